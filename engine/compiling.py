@@ -1,0 +1,43 @@
+"""`jax.jit` with the compiler options that suit programs made of many small steps."""
+
+from collections.abc import Callable
+from functools import cache, wraps
+from typing import Any, ParamSpec, TypeVar
+
+import jax
+
+Parameters = ParamSpec("Parameters")
+Result = TypeVar("Result")
+
+# XLA's older CPU code generator compiles and runs a tree descent about twice as fast.
+CPU_OPTIONS: dict[str, Any] = {"xla_cpu_use_fusion_emitters": False}
+
+
+@cache
+def _options() -> dict[str, Any]:
+    if jax.default_backend() != "cpu":
+        return {}
+    try:
+        jax.jit(lambda: 0, compiler_options=CPU_OPTIONS).lower().compile()
+    except jax.errors.JaxRuntimeError:  # this XLA no longer has the option
+        return {}
+    return CPU_OPTIONS
+
+
+def compiled(
+    **jit_arguments: Any,
+) -> Callable[[Callable[Parameters, Result]], Callable[Parameters, Result]]:
+    """A decorator for top-level programs. It leaves the backend alone until the first call."""
+
+    def decorate(function: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
+        @cache
+        def jitted() -> Callable[..., Result]:
+            return jax.jit(function, compiler_options=_options(), **jit_arguments)
+
+        @wraps(function)
+        def call(*arguments: Parameters.args, **keywords: Parameters.kwargs) -> Result:
+            return jitted()(*arguments, **keywords)
+
+        return call
+
+    return decorate

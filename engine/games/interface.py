@@ -1,0 +1,182 @@
+"""The Game interface: everything that search, training and the protocols know of a game."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any, ClassVar, Literal, NamedTuple, Self
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+from jax.typing import ArrayLike
+
+from ..errors import InputError
+
+BLACK, WHITE = 0, 1
+COLOUR_NAMES = ("black", "white")
+
+# A NamedTuple of small arrays. Leading axes, where present, make it a batch.
+State = Any
+
+
+def colour_sign(colour: Any) -> Any:
+    """+1 for Black and -1 for White: turns Black's value into that colour's, and back."""
+    return 1 - 2 * colour
+
+
+@dataclass(frozen=True)
+class Encoding:
+    """What a network needs to know of a game. It is the same for every board size."""
+
+    input_planes: int
+    scalar_inputs: int = 0
+    policy_planes: int = 1  # actions per cell
+    extra_actions: int = 0  # actions that belong to no cell, such as a pass
+    grid: Literal["square", "hexagonal"] = "square"
+
+
+class Observation(NamedTuple):
+    planes: Array  # [rows, columns, input_planes]
+    scalars: Array  # [scalar_inputs]
+
+
+class Outcome(NamedTuple):
+    over: Array
+    black_value: Array  # 1 if Black won, -1 if White won, otherwise 0
+
+
+class Tactics(NamedTuple):
+    wins: Array  # [num_actions] legal moves that win at once
+    loses: Array  # [num_actions] legal moves that lose at once, or let the opponent win at once
+
+
+@dataclass(frozen=True)
+class Game(ABC):
+    """Rules and board size. Hashable, so that it can be a static argument of `jit`.
+
+    The rule methods are pure and handle one position; callers add `jit` and `vmap`.
+    Black is whoever moves first. An action is an integer below `num_actions`.
+    """
+
+    width: int
+    height: int
+
+    name: ClassVar[str]
+    encoding: ClassVar[Encoding]
+    default_size: ClassVar[int]
+    size_range: ClassVar[tuple[int, int]]
+    sgf_number: ClassVar[int | None] = None  # SGF's GM property
+    # True if `tactics` is cheap enough for every node of a search, not only for the root.
+    has_fast_tactics: ClassVar[bool] = False
+
+    def __post_init__(self) -> None:
+        low, high = self.size_range
+        if not (low <= self.width <= high and low <= self.height <= high):
+            raise InputError(
+                f"unacceptable size {self.size_text}: {self.name} takes {low} to {high} a side"
+            )
+
+    @property
+    def size_text(self) -> str:
+        return f"{self.width}x{self.height}"
+
+    @property
+    def num_actions(self) -> int:
+        return self.width * self.height * self.encoding.policy_planes + self.encoding.extra_actions
+
+    @property
+    def max_moves(self) -> int:
+        """Self-play, playouts and matches call a game drawn after this many moves."""
+        return self.width * self.height
+
+    def smaller_boards(self) -> list[Self]:
+        """Boards worth learning before this one, smallest first."""
+        return []
+
+    # Rules
+
+    @abstractmethod
+    def start(self) -> State: ...
+
+    @abstractmethod
+    def step(self, state: State, action: ArrayLike) -> State:
+        """The position after a legal move by the side to move."""
+
+    @abstractmethod
+    def legal(self, state: State) -> Array:
+        """[num_actions] mask. It need not be empty once the game is over."""
+
+    @abstractmethod
+    def outcome(self, state: State) -> Outcome: ...
+
+    def to_play(self, state: State) -> Array:
+        return state.to_play
+
+    def with_turn(self, state: State, colour: ArrayLike) -> State:
+        """The same board with `colour` to move: GTP lets either colour play at any time."""
+        return state._replace(to_play=jnp.asarray(colour, state.to_play.dtype))
+
+    def with_komi(self, state: State, komi: ArrayLike) -> State:
+        """Games without komi ignore it."""
+        return state
+
+    def tactics(self, state: State) -> Tactics:
+        """Looks two moves ahead by brute force. Override it where the rules give a shortcut."""
+        actions = jnp.arange(self.num_actions)
+        sign = colour_sign(self.to_play(state))
+
+        def value_after(before: State, action: Array) -> Array:
+            return sign * self.outcome(self.step(before, action)).black_value
+
+        def judge(action: Array) -> tuple[Array, Array]:
+            after = self.step(state, action)
+            over, black_value = self.outcome(after)
+            replies = jax.vmap(value_after, (None, 0))(after, actions)
+            punished = jnp.any(self.legal(after) & (replies < 0))
+            punished &= ~over & (self.to_play(after) != self.to_play(state))
+            return sign * black_value > 0, (sign * black_value < 0) | punished
+
+        wins, loses = jax.lax.map(judge, actions)
+        return Tactics(wins & self.legal(state), loses & self.legal(state))
+
+    # The network's view
+
+    @abstractmethod
+    def observe(self, state: State) -> Observation:
+        """The float32 network input, from the side of the player to move."""
+
+    def per_action(self, state: State, planes: Array, extras: Array) -> Array:
+        """Turn outputs laid out like the observation into one number per action.
+
+        `planes` is [rows, columns, policy_planes] and `extras` is [extra_actions].
+        """
+        return jnp.concatenate([planes.reshape(-1), extras])
+
+    def symmetries(self) -> np.ndarray:
+        """[S, num_actions]. Action `i` of `transform(state, s)` is action `[s, i]` of `state`."""
+        return np.arange(self.num_actions)[None]
+
+    def transform(self, state: State, symmetry: ArrayLike) -> State:
+        """An equivalent position with the same side to move. Symmetry 0 changes nothing."""
+        return state
+
+    # Text
+
+    @abstractmethod
+    def parse_move(self, state: State, text: str) -> int:
+        """The action that `text` names, legal or not. Raises MalformedMoveError."""
+
+    @abstractmethod
+    def format_move(self, state: State, action: int) -> str: ...
+
+    @abstractmethod
+    def draw(self, state: State) -> str:
+        """The board as text, with no empty line."""
+
+    def explain_illegal(self, state: State, action: int) -> str:
+        """A word or two on why `legal` excludes this action."""
+        return "against the rules"
+
+    def listing_order(self) -> list[int]:
+        """The order in which actions are shown to people."""
+        return list(range(self.num_actions))

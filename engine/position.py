@@ -1,0 +1,107 @@
+"""A position with its history, for code that runs on the host one move at a time."""
+
+from dataclasses import dataclass, field
+from functools import partial
+from typing import NamedTuple, Self
+
+import jax
+import numpy as np
+from jax import Array
+
+from .errors import IllegalMoveError
+from .games import COLOUR_NAMES, Game, State
+
+
+class Move(NamedTuple):
+    colour: int
+    action: int
+
+
+class _Facts(NamedTuple):
+    state: State
+    to_play: Array
+    legal: Array
+    over: Array
+    black_value: Array
+
+
+def _facts_of(game: Game, state: State) -> _Facts:
+    return _Facts(state, game.to_play(state), game.legal(state), *game.outcome(state))
+
+
+@partial(jax.jit, static_argnums=0)
+def _started(game: Game, komi: float) -> _Facts:
+    return _facts_of(game, game.with_komi(game.start(), komi))
+
+
+@partial(jax.jit, static_argnums=0)
+def _turned(game: Game, state: State, colour: int) -> _Facts:
+    return _facts_of(game, game.with_turn(state, colour))
+
+
+@partial(jax.jit, static_argnums=0)
+def _stepped(game: Game, state: State, action: int) -> _Facts:
+    return _facts_of(game, game.step(state, action))
+
+
+@dataclass(frozen=True, eq=False)
+class Position:
+    """Immutable: playing a move gives a new position."""
+
+    game: Game
+    komi: float
+    moves: tuple[Move, ...]
+    _facts: _Facts = field(repr=False)
+
+    @classmethod
+    def start(cls, game: Game, komi: float = 0.0) -> Self:
+        return cls(game, komi, (), jax.device_get(_started(game, komi)))
+
+    @property
+    def state(self) -> State:
+        return self._facts.state
+
+    @property
+    def to_play(self) -> int:
+        return int(self._facts.to_play)
+
+    @property
+    def legal_actions(self) -> list[int]:
+        return np.flatnonzero(self._facts.legal).tolist()
+
+    @property
+    def is_over(self) -> bool:
+        return bool(self._facts.over)
+
+    @property
+    def black_value(self) -> float:
+        return float(self._facts.black_value)
+
+    def with_turn(self, colour: int) -> "Position":
+        if colour == self.to_play:
+            return self
+        facts = jax.device_get(_turned(self.game, self.state, colour))
+        return Position(self.game, self.komi, self.moves, facts)
+
+    def play(self, action: int) -> "Position":
+        """The position after a move by the side to move. Raises IllegalMoveError."""
+        if not self._facts.legal[action]:
+            raise IllegalMoveError(
+                f"illegal move: {COLOUR_NAMES[self.to_play]} {self.format(action)}"
+                f" ({self.game.explain_illegal(self.state, action)})"
+            )
+        facts = jax.device_get(_stepped(self.game, self.state, int(action)))
+        return Position(self.game, self.komi, (*self.moves, Move(self.to_play, int(action))), facts)
+
+    def play_text(self, text: str) -> "Position":
+        return self.play(self.game.parse_move(self.state, text))
+
+    def replay(self, moves: tuple[Move, ...]) -> list["Position"]:
+        """This position, then the one after each of `moves`."""
+        line: list[Position] = [self]
+        for colour, action in moves:
+            line.append(line[-1].with_turn(colour).play(action))
+        return line
+
+    def format(self, action: int) -> str:
+        return self.game.format_move(self.state, action)

@@ -1,0 +1,1 @@
+"""One game-record type, and one module per file format."""

@@ -1,0 +1,58 @@
+"""`.games` files: games on one board with everything that the search found, as safetensors."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import get_args
+
+import numpy as np
+
+from ..errors import InputError
+from ..games import make_game
+from ..position import Move
+from ..tensors import TensorFormat
+from .record import Ending, GameRecord
+
+FORMAT = TensorFormat("games", version=1)
+ENDINGS: tuple[Ending, ...] = get_args(Ending)
+
+
+def write(path: Path, records: Sequence[GameRecord]) -> None:
+    game = records[0].game
+    if any(record.game != game for record in records):
+        raise InputError(f"cannot write {path}: a .games file holds games of one board size")
+    moves = [move for record in records for move in record.moves]
+    arrays = {
+        "lengths": np.array([len(record.moves) for record in records], np.int32),
+        "results": np.array([record.black_value for record in records], np.float32),
+        "endings": np.array([ENDINGS.index(record.ending) for record in records], np.int8),
+        "moves": np.array(moves, np.int32).reshape(-1, 2),
+        "policies": np.concatenate([record.learned_policies() for record in records]),
+        "action_values": np.concatenate([record.searched_values() for record in records]),
+    }
+    FORMAT.write(path, {"game": game.name, "size": game.size_text}, arrays)
+
+
+def read(path: Path) -> list[GameRecord]:
+    header, arrays = FORMAT.read(path)
+    try:
+        game = make_game(header["game"], header["size"])
+        moves, lengths = arrays["moves"], arrays["lengths"]
+        shape = (lengths.sum(), game.num_actions)
+        if not arrays["policies"].shape == arrays["action_values"].shape == shape:
+            raise ValueError("its arrays disagree in size")
+        if moves.shape != (shape[0], 2) or np.any((moves < 0) | (moves >= (2, shape[1]))):
+            raise ValueError("it holds moves that are not on the board")
+        columns = (np.cumsum(lengths), lengths, arrays["results"], arrays["endings"])
+        return [
+            GameRecord(
+                game,
+                tuple(Move(*move) for move in moves[end - length : end].tolist()),
+                black_value=None if np.isnan(result) else float(result),
+                ending=ENDINGS[ending],
+                policies=arrays["policies"][end - length : end],
+                action_values=arrays["action_values"][end - length : end],
+            )
+            for end, length, result, ending in zip(*columns, strict=True)
+        ]
+    except (LookupError, TypeError, ValueError) as error:
+        raise FORMAT.damaged(path, error) from error

@@ -1,0 +1,25 @@
+"""Process-wide JAX set-up. Importing this module does not import JAX."""
+
+import os
+
+from .files import cache_folder
+
+
+def configure_jax() -> None:
+    """Call before JAX is imported. Child processes inherit it, and users' variables win."""
+    os.environ.setdefault("JAX_COMPILATION_CACHE_DIR", str(cache_folder() / "compiled"))
+    os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0")
+    # A GUI may run several engines on one GPU.
+    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
+
+
+def available_cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def limit_threads(count: int) -> None:
+    """Size XLA's CPU thread pool. It has no effect once JAX has run anything."""
+    os.environ["PJRT_NPROC"] = str(count)

@@ -1,0 +1,1 @@
+"""Monte Carlo tree search inside jit, for one tree or many."""

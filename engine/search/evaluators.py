@@ -1,0 +1,69 @@
+"""What the search asks of an evaluator, and the evaluators that need no training."""
+
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+from .. import batches
+from ..games import Game, State, colour_sign
+
+
+class Evaluation(NamedTuple):
+    """Values lie in -1..1 and are for the side to move."""
+
+    logits: Array  # [batch, num_actions]; the caller masks illegal moves
+    value: Array  # [batch]
+    action_values: Array | None = None  # [batch, num_actions]
+
+
+class Evaluator(Protocol):
+    """A callable pytree. Its arrays are arguments of `jit`, so new weights compile nothing."""
+
+    def __call__(self, game: Game, states: State, key: Array) -> Evaluation: ...
+
+
+@jax.tree_util.register_dataclass
+@dataclass(frozen=True)
+class ConstantEvaluator:
+    """Knows nothing and costs nothing: for measuring the search alone."""
+
+    def __call__(self, game: Game, states: State, key: Array) -> Evaluation:
+        count = batches.length(states)
+        return Evaluation(jnp.zeros((count, game.num_actions)), jnp.zeros(count))
+
+
+@jax.tree_util.register_dataclass
+@dataclass(frozen=True)
+class PlayoutEvaluator:
+    """Values a position by the result of one game of random moves."""
+
+    def __call__(self, game: Game, states: State, key: Array) -> Evaluation:
+        keys = jax.random.split(key, (2, batches.length(states)))
+        value = jax.vmap(lambda state, key: random_playout(game, state, key))(states, keys[0])
+        # Equal priors would make the search try moves in board order.
+        logits = jax.vmap(lambda key: jax.random.uniform(key, (game.num_actions,)))(keys[1])
+        return Evaluation(0.01 * logits, value)
+
+
+def random_action(legal: Array, uniform: Array) -> Array:
+    """The legal action that a number in [0, 1) picks, each with equal chance."""
+    counts = jnp.cumsum(legal)
+    return jnp.argmax(counts > jnp.floor(uniform * counts[-1]))
+
+
+def random_playout(game: Game, state: State, key: Array) -> Array:
+    """The result of random play, for the side to move in `state`."""
+    uniforms = jax.random.uniform(key, (game.max_moves,))
+
+    def unfinished(carry: tuple[State, Array]) -> Array:
+        return ~game.outcome(carry[0]).over & (carry[1] < game.max_moves)
+
+    def play(carry: tuple[State, Array]) -> tuple[State, Array]:
+        current, ply = carry
+        return game.step(current, random_action(game.legal(current), uniforms[ply])), ply + 1
+
+    final, _ = jax.lax.while_loop(unfinished, play, (state, jnp.int32(0)))
+    return colour_sign(game.to_play(state)) * game.outcome(final).black_value

@@ -1,0 +1,74 @@
+"""PUCT selection, root noise, and the choice of a move from visit counts."""
+
+from typing import NamedTuple, Self
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+from ..settings import Settings
+from .tree import EXCLUDED, WIN_SCORE, Edges
+
+NOISE_SHARE = 0.25
+
+
+class Puct(NamedTuple):
+    """Traced constants: changing one compiles nothing."""
+
+    exploration: float
+    first_play_reduction: float
+    virtual_loss: float
+
+    @classmethod
+    def of(cls, settings: Settings) -> Self:
+        return cls(settings.exploration, settings.first_play_reduction, settings.virtual_loss)
+
+
+def puct_scores(edges: Edges, puct: Puct) -> Array:
+    """[B, A] of Q + c·p·√N(s) / (N(s,a) + 1), or -inf where a descent may not go."""
+    tried = edges.visits + edges.in_flight
+    tried_prior = jnp.sum(jnp.where(tried > 0, edges.prior, 0), -1, keepdims=True)
+    first_play = edges.node_value - puct.first_play_reduction * jnp.sqrt(tried_prior)
+    losses = puct.virtual_loss * edges.in_flight
+    mean = (edges.value_sum - losses) / jnp.maximum(edges.visits + losses, 1)
+    value = jnp.where(edges.visits > 0, mean, first_play)
+    bonus = puct.exploration * edges.prior * jnp.sqrt(edges.node_visits) / (tried + 1)
+    # A proof outweighs any bonus, except that of a draw, which is 0.
+    score = jnp.where(jnp.isnan(edges.proof), value, edges.proof) + bonus
+    awaits_evaluation = (edges.visits == 0) & (edges.in_flight > 0)
+    return jnp.where(edges.allowed & ~awaits_evaluation, score, -jnp.inf)
+
+
+def draw_noise(key: Array, alpha: Array | float, shape: tuple[int, ...]) -> Array:
+    """Logits whose softmax over any set of moves is Dirichlet(alpha)."""
+    return jax.random.loggamma(key, jnp.maximum(alpha, 1e-6), shape)
+
+
+def with_noise(edges: Edges, noise: Array, alpha: Array | float) -> Edges:
+    """An alpha of 0 leaves the prior alone."""
+    share = jnp.where(alpha > 0, NOISE_SHARE, 0)
+    mixed = (1 - share) * edges.prior + share * jax.nn.softmax(noise, where=edges.allowed)
+    return edges._replace(prior=jnp.where(edges.allowed, mixed, EXCLUDED))
+
+
+def move_ranks(edges: Edges) -> Array:
+    """[B, A], highest for the move to play.
+
+    The quickest proven win comes first and the quickest proven loss last. Between them moves
+    go by visits, then by value, and unvisited moves by prior.
+    """
+    tie_break = jnp.where(edges.visits > 0, (edges.values + 1) / 4, edges.prior / 2)
+    visited_most = jnp.max(edges.visits, -1, keepdims=True)
+    by_visits = (edges.visits + tie_break) / (visited_most + 1)
+    is_decided = jnp.abs(edges.proof) > WIN_SCORE / 2
+    rank = jnp.where(is_decided, edges.proof + edges.prior / 2, by_visits)
+    return jnp.where(edges.allowed, rank, -jnp.inf)
+
+
+def visit_shares(edges: Edges) -> Array:
+    """[B, A] in proportion to visits, but never a proven loss while there is another move."""
+    best = jax.nn.one_hot(jnp.argmax(move_ranks(edges), -1), edges.prior.shape[-1])
+    counts = jnp.where(edges.proof < 0, 0, edges.visits)
+    total = counts.sum(-1, keepdims=True)
+    is_clear = jnp.any(edges.proof > 0, -1, keepdims=True) | (total == 0)
+    return jnp.where(is_clear, best, counts / jnp.maximum(total, 1))

@@ -1,0 +1,38 @@
+"""Finds networks by name: the shipped ones, weight files, and the best of a run's folder."""
+
+from pathlib import Path
+
+from ..engine.errors import InputError
+from ..engine.games import Game
+from .model import Model
+
+SHIPPED_FOLDER = Path(__file__).parent / "weights"
+SUFFIX = ".safetensors"
+BEST_OF_RUN = f"best{SUFFIX}"
+
+
+def shipped_names(game: Game) -> list[str]:
+    """The default network has the game's name; others add a dash and a word."""
+    names = sorted(path.stem for path in SHIPPED_FOLDER.glob(f"*{SUFFIX}"))
+    return [name for name in names if name.partition("-")[0] == game.name]
+
+
+def find_model(name: str, game: Game) -> Path:
+    if name.removesuffix(SUFFIX) in shipped_names(game) and not Path(name).is_file():
+        return SHIPPED_FOLDER / (name.removesuffix(SUFFIX) + SUFFIX)
+    path = Path(name).expanduser()
+    if path.suffix == ".pb":
+        raise InputError(f"{path} is a TensorFlow network; plyzero reads its own {SUFFIX} files")
+    if path.is_dir():
+        if not (path / BEST_OF_RUN).is_file():
+            raise InputError(f"{path} is not a run's folder: it has no {BEST_OF_RUN}")
+        return path / BEST_OF_RUN
+    if not path.is_file():
+        shipped = ", ".join(shipped_names(game)) or "none"
+        raise InputError(f"no network {name}: no such file or folder (shipped: {shipped})")
+    return path
+
+
+def load_model(name: str | None, game: Game) -> Model:
+    """None names the game's default network."""
+    return Model.load(find_model(name or game.name, game), game)

@@ -1,0 +1,103 @@
+"""A network's weights with what they are for, and the safetensors file that holds them."""
+
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, Self
+
+import jax
+import numpy as np
+from flax.traverse_util import flatten_dict, unflatten_dict
+
+from ..engine.compiling import compiled
+from ..engine.errors import InputError
+from ..engine.games import Game
+from ..engine.tensors import TensorFormat
+from .evaluator import NetworkEvaluator
+from .network import Architecture, Params, initial_params
+from .tuning import fastest_execution
+
+FORMAT = TensorFormat("weights", version=1)
+
+
+@compiled(static_argnums=(0, 1))
+def _initial_params(game: Game, architecture: Architecture, seed: np.uint32) -> Params:
+    return initial_params(game.encoding, architecture, jax.random.key(seed, impl="rbg"))
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    game: Game  # of any size
+    architecture: Architecture
+    params: Params
+    provenance: dict[str, Any] = field(default_factory=dict)  # games, core_hours and the like
+
+    @classmethod
+    def random(cls, game: Game, architecture: Architecture, seed: int = 0) -> Self:
+        params = _initial_params(game, architecture, np.uint32(seed))
+        return cls(game, architecture, jax.device_get(params))
+
+    @classmethod
+    def load(cls, path: Path, game: Game) -> Self:
+        """Raises InputError unless the file holds a sound network for this game."""
+        header, arrays = FORMAT.read(path)
+        if header.get("game") != game.name:
+            raise InputError(f"{path} is a network for {header.get('game')}, not for {game.name}")
+        try:
+            architecture = Architecture().updated(header["architecture"])
+            provenance = dict(header["provenance"])
+            params = params_from_arrays(game, architecture, arrays)
+        except (KeyError, TypeError, ValueError) as error:
+            raise FORMAT.damaged(path, error) from error
+        return cls(game, architecture, params, provenance)
+
+    def save(self, path: Path) -> None:
+        header = {
+            "game": self.game.name,
+            "architecture": self.architecture.values(),
+            "provenance": self.provenance,
+        }
+        FORMAT.write(path, header, named_arrays(self.params))
+
+    def evaluator(self) -> NetworkEvaluator:
+        execution = fastest_execution(self.game.encoding.grid, self.architecture.channels)
+        return NetworkEvaluator(jax.device_put(self.params), self.architecture, execution)
+
+    def grown(self, architecture: Architecture, seed: int = 0) -> Self:
+        """A larger network that computes the same function, so it takes over with no loss.
+
+        New channels read the old ones at random, but feed them with weight 0; so do new blocks.
+        """
+        old = self.architecture
+        if architecture.blocks < old.blocks or architecture.channels < old.channels:
+            raise InputError(
+                f"a network of {old.blocks} blocks and {old.channels} channels cannot shrink to"
+                f" {architecture.blocks} and {architecture.channels}"
+            )
+        small = named_arrays(self.params)
+        large = named_arrays(Model.random(self.game, architecture, seed).params)
+        for name, fresh in large.items():
+            large[name] = array = np.array(fresh)
+            if name in small:
+                array[..., : small[name].shape[-1]] = 0
+                array[tuple(slice(size) for size in small[name].shape)] = small[name]
+            elif "/second/" in name:
+                array[...] = 0
+        return replace(self, architecture=architecture, params=unflatten_dict(large, sep="/"))
+
+
+def named_arrays(params: Params) -> dict[str, Any]:
+    return {"/".join(path): array for path, array in flatten_dict(params).items()}
+
+
+def params_from_arrays(game: Game, architecture: Architecture, arrays: dict[str, Any]) -> Params:
+    """The reverse of `named_arrays`. Raises ValueError if the arrays do not fit."""
+    shapes = jax.eval_shape(lambda: initial_params(game.encoding, architecture, jax.random.key(0)))
+    expected = named_arrays(shapes)
+    if odd := sorted(expected.keys() ^ arrays.keys()):
+        raise ValueError(f"the array {odd[0]} is {'missing' if odd[0] in expected else 'unknown'}")
+    for name, array in arrays.items():
+        if array.shape != expected[name].shape:
+            raise ValueError(f"{name} has the shape {array.shape}, not {expected[name].shape}")
+        if not np.isfinite(array).all():
+            raise ValueError(f"{name} holds numbers that are not finite")
+    return unflatten_dict({name: arrays[name].astype(np.float32) for name in expected}, sep="/")

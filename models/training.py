@@ -1,0 +1,163 @@
+"""The update step, shared out over devices, and the trainer that owns its state."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import optax
+from jax import Array
+from jax.sharding import Mesh
+
+from ..engine import batches
+from ..engine.compiling import compiled
+from ..engine.declarations import Declared, setting
+from ..engine.devices import AXIS, SHARED, SPLIT, across, local_mesh, on_cpu, place
+from ..engine.errors import InputError
+from ..engine.games import Game
+from .losses import Examples, Losses, loss, transformed
+from .model import Model
+from .network import Network, Params, in_chunks
+from .tuning import training_execution
+
+WARM_UP_STEPS = 30
+MAX_GRADIENT_NORM = 2.0
+FINAL_RATE_SHARE = 0.1
+
+
+@dataclass(frozen=True)
+class TrainingConfig(Declared):
+    batch_size: int = setting(0, "Positions an update. 0 chooses for the device.", high=2**20)
+    learning_rate: float = setting(0.002, "Step size of Muon (trunk) and Adam (the rest).")
+    cool_down: float = setting(
+        0.3, "Last share of the time limit, in which the rate falls to a tenth.", high=1
+    )
+    weight_decay: float = setting(0.02, "Decoupled weight decay.", high=10)
+    weight_averaging: float = setting(
+        0.99, "Decay, each update, of the average that plays and is saved. 0 is none.", high=0.99999
+    )
+    return_lambda: float = setting(
+        0.88, "Value targets: 1 is the game's result, 0 the move's searched value.", high=1
+    )
+    discount: float = setting(1.0, "Value targets shrink by this for each move to come.", high=1)
+
+
+class DivergenceError(InputError):
+    """The loss or the weights are no longer finite."""
+
+
+class TrainState(NamedTuple):
+    params: Params
+    average: Params
+    optimiser: Any
+    steps: Array
+
+
+def _optimiser(weight_decay: float | Array) -> optax.GradientTransformation:
+    """Its rate is 1; `update` scales the steps, so that a schedule compiles nothing."""
+
+    def trunk_kernels(params: Any) -> Any:
+        matrix = optax.contrib.MuonDimensionNumbers(reduction_axis=(0, 1), output_axis=2)
+        return jax.tree.map_with_path(
+            lambda path, array: (
+                matrix if path[0].key.startswith("block") and path[-1].key == "kernel" else None
+            ),
+            params,
+        )
+
+    muon = optax.contrib.muon(
+        1.0,
+        weight_decay=weight_decay,
+        adam_weight_decay=weight_decay,
+        adam_b2=0.99,
+        muon_weight_dimension_numbers=trunk_kernels,
+        consistent_rms=0.2,
+    )
+    return optax.chain(optax.clip_by_global_norm(MAX_GRADIENT_NORM), muon)
+
+
+@compiled(static_argnums=(0, 1, 2))
+def gradients(
+    mesh: Mesh, network: Network, game: Game, params: Params, examples: Examples, symmetry: Array
+) -> tuple[Params, Losses]:
+    """Compiled apart from `update`, which is then the same program for every board size."""
+
+    def on_one_device(params: Params, examples: Examples, symmetry: Array) -> Any:
+        def gradient(chunk: Examples) -> tuple[Params, Losses]:
+            return jax.grad(loss, has_aux=True)(params, network, game, chunk)
+
+        chunks = in_chunks(transformed(game, examples, symmetry), network.execution.chunk)
+        zero = (jax.tree.map(jnp.zeros_like, params), Losses(*jnp.zeros(len(Losses._fields))))
+        total, _ = jax.lax.scan(
+            lambda total, chunk: (jax.tree.map(jnp.add, total, gradient(chunk)), None), zero, chunks
+        )
+        return jax.lax.pmean(jax.tree.map(lambda sum_: sum_ / len(chunks.value), total), AXIS)
+
+    return across(mesh, on_one_device, (SHARED, SPLIT, SPLIT), SHARED)(params, examples, symmetry)
+
+
+@compiled()
+def update(
+    state: TrainState, gradient: Params, rate: float, weight_decay: float, averaging: float
+) -> TrainState:
+    steps = state.steps + 1
+    changes, optimiser = _optimiser(weight_decay).update(gradient, state.optimiser, state.params)
+    scale = rate * jnp.minimum(steps / WARM_UP_STEPS, 1)
+    params = jax.tree.map(lambda old, change: old + scale * change, state.params, changes)
+    # Early on the average must not cling to the weights that it started from.
+    decay = jnp.minimum(averaging, steps / (steps + 10))
+    average = jax.tree.map(lambda old, new: decay * old + (1 - decay) * new, state.average, params)
+    return TrainState(params, average, optimiser, steps)
+
+
+class Trainer:
+    def __init__(self, model: Model, config: TrainingConfig, mesh: Mesh | None = None) -> None:
+        self.config = config
+        self.architecture = model.architecture
+        self._start = model
+        self._mesh = mesh or local_mesh()
+        devices = self._mesh.size
+        wanted = config.batch_size or (128 if on_cpu() else 1024 * devices)
+        self.batch_size = -(-wanted // devices) * devices
+        execution = training_execution(model.game.encoding.grid, model.architecture)
+        self._network = Network(model.game.encoding, model.architecture, execution)
+        optimiser = compiled()(_optimiser(0.0).init)(model.params)
+        self.restore(TrainState(model.params, model.params, optimiser, jnp.int32(0)))
+
+    def restore(self, state: TrainState) -> None:
+        self.state: TrainState = place(state, self._mesh, SHARED)
+
+    def model(self) -> Model:
+        """The averaged weights."""
+        return replace(self._start, params=jax.device_get(self.state.average))
+
+    def rate_at(self, progress: float) -> float:
+        """The learning rate once this share of the time or of the steps has passed."""
+        left = max(1 - progress, 0) / self.config.cool_down if self.config.cool_down else 1
+        return self.config.learning_rate * max(min(left, 1), FINAL_RATE_SHARE)
+
+    def train(
+        self, sample: Iterable[tuple[Game, Examples]], random: np.random.Generator, progress: float
+    ) -> dict[str, float]:
+        """One update for each batch; gives the mean losses. On divergence nothing is changed."""
+        state, history = self.state, []
+        constants = (self.rate_at(progress), self.config.weight_decay, self.config.weight_averaging)
+        for game, examples in sample:
+            symmetry: Any = random.integers(len(game.symmetries()), size=len(examples.value))
+            gradient, losses = gradients(
+                self._mesh, self._network, game, state.params, examples, symmetry
+            )
+            state = update(state, gradient, *constants)
+            history.append(losses)
+        if not history:
+            return {}
+        losses = batches.stack(history)
+        if not all(np.isfinite(array).all() for array in jax.tree.leaves((losses, state.params))):
+            raise DivergenceError(
+                "training diverged: the loss is not finite. The last good weights are kept;"
+                " lower learning_rate"
+            )
+        self.state = state
+        return {name: float(values.mean()) for name, values in losses._asdict().items()}

@@ -1,0 +1,96 @@
+"""Finds the fastest way to run a network on this processor, and remembers it."""
+
+import contextlib
+import dataclasses
+import hashlib
+import json
+import platform
+import time
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import jax
+import numpy as np
+
+from ..engine.compiling import compiled
+from ..engine.devices import on_cpu
+from ..engine.files import cache_folder, write_atomically
+from .network import Architecture, Block, Execution
+
+BOARD_SIDE = 11
+CPU_CHUNK = 8
+# Rounding costs a little accuracy, so bfloat16 has to be clearly faster.
+BFLOAT16_HANDICAP = 1.15
+
+
+def calls_per_second(call: Callable[[], Any], seconds: float) -> float:
+    """The rate of a jitted call, after one call to compile it."""
+    jax.block_until_ready(call())
+    start, calls = time.perf_counter(), 0
+    while (elapsed := time.perf_counter() - start) < seconds:
+        jax.block_until_ready(call())
+        calls += 1
+    return calls / elapsed
+
+
+def processor_name() -> str:
+    if not on_cpu():
+        return jax.local_devices()[0].device_kind
+    return _cpu_fact("model name") or platform.processor() or platform.machine()
+
+
+def candidates() -> list[Execution]:
+    return [
+        Execution(form, precision, CPU_CHUNK if on_cpu() else 0)
+        for precision in ("float32", "bfloat16")
+        for form in ("matmul", "convolution")
+    ]
+
+
+@cache
+def fastest_execution(grid: str, channels: int) -> Execution:
+    """Measured on one residual block, once for each processor, width and JAX version."""
+    machine = (processor_name(), _cpu_fact("flags"), jax.__version__, grid, channels)
+    path = cache_folder() / f"execution-{hashlib.sha256(repr(machine).encode()).hexdigest()[:16]}"
+    with contextlib.suppress(OSError, ValueError, TypeError):
+        if (remembered := Execution(**json.loads(path.read_text()))) in candidates():
+            return remembered
+    calls = {execution: _block_call(grid, channels, execution) for execution in candidates()}
+    rates = dict.fromkeys(calls, 0.0)
+    # In turns, keeping each one's best, so that a busy moment does not decide.
+    for _ in range(5):
+        for execution, call in calls.items():
+            handicap = BFLOAT16_HANDICAP if execution.precision == "bfloat16" else 1
+            rates[execution] = max(rates[execution], calls_per_second(call, 0.015) / handicap)
+    fastest = max(rates, key=lambda execution: rates[execution])
+    with contextlib.suppress(OSError):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(path, json.dumps(dataclasses.asdict(fastest)))
+    return fastest
+
+
+def training_execution(grid: str, architecture: Architecture) -> Execution:
+    if on_cpu():
+        # XLA's CPU gradient of a convolution is up to twenty times slower inside a loop.
+        return Execution("matmul", "float32", CPU_CHUNK // 2)
+    return fastest_execution(grid, architecture.channels)
+
+
+def _block_call(grid: str, channels: int, execution: Execution) -> Callable[[], Any]:
+    block = Block(grid, execution, pools=False)
+    planes = np.ones((execution.chunk or 256, BOARD_SIDE, BOARD_SIDE, channels), np.float32)
+    shapes = jax.eval_shape(block.init, jax.random.key(0), planes)
+    weights = jax.tree.map(lambda array: np.full(array.shape, 0.01, np.float32), shapes)
+    arguments = jax.device_put((weights, planes))
+    apply = compiled()(lambda weights, planes: block.apply(weights, planes))
+    return lambda: apply(*arguments)
+
+
+def _cpu_fact(name: str) -> str:
+    with contextlib.suppress(OSError):
+        for line in Path("/proc/cpuinfo").read_text().splitlines():
+            if line.startswith(name):
+                return line.partition(":")[2].strip()
+    return ""

@@ -1,0 +1,1 @@
+"""Batched self-play, replay data, the closed loop and matches."""

@@ -1,0 +1,137 @@
+"""One jitted program that searches and plays a move in every game of a batch."""
+
+from typing import Any, Literal, NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+from jax.sharding import Mesh
+
+from ..engine import batches
+from ..engine.compiling import compiled
+from ..engine.devices import SHARED, SPLIT, across, place
+from ..engine.games import Game, State
+from ..engine.search import gumbel, puct
+from ..engine.search.evaluators import Evaluator
+from ..engine.search.simulate import simulate
+from ..engine.search.tree import NO_NODE, Edges, Tree, child_of, edges_of, new_tree, reroot
+
+RootKind = Literal["gumbel", "puct"]
+
+
+class Orders(NamedTuple):
+    """What the host says of each game before a move."""
+
+    restart: Array  # [B] drop the game in this place, and go on from `states`
+    states: State  # [B, ...]
+    explores: Array  # [B] sample the move, and do not just take the best
+    seeds: Array  # [B]; one a game, so that results do not depend on the number of devices
+
+
+class Tuning(NamedTuple):
+    simulations: int
+    puct: puct.Puct
+    dirichlet_alpha: float = 0.0  # for the PUCT root
+    schedule: Any = None  # for the Gumbel root, as are the rest
+    value_scale: float = 0.0
+    min_spread: float = 0.0
+
+
+class Played(NamedTuple):
+    """Values are for the player who moved."""
+
+    colour: Array  # [B]
+    action: Array  # [B]
+    policy: Array  # [B, A] the search's improvement on the prior
+    action_values: Array  # [B, A]; NaN where not searched
+    evaluator_value: Array  # [B] before any search
+    over: Array  # [B]
+    black_value: Array  # [B]
+
+
+def plant(mesh: Mesh, game: Game, games: int, capacity: int) -> Tree:
+    return place(_planted(game, games, capacity), mesh, SPLIT)
+
+
+@compiled(static_argnums=(0, 1, 2))
+def _planted(game: Game, games: int, capacity: int) -> Tree:
+    return new_tree(game, batches.repeat(game.start(), games), capacity)
+
+
+@compiled(static_argnums=(0, 1, 2), donate_argnums=3)
+def play_moves(
+    mesh: Mesh,
+    game: Game,
+    root: RootKind,
+    tree: Tree,
+    orders: Orders,
+    evaluator: Evaluator,
+    tuning: Tuning,
+) -> tuple[Tree, Played]:
+    """The trees come back rooted after the move, with what they knew of that position."""
+
+    def on_one_device(*arguments: Any) -> tuple[Tree, Played]:
+        return _play_moves(game, root, *arguments)
+
+    program = across(mesh, on_one_device, (SPLIT, SPLIT, SHARED, SHARED), SPLIT)
+    return program(tree, orders, evaluator, tuning)
+
+
+def _play_moves(
+    game: Game, root: RootKind, tree: Tree, orders: Orders, evaluator: Evaluator, tuning: Tuning
+) -> tuple[Tree, Played]:
+    states = batches.select(orders.restart, orders.states, tree.root_states)
+    starts_afresh = orders.restart | (tree.free_count < tuning.simulations)
+    tree = reroot(tree, jnp.where(starts_afresh, NO_NODE, tree.root), states)
+
+    keys = jax.vmap(lambda seed: jax.random.split(jax.random.key(seed), 3))(orders.seeds)
+    shape = (game.num_actions,)
+    luck = orders.explores[:, None] * jax.vmap(lambda key: jax.random.gumbel(key, shape))(keys[:, 0])
+    if root == "gumbel":
+        inherited = jnp.where(tree.root_visits[:, None] > 0, edges_of(tree, tree.root).visits, 0)
+        draw = gumbel.Gumbel(luck, inherited, tuning.schedule, tuning.value_scale, tuning.min_spread)
+
+        def root_rule(edges: Edges) -> Array:
+            return gumbel.halving_scores(edges, draw)
+
+        def decide(edges: Edges) -> tuple[Array, Array]:
+            target = jax.nn.softmax(gumbel.improved_logits(edges, draw))
+            return gumbel.chosen_action(edges, draw), target
+    else:
+        alpha = tuning.dirichlet_alpha
+        noise = jax.vmap(lambda key: puct.draw_noise(key, alpha, shape))(keys[:, 1])
+
+        def root_rule(edges: Edges) -> Array:
+            return puct.puct_scores(puct.with_noise(edges, noise, alpha), tuning.puct)
+
+        def decide(edges: Edges) -> tuple[Array, Array]:
+            shares = puct.visit_shares(edges)
+            sampled = jnp.log(shares) + luck
+            scores = jnp.where(orders.explores[:, None], sampled, puct.move_ranks(edges))
+            return jnp.argmax(scores, -1), shares
+
+    def run_simulation(index: Array, tree: Tree) -> Tree:
+        return simulate(
+            game,
+            evaluator,
+            tree,
+            jax.random.fold_in(keys[0, 2], index),
+            puct=tuning.puct,
+            root_rule=root_rule,
+            budget=jnp.ones_like(tree.root),
+            leaves_per_tree=1,
+        )
+
+    tree = jax.lax.fori_loop(0, tuning.simulations, run_simulation, tree)
+    edges = edges_of(tree, tree.root)
+    action, policy = decide(edges)
+    after = jax.vmap(game.step)(states, action)
+    played = Played(
+        jax.vmap(game.to_play)(states),
+        action,
+        policy.astype(jnp.float16),
+        jnp.where(edges.visits > 0, edges.values, jnp.nan).astype(jnp.float16),
+        edges.own_value[:, 0],
+        *jax.vmap(game.outcome)(after),
+    )
+    return reroot(tree, child_of(tree, tree.root, action), after), played

@@ -1,0 +1,1 @@
+"""The closed loop: play, train, test, promote."""

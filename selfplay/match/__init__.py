@@ -1,0 +1,1 @@
+"""Players, refereed matches and ratings."""
