@@ -2,6 +2,8 @@
 
 import codecs
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import platformdirs
@@ -9,6 +11,7 @@ import platformdirs
 from .errors import InputError
 
 PARTIAL_SUFFIX = ".partial"
+LOCK_NAME = ".lock"
 
 
 def read_text(path: Path) -> str:
@@ -66,3 +69,20 @@ def check_writable(path: Path) -> None:
 def cache_folder() -> Path:
     """Where compiled programs and speed measurements are kept; safe to delete."""
     return Path(os.environ.get("PLYZERO_CACHE") or platformdirs.user_cache_dir("plyzero"))
+
+
+@contextmanager
+def exclusive_folder(folder: Path) -> Iterator[None]:
+    """Create the folder and keep other processes out. The system unlocks it after any crash."""
+    import filelock  # slow to import, and the GTP handshake must not wait for it
+
+    folder.mkdir(parents=True, exist_ok=True)
+    lock = filelock.FileLock(folder / LOCK_NAME)
+    try:
+        lock.acquire(blocking=False)
+    except filelock.Timeout:
+        raise InputError(f"{folder} is in use by another plyzero process") from None
+    try:
+        yield
+    finally:
+        lock.release()

@@ -83,13 +83,16 @@ class Position:
         facts = jax.device_get(_turned(self.game, self.state, colour))
         return Position(self.game, self.komi, self.moves, facts)
 
-    def play(self, action: int) -> "Position":
-        """The position after a move by the side to move. Raises IllegalMoveError."""
+    def check_legal(self, action: int) -> None:
         if not self._facts.legal[action]:
             raise IllegalMoveError(
                 f"illegal move: {COLOUR_NAMES[self.to_play]} {self.format(action)}"
                 f" ({self.game.explain_illegal(self.state, action)})"
             )
+
+    def play(self, action: int) -> "Position":
+        """The position after a move by the side to move. Raises IllegalMoveError."""
+        self.check_legal(action)
         facts = jax.device_get(_stepped(self.game, self.state, int(action)))
         return Position(self.game, self.komi, (*self.moves, Move(self.to_play, int(action))), facts)
 

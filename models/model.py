@@ -67,12 +67,8 @@ class Model:
 
         New channels read the old ones at random, but feed them with weight 0; so do new blocks.
         """
-        old = self.architecture
-        if architecture.blocks < old.blocks or architecture.channels < old.channels:
-            raise InputError(
-                f"a network of {old.blocks} blocks and {old.channels} channels cannot shrink to"
-                f" {architecture.blocks} and {architecture.channels}"
-            )
+        if not architecture.contains(self.architecture):
+            raise InputError(f"a network of {self.architecture} cannot shrink to {architecture}")
         small = named_arrays(self.params)
         large = named_arrays(Model.random(self.game, architecture, seed).params)
         for name, fresh in large.items():

@@ -12,6 +12,7 @@ from ..position import Move
 from ..tensors import TensorFormat
 from .record import Ending, GameRecord
 
+SUFFIX = ".games"
 FORMAT = TensorFormat("games", version=1)
 ENDINGS: tuple[Ending, ...] = get_args(Ending)
 

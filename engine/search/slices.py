@@ -1,0 +1,152 @@
+"""The jitted programs that the host calls to search one tree, a few milliseconds at a time."""
+
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+from .. import batches
+from ..compiling import compiled
+from ..games import Game, State
+from .evaluators import Evaluator
+from .puct import Puct, draw_noise, move_ranks, puct_scores, visit_shares, with_noise
+from .simulate import judge, simulate
+from .tree import EXCLUDED, NO_NODE, Edges, Tree, child_of, edges_of, new_tree, reroot, thin
+
+NO_ACTION = -1
+LINE_LENGTH = 16
+
+
+class Root(NamedTuple):
+    """What stays fixed during one search."""
+
+    allowed: Array  # [1, A]
+    noise: Array  # [1, A]
+    dirichlet_alpha: Array
+    seed: Array
+
+
+class Limits(NamedTuple):
+    batches: int  # in this slice
+    simulations: int  # at the root, in all
+    horizon: int  # stop once this many simulations could not change the best move; 0 = never
+
+
+class Progress(NamedTuple):
+    simulations: Array
+    is_settled: Array  # nothing more is to be gained within the limits
+    is_full: Array
+
+
+class Findings(NamedTuple):
+    edges: Edges
+    ranks: Array  # [A]
+    shares: Array  # [A]
+    lines: Array  # [A, LINE_LENGTH] the best replies to each move, padded with NO_ACTION
+    proof: Array
+
+
+@compiled(static_argnums=(0, 1))
+def plant(game: Game, capacity: int) -> Tree:
+    return new_tree(game, batches.repeat(game.start(), 1), capacity)
+
+
+@compiled(static_argnums=0, donate_argnums=1)
+def move_root(
+    game: Game, tree: Tree, path: Any, state: State, max_kept: int, alpha: float, seed: Any
+) -> tuple[Tree, Root]:
+    """Follow `path`, padded with NO_ACTION, and keep what is there if it is really `state`."""
+
+    def follow(node: Array, action: Array) -> tuple[Array, None]:
+        return jnp.where(action == NO_ACTION, node, child_of(tree, node, action)), None
+
+    node, _ = jax.lax.scan(follow, tree.root, path)
+    found = batches.take(tree.states, (0, node[0]))
+    matches = jnp.all(jnp.array(jax.tree.leaves(jax.tree.map(jnp.array_equal, found, state))))
+    keeps = matches & (tree.visits[0, node] <= max_kept)
+    tree = reroot(tree, jnp.where(keeps, node, NO_NODE), batches.repeat(state, 1))
+    allowed, _ = judge(game, state, use_tactics=True)
+    noise = draw_noise(jax.random.key(seed), alpha, (1, game.num_actions))
+    return tree, Root(allowed[None], noise, jnp.float32(alpha), seed)
+
+
+@compiled(static_argnums=(0, 1), donate_argnums=2)
+def run_slice(
+    game: Game,
+    leaf_batch: int,
+    tree: Tree,
+    evaluator: Evaluator,
+    root: Root,
+    puct: Puct,
+    limits: Limits,
+) -> tuple[Tree, Progress]:
+    """The result of a search does not depend on how it is cut into slices."""
+
+    def root_rule(edges: Edges) -> Array:
+        noisy = with_noise(_restricted(edges, root), root.noise, root.dirichlet_alpha)
+        return puct_scores(noisy, puct)
+
+    def run_batch(carry: tuple[Tree, Progress, Array]) -> tuple[Tree, Progress, Array]:
+        tree, progress, count = carry
+        tree = simulate(
+            game,
+            evaluator,
+            tree,
+            jax.random.fold_in(jax.random.key(root.seed), progress.simulations),
+            puct=puct,
+            root_rule=root_rule,
+            budget=limits.simulations - tree.root_visits,
+            leaves_per_tree=leaf_batch,
+        )
+        return tree, _progress(tree, root, limits, leaf_batch), count + 1
+
+    def goes_on(carry: tuple[Tree, Progress, Array]) -> Array:
+        _, progress, count = carry
+        return ~progress.is_settled & ~progress.is_full & (count < limits.batches)
+
+    start = (tree, _progress(tree, root, limits, leaf_batch), jnp.int32(0))
+    return jax.lax.while_loop(goes_on, run_batch, start)[:2]
+
+
+@compiled(donate_argnums=0)
+def make_room(tree: Tree, min_visits: int) -> Tree:
+    return thin(tree, jnp.asarray(min_visits))
+
+
+@compiled()
+def findings(tree: Tree, root: Root) -> Findings:
+    edges = _restricted(edges_of(tree, tree.root), root)
+
+    def extend(node: Array, _: None) -> tuple[Array, Array]:
+        replies = edges_of(tree, node)
+        action = jnp.argmax(move_ranks(replies), -1)
+        child = child_of(tree, node, action)
+        # A win in one is known from the rules, without a node for it.
+        is_known = (child != NO_NODE) | (tree.sign[0, node] * tree.proof[0, node] > 0)
+        return child, jnp.where(is_known & replies.allowed.any(-1), action, NO_ACTION)
+
+    _, lines = jax.lax.scan(extend, tree.children[0, tree.root[0]], length=LINE_LENGTH)
+    proof = tree.sign[0, tree.root[0]] * tree.proof[0, tree.root[0]]
+    return Findings(
+        batches.take(edges, 0), move_ranks(edges)[0], visit_shares(edges)[0], lines.T, proof
+    )
+
+
+def _restricted(edges: Edges, root: Root) -> Edges:
+    return edges._replace(prior=jnp.where(root.allowed, edges.prior, EXCLUDED))
+
+
+def _progress(tree: Tree, root: Root, limits: Limits, leaf_batch: int) -> Progress:
+    simulations = tree.root_visits[0]
+    edges = _restricted(edges_of(tree, tree.root), root)
+    contenders = edges.allowed[0] & ~(edges.proof[0] < 0)
+    visits = jnp.where(contenders, edges.visits[0], 0)
+    lead = visits.max() - visits.at[visits.argmax()].set(0).max()
+    is_decided = (contenders.sum() <= 1) | (lead > limits.horizon - simulations)
+    is_settled = (
+        (simulations >= limits.simulations)
+        | ~jnp.isnan(tree.proof[0, tree.root[0]])
+        | (is_decided & (limits.horizon > 0))
+    )
+    return Progress(simulations, is_settled & (simulations > 0), tree.free_count[0] < leaf_batch)

@@ -1,0 +1,117 @@
+"""The settings of a run, and their TOML form."""
+
+import json
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from ...engine.declarations import Declared, setting, unknown_name
+from ...engine.errors import InputError
+from ...engine.files import read_text
+from ...engine.games import Game, make_game
+from ...models.training import TrainingConfig
+from ..stream import SelfPlayConfig
+
+
+@dataclass(frozen=True)
+class NetworkShape(Declared):
+    blocks: int = setting(0, "Residual blocks. 0 keeps what there is, at first 4.", high=64)
+    channels: int = setting(0, "Channels. 0 keeps what there is, at first 32.", high=1024)
+
+
+@dataclass(frozen=True)
+class Stage(NetworkShape):
+    boardsize: str = setting("", "The board of this stage.")
+    positions: int = setting(0, "Positions to play before the next stage begins.")
+
+
+@dataclass(frozen=True)
+class ReplayConfig(Declared):
+    window: int = setting(50_000, "The newest positions, from which batches are drawn.", 1)
+    reuse: float = setting(3.0, "Times that a position is trained on, on average.", 0.01, 1000)
+    round_moves: int = setting(
+        32, "Moves that each worker makes in all its games between two trainings.", 1, 100_000
+    )
+    earlier_sizes_share: float = setting(
+        0.1, "Share of the positions that are played on the boards of earlier stages.", high=1
+    )
+
+
+@dataclass(frozen=True)
+class GateConfig(Declared):
+    enabled: bool = setting(True, "If off, every candidate becomes the best, with no match.")
+    threshold: float = setting(0.55, "The score that makes a candidate the best.", high=1)
+    games: int = setting(60, "Games in a gating match.", 2, 100_000)
+    simulations: int = setting(8, "Simulations a move in those games.", 1, 100_000)
+    time_share: float = setting(
+        0.04, "Gating gets about this share of the time, and one match at the end.", 0.001, 1
+    )
+    best_plays: bool = setting(
+        False, "Self-play uses the best network, and not the newest averaged weights."
+    )
+
+
+SECTIONS = ("network", "selfplay", "replay", "training", "gate")
+
+
+@dataclass(frozen=True)
+class LoopConfig(Declared):
+    game: str = setting("hex", "The game to learn.")
+    boardsize: str = setting("", "The board to end on, like 11 or 7x5. Empty: the game's default.")
+    seed: int = setting(0, "Seed of the first weights and of all random choices.", high=2**32 - 1)
+    network: NetworkShape = field(default_factory=NetworkShape)
+    selfplay: SelfPlayConfig = field(default_factory=SelfPlayConfig)
+    replay: ReplayConfig = field(default_factory=ReplayConfig)
+    training: TrainingConfig = field(default_factory=TrainingConfig)
+    gate: GateConfig = field(default_factory=GateConfig)
+    stages: tuple[Stage, ...] | None = None  # those before the last; None: the game's own choice
+
+    def board(self, size: str = "") -> Game:
+        return make_game(self.game, size or self.boardsize or None)
+
+    def merged(self, table: Mapping[str, Any]) -> "LoopConfig":
+        """A copy with the values of a parsed TOML file."""
+        config = self
+        for name, value in table.items():
+            if name in SECTIONS:
+                config = replace(config, **{name: _section(getattr(self, name), name, value)})
+            elif name == "stages":
+                if not isinstance(value, list):
+                    raise InputError("write each stage under its own [[stages]] heading")
+                config = replace(config, stages=tuple(_section(Stage(), name, v) for v in value))
+            elif name in self.declarations():
+                config = config.updated({name: value})
+            else:
+                raise unknown_name("setting", name, [*self.declarations(), *SECTIONS, "stages"])
+        return config
+
+    def merged_with_file(self, path: Path) -> "LoopConfig":
+        text = read_text(path)
+        try:
+            return self.merged(tomllib.loads(text))
+        except (tomllib.TOMLDecodeError, InputError) as error:
+            raise InputError(f"{path}: {error}") from error
+
+    def to_toml(self) -> str:
+        blocks = [_toml_lines(self) + ("stages = []\n" if self.stages == () else "")]
+        blocks += [f"[{name}]\n{_toml_lines(getattr(self, name))}" for name in SECTIONS]
+        blocks += [f"[[stages]]\n{_toml_lines(stage)}" for stage in self.stages or ()]
+        return "\n".join(blocks)
+
+
+def _section(current: Any, name: str, table: Any) -> Any:
+    if not isinstance(table, dict):
+        raise InputError(f"{name} must be a table, under the heading [{name}]")
+    try:
+        return current.updated(table)
+    except InputError as error:
+        raise InputError(f"in [{name}]: {error}") from error
+
+
+def _toml_lines(section: Declared) -> str:
+    return "".join(
+        f"# {declaration.help}\n{name} = {json.dumps(getattr(section, name))}\n"
+        for name, declaration in section.declarations().items()
+    )

@@ -1,0 +1,153 @@
+"""A run's folder. Replacing `state.safetensors` commits a round; all else follows from it."""
+
+import dataclasses
+import json
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import jax
+import numpy as np
+
+from ...engine.errors import InputError
+from ...engine.files import PARTIAL_SUFFIX, append_whole, write_atomically
+from ...engine.games import Game
+from ...engine.records import packed
+from ...engine.tensors import TensorFormat
+from ...models.catalogue import BEST_OF_RUN, SUFFIX
+from ...models.model import Model, named_arrays, params_from_arrays
+from ...models.network import Architecture
+from ...models.training import Trainer, TrainingConfig
+
+FORMAT = TensorFormat("run state", version=1)
+
+
+@dataclass
+class Progress:
+    """All that a run remembers beside its arrays."""
+
+    random_state: dict[str, Any]
+    inherited: dict[str, Any]  # provenance of the weights that it started from
+    from_weights: bool
+    round: int = 0
+    games: int = 0
+    positions: int = 0
+    seconds: float = 0.0
+    core_seconds: float = 0.0
+    best_round: int = 0
+    best_elo: float = 0.0
+    next_gate_at: float = 0.0  # on the clock of `seconds`
+    replay: list[str] = field(default_factory=list)
+    metrics: dict[str, Any] = field(default_factory=dict)  # of the last round
+
+
+class RunFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.state = path / "state.safetensors"
+        self.config = path / "config.toml"
+        self.best = path / BEST_OF_RUN
+        self.metrics = path / "metrics.jsonl"
+        self.plot = path / "progress.png"
+        self.replay = path / "replay"
+        self.checkpoints = path / "checkpoints"
+        self.gating = path / "gating"
+
+    def check_usable(self) -> None:
+        """Refuse a folder in which a new run would overwrite someone's results."""
+        for path in (self.best, self.metrics):
+            if path.exists() and not self.state.exists():
+                raise InputError(
+                    f"{self.path} has {path.name} but no {self.state.name}, so it is not a run"
+                    " that can be continued; choose another folder"
+                )
+
+    def create(self) -> None:
+        for folder in (self.replay, self.checkpoints, self.gating):
+            folder.mkdir(exist_ok=True)
+
+    def checkpoint(self, round_number: int) -> Path:
+        return self.checkpoints / f"round-{round_number:06}{SUFFIX}"
+
+    def gating_games(self, round_number: int) -> Path:
+        return self.gating / f"round-{round_number:06}.sgf"
+
+    def replay_games(self, round_number: int, game: Game) -> Path:
+        return self.replay / f"round-{round_number:06}-{game.size_text}{packed.SUFFIX}"
+
+    def commit(self, progress: Progress, trainer: Trainer) -> None:
+        state = jax.device_get(trainer.state)
+        groups = {"params": state.params, "average": state.average}
+        arrays = named_arrays(groups) | _optimiser_arrays(state.optimiser) | {"steps": state.steps}
+        header = {
+            "game": trainer.model().game.name,
+            "architecture": trainer.architecture.values(),
+            "progress": dataclasses.asdict(progress),
+        }
+        FORMAT.write(self.state, header, arrays)
+
+    def resume(self, game: Game, config: TrainingConfig) -> tuple[Progress, Trainer]:
+        header, arrays = FORMAT.read(self.state)
+        if header.get("game") != game.name:
+            raise InputError(f"{self.path} is a run of {header.get('game')}, not of {game.name}")
+        try:
+            progress = Progress(**header["progress"])
+            architecture = Architecture().updated(header["architecture"])
+            params, average = (
+                params_from_arrays(game, architecture, _under(prefix, arrays))
+                for prefix in ("params/", "average/")
+            )
+            trainer = Trainer(Model(game, architecture, params), config)
+            blank = trainer.state.optimiser
+            leaves = [arrays[name] for name in _optimiser_arrays(blank)]
+            optimiser = jax.tree.unflatten(jax.tree.structure(blank), leaves)
+            trainer.restore(
+                trainer.state._replace(average=average, optimiser=optimiser, steps=arrays["steps"])
+            )
+        except (KeyError, TypeError, ValueError) as error:
+            raise FORMAT.damaged(self.state, error) from error
+        return progress, trainer
+
+    def publish_best(self, progress: Progress) -> None:
+        if (checkpoint := self.checkpoint(progress.best_round)).exists():
+            write_atomically(self.best, checkpoint.read_bytes())
+
+    def append_metrics(self, metrics: dict[str, Any]) -> None:
+        append_whole(self.metrics, json.dumps(metrics) + "\n")
+
+    def read_metrics(self) -> list[dict[str, Any]]:
+        rows = []
+        for line in self.metrics.read_bytes().splitlines() if self.metrics.exists() else ():
+            try:
+                rows.append(json.loads(line))
+            except ValueError:  # cut short by a power failure
+                continue
+        return rows
+
+    def drop_old_replay(self, progress: Progress) -> None:
+        for path in self.replay.glob(f"round-*{packed.SUFFIX}"):
+            if path.name not in progress.replay:
+                path.unlink()
+
+    def repair(self, progress: Progress) -> None:
+        """Undo a round that was not committed, and finish one that was."""
+        for path in self.path.rglob(f".*{PARTIAL_SUFFIX}"):
+            path.unlink()
+        for path in (self.checkpoint(progress.round + 1), self.gating_games(progress.round + 1)):
+            path.unlink(missing_ok=True)
+        self.drop_old_replay(progress)
+        self.publish_best(progress)
+        rows = [row for row in self.read_metrics() if row["round"] < progress.round]
+        rows += [progress.metrics] if progress.metrics else []
+        write_atomically(self.metrics, "".join(json.dumps(row) + "\n" for row in rows))
+
+
+def _optimiser_arrays(optimiser: Any) -> dict[str, np.ndarray]:
+    return {
+        "optimiser/" + jax.tree_util.keystr(path, simple=True, separator="/"): array
+        for path, array in jax.tree.leaves_with_path(optimiser)
+    }
+
+
+def _under(prefix: str, arrays: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    return {name.removeprefix(prefix): arrays[name] for name in arrays if name.startswith(prefix)}

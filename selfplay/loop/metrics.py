@@ -1,0 +1,55 @@
+"""What a round's games say about the run's health."""
+
+import contextlib
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import psutil
+
+from ...engine.games import Game
+from ..stream import FinishedGame
+
+CALIBRATION_BINS = 5
+
+
+def game_metrics(finished: Sequence[FinishedGame], board: Game) -> dict[str, Any]:
+    """Lengths and wins are for `board` alone, so that the mix of sizes does not blur them."""
+    records = [game.record for game in finished if game.record.game == board]
+    # Games that stop early agree with the value head by construction, so they cannot test it.
+    played_out = [game for game in finished if game.was_played_out]
+    verdicts = [game for game in played_out if game.resignation_verdict]
+    return {
+        "game_length": _mean([len(record.moves) for record in records]),
+        "first_player_wins": _mean([((record.black_value or 0) + 1) / 2 for record in records]),
+        "resignations_checked": len(verdicts),
+        "false_resignations": sum(
+            game.resignation_verdict != game.record.black_value for game in verdicts
+        ),
+        "calibration": _calibration(played_out),
+    }
+
+
+def memory_megabytes() -> int:
+    """Resident memory of this process and of its local workers."""
+    total = 0
+    for process in (psutil.Process(), *psutil.Process().children()):
+        with contextlib.suppress(psutil.Error):
+            total += process.memory_info().rss
+    return total // 2**20
+
+
+def _calibration(games: Sequence[FinishedGame]) -> list[list[float]]:
+    """For bins of confidence from 50% to 100%: positions, wins predicted, wins that followed."""
+    table = np.zeros((CALIBRATION_BINS, 3))
+    for game in games:
+        values = game.evaluator_values.clip(-1, 1)
+        predicted = (1 + np.abs(values)) / 2
+        actual = (1 + np.sign(values) * (game.record.black_value or 0)) / 2
+        bins = np.minimum(np.abs(values) * CALIBRATION_BINS, CALIBRATION_BINS - 1).astype(int)
+        np.add.at(table, bins, np.stack([np.ones_like(values), predicted, actual], 1))
+    return table.round(2).tolist()
+
+
+def _mean(values: Sequence[float]) -> float | None:
+    return round(float(np.mean(values)), 4) if values else None

@@ -1,0 +1,89 @@
+"""Hands tasks to self-play workers, and replaces the workers that are lost."""
+
+import logging
+import time
+from collections.abc import Callable
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from typing import Protocol
+
+from ...engine.errors import InputError
+from .workers import Harvest, RemoteWorker, SelfPlayWorker, Task, WorkerFactory
+
+log = logging.getLogger(__name__)
+
+TASKS_PER_ROUND = 4  # for each worker; small tasks keep uneven workers busy
+LOSSES_IN_A_ROW = 3  # for each worker, before giving up
+
+
+class Pool(Protocol):
+    size: int
+
+    def collect(self, next_task: Callable[[], Task], deadline: float) -> list[Harvest]:
+        """A round's self-play, or less if `time.monotonic()` passes the deadline."""
+        ...
+
+    def close(self) -> None: ...
+
+
+class InlinePool:
+    """One worker in this process, on all its devices. Playing and training take turns."""
+
+    size = 1
+
+    def __init__(self) -> None:
+        self._worker = SelfPlayWorker()
+
+    def collect(self, next_task: Callable[[], Task], deadline: float) -> list[Harvest]:
+        harvests: list[Harvest] = []
+        while len(harvests) < TASKS_PER_ROUND and time.monotonic() < deadline:
+            harvests.append(self._worker.run(next_task())._replace(core_seconds=0.0))
+        return harvests
+
+    def close(self) -> None:
+        pass
+
+
+class RemotePool:
+    """Each worker always has a round's tasks queued, so it plays on while the caller trains."""
+
+    def __init__(self, make_worker: WorkerFactory, size: int) -> None:
+        self.size = size
+        self._make_worker = make_worker
+        self._queues: dict[RemoteWorker, list[Future[Harvest]]] = {
+            make_worker(): [] for _ in range(size)
+        }
+        self._losses_in_a_row = 0
+
+    def collect(self, next_task: Callable[[], Task], deadline: float) -> list[Harvest]:
+        harvests: list[Harvest] = []
+        while True:
+            for worker in list(self._queues):
+                self._tend(worker, harvests, next_task)
+            left = deadline - time.monotonic()
+            if len(harvests) >= TASKS_PER_ROUND * self.size or left <= 0:
+                return harvests
+            oldest = [queue[0] for queue in self._queues.values() if queue]
+            wait(oldest, min(left, 1), FIRST_COMPLETED)
+
+    def close(self) -> None:
+        for worker in self._queues:
+            worker.close()
+
+    def _tend(
+        self, worker: RemoteWorker, harvests: list[Harvest], next_task: Callable[[], Task]
+    ) -> None:
+        queue = self._queues[worker]
+        try:
+            while queue and queue[0].done():
+                harvests.append(queue.pop(0).result())
+                self._losses_in_a_row = 0
+            while len(queue) < TASKS_PER_ROUND:
+                queue.append(worker.submit(next_task()))
+        except worker.loss_errors as error:
+            self._losses_in_a_row += 1
+            if self._losses_in_a_row > LOSSES_IN_A_ROW * self.size:
+                raise InputError(f"the self-play workers keep dying: {error}") from error
+            log.warning("a self-play worker was lost with its unfinished games; starting another")
+            del self._queues[worker]
+            worker.close()
+            self._queues[self._make_worker()] = []

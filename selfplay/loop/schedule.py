@@ -1,0 +1,64 @@
+"""Which board is played, and by how large a network, as a run goes on."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ...engine.errors import InputError
+from ...engine.games import Game
+from ...models.network import Architecture
+from .config import LoopConfig, NetworkShape, Stage
+
+# The default stay on a smaller board, in positions for each pair of its cells.
+POSITIONS_PER_CELL_PAIR = 20
+
+
+class Step(NamedTuple):
+    game: Game
+    architecture: Architecture
+    ends_at: float  # positions since the run began
+
+
+@dataclass(frozen=True)
+class Schedule:
+    steps: tuple[Step, ...]
+    earlier_sizes_share: float
+
+    @classmethod
+    def of(cls, config: LoopConfig, current: Architecture | None, from_weights: bool) -> "Schedule":
+        """`current` is the run's network so far, if it has one."""
+        stages = config.stages
+        if stages is None:
+            # Trained weights need no lessons on small boards, but those stay in the mix.
+            stay = 0 if from_weights else POSITIONS_PER_CELL_PAIR
+            stages = [
+                Stage(boardsize=game.size_text, positions=stay * (game.width * game.height) ** 2)
+                for game in config.board().smaller_boards()
+            ]
+        final = _resolved(config.network, current or Architecture())
+        # A stage that names no shape has that of the stage before, or else the final one.
+        steps, shape, positions = [], final, 0
+        for stage in stages:
+            shape, positions = _resolved(stage, shape), positions + stage.positions
+            steps.append(Step(config.board(stage.boardsize), shape, positions))
+        steps.append(Step(config.board(), final, float("inf")))
+        shapes = [step.architecture for step in steps]
+        for small, large in [*zip(shapes, shapes[1:], strict=False), (current or final, final)]:
+            if not large.contains(small):
+                raise InputError(f"a network can grow but not shrink: from {small} to {large}")
+        return cls(tuple(steps), config.replay.earlier_sizes_share)
+
+    def step_at(self, positions: int) -> Step:
+        return next(step for step in self.steps if positions < step.ends_at)
+
+    def draw_board(self, positions: int, random: np.random.Generator) -> Game:
+        current = self.step_at(positions).game
+        earlier = [s.game for s in self.steps if s.ends_at <= positions and s.game != current]
+        if earlier and random.random() < self.earlier_sizes_share:
+            return earlier[random.integers(len(earlier))]
+        return current
+
+
+def _resolved(shape: NetworkShape, otherwise: Architecture) -> Architecture:
+    return Architecture(shape.blocks or otherwise.blocks, shape.channels or otherwise.channels)

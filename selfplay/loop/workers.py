@@ -1,0 +1,109 @@
+"""Self-play workers: what one does, and how it is run in this process or in its own."""
+
+import multiprocessing
+import os
+import signal
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from typing import Any, NamedTuple, Protocol
+
+from ...engine.games import Game
+from ...engine.position import Position
+from ...engine.runtime import limit_threads
+from ...models.model import Model
+from ..stream import FinishedGame, SelfPlay, SelfPlayConfig
+
+
+class Task(NamedTuple):
+    """Make `moves` moves in each game of the worker's batch for this board."""
+
+    game: Game
+    model: Model
+    config: SelfPlayConfig
+    moves: int
+    seed: int
+
+
+class Harvest(NamedTuple):
+    games: list[FinishedGame]
+    evaluations: int
+    core_seconds: float  # of a worker that is a process of its own
+
+
+class SelfPlayWorker:
+    """Keeps a batch of unfinished games for each board from one task to the next."""
+
+    def __init__(self) -> None:
+        self._streams: dict[tuple[Game, SelfPlayConfig], SelfPlay] = {}
+
+    def run(self, task: Task) -> Harvest:
+        started = time.process_time()
+        key = (task.game, task.config)
+        if key not in self._streams:
+            self._streams[key] = SelfPlay(Position.start(task.game), task.config, task.seed)
+        stream, evaluator = self._streams[key], task.model.evaluator()
+        games = [game for _ in range(task.moves) for game in stream.play_move(evaluator)]
+        evaluations = task.moves * stream.batch_size * task.config.simulations
+        return Harvest(games, evaluations, time.process_time() - started)
+
+
+class RemoteWorker(Protocol):
+    """A SelfPlayWorker somewhere else. It takes its tasks in order."""
+
+    # What its futures raise if it has died; any other error is the task's own.
+    loss_errors: tuple[type[BaseException], ...]
+
+    def submit(self, task: Task) -> Future[Harvest]: ...
+
+    def close(self) -> None: ...
+
+
+WorkerFactory = Callable[[], RemoteWorker]
+
+
+class ProcessWorker:
+    """A child process on one core."""
+
+    loss_errors: tuple[type[BaseException], ...] = (BrokenProcessPool,)
+
+    def __init__(self) -> None:
+        context = multiprocessing.get_context("spawn")
+        child_end, self._lifeline = context.Pipe(duplex=False)
+        self._executor = ProcessPoolExecutor(1, context, _start_child, (child_end,))
+
+    def submit(self, task: Task) -> Future[Harvest]:
+        # A child that is still importing would print a traceback on Ctrl-C; it inherits this.
+        blocks = hasattr(signal, "pthread_sigmask")
+        before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT}) if blocks else ()
+        try:
+            return self._executor.submit(_run_in_child, task)
+        finally:
+            if blocks:
+                signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+    def close(self) -> None:
+        self._lifeline.close()
+        self._executor.shutdown()
+
+
+_child_worker = SelfPlayWorker()
+
+
+def _start_child(lifeline: Any) -> None:
+    def exit_with_parent() -> None:
+        """The pipe closes however the parent ends, kill -9 included."""
+        try:
+            lifeline.recv_bytes()
+        finally:
+            os._exit(0)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=exit_with_parent, daemon=True).start()
+    limit_threads(1)
+
+
+def _run_in_child(task: Task) -> Harvest:
+    return _child_worker.run(task)

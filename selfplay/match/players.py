@@ -1,0 +1,114 @@
+"""The Player interface, and the players that are built in."""
+
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any
+
+import jax
+import numpy as np
+
+from ...engine import batches
+from ...engine.devices import local_mesh, on_cpu
+from ...engine.games import Game
+from ...engine.position import Position
+from ...engine.search.evaluators import Evaluator
+from ...engine.search.puct import Puct
+from ...engine.search.searcher import Searcher
+from ...engine.settings import Settings
+from ..lockstep import Orders, Tuning, plant, play_moves
+
+RESIGN = -1
+
+
+class ForfeitError(Exception):
+    """The player cannot go on with this game; the message says why."""
+
+
+class Player(ABC):
+    """Chooses moves. It is given whole positions, so it needs no news of other moves."""
+
+    # How many positions `choose_many` takes at once. With 1, games are not interleaved.
+    batch_size: int = 1
+
+    @abstractmethod
+    def choose(self, position: Position) -> int:
+        """An action, or RESIGN. May raise ForfeitError."""
+
+    def choose_many(self, positions: Sequence[Position]) -> list[int]:
+        return [self.choose(position) for position in positions]
+
+    def prepare(self, game: Game) -> None:  # noqa: B027
+        """Called before each game, off the clock. May raise ForfeitError."""
+
+    def close(self) -> None:  # noqa: B027
+        """Stop thinking and let go of everything. It may be called from another thread."""
+
+
+class RandomPlayer(Player):
+    batch_size = 4096
+
+    def __init__(self, seed: int = 0) -> None:
+        self._random = np.random.default_rng(seed)
+
+    def choose(self, position: Position) -> int:
+        return int(self._random.choice(position.legal_actions))
+
+
+class EnginePlayer(Player):
+    """The search as it plays over GTP: one tree, kept between moves, on a clock if need be."""
+
+    def __init__(self, evaluator: Evaluator, settings: Settings) -> None:
+        self._evaluator, self._settings = evaluator, settings
+        self._searcher = Searcher()
+        self._closed = threading.Event()
+
+    def prepare(self, game: Game) -> None:
+        self._searcher.prepare(Position.start(game), self._evaluator, self._settings)
+
+    def choose(self, position: Position) -> int:
+        settings = self._settings
+        report = self._searcher.search(position, self._evaluator, settings, self._closed.is_set)
+        return self._searcher.choose(report, settings)
+
+    def close(self) -> None:
+        self._closed.set()
+
+
+class BatchedPlayer(Player):
+    """PUCT in several games at once, with `max_simulations` a move and a new tree each time."""
+
+    def __init__(self, evaluator: Evaluator, settings: Settings) -> None:
+        self.batch_size = 8 if on_cpu() else 128
+        self._evaluator, self._settings = evaluator, settings
+        self._random = np.random.default_rng(settings.seed)
+        self._mesh = local_mesh(1)
+        self._trees: dict[Game, Any] = {}
+
+    def prepare(self, game: Game) -> None:
+        if game not in self._trees:
+            capacity = self._settings.max_simulations
+            self._trees[game] = plant(self._mesh, game, self.batch_size, capacity)
+            self._search([Position.start(game)], simulations=1)
+
+    def choose(self, position: Position) -> int:
+        return self.choose_many([position])[0]
+
+    def choose_many(self, positions: Sequence[Position]) -> list[int]:
+        self.prepare(positions[0].game)
+        return self._search(positions, self._settings.max_simulations)
+
+    def _search(self, positions: Sequence[Position], simulations: int) -> list[int]:
+        game, settings = positions[0].game, self._settings
+        padded = [*positions, *[positions[0]] * (self.batch_size - len(positions))]
+        arrays: Any = (
+            np.ones(self.batch_size, bool),
+            batches.stack([position.state for position in padded]),
+            np.array([len(position.moves) < settings.sampled_moves for position in padded]),
+            self._random.integers(2**32, size=self.batch_size, dtype=np.uint32),
+        )
+        tuning = Tuning(simulations, Puct.of(settings), settings.dirichlet_alpha)
+        self._trees[game], played = play_moves(
+            self._mesh, game, "puct", self._trees[game], Orders(*arrays), self._evaluator, tuning
+        )
+        return jax.device_get(played.action)[: len(positions)].tolist()
