@@ -11,3 +11,9 @@ class MalformedMoveError(InputError):
 
 class IllegalMoveError(InputError):
     """The move exists, but the rules forbid it in this position."""
+
+
+def describe(error: InputError | OSError) -> str:
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    return str(error)

@@ -1,5 +1,6 @@
 """A position with its history, for code that runs on the host one move at a time."""
 
+import hashlib
 from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple, Self
@@ -66,6 +67,10 @@ class Position:
         return int(self._facts.to_play)
 
     @property
+    def mover_name(self) -> str:
+        return COLOUR_NAMES[self.to_play]
+
+    @property
     def legal_actions(self) -> list[int]:
         return np.flatnonzero(self._facts.legal).tolist()
 
@@ -86,7 +91,7 @@ class Position:
     def check_legal(self, action: int) -> None:
         if not self._facts.legal[action]:
             raise IllegalMoveError(
-                f"illegal move: {COLOUR_NAMES[self.to_play]} {self.format(action)}"
+                f"illegal move: {self.mover_name} {self.format(action)}"
                 f" ({self.game.explain_illegal(self.state, action)})"
             )
 
@@ -105,6 +110,11 @@ class Position:
         for colour, action in moves:
             line.append(line[-1].with_turn(colour).play(action))
         return line
+
+    def digest(self) -> str:
+        """Sixteen hexadecimal digits that stand for the board and the side to move."""
+        text = f"{self.to_play} {self.game.draw(self.state)}"
+        return hashlib.blake2b(text.encode(), digest_size=8).hexdigest()
 
     def format(self, action: int) -> str:
         return self.game.format_move(self.state, action)

@@ -42,7 +42,4 @@ class Settings(Declared):
     sampled_moves: int = setting(
         0, "For this many moves of a game, choose in proportion to visits.", high=100_000
     )
-    selfplay_simulations: int = setting(
-        64, "Simulations a move in `self-play`, unless max_simulations is lower.", 2, 100_000
-    )
     seed: int = setting(0, "Seed of all random choices.", high=2**32 - 1)

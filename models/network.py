@@ -125,7 +125,9 @@ class Network(nn.Module):
         if encoding.scalar_inputs:
             trunk += nn.Dense(channels, name="scalars")(observation.scalars)[:, None, None]
         for index in range(self.architecture.blocks):
-            trunk = Block(encoding.grid, self.execution, index % 2 == 1, name=f"block{index}")(trunk)
+            trunk = Block(encoding.grid, self.execution, index % 2 == 1, name=f"block{index}")(
+                trunk
+            )
         trunk = nn.relu(trunk)
 
         def output(features: int, name: str) -> nn.Dense:

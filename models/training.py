@@ -30,7 +30,7 @@ FINAL_RATE_SHARE = 0.1
 @dataclass(frozen=True)
 class TrainingConfig(Declared):
     batch_size: int = setting(0, "Positions an update. 0 chooses for the device.", high=2**20)
-    learning_rate: float = setting(0.002, "Step size of Muon (trunk) and Adam (the rest).")
+    learning_rate: float = setting(0.01, "Step size of Muon (trunk) and Adam (the rest).")
     cool_down: float = setting(
         0.3, "Last share of the time limit, in which the rate falls to a tenth.", high=1
     )

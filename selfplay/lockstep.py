@@ -32,9 +32,8 @@ class Tuning(NamedTuple):
     simulations: int
     puct: puct.Puct
     dirichlet_alpha: float = 0.0  # for the PUCT root
-    schedule: Any = None  # for the Gumbel root, as are the rest
+    schedule: Any = None  # for the Gumbel root, as is the value scale
     value_scale: float = 0.0
-    min_spread: float = 0.0
 
 
 class Played(NamedTuple):
@@ -86,10 +85,12 @@ def _play_moves(
 
     keys = jax.vmap(lambda seed: jax.random.split(jax.random.key(seed), 3))(orders.seeds)
     shape = (game.num_actions,)
-    luck = orders.explores[:, None] * jax.vmap(lambda key: jax.random.gumbel(key, shape))(keys[:, 0])
+    luck = orders.explores[:, None] * jax.vmap(lambda key: jax.random.gumbel(key, shape))(
+        keys[:, 0]
+    )
     if root == "gumbel":
         inherited = jnp.where(tree.root_visits[:, None] > 0, edges_of(tree, tree.root).visits, 0)
-        draw = gumbel.Gumbel(luck, inherited, tuning.schedule, tuning.value_scale, tuning.min_spread)
+        draw = gumbel.Gumbel(luck, inherited, tuning.schedule, tuning.value_scale)
 
         def root_rule(edges: Edges) -> Array:
             return gumbel.halving_scores(edges, draw)

@@ -108,7 +108,9 @@ class ReplayWindow:
         if not self.size:
             return
         sizes = np.array([part.size for part in self.parts])
-        games = [self.parts[i].game for i in random.choice(len(sizes), count, p=sizes / sizes.sum())]
+        games = [
+            self.parts[i].game for i in random.choice(len(sizes), count, p=sizes / sizes.sum())
+        ]
         drawn = {
             game: self._draw(game, games.count(game) * batch_size, random)
             for game in dict.fromkeys(games)

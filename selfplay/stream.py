@@ -1,6 +1,6 @@
 """Self-play as an endless stream: a batch of games in which each is replaced as it ends."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -22,6 +22,7 @@ from ..engine.settings import Settings
 from .lockstep import Orders, Played, Tuning, plant, play_moves
 from .openings import random_openings
 
+NODES_PER_SIMULATION = 3  # room for the subtree that is kept from the move before
 RESIGNATION_AGREEMENT = 3  # moves in a row, so both players, that must see the same winner
 
 
@@ -31,9 +32,6 @@ class SelfPlayConfig(Declared):
     root: str = setting("gumbel", "How the root's moves are tried.", choices=("gumbel", "puct"))
     candidates: int = setting(8, "Gumbel: moves sampled at the root.", 1, 1024)
     value_scale: float = setting(0.5, "Gumbel: weight of searched values against the prior.")
-    min_spread: float = setting(
-        0.0, "Gumbel: close values are stretched until best and worst differ by this many logits."
-    )
     dirichlet_alpha: float = setting(0.15, "PUCT: root noise. 0 turns it off.", high=1000)
     sampled_moves: int = setting(20, "PUCT: moves chosen in proportion to visits.")
     random_moves: int = setting(
@@ -102,14 +100,16 @@ class SelfPlay:
             config.dirichlet_alpha,
             halving_schedule(config.simulations, config.candidates),
             config.value_scale,
-            config.min_spread,
         )
-        self._tree = plant(self._mesh, self._game, self.batch_size, 3 * config.simulations)
+        capacity = NODES_PER_SIMULATION * config.simulations
+        self._tree = plant(self._mesh, self._game, self.batch_size, capacity)
         self._idle_state = start.state
         self._live = [self._begin_game() for _ in range(self.batch_size)]
 
-    def play_all(self, evaluator: Evaluator) -> Iterator[GameRecord]:
-        while any(self._live):
+    def play_all(
+        self, evaluator: Evaluator, interrupted: Callable[[], bool] = lambda: False
+    ) -> Iterator[GameRecord]:
+        while any(self._live) and not interrupted():
             yield from (finished.record for finished in self.play_move(evaluator))
 
     def play_move(self, evaluator: Evaluator) -> list[FinishedGame]:

@@ -8,7 +8,7 @@ edge is 1, the second edge 2, and any other is 3 plus the index of one of its ce
 import re
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import jax.numpy as jnp
 import numpy as np
@@ -16,6 +16,7 @@ from jax import Array
 from jax.typing import ArrayLike
 
 from ..errors import MalformedMoveError
+from .hex_bridges import bridged_to_edges
 from .interface import BLACK, WHITE, Encoding, Game, Observation, Outcome, Tactics, colour_sign
 
 FIRST_EDGE, SECOND_EDGE, FIRST_FREE_LABEL = 1, 2, 3
@@ -34,13 +35,13 @@ class Hex(Game):
     """Action `row * width + column` places a stone; `a1` is action 0."""
 
     name = "hex"
-    encoding = Encoding(input_planes=9, grid="hexagonal")
+    encoding = Encoding(input_planes=13, grid="hexagonal")
     default_size = 11
     size_range = (1, 19)
     sgf_number = 11
     has_fast_tactics = True
 
-    def smaller_boards(self) -> list[Self]:
+    def smaller_boards(self) -> list[Game]:
         return [type(self)(side, side) for side in range(5, min(self.width, self.height), 2)]
 
     def start(self) -> HexState:
@@ -67,6 +68,10 @@ class Hex(Game):
 
     def outcome(self, state: HexState) -> Outcome:
         return Outcome(state.black_value != 0, state.black_value.astype(jnp.float32))
+
+    def presumed_turn(self, state: HexState) -> int:
+        """By the stone count, because GUIs send a set-up position in any order."""
+        return WHITE if np.sign(state.labels).sum() > 0 else BLACK
 
     def tactics(self, state: HexState) -> Tactics:
         cells, edges = self._neighbour_tables
@@ -96,6 +101,7 @@ class Hex(Game):
             np.ones((side, side), bool),
             np.broadcast_to(on_edge[:, None], (side, side)),
             np.broadcast_to(on_edge[None, :], (side, side)),
+            *bridged_to_edges(board),
         ]
         return Observation(jnp.stack(planes, -1).astype(jnp.float32), jnp.zeros(0))
 
@@ -131,7 +137,7 @@ class Hex(Game):
         return f"{COLUMN_LETTERS[column]}{row + 1}"
 
     def draw(self, state: HexState) -> str:
-        letters = "  ".join(COLUMN_LETTERS[: self.width])
+        letters = "".join(f"{letter}  " for letter in COLUMN_LETTERS[: self.width])
         lines = [f"  {letters}"]
         for index, row in enumerate(np.sign(state.labels).reshape(self.height, self.width)):
             stones = "  ".join(".BW"[sign] for sign in row)

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Any, ClassVar, Literal, NamedTuple, Self
+from typing import Any, ClassVar, Literal, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -89,7 +89,7 @@ class Game(ABC):
         """Self-play, playouts and matches call a game drawn after this many moves."""
         return self.width * self.height
 
-    def smaller_boards(self) -> list[Self]:
+    def smaller_boards(self) -> "list[Game]":
         """Boards worth learning before this one, smallest first."""
         return []
 
@@ -115,6 +115,10 @@ class Game(ABC):
     def with_turn(self, state: State, colour: ArrayLike) -> State:
         """The same board with `colour` to move: GTP lets either colour play at any time."""
         return state._replace(to_play=jnp.asarray(colour, state.to_play.dtype))
+
+    def presumed_turn(self, state: State) -> int:
+        """Whose move it is taken to be when a command names no colour."""
+        return int(self.to_play(state))
 
     def with_komi(self, state: State, komi: ArrayLike) -> State:
         """Games without komi ignore it."""

@@ -28,7 +28,10 @@ def dumps(record: GameRecord) -> str:
         nodes.append({COLOUR_LETTERS[colour]: position.format(action)})
     tree = sgf_grammar.Coarse_game_tree()
     tree.sequence = [
-        {name: [sgf_grammar.escape_text(text.encode(errors="replace"))] for name, text in node.items()}
+        {
+            name: [sgf_grammar.escape_text(text.encode(errors="replace"))]
+            for name, text in node.items()
+        }
         for node in nodes
     ]
     return sgf_grammar.serialise_game_tree(tree).decode()

@@ -6,7 +6,6 @@ Danihelka et al., "Policy improvement by planning with Gumbel", ICLR 2022.
 import math
 from typing import NamedTuple
 
-import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
@@ -16,7 +15,6 @@ from .tree import WIN_SCORE, Edges
 VISIT_OFFSET = 50  # the paper's c_visit
 # A proven result counts for more than a confident guess, so the policy learns to finish games.
 PROOF_BONUS = 0.2
-SMALLEST_SPREAD = 0.01
 
 
 class Gumbel(NamedTuple):
@@ -24,7 +22,6 @@ class Gumbel(NamedTuple):
     inherited: Array  # [B, A] visits that the root's children had before this move
     schedule: Array  # from `halving_schedule`
     value_scale: float
-    min_spread: float
 
 
 def halving_schedule(simulations: int, candidates: int) -> np.ndarray:
@@ -58,9 +55,6 @@ def improved_logits(edges: Edges, gumbel: Gumbel) -> Array:
     is_decided = jnp.abs(edges.proof) > 0
     values = jnp.where(visited, edges.values * (1 + PROOF_BONUS * is_decided), completion)
     scale = (VISIT_OFFSET + edges.visits.max(-1, keepdims=True)) * gumbel.value_scale
-    # An untrained network's values barely differ, and its targets would stay uniform.
-    spread = jnp.ptp(jnp.where(edges.allowed, values, completion), -1, keepdims=True)
-    scale = jnp.maximum(scale, gumbel.min_spread / jnp.maximum(spread, SMALLEST_SPREAD))
     logits = jnp.log(jnp.maximum(edges.prior, 1e-12)) + scale * (values - completion)
     return jnp.where(edges.allowed, logits, -jnp.inf)
 

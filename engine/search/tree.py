@@ -78,7 +78,8 @@ class Edges(NamedTuple):
     @property
     def own_value(self) -> Array:
         """[B, 1]: what is left of the node's sum without its children's is its first evaluation."""
-        return self.node_value * self.node_visits - self.value_sum.sum(-1, keepdims=True)
+        rest = self.node_value * self.node_visits - self.value_sum.sum(-1, keepdims=True)
+        return rest.clip(-1, 1)  # a proven node is counted again at every visit
 
 
 def edges_of(tree: Tree, node: Array) -> Edges:

@@ -51,14 +51,20 @@ class Run:
         self.best = Model.load(folder.best, config.board())
         self._clocks = (time.monotonic(), time.process_time())
 
-    def rounds(self, pool: Pool, seconds: float, count: float = math.inf) -> Iterator[dict[str, Any]]:
-        """Yields each round's metrics once it is safely on disk. The last round ends in a gate."""
+    def rounds(
+        self, pool: Pool, deadline: float, count: float = math.inf
+    ) -> Iterator[dict[str, Any]]:
+        """Yields each round's metrics once it is safely on disk. The last round ends in a gate.
+
+        It stops after `count` rounds, or once `time.monotonic()` passes the deadline.
+        """
         started, done, is_last = time.monotonic(), 0, False
         while not is_last:
             player = self.best if self.config.gate.best_plays else self.trainer.model()
-            harvests = pool.collect(lambda model=player: self._task(model), started + seconds)
+            harvests = pool.collect(lambda model=player: self._task(model), deadline)
             done += 1
-            share_done = max((time.monotonic() - started) / seconds, done / count)
+            time_share = (time.monotonic() - started) / max(deadline - started, 1e-9)
+            share_done = max(time_share, done / count)
             is_last = share_done >= 1
             yield self._finish_round(harvests, share_done, is_last)
 
@@ -107,7 +113,8 @@ class Run:
         if is_due and self.window.size:
             metrics |= self._gate(board)
         self._commit(
-            {"board": board.size_text, "evaluations": sum(h.evaluations for h in harvests)} | metrics
+            {"board": board.size_text, "evaluations": sum(h.evaluations for h in harvests)}
+            | metrics
         )
         return progress.metrics
 
@@ -131,7 +138,10 @@ class Run:
         pause = UNGATED_CHECKPOINT_SECONDS
         if config.enabled:
             started = time.monotonic()
-            models = {f"round {progress.round}": candidate, f"round {progress.best_round}": self.best}
+            models = {
+                f"round {progress.round}": candidate,
+                f"round {progress.best_round}": self.best,
+            }
             results, records = gating_match(board, models, config, int(self.random.integers(2**32)))
             games = "".join(map(sgf.dumps, records))
             write_atomically(self.folder.gating_games(progress.round), games)

@@ -1,5 +1,6 @@
 """Which board is played, and by how large a network, as a run goes on."""
 
+import itertools
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -44,7 +45,7 @@ class Schedule:
             steps.append(Step(config.board(stage.boardsize), shape, positions))
         steps.append(Step(config.board(), final, float("inf")))
         shapes = [step.architecture for step in steps]
-        for small, large in [*zip(shapes, shapes[1:], strict=False), (current or final, final)]:
+        for small, large in [*itertools.pairwise(shapes), (current or final, final)]:
             if not large.contains(small):
                 raise InputError(f"a network can grow but not shrink: from {small} to {large}")
         return cls(tuple(steps), config.replay.earlier_sizes_share)

@@ -54,7 +54,9 @@ def openings_for(game: Game, given: Sequence[Position], seed: int) -> Iterator[P
         yield opening
 
 
-def round_robin(names: Sequence[str], openings: Iterator[Position], pairs: int) -> Iterator[Fixture]:
+def round_robin(
+    names: Sequence[str], openings: Iterator[Position], pairs: int
+) -> Iterator[Fixture]:
     """Every two players meet on each of `pairs` openings, once with each colour."""
     numbers = itertools.count()
     for opening in itertools.islice(openings, pairs):

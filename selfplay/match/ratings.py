@@ -108,4 +108,6 @@ def ratings(results: Iterable[Result], names: Sequence[str]) -> dict[str, Rating
         strength += np.clip(covariance @ (points - games * expected).sum(1), -1, 1)
     elos = ELO_PER_LOGIT * (strength - strength.mean())
     margins = Z_95 * ELO_PER_LOGIT * np.sqrt(np.diag(covariance))
-    return {name: Rating(float(elos[place]), float(margins[place])) for name, place in index.items()}
+    return {
+        name: Rating(float(elos[place]), float(margins[place])) for name, place in index.items()
+    }

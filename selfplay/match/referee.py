@@ -56,7 +56,9 @@ class _Table:
             comment=comment,
         )
         seconds, moves = self.seconds, self.moves_made
-        return PlayedGame(self.fixture.number, record, (seconds[0], seconds[1]), (moves[0], moves[1]))
+        return PlayedGame(
+            self.fixture.number, record, (seconds[0], seconds[1]), (moves[0], moves[1])
+        )
 
     def forfeited(self, colour: int, reason: object) -> PlayedGame:
         comment = f"{self.fixture.names[colour]} ({COLOUR_NAMES[colour]}) forfeits: {reason}"

@@ -1,0 +1,23 @@
+"""`plyzero bench`."""
+
+import click
+
+from ..engine.games import make_game
+from ..models.catalogue import load_model
+from ..selfplay import speed
+from . import options
+from .display import print_figures
+
+
+@click.command()
+@options.game
+@options.boardsize
+@options.model
+@click.option("--seconds", type=options.POSITIVE, default=2.0, help="Time for each figure.")
+@options.as_json
+def bench(
+    game: str, boardsize: str | None, model: str | None, seconds: float, as_json: bool
+) -> None:
+    """Report the device, and the speed of the network, training, search and self-play."""
+    board = make_game(game, boardsize)
+    print_figures(speed.bench(board, load_model(model, board), seconds), as_json)

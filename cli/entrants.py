@@ -1,0 +1,129 @@
+"""Turns the words that name players on the command line into players."""
+
+import hashlib
+import itertools
+import os
+import shlex
+import shutil
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..engine.errors import InputError
+from ..engine.games import Game
+from ..engine.search.evaluators import Evaluator, PlayoutEvaluator
+from ..engine.settings import MAX_SIMULATIONS, Settings
+from ..models.catalogue import SUFFIX, find_model, shipped_names
+from ..models.model import Model
+from ..protocol.client import GtpPlayer
+from ..selfplay.match.players import BatchedPlayer, EnginePlayer, Player, RandomPlayer
+
+GTP_PREFIX = "gtp:"
+# Beyond this a batch of trees takes too much memory, and one tree fills a network call anyway.
+MOST_BATCHED_SIMULATIONS = 2000
+BATCHED_SETTINGS = {
+    "max_simulations",
+    "exploration",
+    "first_play_reduction",
+    "dirichlet_alpha",
+    "sampled_moves",
+    "seed",
+}
+
+
+@dataclass(frozen=True)
+class Entrant:
+    """A random player, unless it has a command or an evaluator."""
+
+    name: str
+    terms: dict[str, Any]  # all that must be the same for a match to resume
+    settings: Settings
+    evaluator: Evaluator | None = None
+    command: tuple[str, ...] = ()
+    setup: tuple[str, ...] = ()
+
+    @property
+    def can_batch(self) -> bool:
+        if self.evaluator is None:
+            return not self.command
+        plain = Settings(max_time=0).values()
+        changed = {name for name, value in self.settings.values().items() if value != plain[name]}
+        fits = self.settings.max_simulations <= MOST_BATCHED_SIMULATIONS
+        return fits and changed <= BATCHED_SETTINGS
+
+    def make(self, entropy: Sequence[int], batched: bool, timeout: float) -> Player:
+        if self.command:
+            return GtpPlayer(self.command, self.setup, timeout, self.settings.max_time)
+        seed = int(np.random.SeedSequence([self.settings.seed, *entropy]).generate_state(1)[0])
+        if self.evaluator is None:
+            return RandomPlayer(seed)
+        kind = BatchedPlayer if batched else EnginePlayer
+        return kind(self.evaluator, replace(self.settings, seed=seed))
+
+
+def parse_entrants(words: Sequence[str], game: Game, settings: Settings) -> list[Entrant]:
+    entrants: list[Entrant] = []
+    for word in words:
+        entrant = (
+            _program(word, settings) if _is_program(word, game) else _own(word, game, settings)
+        )
+        name, copy = entrant.name, 1
+        while name in (earlier.name for earlier in entrants):
+            copy += 1
+            name = f"{entrant.name} #{copy}"
+        entrants.append(replace(entrant, name=name))
+    return entrants
+
+
+def _split_settings(word: str) -> tuple[str, dict[str, str]]:
+    source, changes = word, {}
+    while "=" in (last := source.rpartition(",")[2]) and "," in source:
+        name, _, value = last.partition("=")
+        source, changes = source.rpartition(",")[0], {name.strip(): value, **changes}
+    return source, changes
+
+
+def _is_program(word: str, game: Game) -> bool:
+    if word.startswith(GTP_PREFIX):
+        return True
+    source = _split_settings(word)[0]
+    is_own = source in ("random", "playouts", *shipped_names(game)) or source.endswith(SUFFIX)
+    if is_own or os.path.isdir(source):  # noqa: PTH112 (a long command line is no error)
+        return False
+    return " " in source.strip() or shutil.which(source) is not None
+
+
+def _program(word: str, settings: Settings) -> Entrant:
+    """`PROGRAM ARGUMENTS; GTP COMMAND; ...`. No shell is involved."""
+    lexer = shlex.shlex(word.removeprefix(GTP_PREFIX), posix=True, punctuation_chars=";")
+    lexer.whitespace_split, lexer.commenters = True, ""
+    try:
+        words = list(lexer)
+    except ValueError as error:
+        raise InputError(f"cannot read the command line {word!r}: {error}") from error
+    groups = [list(g) for is_gap, g in itertools.groupby(words, ";".__eq__) if not is_gap]
+    program = os.path.expanduser(groups[0][0]) if groups else ""  # noqa: PTH111 (keeps a "./")
+    if not shutil.which(program):
+        raise InputError(f"{word!r} is neither a network nor a program that can be run")
+    terms = {"command": word, "time": settings.max_time}
+    setup = tuple(" ".join(" ".join(group).split()) for group in groups[1:])
+    return Entrant(Path(program).name, terms, settings, None, (program, *groups[0][1:]), setup)
+
+
+def _own(word: str, game: Game, settings: Settings) -> Entrant:
+    source, changes = _split_settings(word)
+    name = changes.pop("name", word)
+    settings = settings.updated(changes)
+    if source == "random":
+        return Entrant(name, {"player": source}, settings)
+    if not settings.max_time and settings.max_simulations == MAX_SIMULATIONS:
+        raise InputError(f"{word} has neither a time limit nor a limit on simulations")
+    if source == "playouts":
+        return Entrant(name, {"player": source, **settings.values()}, settings, PlayoutEvaluator())
+    path = find_model(source, game)
+    evaluator = Model.load(path, game).evaluator()
+    terms = {"weights": hashlib.sha256(path.read_bytes()).hexdigest(), **settings.values()}
+    return Entrant(name, terms, settings, evaluator)

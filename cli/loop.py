@@ -1,0 +1,132 @@
+"""`plyzero loop`."""
+
+import math
+import time
+from collections import deque
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ..engine.devices import on_cpu
+from ..engine.errors import InputError
+from ..engine.files import exclusive_folder
+from ..engine.runtime import available_cores, limit_threads
+from ..models.catalogue import load_model
+from ..selfplay.loop.cluster import cluster_pool
+from ..selfplay.loop.config import LoopConfig
+from ..selfplay.loop.folder import RunFolder
+from ..selfplay.loop.plots import draw_progress
+from ..selfplay.loop.pools import InlinePool, Pool, RemotePool
+from ..selfplay.loop.run import Run
+from ..selfplay.loop.workers import ProcessWorker
+from . import options
+from .display import Display, print_figures
+
+PLOT_SECONDS = 120
+
+
+@click.command()
+@click.argument("folder", type=options.FOLDER)
+@click.option("--game", metavar="NAME", help="The game.  [default: hex]")
+@options.boardsize
+@click.option("--minutes", type=options.POSITIVE, help="Stop after this long.")
+@click.option("--rounds", type=options.COUNT, help="Stop after this many more rounds.")
+@click.option("--config", type=options.FILE, help="A TOML file of settings.")
+@click.option("--model", metavar="NAME|PATH", help="Begin a new run from these weights.")
+@click.option("--workers", type=options.COUNT, help="Self-play workers.  [default: one a core]")
+@click.option("--ray", metavar="HOST:PORT", help="Run the workers on this Ray cluster.")
+@click.option("--seed", type=options.SEED, help="Seed of a new run.  [default: 0]")
+@options.as_json
+def loop(
+    folder: Path,
+    minutes: float | None,
+    rounds: int | None,
+    config: Path | None,
+    model: str | None,
+    workers: int | None,
+    ray: str | None,
+    as_json: bool,
+    **flags: Any,
+) -> None:
+    """Learn a game from its rules, in FOLDER: play, train, test, promote.
+
+    The same command continues the run. With no limit it goes on until it is interrupted.
+    """
+    deadline = time.monotonic() + (minutes or math.inf) * 60
+    run_folder = RunFolder(folder)
+    settings = _settings(run_folder, config, flags)
+    board = settings.board()
+    if not ray:
+        # Training is a little under half of the work, and shares the cores with self-play.
+        limit_threads(max(1, (workers or available_cores()) // 2))
+    is_new = not run_folder.state.exists()
+    start = load_model(model, board) if model and is_new else None
+    with (
+        exclusive_folder(folder),
+        Display(deadline - time.monotonic()) as display,
+        closing(_pool(workers, ray)) as pool,
+    ):
+        run = Run(run_folder, settings, start)
+        first = run.progress.round
+        display.note(
+            f"{'starting' if is_new else f'continuing after round {first} of'} {folder}:"
+            f" {board.name} {board.size_text}, {run.trainer.architecture}, workers: {pool.size}"
+        )
+        _follow(run, pool, deadline, rounds or math.inf, display)
+    progress = run.progress
+    figures = {
+        "rounds": progress.round,
+        "games": progress.games,
+        "positions": progress.positions,
+        "core_hours": round(progress.core_seconds / 3600, 3),
+        "best_round": progress.best_round,
+        "best_elo": round(progress.best_elo),
+        "best": str(run_folder.best),
+    }
+    print_figures(figures, as_json)
+
+
+def _settings(folder: RunFolder, file: Path | None, flags: dict[str, Any]) -> LoopConfig:
+    """The run's own settings, changed by the file, changed by the flags."""
+    settings = LoopConfig()
+    if folder.config.exists():
+        settings = settings.merged_with_file(folder.config)
+    if file:
+        settings = settings.merged_with_file(file)
+    return settings.updated({name: value for name, value in flags.items() if value is not None})
+
+
+def _pool(workers: int | None, ray: str | None) -> Pool:
+    if ray:
+        return cluster_pool(ray, workers)
+    if not on_cpu() and (workers or 1) > 1:
+        raise InputError("one worker drives all of this host's accelerators; leave out --workers")
+    size = workers or (available_cores() if on_cpu() else 1)
+    return InlinePool() if size == 1 else RemotePool(ProcessWorker, size)
+
+
+def _follow(run: Run, pool: Pool, deadline: float, rounds: float, display: Display) -> None:
+    def plot() -> None:
+        title = f"{run.folder.path.resolve().name}: {run.config.game}, {run.progress.games:,} games"
+        draw_progress(run.folder.read_metrics(), run.folder.plot, title)
+
+    recent = deque([(time.monotonic(), run.progress.games)], maxlen=20)
+    next_plot = 0.0
+    for done, metrics in enumerate(run.rounds(pool, deadline, rounds), 1):
+        recent.append((time.monotonic(), metrics["games"]))
+        rate = (recent[-1][1] - recent[0][1]) / (recent[-1][0] - recent[0][0])
+        if "gate_score" in metrics:
+            verdict = "promoted" if metrics["promoted"] else "not promoted"
+            score = f"{metrics['gate_score']:.0%}"
+            display.note(f"round {metrics['round']} scored {score} against the best: {verdict}")
+        display.update(
+            f"round {metrics['round']}, {metrics['board']}, {metrics['games']} games,"
+            f" {rate:.1f} games/s, Elo {metrics['best_elo']:+.0f}",
+            done / rounds,
+        )
+        if display.elapsed >= next_plot:
+            plot()
+            next_plot = display.elapsed + min(PLOT_SECONDS, max(display.elapsed, 15))
+    plot()

@@ -1,0 +1,72 @@
+"""Options that several commands share."""
+
+import secrets
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ..engine.declarations import Declaration, Declared
+from ..engine.errors import InputError
+
+FILE = click.Path(dir_okay=False, path_type=Path)
+FOLDER = click.Path(file_okay=False, path_type=Path)
+COUNT = click.IntRange(1)
+SEED = click.IntRange(0, 2**32 - 1)
+
+game = click.option("--game", default="hex", metavar="NAME", help="The game.")
+boardsize = click.option(
+    "--boardsize", metavar="SIZE", help="Like 11 or 7x5.  [default: the game's own]"
+)
+model = click.option(
+    "--model",
+    metavar="NAME|PATH",
+    help="A shipped network, a weight file or a run's folder.  [default: the shipped network]",
+)
+seed = click.option(
+    "--seed",
+    type=SEED,
+    default=lambda: secrets.randbits(32),
+    show_default="random",
+    help="Seed of all random choices.",
+)
+as_json = click.option("--json", "as_json", is_flag=True, help="Print the figures as JSON.")
+
+
+class DeclaredType(click.ParamType):
+    """Checks a flag as its setting would, so that `nan` and the like are refused."""
+
+    def __init__(self, declaration: Declaration) -> None:
+        self._declaration = declaration
+        self.name = "|".join(declaration.choices) or type(declaration.default).__name__
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        try:
+            return self._declaration.convert("it", value)
+        except InputError as error:
+            self.fail(str(error), param, ctx)
+
+
+POSITIVE = DeclaredType(Declaration(1.0, "", low=0.001))
+
+
+def declared(settings: type[Declared], *names: str) -> Callable[[Any], Any]:
+    """A flag for each of these settings, or for all of them."""
+
+    def decorate(function: Any) -> Any:
+        for name in reversed(names or list(settings.declarations())):
+            declaration = settings.declarations()[name]
+            function = click.option(
+                f"--{name.replace('_', '-')}",
+                type=DeclaredType(declaration),
+                default=declaration.default,
+                help=declaration.help,
+            )(function)
+        return function
+
+    return decorate
+
+
+def was_given(context: click.Context, name: str) -> bool:
+    return context.get_parameter_source(name) is click.core.ParameterSource.COMMANDLINE

@@ -1,0 +1,76 @@
+"""`plyzero train`."""
+
+import math
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import click
+import numpy as np
+
+from ..engine.errors import InputError
+from ..engine.files import check_writable
+from ..engine.records.formats import read_records
+from ..models.catalogue import load_model
+from ..models.model import Model
+from ..models.network import Architecture
+from ..models.training import Trainer, TrainingConfig
+from ..selfplay.replay import ReplayWindow, by_game
+from . import options
+from .display import Display, print_figures
+
+STEPS_PER_REPORT = 20
+
+
+@click.command()
+@click.argument("files", nargs=-1, required=True, type=options.FILE)
+@click.option("--out", required=True, type=options.FILE, help="The weight file to write.")
+@click.option("--model", metavar="NAME|PATH", help="Start from these weights, not random ones.")
+@click.option("--epochs", type=options.POSITIVE, default=3.0, help="Uses of each position.")
+@click.option("--steps", type=options.COUNT, help="Updates to make, in place of --epochs.")
+@options.declared(Architecture)
+@options.declared(TrainingConfig)
+@options.seed
+@options.as_json
+@click.pass_context
+def train(
+    context: click.Context,
+    files: tuple[Path, ...],
+    out: Path,
+    model: str | None,
+    epochs: float,
+    steps: int | None,
+    seed: int,
+    as_json: bool,
+    **settings: Any,
+) -> None:
+    """Fit a network to the games in FILES (.games, or MoHex's self-play format)."""
+    check_writable(out)
+    shape = {name: settings.pop(name) for name in Architecture.declarations()}
+    config, window = TrainingConfig(**settings), ReplayWindow()
+    records = [record for file in files for record in read_records(file)]
+    for group in by_game(record for record in records if record.black_value is not None).values():
+        window.add("", group, config)
+    if not window.size:
+        raise InputError("these files hold no move of a finished game to learn from")
+
+    game = window.parts[0].game
+    start = load_model(model, game) if model else Model.random(game, Architecture(**shape), seed)
+    given = {name: size for name, size in shape.items() if options.was_given(context, name)}
+    if (wanted := start.architecture.updated(given)) != start.architecture:
+        start = start.grown(wanted, seed)
+    trainer, random = Trainer(start, config), np.random.default_rng(seed)
+    steps = steps or math.ceil(epochs * window.size / trainer.batch_size)
+    losses: dict[str, float] = {}
+    with Display() as display:
+        for done in range(0, steps, STEPS_PER_REPORT):
+            count = min(STEPS_PER_REPORT, steps - done)
+            losses = trainer.train(
+                window.sample(count, trainer.batch_size, random), random, done / steps
+            )
+            status = f"step {done + count} of {steps}, policy loss {losses['policy_loss']:.3f}"
+            display.update(status, (done + count) / steps)
+    amounts = {"games": len(records), "positions": window.size, "steps": steps}
+    provenance = {"method": "fitted to game records", **amounts, "start": start.provenance}
+    replace(trainer.model(), provenance=provenance).save(out)
+    print_figures(amounts | {name: round(value, 4) for name, value in losses.items()}, as_json)

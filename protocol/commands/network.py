@@ -1,0 +1,58 @@
+"""Choosing a network and asking its opinion, in neurobenzene's layouts."""
+
+from .table import Context, command
+
+SMALLEST_LISTED_PRIOR = 0.01
+LOAD_HINT = "nn_load NAME|PATH loads one of the names below, a weight file or a run's folder."
+
+
+@command("nn_ls")
+def nn_ls(context: Context) -> str:
+    """The loaded network, two lines of help, then this game's shipped networks, one a line."""
+    engine = context.engine
+    heading = [f"Loaded neural net: {engine.network_name}", LOAD_HINT, "Available networks:"]
+    return "\n".join(heading + engine.shipped_networks())
+
+
+@command("nn_load [NAME|PATH]")
+def nn_load(context: Context, *words: str) -> str:
+    """Load a shipped network, a weight file or a run's best network. Alone, it names the
+    loaded one."""
+    if not words:
+        return f"\nloaded neural net: {context.engine.network_name}\nusage: nn_load NAME|PATH"
+    context.engine.load_network(" ".join(words))
+    context.prepare_in_background()
+    return ""
+
+
+@command("nn_evaluate")
+def nn_evaluate(context: Context) -> str:
+    """The mover's winning chance, and `move p@q` for moves with p ≥ 0.01. q is the opponent's
+    chance after the move, so low is good."""
+    position = context.engine.session.position_for(None)
+    game = position.game
+    size = game.width if game.width == game.height else game.size_text
+    value, pairs = _opinion(context, SMALLEST_LISTED_PRIOR)
+    return (
+        f"boardsize:{size}, toplay:{position.mover_name}\n"
+        f"state_value:{value:.2f}; p, q are (only moves p_i >={SMALLEST_LISTED_PRIOR}): \n{pairs}"
+    )
+
+
+@command("nn_evaluate_actions")
+def nn_evaluate_actions(context: Context) -> str:
+    """`move p@q` for every legal move."""
+    return _opinion(context, 0)[1]
+
+
+def _opinion(context: Context, smallest_prior: float) -> tuple[float, str]:
+    session = context.engine.session
+    position = session.position_for(None)
+    value, priors, action_values = session.opinion(position)
+    legal = set(position.legal_actions)
+    pairs = (
+        f"{position.format(action)} {priors[action]:.2f}@{(1 - action_values[action]) / 2:.2f}"
+        for action in session.game.listing_order()
+        if action in legal and priors[action] >= smallest_prior
+    )
+    return (1 + value) / 2, " ".join(pairs)

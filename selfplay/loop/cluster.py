@@ -1,0 +1,106 @@
+"""Self-play workers on a Ray cluster, and cluster nodes that talk to nobody else.
+
+Left alone, Ray reaches out in three ways, each closed here:
+- its API server asks cloud metadata services where it runs, even with the dashboard and the
+  usage statistics off;
+- its TPU detection asks Google's metadata service;
+- it finds its own address by opening a socket towards a public name server.
+"""
+
+import json
+import logging
+import os
+import socket
+from concurrent.futures import Future
+from typing import Any
+
+from ...engine.errors import InputError
+from ...engine.runtime import limit_threads
+from .pools import RemotePool
+from .workers import Harvest, SelfPlayWorker, Task
+
+QUIET_ENVIRONMENT = {"RAY_USAGE_STATS_ENABLED": "0"}
+# With this, Ray's processes take their address from their node, or else use loopback.
+NO_ADDRESS_PROBE = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
+CONNECT_SECONDS = 5
+
+
+def _import_ray() -> Any:
+    os.environ.update(QUIET_ENVIRONMENT)
+    try:
+        import ray
+    except ImportError:
+        raise InputError(
+            "Ray is not installed; in plyzero's folder: pip install '.[ray]'"
+        ) from None
+    return ray
+
+
+def run_node(ip: str, port: int, join: str | None, workers: int, extra: tuple[str, ...]) -> None:
+    """`ray start`, until the process is stopped. `extra` are further options for it."""
+    _import_ray()
+    from ray._private import node, services
+    from ray.scripts.scripts import start
+
+    if not hasattr(node.Node, "start_api_server"):
+        raise InputError("this version of Ray cannot be kept from querying cloud metadata")
+    node.Node.start_api_server = lambda *_, **__: None
+    services.get_node_ip_address = lambda *_, **__: ip
+    os.environ.update(NO_ADDRESS_PROBE)  # after the import, where it would forbid joining
+    role = [f"--address={join}"] if join else ["--head", f"--port={port}", "--no-monitor"]
+    options = [
+        f"--node-ip-address={ip}",
+        f"--num-cpus={workers}",
+        f"--resources={json.dumps({'TPU': 0})}",
+        "--disable-usage-stats",
+        "--block",
+    ]
+    start.main([*role, *options, *extra], standalone_mode=False)
+
+
+class _Actor(SelfPlayWorker):
+    def __init__(self) -> None:
+        super().__init__()
+        limit_threads(1)
+
+
+class RayWorker:
+    def __init__(self, ray: Any, gpus: int) -> None:
+        self._ray = ray
+        self.loss_errors = (ray.exceptions.RayActorError, ray.exceptions.ObjectLostError)
+        options = {"num_cpus": 1, "num_gpus": gpus, "scheduling_strategy": "SPREAD"}
+        self._actor = ray.remote(**options)(_Actor).remote()
+
+    def submit(self, task: Task) -> Future[Harvest]:
+        return self._actor.run.remote(task).future()
+
+    def close(self) -> None:
+        self._ray.kill(self._actor)
+
+
+def cluster_pool(address: str, workers: int | None) -> RemotePool:
+    """By default one worker for each GPU of the cluster or, if it has none, for each core."""
+    _check_reachable(address)
+    os.environ.update(NO_ADDRESS_PROBE)
+    ray = _import_ray()
+    try:
+        ray.init(address=address, log_to_driver=False, logging_level=logging.ERROR)
+    except (ConnectionError, RuntimeError) as error:
+        raise InputError(f"cannot join the Ray cluster at {address}: {error}") from error
+    resources = ray.cluster_resources()
+    gpus = int(resources.get("GPU", 0))
+    size = workers or gpus or int(resources.get("CPU", 0))
+    if not size:
+        raise InputError(f"the Ray cluster at {address} has no room for a worker")
+    return RemotePool(lambda: RayWorker(ray, min(gpus, 1)), size)
+
+
+def _check_reachable(address: str) -> None:
+    """Ray would retry for minutes, and takes some words as an order to start its own cluster."""
+    host, _, port = address.rpartition(":")
+    if not host or "/" in host or not port.isdecimal() or int(port) > 65535:
+        raise InputError(f"--ray takes the head node's HOST:PORT, not {address!r}")
+    try:
+        socket.create_connection((host.strip("[]"), int(port)), CONNECT_SECONDS).close()
+    except OSError as error:
+        raise InputError(f"no Ray cluster answers at {address}: {error}") from error

@@ -1,0 +1,114 @@
+"""A run's curves, as one picture."""
+
+import io
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
+
+from ...engine.files import write_atomically
+
+Rows = Sequence[dict[str, Any]]
+
+BLUE, ORANGE, GREY = "#1f6fb2", "#d9731a", "#8a8a8a"
+CURVES = {
+    "policy_loss": "Policy loss",
+    "value_loss": "Value loss",
+    "q_loss": "q loss",
+    "policy_accuracy": "Policy accuracy",
+    "game_length": "Game length (moves)",
+    "first_player_wins": "First player's wins",
+}
+SHARES = ("policy_accuracy", "first_player_wins")
+SMOOTHED_POINTS = 60
+FEWEST_CALIBRATION_POSITIONS = 50
+
+
+def draw_progress(rows: Rows, path: Path, title: str) -> None:
+    figure = Figure(figsize=(13, 9), layout="constrained")
+    figure.suptitle(title, parse_math=False, fontsize=14)
+    panels = list(figure.subplots(3, 3).flat)
+    _draw_elo(panels[0], rows)
+    for panel, (name, label) in zip(panels[1:7], CURVES.items(), strict=True):
+        _draw_curve(panel, rows, name)
+        panel.set_title(label)
+    _draw_resignations(panels[7], rows)
+    for panel in panels[:8]:
+        _mark_boards(panel, rows)
+    _draw_calibration(panels[8], rows)
+    for panel in panels:
+        panel.grid(alpha=0.25)
+        panel.spines[["top", "right"]].set_visible(False)
+    picture = io.BytesIO()
+    figure.savefig(picture, format="png", dpi=80)
+    write_atomically(path, picture.getvalue())
+
+
+def _series(rows: Rows, name: str) -> tuple[np.ndarray, np.ndarray]:
+    known = [row for row in rows if row.get(name) is not None]
+    return np.array([row["core_seconds"] / 60 for row in known]), np.array([r[name] for r in known])
+
+
+def _grouped(values: np.ndarray, groups: int) -> np.ndarray:
+    """Means of runs of neighbours."""
+    parts = np.array_split(values, max(1, min(groups, len(values))))
+    return np.array([part.mean() for part in parts if len(part)])
+
+
+def _draw_curve(panel: Axes, rows: Rows, name: str) -> None:
+    minutes, values = _series(rows, name)
+    panel.plot(minutes, values, ".", color=BLUE, alpha=0.25, markersize=3)
+    groups = min(SMOOTHED_POINTS, max(len(values) // 3, 10))
+    panel.plot(_grouped(minutes, groups), _grouped(values, groups), color=BLUE)
+    if name in SHARES:
+        panel.set_ylim(0, 1)
+        panel.yaxis.set_major_formatter(PercentFormatter(1))
+
+
+def _draw_elo(panel: Axes, rows: Rows) -> None:
+    panel.step(*_series(rows, "best_elo"), where="post", color=BLUE, label="best network")
+    panel.plot(*_series(rows, "candidate_elo"), "o", color=ORANGE, markersize=4, label="candidates")
+    panel.set_title("Elo over the first network (chained gating matches)")
+    panel.legend(loc="lower right")
+
+
+def _draw_resignations(panel: Axes, rows: Rows) -> None:
+    minutes, checked = (_grouped(values, 12) for values in _series(rows, "resignations_checked"))
+    false = _grouped(_series(rows, "false_resignations")[1], 12)
+    seen = checked > 0
+    panel.plot(minutes[seen], false[seen] / checked[seen], "o-", color=BLUE, markersize=4)
+    panel.set_ylim(0, max(0.1, panel.get_ylim()[1]))
+    panel.yaxis.set_major_formatter(PercentFormatter(1))
+    panel.set_title("False resignations")
+
+
+def _mark_boards(panel: Axes, rows: Rows) -> None:
+    board, minutes = None, 0.0
+    for row in rows:
+        if row["board"] != board:
+            board = row["board"]
+            panel.axvline(minutes, color=GREY, linewidth=0.8, linestyle=":")
+            place = {"transform": panel.get_xaxis_transform(), "rotation": 90, "va": "top"}
+            panel.text(minutes, 0.98, board, color=GREY, fontsize=8, **place)
+        minutes = row["core_seconds"] / 60
+    panel.set_xlim(0, max(minutes, 0.01) * 1.02)
+    panel.set_xlabel("Core-minutes")
+
+
+def _draw_calibration(panel: Axes, rows: Rows) -> None:
+    recent = rows[-max(len(rows) // 4, 1) :]
+    table = np.sum([row["calibration"] for row in recent], 0).reshape(-1, 3)
+    count, predicted, actual = table[table[:, 0] >= FEWEST_CALIBRATION_POSITIONS].T
+    panel.fill_between([0.5, 1], 0.4, [0.5, 1], color=ORANGE, alpha=0.12, linewidth=0)
+    panel.text(0.98, 0.43, "overconfident", color=ORANGE, ha="right")
+    panel.text(0.52, 0.95, "too cautious", color=GREY)
+    panel.plot([0.5, 1], [0.5, 1], color=GREY, linewidth=0.8)
+    panel.plot(predicted / count, actual / count, "o-", color=BLUE, clip_on=False)
+    panel.set(xlim=(0.5, 1), ylim=(0.4, 1), xlabel="Predicted for the favourite", ylabel="Won")
+    for axis in (panel.xaxis, panel.yaxis):
+        axis.set_major_formatter(PercentFormatter(1, decimals=0))
+    panel.set_title("Value calibration (last quarter of the run)")

@@ -1,0 +1,76 @@
+import json
+import shlex
+import signal
+
+import pytest
+from support import (
+    PLYZERO,
+    SMALL_BOARD,
+    figures_of,
+    line_count,
+    run_plyzero,
+    start_plyzero,
+    wait_until,
+)
+
+from plyzero.engine.errors import InputError
+from plyzero.selfplay.match.fixtures import openings_for, read_openings
+
+
+def test_a_round_robin_ranks_the_shipped_network_first(tmp_path):
+    players = ("hex", "playouts,name=plain", "random")
+    options = ("--boardsize", 7, "--games", 12, "--simulations", 30, "--out", tmp_path)
+    figures = figures_of("match", *players, *options)
+    network, playouts, random = figures["players"]
+    assert network["elo"] > playouts["elo"] > random["elo"]
+    assert (playouts["name"], figures["pairings"][1]["wins"]) == ("plain", 12)
+    assert len(list(tmp_path.glob("games/*.sgf"))) == figures["games"] == 36
+
+
+def test_a_gtp_program_plays_paired_openings_in_parallel(tmp_path):
+    (openings := tmp_path / "openings.txt").write_text("a1\nb2 c3\n")
+    program = f"{shlex.join(PLYZERO)}; param max_simulations 5"
+    options = ("--boardsize", 4, "--games", 4, "--time", 0.02, "--openings", openings)
+    figures = figures_of("match", "hex", program, *options, "--parallel", 2, "--out", tmp_path)
+    assert [player["forfeits"] for player in figures["players"]] == [0, 0]
+    games = [path.read_text().replace("\n", "") for path in sorted(tmp_path.glob("games/*.sgf"))]
+    assert ["PB[hex]" in game for game in games] == [True, False] * 2
+    assert [game.split(";")[2] for game in games] == ["B[a1]"] * 2 + ["B[b2]"] * 2
+
+
+def test_an_interrupted_match_resumes_and_another_is_refused(tmp_path):
+    command = ("match", "random", "random", "--boardsize", 4, "--out", tmp_path)
+    results = tmp_path / "results.jsonl"
+    with start_plyzero(*command, "--games", 100_000) as process:
+        wait_until(lambda: line_count(results) >= 5, process)
+        process.send_signal(signal.SIGINT)
+        _, stderr = process.communicate(timeout=60)
+    assert process.returncode == 130 and "Traceback" not in stderr
+    kept = results.read_text()
+    results.write_text(kept + '{"number": ')
+    games = 2 * (max(json.loads(line)["number"] for line in kept.splitlines()) // 2 + 5)
+    assert figures_of(*command, "--games", games)["games"] == games
+    assert results.read_text().startswith(kept)
+    numbers = [json.loads(line)["number"] for line in results.read_text().splitlines()]
+    assert sorted(numbers) == list(range(games))
+    assert "differs in its seed" in run_plyzero(*command, "--seed", 1).stderr
+
+
+def test_the_sequential_test_stops_a_one_sided_match(tmp_path):
+    options = ("--boardsize", 7, "--games", 1000, "--simulations", 30, "--out", tmp_path)
+    result = run_plyzero("match", "hex", "random", *options, "--sprt", 0, 100)
+    assert "H1 accepted" in result.stdout
+    assert line_count(tmp_path / "results.jsonl") < 40
+
+
+def test_openings_are_read_loosely_and_then_extended(tmp_path):
+    (path := tmp_path / "openings.txt").write_text("# mine\r\nA1, b2\r\n\r\nc3 # why\r\n", "utf-16")
+    given = read_openings(path, SMALL_BOARD)
+    openings = openings_for(SMALL_BOARD, given, seed=0)
+    lines = [[move.action for move in next(openings).moves] for _ in range(10)]
+    assert lines[:2] == [[0, 5], [10]]
+    assert [line[:-1] for line in lines[2:]] == lines[:2] * 4
+    assert len(set(map(tuple, lines))) == 10
+    path.write_text("a1\nb2 b2\n")
+    with pytest.raises(InputError, match="line 2: illegal move"):
+        read_openings(path, SMALL_BOARD)

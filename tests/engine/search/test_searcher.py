@@ -1,0 +1,169 @@
+from dataclasses import dataclass, replace
+
+import jax
+import numpy as np
+import pytest
+from support import SMALL_BOARD, position_of, tiny_model
+from support.toy_games import Noughts, NoughtsWithBonus, minimax
+
+from plyzero.engine import batches
+from plyzero.engine.games import BLACK, WHITE, Hex, colour_sign
+from plyzero.engine.position import Position
+from plyzero.engine.search import searcher as searcher_module
+from plyzero.engine.search.evaluators import Evaluation, PlayoutEvaluator
+from plyzero.engine.search.searcher import Searcher
+from plyzero.engine.settings import Settings
+
+BOARD = Hex(7, 7)
+START = Position.start(BOARD)
+PLAYOUTS = PlayoutEvaluator()
+SETTINGS = Settings(max_simulations=300, max_time=0, early_stop=False, max_memory=20_000_000)
+
+
+@jax.tree_util.register_dataclass
+@dataclass(frozen=True)
+class FixedPrior:
+    logits: np.ndarray
+
+    def __call__(self, game, states, key):
+        count = batches.length(states)
+        return Evaluation(batches.repeat(self.logits, count), jax.numpy.zeros(count))
+
+
+def prefers(action):
+    return FixedPrior(np.float32(8) * (np.arange(49) == action).astype(np.float32))
+
+
+def search(position=START, evaluator=PLAYOUTS, searcher=None, **changes):
+    return (searcher or Searcher()).search(position, evaluator, replace(SETTINGS, **changes))
+
+
+def visits_of(report):
+    return [(candidate.action, candidate.visits) for candidate in report.candidates]
+
+
+@pytest.mark.parametrize("simulations", [1, 2, 9, 300])
+def test_makes_exactly_the_simulations_asked_for(simulations):
+    report = search(max_simulations=simulations)
+    assert report.simulations == simulations
+    assert sum(candidate.visits for candidate in report.candidates) == simulations - 1
+
+
+def test_one_simulation_plays_the_highest_prior_even_after_a_longer_search():
+    searcher, evaluator = Searcher(), prefers(17)
+    search(evaluator=evaluator, searcher=searcher)
+    report = search(evaluator=evaluator, searcher=searcher, max_simulations=1)
+    assert (report.best.action, report.simulations) == (17, 1)
+
+
+def test_visits_follow_the_puct_formula():
+    logits = np.random.default_rng(0).normal(size=49).astype(np.float32)
+    prior, visits = np.exp(logits) / np.exp(logits).sum(), np.zeros(49)
+    for total in range(1, 60):  # all values are 0
+        urgency = np.where(visits, 0, -0.2 * np.sqrt(prior[visits > 0].sum()))
+        visits[np.argmax(urgency + 1.5 * prior * np.sqrt(total) / (visits + 1))] += 1
+    changes = {"exploration": 1.5, "first_play_reduction": 0.2, "leaf_batch": 1}
+    report = search(evaluator=FixedPrior(logits), max_simulations=60, **changes)
+    assert dict(visits_of(report)) == dict(enumerate(visits))
+
+
+@pytest.mark.parametrize("simulations", [1, 50])
+@pytest.mark.parametrize("to_play", [BLACK, WHITE])
+def test_takes_or_blocks_a_win_in_one_against_its_prior(simulations, to_play):
+    position = position_of(BOARD, "d1 d2 d3 d4 d5 d6", "c7", to_play)
+    report = search(position, prefers(0), max_simulations=simulations)
+    assert position.format(report.best.action) == "d7"
+
+
+@pytest.mark.parametrize("to_play", [BLACK, WHITE])
+def test_so_it_does_in_a_game_without_fast_tactics(to_play):
+    position = position_of(Noughts(3, 3), "0 4", "1", to_play)
+    assert search(position, max_simulations=1).best.action == 8
+
+
+@pytest.mark.parametrize("game", [Hex(3, 3), Noughts(3, 3), NoughtsWithBonus(3, 3)], ids=repr)
+def test_proofs_agree_with_exhaustive_search(game):
+    random, searcher, values = np.random.default_rng(1), Searcher(), set()
+    for _ in range(25):
+        position = Position.start(game)
+        for _ in range(random.integers(2, 5)):
+            position = position.play(random.choice(position.legal_actions))
+        if position.is_over:
+            continue
+        sign = colour_sign(position.to_play)
+        report = search(position, searcher=searcher, max_simulations=30_000)
+        value = minimax(position)
+        values.add(value)
+        assert minimax(position.play(report.best.action)) == value
+        assert report.best.is_proven or not np.isnan(report.proof)
+        assert sign * report.value == value
+    assert len(values) >= 2
+
+
+def test_a_proven_win_is_carried_through_in_the_promised_moves():
+    position, searcher = position_of(BOARD, "d2 d3 d4 d5 d6", to_play=BLACK), Searcher()
+    report = search(position, searcher=searcher, max_simulations=20_000)
+    assert "proven win in 3" in report.summary()
+    for _ in range(3):
+        position = position.play(search(position, searcher=searcher).best.action)
+    assert position.black_value == 1
+
+
+def test_the_subtree_is_kept_only_where_it_applies():
+    searcher, evaluator = Searcher(), prefers(24)
+    first = search(evaluator=evaluator, searcher=searcher).best
+    after = START.play(first.action)
+    assert search(after, evaluator, searcher).inherited == first.visits > 100
+    assert search(after, evaluator, searcher).inherited == 300
+    assert search(after, evaluator, searcher, reuse_subtree=False).inherited == 0
+    assert search(after.with_turn(BLACK), evaluator, searcher).inherited == 0
+    assert search(after.with_turn(BLACK), prefers(3), searcher).inherited == 0
+    assert search(START, evaluator, searcher).inherited == 0
+
+
+def test_the_seed_decides_and_the_slicing_does_not(monkeypatch):
+    options = {"dirichlet_alpha": 0.3, "early_stop": True, "max_simulations": 1000}
+    first = visits_of(search(seed=5, **options))
+    monkeypatch.setattr(searcher_module, "SLICE_SECONDS", 1e-6)
+    assert visits_of(search(seed=5, **options)) == first != visits_of(search(seed=6, **options))
+
+
+def test_root_noise_spreads_the_visits():
+    plain, noisy = (search(evaluator=prefers(3), dirichlet_alpha=alpha) for alpha in (0, 0.1))
+    assert noisy.best.visits < plain.best.visits - 10
+
+
+def test_early_stop_gives_the_same_move_sooner():
+    report = search(evaluator=prefers(3), early_stop=True)
+    assert report.best.action == 3
+    assert 150 <= report.simulations < 200
+
+
+def test_a_full_tree_is_thinned_and_searched_on():
+    searcher = Searcher()
+    report = search(searcher=searcher, max_memory=100_000, max_simulations=3000)
+    assert report.simulations == 3000 == 1 + sum(c.visits for c in report.candidates)
+    after = START.play(report.best.action)
+    assert search(after, searcher=searcher, max_memory=100_000).simulations == 300
+
+
+def test_the_clock_and_an_interrupt_end_an_endless_search():
+    endless = replace(SETTINGS, max_simulations=10**9)
+    assert Searcher().search(START, PLAYOUTS, replace(endless, max_time=0.05)).seconds >= 0.05
+    assert Searcher().search(START, PLAYOUTS, endless, lambda: True).simulations >= 1
+
+
+def test_only_the_first_moves_are_sampled():
+    searcher = Searcher()
+    report = search(searcher=searcher)
+    assert len({searcher.choose(report, replace(SETTINGS, sampled_moves=1)) for _ in range(30)}) > 3
+    assert {searcher.choose(report, SETTINGS) for _ in range(30)} == {report.best.action}
+
+
+def test_new_numbers_and_weights_compile_nothing(caplog):
+    position, searcher = Position.start(SMALL_BOARD), Searcher()
+    search(position, tiny_model(0).evaluator(), searcher)
+    later, evaluator = position.play(5), tiny_model(1).evaluator()
+    with jax.log_compiles():
+        search(later, evaluator, searcher, exploration=2, dirichlet_alpha=1, max_time=9, seed=3)
+    assert "Compiling" not in caplog.text

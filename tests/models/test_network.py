@@ -1,0 +1,105 @@
+import json
+import pickle
+from dataclasses import replace
+
+import jax
+import numpy as np
+import pytest
+import safetensors.numpy
+from support import SMALL_BOARD, TINY, position_of, tiny_model
+from support.toy_games import Noughts
+
+from plyzero.engine import batches
+from plyzero.engine.errors import InputError
+from plyzero.engine.games import Hex
+from plyzero.models import tuning
+from plyzero.models.catalogue import load_model
+from plyzero.models.model import Model, named_arrays
+from plyzero.models.network import Architecture, operations_per_position
+
+
+def evaluation(evaluator, game=SMALL_BOARD):
+    states = batches.stack([position_of(game, "a1", to_play=colour).state for colour in (0, 1)])
+    return jax.jit(lambda evaluator: evaluator(game, states, jax.random.key(0)))(evaluator)
+
+
+def assert_close(first, second, tolerance):
+    jax.tree.map(lambda a, b: np.testing.assert_allclose(a, b, atol=tolerance), first, second)
+
+
+@pytest.mark.parametrize("game", [Hex(1, 1), Hex(6, 3), Hex(19, 19)], ids=repr)
+def test_one_file_plays_every_size(game):
+    logits, value, q = evaluation(tiny_model().evaluator(), game)
+    assert (logits.shape, value.shape, q.shape) == ((2, game.num_actions), (2,), logits.shape)
+    assert np.isfinite(logits).all()
+
+
+def test_every_execution_computes_the_same_function():
+    evaluator = load_model(None, SMALL_BOARD).evaluator()
+    first, *others = tuning.candidates()
+    expected = evaluation(replace(evaluator, execution=first))
+    for execution in others:
+        tolerance = 1e-3 if execution.precision == "float32" else 0.4
+        assert_close(evaluation(replace(evaluator, execution=execution)), expected, tolerance)
+
+
+def test_the_fastest_execution_is_measured_once_and_survives_a_damaged_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("PLYZERO_CACHE", str(tmp_path))
+    measure = tuning.fastest_execution.__wrapped__
+    measure("hexagonal", 8)
+    (remembered,) = tmp_path.iterdir()
+    remembered.write_text("{")
+    chosen = measure("hexagonal", 8)
+    monkeypatch.setattr(tuning, "calls_per_second", None)
+    assert measure("hexagonal", 8) == chosen
+
+
+def test_operations_count_each_use_of_a_weight():
+    per_cell = 7 * 13 * 8 + 2 * 7 * 8 * 8 + 8 * 8 + 8 * 2
+    per_board = 2 * 8 * 8 + 2 * 8 * 16 + 16
+    assert operations_per_position(tiny_model().params, 121) == 2 * (121 * per_cell + per_board)
+
+
+def test_a_grown_network_computes_the_same_function():
+    small = Model.random(SMALL_BOARD, Architecture(2, 8))
+    large = small.grown(Architecture(4, 12))
+    assert_close(evaluation(large.evaluator()), evaluation(small.evaluator()), 1e-5)
+    with pytest.raises(InputError, match="cannot shrink"):
+        large.grown(TINY)
+
+
+def test_weights_survive_their_file(tmp_path):
+    replace(tiny_model(), provenance={"games": 7}).save(tmp_path / "best.safetensors")
+    loaded = load_model(str(tmp_path), Hex(9, 9))
+    assert (loaded.architecture, loaded.provenance) == (TINY, {"games": 7})
+    assert_close(loaded.params, tiny_model().params, 0)
+    with pytest.raises(InputError, match="a network for hex, not for noughts"):
+        Model.load(tmp_path / "best.safetensors", Noughts(3, 3))
+
+
+def weight_file(header=(), arrays=()):
+    sound = {"kind": "weights", "version": 1, "game": "hex", "provenance": {}}
+    text = json.dumps({**sound, "architecture": TINY.values(), **dict(header)})
+    tensors = named_arrays(tiny_model().params) | dict(arrays)
+    return safetensors.numpy.save(tensors, {"plyzero": text})
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (lambda: b"", "damaged"),
+        (lambda: pickle.dumps({"weights": 1}), "damaged"),
+        (lambda: weight_file()[:-10], "damaged"),
+        (lambda: safetensors.numpy.save({"a": np.zeros(1)}), "no plyzero header"),
+        (lambda: weight_file({"version": 2}), "format version 2"),
+        (lambda: weight_file({"kind": "games"}), "it is a games file"),
+        (lambda: weight_file({"architecture": {"blocks": 10**6}}), "blocks must be"),
+        (lambda: weight_file({"architecture": {"blocks": 2, "channels": 8}}), "block1.* missing"),
+        (lambda: weight_file(arrays={"stem/bias": np.zeros(3)}), "stem/bias has the shape"),
+        (lambda: weight_file(arrays={"stem/bias": np.full(8, np.nan)}), "not finite"),
+    ],
+)
+def test_bad_weight_files_are_refused_with_the_cause(tmp_path, content, cause):
+    (tmp_path / "w.safetensors").write_bytes(content())
+    with pytest.raises(InputError, match=cause):
+        Model.load(tmp_path / "w.safetensors", SMALL_BOARD)

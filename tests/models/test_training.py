@@ -1,0 +1,48 @@
+from dataclasses import replace
+
+import jax
+import numpy as np
+import pytest
+from support import SMALL_BOARD, position_of, tiny_model
+
+from plyzero.engine import batches
+from plyzero.models.losses import Examples, transformed
+from plyzero.models.training import DivergenceError, Trainer, TrainingConfig
+
+CONFIG = TrainingConfig(batch_size=16)
+POSITION = position_of(SMALL_BOARD, "b1", "a3")
+
+
+def examples(value=0.5):
+    policy = (np.arange(16) == 6).astype(np.float16)
+    action_values = np.where(np.arange(16) == 2, -0.75, np.nan).astype(np.float16)
+    return batches.stack([Examples(POSITION.state, policy, np.float32(value), action_values)] * 16)
+
+
+def test_all_three_heads_learn():
+    trainer, random = Trainer(tiny_model(), CONFIG), np.random.default_rng(0)
+    first = trainer.train([(SMALL_BOARD, examples())], random, progress=0)
+    trainer.train([(SMALL_BOARD, examples())] * 150, random, progress=0)
+    last = trainer.train([(SMALL_BOARD, examples())], random, progress=1)
+    for name in ("policy_loss", "value_loss", "q_loss"):
+        assert last[name] < first[name] / 5
+    assert last["policy_accuracy"] == 1
+
+
+def test_targets_turn_with_the_board():
+    turned = transformed(SMALL_BOARD, examples(), np.arange(16) % 2)
+    assert turned.policy.argmax(1)[:2].tolist() == [6, 9]
+    assert np.nanargmin(turned.action_values, 1)[:2].tolist() == [2, 13]
+    assert np.argmax(turned.states.labels, 1)[:2].tolist() == [1, 14]
+
+
+def test_divergence_leaves_the_weights_alone():
+    trainer = Trainer(tiny_model(), CONFIG)
+    with pytest.raises(DivergenceError):
+        trainer.train([(SMALL_BOARD, examples(np.nan))], np.random.default_rng(0), progress=0)
+    jax.tree.map(np.testing.assert_array_equal, trainer.model().params, tiny_model().params)
+
+
+def test_the_rate_cools_down_to_a_tenth():
+    trainer = Trainer(tiny_model(), replace(CONFIG, learning_rate=1.0, cool_down=0.5))
+    assert [trainer.rate_at(share) for share in (0, 0.5, 0.75, 1, 2)] == [1, 1, 0.5, 0.1, 0.1]

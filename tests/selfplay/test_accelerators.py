@@ -1,0 +1,101 @@
+"""What can be checked of GPUs and TPUs without one."""
+
+import inspect
+import re
+
+import jax
+import numpy as np
+import pytest
+from support import SMALL_BOARD, figures_of, tiny_model
+
+from plyzero.engine import batches
+from plyzero.engine.devices import local_mesh
+from plyzero.engine.records.formats import read_records
+from plyzero.engine.search import slices
+from plyzero.engine.search.gumbel import halving_schedule
+from plyzero.engine.search.puct import Puct
+from plyzero.models import training
+from plyzero.models.evaluator import NetworkEvaluator
+from plyzero.models.losses import Examples
+from plyzero.models.model import Model
+from plyzero.models.network import Execution, Network
+from plyzero.selfplay import lockstep
+
+GAME, PUCT = SMALL_BOARD, Puct(1.5, 0.2, 1.0)
+EXECUTION = Execution("convolution", "bfloat16", chunk=0)
+
+
+def evaluator():
+    return NetworkEvaluator(tiny_model().params, tiny_model().architecture, EXECUTION)
+
+
+def search_program():
+    def program(tree, evaluator):
+        path = np.zeros(4, np.int32)
+        tree, root = bare(slices.move_root)(GAME, tree, path, GAME.start(), 9, 0.1, np.uint32(0))
+        tree, _ = bare(slices.run_slice)(
+            GAME, 64, tree, evaluator, root, PUCT, slices.Limits(9, 9, 9)
+        )
+        return bare(slices.findings)(bare(slices.make_room)(tree, 4), root)
+
+    return program, (slices.plant(GAME, 500), evaluator())
+
+
+def selfplay_program():
+    def program(tree, orders, evaluator):
+        tuning = lockstep.Tuning(8, PUCT, 0.0, jax.numpy.asarray(halving_schedule(8, 4)), 0.5)
+        return bare(lockstep.play_moves)(
+            local_mesh(), GAME, "gumbel", tree, orders, evaluator, tuning
+        )
+
+    flags, states = np.ones(8, bool), batches.repeat(GAME.start(), 8)
+    orders = lockstep.Orders(flags, states, flags, np.zeros(8, np.uint32))
+    return program, (lockstep.plant(local_mesh(), GAME, 8, 24), orders, evaluator())
+
+
+def training_program():
+    def program(state, examples):
+        network = Network(GAME.encoding, tiny_model().architecture, EXECUTION)
+        gradient, losses = bare(training.gradients)(
+            local_mesh(), network, GAME, state.params, examples, jax.numpy.zeros(8, int)
+        )
+        return bare(training.update)(state, gradient, 0.01, 0.02, 0.99), losses
+
+    targets = np.zeros((8, 16), np.float16)
+    examples = Examples(batches.repeat(GAME.start(), 8), targets, np.zeros(8, np.float32), targets)
+    return program, (training.Trainer(tiny_model(), training.TrainingConfig()).state, examples)
+
+
+def bare(function):
+    """Without the CPU's compiler options."""
+    return inspect.unwrap(function)
+
+
+@pytest.mark.parametrize("platform", ["cuda", "tpu"])
+@pytest.mark.parametrize("make", [search_program, selfplay_program, training_program])
+def test_programs_lower_with_no_host_callback(make, platform):
+    program, arguments = make()
+    exported = jax.export.export(jax.jit(program), platforms=[platform])(*arguments)
+    text = exported.mlir_module()
+    assert exported.platforms == (platform,)
+    assert "stablehlo.convolution" in text
+    assert not re.search(r"custom_call @\w*callback|stablehlo\.(send|recv|infeed|outfeed)", text)
+
+
+def test_four_devices_give_the_result_of_one(tmp_path):
+    tiny_model().save(start := tmp_path / "start.safetensors")
+    moves, weights = {}, {}
+    for devices in (1, 4):
+        env, shared = {"JAX_NUM_CPU_DEVICES": str(devices)}, ("--model", start, "--seed", 1)
+        games, out = tmp_path / f"{devices}.games", tmp_path / f"{devices}.safetensors"
+        play = ("--boardsize", 4, "--games", 24, "--parallel-games", 8, "--simulations", 4)
+        figures_of("selfplay", games, *play, *shared, env=env)
+        fit = ("--out", out, "--steps", 3, "--batch-size", 16)
+        figures_of("train", tmp_path / "1.games", *fit, *shared, env=env)
+        moves[devices] = [record.moves for record in read_records(games)]
+        weights[devices] = Model.load(out, GAME).params
+    assert len(moves[1]) == 24
+    assert moves[1] == moves[4]
+    change = weights[1]["stem"]["kernel"] - tiny_model().params["stem"]["kernel"]
+    assert np.abs(change).max() > 5e-4
+    jax.tree.map(lambda a, b: np.testing.assert_allclose(a, b, atol=2e-5), weights[1], weights[4])

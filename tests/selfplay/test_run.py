@@ -1,0 +1,147 @@
+import errno
+import math
+import os
+import tomllib
+from dataclasses import replace
+
+import jax
+import numpy as np
+import pytest
+from support import ROOT, SMALL_BOARD, TINY, TINY_RUN, tiny_model
+
+from plyzero.engine.errors import InputError
+from plyzero.engine.games import Hex
+from plyzero.models.model import Model
+from plyzero.models.network import Architecture
+from plyzero.models.training import DivergenceError
+from plyzero.selfplay.loop.config import LoopConfig
+from plyzero.selfplay.loop.folder import RunFolder
+from plyzero.selfplay.loop.pools import InlinePool
+from plyzero.selfplay.loop.run import Run
+from plyzero.selfplay.loop.schedule import Schedule
+
+
+def config_of(text="", base=TINY_RUN):
+    return LoopConfig().merged(tomllib.loads(base)).merged(tomllib.loads(text))
+
+
+def advance(path, rounds=1, text="", start=None):
+    run = Run(RunFolder(path), config_of(text), start)
+    list(run.rounds(InlinePool(), math.inf, rounds))
+    return run
+
+
+def contents(path):
+    return {file: file.read_bytes() for file in path.rglob("*") if file.is_file()}
+
+
+def test_everything_resumes(tmp_path):
+    before = advance(tmp_path, 3)
+    after = Run(RunFolder(tmp_path), config_of())
+    assert after.progress == before.progress
+    assert after.progress.round == 3 and after.trainer.state.steps > 0
+    assert after.random.random() == before.random.random()
+    for arrays in (
+        lambda run: run.trainer.state,
+        lambda run: [p.examples for p in run.window.parts],
+    ):
+        jax.tree.map(np.testing.assert_array_equal, arrays(after), arrays(before))
+
+
+@pytest.mark.parametrize(
+    ("setting", "promoted", "matches"),
+    [
+        ("threshold = 0.0", True, 1),
+        ("threshold = 1.0\ngames = 40", False, 1),
+        ("enabled = false", True, 0),
+    ],
+)
+def test_the_gate_decides_what_is_best(tmp_path, setting, promoted, matches):
+    run = advance(tmp_path, text=f"[gate]\n{setting}")
+    assert run.progress.metrics["promoted"] == promoted
+    assert run.folder.best.read_bytes() == run.folder.checkpoint(int(promoted)).read_bytes()
+    assert len(list(run.folder.checkpoints.iterdir())) == 2
+    assert len(list(run.folder.gating.iterdir())) == matches
+
+
+def test_a_full_disk_at_any_write_loses_at_most_that_round(tmp_path, monkeypatch):
+    advance(tmp_path)
+    for allowed in range(5):  # games, checkpoint, gating games, state, best
+        run = Run(RunFolder(tmp_path), config_of("[gate]\nthreshold = 0.0"))
+        before, results = run.progress.round, iter([None] * allowed)
+
+        def fsync(descriptor, results=results):
+            if next(results, "full"):
+                raise OSError(errno.ENOSPC, "No space left on device")
+
+        with monkeypatch.context() as patch, pytest.raises(OSError, match="No space"):
+            patch.setattr(os, "fsync", fsync)
+            list(run.rounds(InlinePool(), math.inf, 1))
+        assert not list(tmp_path.rglob("*.partial"))
+        resumed = Run(RunFolder(tmp_path), config_of())
+        folder, progress = resumed.folder, resumed.progress
+        assert progress.round == before + (allowed == 4)
+        assert [row["round"] for row in folder.read_metrics()] == [*range(1, progress.round + 1)]
+        assert folder.best.read_bytes() == folder.checkpoint(progress.best_round).read_bytes()
+        assert sorted(path.name for path in folder.replay.iterdir()) == progress.replay
+
+
+def test_a_diverging_run_stops_and_keeps_its_weights(tmp_path):
+    folder = advance(tmp_path).folder
+    before = contents(tmp_path)
+    with pytest.raises(DivergenceError):
+        advance(tmp_path, text="[training]\nlearning_rate = 1e30")
+    assert all(path.read_bytes() == before[path] for path in (folder.best, folder.state))
+
+
+def test_stages_grow_the_board_and_the_network(tmp_path):
+    text = "[network]\nblocks = 2\n[[stages]]\nboardsize = 3\npositions = 200\nblocks = 1\n"
+    start = replace(tiny_model(), provenance={"games": 1000})
+    run = advance(tmp_path, 4, text + "[gate]\nenabled = false", start)
+    boards = [row["board"] for row in run.folder.read_metrics()]
+    assert (boards[0], boards[-1]) == ("3x3", "4x4")
+    assert Model.load(run.folder.checkpoint(0), SMALL_BOARD).architecture == TINY
+    assert run.best.architecture == Architecture(2, 8)
+    assert run.best.provenance["games"] == 1000 + run.progress.games
+
+
+def test_smaller_boards_stay_in_the_mix():
+    schedule, random = Schedule.of(LoopConfig(), None, False), np.random.default_rng(0)
+    assert {schedule.draw_board(0, random) for _ in range(50)} == {Hex(5, 5)}
+    late = [schedule.draw_board(10**7, random).width for _ in range(1000)]
+    assert set(late) == {5, 7, 9, 11}
+    assert 850 < late.count(11) < 950
+    assert Schedule.of(LoopConfig(), TINY, True).step_at(0) == (Hex(11, 11), TINY, math.inf)
+
+
+def test_someone_elses_folder_is_left_alone(tmp_path):
+    (tmp_path / "best.safetensors").write_text("mine")
+    with pytest.raises(InputError, match="not a run"):
+        advance(tmp_path)
+    assert contents(tmp_path) == {tmp_path / "best.safetensors": b"mine"}
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("bordsize = 5", "unknown setting 'bordsize'; did you mean boardsize"),
+        ("[gate]\ntreshold = 0.5", r"in \[gate\]: unknown setting 'treshold'"),
+        ("[gate]\nthreshold = 55", "threshold must be a number from 0 to 1"),
+        ("[selfplay]\nsimulations = 2.5", "simulations must be a whole number"),
+        ("[training]\nlearning_rate = nan", "learning_rate must be"),
+        ("[stages]\nboardsize = 5", r"\[\[stages\]\]"),
+        ("gate = 3", "must be a table"),
+        ("[[stages]]\nboardsize = 3\nblocks = 9", "not shrink"),
+        ("[[stages]]\nboardsize = 30", "unacceptable size"),
+    ],
+)
+def test_bad_settings_are_refused(text, cause):
+    with pytest.raises(InputError, match=cause):
+        Schedule.of(config_of(text), None, False)
+
+
+@pytest.mark.parametrize("path", sorted((ROOT / "configs").glob("*.toml")), ids=lambda p: p.name)
+def test_shipped_configurations_are_valid_and_survive_saving(path):
+    config = LoopConfig().merged_with_file(path)
+    assert Schedule.of(config, None, False).steps[-1].game == config.board()
+    assert config_of(base=config.to_toml()) == config

@@ -1,0 +1,83 @@
+"""What several test files share."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from functools import cache
+from pathlib import Path
+
+from plyzero.engine.games import Hex
+from plyzero.engine.position import Position
+from plyzero.models.model import Model
+from plyzero.models.network import Architecture
+
+ROOT = Path(__file__).parents[2]
+PLYZERO = [sys.executable, "-P", "-m", "plyzero.cli"]
+TINY = Architecture(blocks=1, channels=8)
+SMALL_BOARD = Hex(4, 4)
+TINY_RUN = """
+boardsize = 4
+[network]
+blocks = 1
+channels = 8
+[selfplay]
+simulations = 4
+parallel_games = 8
+[replay]
+round_moves = 24
+[training]
+batch_size = 16
+[gate]
+games = 4
+simulations = 2
+"""
+
+
+@cache
+def tiny_model(seed=0):
+    return Model.random(SMALL_BOARD, TINY, seed)
+
+
+def position_of(game, black="", white="", to_play=0):
+    position = Position.start(game)
+    for colour, cells in enumerate((black, white)):
+        for cell in cells.split():
+            position = position.with_turn(colour).play_text(cell)
+    return position.with_turn(to_play)
+
+
+def run_plyzero(*arguments, stdin="", env=None, cwd=None):
+    return subprocess.run(
+        [*PLYZERO, *map(str, arguments)],
+        input=stdin,
+        capture_output=True,
+        text=True,
+        timeout=400,
+        env=os.environ | (env or {}),
+        cwd=cwd,
+    )
+
+
+def figures_of(*arguments, **keywords):
+    result = run_plyzero(*arguments, "--json", **keywords)
+    assert result.returncode == 0, result.stderr
+    return json.loads(result.stdout)
+
+
+def start_plyzero(*arguments, **keywords):
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    return subprocess.Popen([*PLYZERO, *map(str, arguments)], text=True, **pipes | keywords)
+
+
+def wait_until(condition, process=None, seconds=300):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert process is None or process.poll() is None, process.communicate()
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+def line_count(path):
+    return path.read_text().count("\n") if path.exists() else 0

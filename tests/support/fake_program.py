@@ -1,0 +1,31 @@
+"""A GTP Hex program that plays the first empty cell, and misbehaves as Black if told to."""
+
+import sys
+import time
+
+fault = sys.argv[1] if len(sys.argv) > 1 else ""
+size, taken = 0, []
+print("a banner that is no reply")
+for line in sys.stdin:
+    name, *words = line.split()
+    reply = "= "
+    if name == "boardsize":
+        size = int(words[0])
+    elif name == "clear_board":
+        taken = []
+    elif name == "play":
+        taken.append(words[1])
+    elif name == "genmove":
+        cells = [f"{chr(97 + column)}{row + 1}" for column in range(size) for row in range(size)]
+        taken.append(next(cell for cell in cells if cell not in taken))
+        reply += taken[-1].upper()
+        if words == ["b"]:
+            if fault == "crash":
+                sys.exit("out of cheese")
+            time.sleep(1000 if fault == "hang" else 0)
+            sys.stderr.write("noise\n" * 50_000 * (fault == "chatty"))
+            wrong = {"illegal": f"= {taken[0]}", "nonsense": "= zz9", "refuse": "? no"}
+            reply = (wrong | {"resign": "= resign"}).get(fault, reply)
+    elif name != "quit":
+        reply = "? unknown command"
+    print(f"{reply}\r\n\r", flush=True)
