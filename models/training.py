@@ -1,6 +1,6 @@
 """The update step, shared out over devices, and the trainer that owns its state."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -8,7 +8,9 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import optax
+from flax.traverse_util import flatten_dict, unflatten_dict
 from jax import Array
+from jax.flatten_util import ravel_pytree
 from jax.sharding import Mesh
 
 from ..engine import batches
@@ -25,12 +27,13 @@ from .tuning import training_execution
 WARM_UP_STEPS = 30
 MAX_GRADIENT_NORM = 2.0
 FINAL_RATE_SHARE = 0.1
+TRUNK_KERNELS = (("first", "kernel"), ("second", "kernel"))
 
 
 @dataclass(frozen=True)
 class TrainingConfig(Declared):
     batch_size: int = setting(0, "Positions an update. 0 chooses for the device.", high=2**20)
-    learning_rate: float = setting(0.01, "Step size of Muon (trunk) and Adam (the rest).")
+    learning_rate: float = setting(0.006, "Step size of Muon (trunk) and Adam (the rest).")
     cool_down: float = setting(
         0.3, "Last share of the time limit, in which the rate falls to a tenth.", high=1
     )
@@ -55,27 +58,39 @@ class TrainState(NamedTuple):
     steps: Array
 
 
+def _packed(params: Params) -> tuple[dict[str, Array], Callable[[Any], Params]]:
+    """The blocks' kernels as one stack and all else as one vector, and the way back.
+
+    An optimiser that sees two arrays compiles several times faster than one that sees forty.
+    """
+    arrays = flatten_dict(params)
+    in_trunk = sorted(path for path in arrays if path[-2:] in TRUNK_KERNELS)
+    rest, unravel = ravel_pytree({path: arrays[path] for path in arrays if path not in in_trunk})
+
+    def unpack(packed: Any) -> Params:
+        kernels = dict(zip(in_trunk, packed["trunk"], strict=True))
+        return unflatten_dict(unravel(packed["rest"]) | kernels)
+
+    return {"trunk": jnp.stack([arrays[path] for path in in_trunk]), "rest": rest}, unpack
+
+
 def _optimiser(weight_decay: float | Array) -> optax.GradientTransformation:
     """Its rate is 1; `update` scales the steps, so that a schedule compiles nothing."""
-
-    def trunk_kernels(params: Any) -> Any:
-        matrix = optax.contrib.MuonDimensionNumbers(reduction_axis=(0, 1), output_axis=2)
-        return jax.tree.map_with_path(
-            lambda path, array: (
-                matrix if path[0].key.startswith("block") and path[-1].key == "kernel" else None
-            ),
-            params,
-        )
-
+    matrices = optax.contrib.MuonDimensionNumbers(reduction_axis=(1, 2), output_axis=3)
     muon = optax.contrib.muon(
         1.0,
         weight_decay=weight_decay,
         adam_weight_decay=weight_decay,
         adam_b2=0.99,
-        muon_weight_dimension_numbers=trunk_kernels,
+        muon_weight_dimension_numbers=lambda _: {"trunk": matrices, "rest": None},
         consistent_rms=0.2,
     )
     return optax.chain(optax.clip_by_global_norm(MAX_GRADIENT_NORM), muon)
+
+
+@compiled()
+def _initial_optimiser(params: Params) -> Any:
+    return _optimiser(0.0).init(_packed(params)[0])
 
 
 @compiled(static_argnums=(0, 1, 2))
@@ -103,13 +118,16 @@ def update(
     state: TrainState, gradient: Params, rate: float, weight_decay: float, averaging: float
 ) -> TrainState:
     steps = state.steps + 1
-    changes, optimiser = _optimiser(weight_decay).update(gradient, state.optimiser, state.params)
+    (weights, unpack), average = _packed(state.params), _packed(state.average)[0]
+    changes, optimiser = _optimiser(weight_decay).update(
+        _packed(gradient)[0], state.optimiser, weights
+    )
     scale = rate * jnp.minimum(steps / WARM_UP_STEPS, 1)
-    params = jax.tree.map(lambda old, change: old + scale * change, state.params, changes)
+    weights = jax.tree.map(lambda old, change: old + scale * change, weights, changes)
     # Early on the average must not cling to the weights that it started from.
     decay = jnp.minimum(averaging, steps / (steps + 10))
-    average = jax.tree.map(lambda old, new: decay * old + (1 - decay) * new, state.average, params)
-    return TrainState(params, average, optimiser, steps)
+    average = jax.tree.map(lambda old, new: decay * old + (1 - decay) * new, average, weights)
+    return TrainState(unpack(weights), unpack(average), optimiser, steps)
 
 
 class Trainer:
@@ -123,7 +141,7 @@ class Trainer:
         self.batch_size = -(-wanted // devices) * devices
         execution = training_execution(model.game.encoding.grid, model.architecture)
         self._network = Network(model.game.encoding, model.architecture, execution)
-        optimiser = compiled()(_optimiser(0.0).init)(model.params)
+        optimiser = _initial_optimiser(model.params)
         self.restore(TrainState(model.params, model.params, optimiser, jnp.int32(0)))
 
     def restore(self, state: TrainState) -> None:

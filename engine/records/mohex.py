@@ -18,7 +18,7 @@ from ..position import Position
 from .record import GameRecord
 
 SMALLEST_SHARE = 0.006
-HEADING = re.compile(r"#\s*(\d+)\s*x\s*(\d+)\s+(\S+)")
+HEADING = re.compile(r"#\s*(\d+)\s*x\s*(\d+)\s+(\S+)", re.IGNORECASE)
 MOVE = re.compile(r"([BW])\[([^\]]*)\](?:\[([^\]]*)\])?", re.IGNORECASE)
 
 

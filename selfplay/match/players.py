@@ -46,7 +46,7 @@ class Player(ABC):
 
 
 class RandomPlayer(Player):
-    batch_size = 4096
+    batch_size = 128
 
     def __init__(self, seed: int = 0) -> None:
         self._random = np.random.default_rng(seed)

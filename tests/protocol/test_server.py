@@ -78,12 +78,12 @@ def test_a_game_is_played_to_its_end_and_taken_back(ask):
 
 
 def test_nn_evaluate_has_mohexs_layout(ask):
-    first, second, pairs = ask("play w a4", "play b b2", "play b c1", "nn_evaluate").split("\n")
+    first, second, pairs = ask("play w d4", "play b b3", "play b c2", "nn_evaluate").split("\n")
     assert first == "boardsize:4, toplay:white"
     value = re.fullmatch(r"state_value:(\d\.\d\d); p, q are \(only moves p_i >=0.01\): ", second)
     assert float(value[1]) < 0.5
     assert re.fullmatch(r"([a-d]\d \d\.\d\d@\d\.\d\d ?)+", pairs)
-    words = ask("play w d4", "nn_evaluate_actions").split()
+    words = ask("play w a4", "nn_evaluate_actions").split()
     assert words[:8:2] == ["a1", "a2", "a3", "b1"] and len(words) == 24
     priors, replies = zip(*(map(float, word.split("@")) for word in words[1::2]), strict=True)
     assert sum(priors) == pytest.approx(1, abs=0.06)

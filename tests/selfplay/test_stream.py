@@ -1,13 +1,15 @@
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
+import jax
 import numpy as np
 import pytest
 from support import SMALL_BOARD, TINY, position_of, tiny_model
 from support.toy_games import NoughtsWithBonus
 
-from plyzero.engine.games import Hex
+from plyzero.engine.games import Hex, colour_sign
 from plyzero.engine.position import Move, Position
 from plyzero.engine.records.record import GameRecord
+from plyzero.engine.search.evaluators import ConstantEvaluator
 from plyzero.models.model import Model
 from plyzero.models.training import Trainer, TrainingConfig
 from plyzero.selfplay.loop.metrics import game_metrics
@@ -52,9 +54,18 @@ def test_games_go_on_from_a_given_position():
         assert record.moves[2].colour == 1
 
 
+@jax.tree_util.register_dataclass
+@dataclass(frozen=True)
+class BelievesInBlack:
+    def __call__(self, game, states, key):
+        return ConstantEvaluator()(game, states, key)._replace(
+            value=colour_sign(states.to_play) * 0.95
+        )
+
+
 def test_some_games_resign_and_the_others_check_the_verdict():
-    config = replace(CONFIG, resign_threshold=0.0, played_out_share=0.5)
-    stream, evaluator = SelfPlay(START, config, 0), tiny_model().evaluator()
+    config = replace(CONFIG, resign_threshold=0.9, played_out_share=0.5)
+    stream, evaluator = SelfPlay(START, config, 0), BelievesInBlack()
     finished = [game for _ in range(100) for game in stream.play_move(evaluator)]
     assert {game.record.ending for game in finished if game.was_played_out} == {"rules"}
     resigned = [game for game in finished if game.record.ending == "resignation"]

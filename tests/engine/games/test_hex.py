@@ -67,7 +67,7 @@ def test_white_sees_the_transposed_game_as_black_would():
 
 
 @pytest.mark.parametrize(
-    ("white", "reaching"), [("", "c2 b4 d3"), ("c3", "c2"), ("b3", "c2 d3"), ("d1", "")]
+    ("white", "reaching"), [("", "c2 b4 d3"), ("c3", "c2"), ("b3 c4", "c2 d3"), ("d1", "")]
 )
 def test_bridges_need_both_their_cells_empty(white, reaching):
     position = position_of(Hex(5, 5), black="c2 b4 d3", white=white)

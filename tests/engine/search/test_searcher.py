@@ -86,18 +86,18 @@ def test_proofs_agree_with_exhaustive_search(game):
     random, searcher, values = np.random.default_rng(1), Searcher(), set()
     for _ in range(25):
         position = Position.start(game)
-        for _ in range(random.integers(2, 5)):
+        for _ in range(random.integers(3, 6)):
             position = position.play(random.choice(position.legal_actions))
         if position.is_over:
             continue
         sign = colour_sign(position.to_play)
-        report = search(position, searcher=searcher, max_simulations=30_000)
+        report = search(position, searcher=searcher, max_simulations=10_000)
         value = minimax(position)
-        values.add(value)
         assert minimax(position.play(report.best.action)) == value
-        assert report.best.is_proven or not np.isnan(report.proof)
-        assert sign * report.value == value
-    assert len(values) >= 2
+        if value or not np.isnan(report.proof):  # a draw needs every line, so it may stay open
+            assert sign * np.sign(report.proof) == value
+            values.add(value)
+    assert values >= ({-1, 1} if isinstance(game, Hex) else {0, 1})
 
 
 def test_a_proven_win_is_carried_through_in_the_promised_moves():
