@@ -1,4 +1,5 @@
 import json
+import secrets
 import signal
 import socket
 import tempfile
@@ -92,7 +93,9 @@ def titled(node, title):
     return found
 
 
-def test_a_two_node_ray_cluster_survives_a_lost_worker(loop):
+def test_a_two_node_ray_cluster_survives_a_lost_worker(loop, monkeypatch):
+    monkeypatch.setenv("RAY_AUTH_MODE", "token")
+    monkeypatch.setenv("RAY_AUTH_TOKEN", secrets.token_hex(32))
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     folder, address = loop[1], f"127.0.0.1:{port}"
