@@ -34,11 +34,15 @@ def mctx_workload(jit: Any) -> speed.Workload:
         after = rules.step(state, action)
         discount = jnp.where(rules.is_terminal(after), 0.0, -1.0)
         reward = rules.rewards(after)[state.color]
-        return mctx.RecurrentFnOutput(reward, discount, logits(after), jnp.float32(0)), after
+        return mctx.RecurrentFnOutput(
+            reward=reward, discount=discount, prior_logits=logits(after), value=jnp.float32(0)
+        ), after
 
     def search(key: jax.Array) -> jax.Array:
         states = jax.vmap(lambda _: rules.init())(jnp.zeros(1))
-        root = mctx.RootFnOutput(jax.vmap(logits)(states), jnp.zeros(1), states)
+        root = mctx.RootFnOutput(
+            prior_logits=jax.vmap(logits)(states), value=jnp.zeros(1), embedding=states
+        )
         return mctx.muzero_policy(
             None,
             key,

@@ -13,6 +13,7 @@ import numpy as np
 from plyzero.engine.files import read_text
 from plyzero.engine.games import COLOUR_NAMES, make_game
 from plyzero.engine.position import Position
+from plyzero.engine.search.searcher import Control
 from plyzero.engine.session import Session
 from plyzero.engine.settings import Settings
 from plyzero.models.catalogue import load_model
@@ -31,13 +32,12 @@ def main(file: Path, model: str | None, sizes: tuple[str, ...], simulations: int
     for row in csv.DictReader(read_text(file).splitlines(), delimiter="\t"):
         if sizes and row["size"] not in sizes:
             continue
-        session.new_game(make_game("hex", row["size"]))
+        position = Position.start(make_game("hex", row["size"]))
         for text in row["moves"].split():
-            session.play(*session.position.play_text(text).moves[-1])
-        colour = COLOUR_NAMES.index(row["to_play"])
-        position: Position = session.position_for(colour)
+            position = position.play_text(text)
+        position = position.with_turn(COLOUR_NAMES.index(row["to_play"]))
         if simulations:
-            action = session.choose_move(colour)
+            action = session.search(position, Control()).best.action
         else:
             action = int(np.argmax(session.opinion(position).priors))
         right[row["size"]].append(position.format(action) in row["winning_moves"].split())

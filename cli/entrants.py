@@ -12,10 +12,11 @@ from typing import Any
 
 import numpy as np
 
+from ..engine.clock import Clock
 from ..engine.errors import InputError
 from ..engine.games import Game
 from ..engine.search.evaluators import Evaluator, PlayoutEvaluator
-from ..engine.settings import MAX_SIMULATIONS, Settings
+from ..engine.settings import MAX_SIMULATIONS, TOP_LEVEL, Settings
 from ..models.catalogue import SUFFIX, find_model, shipped_names
 from ..models.model import Model
 from ..protocol.client import GtpPlayer
@@ -54,14 +55,26 @@ class Entrant:
         fits = self.settings.max_simulations <= MOST_BATCHED_SIMULATIONS
         return fits and changed <= BATCHED_SETTINGS
 
-    def make(self, entropy: Sequence[int], batched: bool, timeout: float) -> Player:
+    @property
+    def thinks_for_ever(self) -> bool:
+        settings = self.settings
+        is_unbounded = settings.max_simulations == MAX_SIMULATIONS and settings.level == TOP_LEVEL
+        return self.evaluator is not None and is_unbounded and not settings.max_time
+
+    def make(
+        self, entropy: Sequence[int], batched: bool, timeout: float, clock: int | None
+    ) -> Player:
         if self.command:
-            return GtpPlayer(self.command, self.setup, timeout, self.settings.max_time)
+            per_move = int(self.settings.max_time)
+            times = f"{clock} 0 0" if clock else f"0 {per_move} 1" if per_move else ""
+            return GtpPlayer(self.command, self.setup, timeout, times)
         seed = int(np.random.SeedSequence([self.settings.seed, *entropy]).generate_state(1)[0])
         if self.evaluator is None:
             return RandomPlayer(seed)
-        kind = BatchedPlayer if batched else EnginePlayer
-        return kind(self.evaluator, replace(self.settings, seed=seed))
+        settings = replace(self.settings, seed=seed)
+        if batched:
+            return BatchedPlayer(self.evaluator, settings)
+        return EnginePlayer(self.evaluator, settings, Clock(clock) if clock else None)
 
 
 def parse_entrants(words: Sequence[str], game: Game, settings: Settings) -> list[Entrant]:
@@ -119,8 +132,8 @@ def _own(word: str, game: Game, settings: Settings) -> Entrant:
     settings = settings.updated(changes)
     if source == "random":
         return Entrant(name, {"player": source}, settings)
-    if not settings.max_time and settings.max_simulations == MAX_SIMULATIONS:
-        raise InputError(f"{word} has neither a time limit nor a limit on simulations")
+    if settings.allow_swap:
+        raise InputError("matches are played without the swap rule, on paired openings")
     if source == "playouts":
         return Entrant(name, {"player": source, **settings.values()}, settings, PlayoutEvaluator())
     path = find_model(source, game)

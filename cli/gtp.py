@@ -1,26 +1,56 @@
-"""Connects the GTP server to this process's stdin and stdout."""
+"""Connects the GTP server to this process's stdin and stdout, and its log to stderr or a file."""
 
 import contextlib
+import logging
 import os
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
 from ..engine.errors import InputError, describe
-from ..engine.files import read_text
 from ..engine.settings import Settings
-from ..protocol.framing import parse_request
 from ..protocol.server import Server
 
 if TYPE_CHECKING:
     from ..protocol.engine import Engine
+
+LOG_LEVELS = {
+    "all": logging.DEBUG,
+    "finer": logging.DEBUG,
+    "fine": logging.DEBUG,
+    "config": logging.INFO,
+    "info": logging.INFO,
+    "warning": logging.WARNING,
+    "severe": logging.ERROR,
+    "off": logging.CRITICAL,
+}
+
+
+def configure_log(
+    quiet: bool,
+    verbose: bool,
+    use_logfile: bool | None,
+    logfile_name: Path | None,
+    logfile_level: str,
+) -> None:
+    logger = logging.getLogger("plyzero")
+    logger.handlers[0].setLevel(
+        logging.ERROR if quiet else logging.DEBUG if verbose else logging.INFO
+    )
+    logger.setLevel(logging.DEBUG)
+    if use_logfile or (logfile_name and use_logfile is None):
+        file = logging.FileHandler(
+            logfile_name or "default.log", encoding="utf-8", errors="replace"
+        )
+        file.setLevel(LOG_LEVELS[logfile_level])
+        logger.addHandler(file)
 
 
 def serve_gtp(
     game: str,
     boardsize: str | None,
     model: str | None,
-    seed: int,
+    settings: Settings,
     config: Path | None,
     must_load: bool,
 ) -> NoReturn:
@@ -29,7 +59,7 @@ def serve_gtp(
     def make_engine() -> "Engine":
         from ..protocol.engine import Engine
 
-        return Engine(game, boardsize, model, Settings(seed=seed))
+        return Engine(game, boardsize, model, settings)
 
     # Replies get stdout to themselves: whatever a library prints goes to stderr.
     replies = os.fdopen(os.dup(1), "wb")
@@ -39,11 +69,11 @@ def serve_gtp(
         replies.write(reply.encode(errors="replace"))
         replies.flush()
 
-    server, status = Server(make_engine), 0
+    server, status = Server(make_engine, send), 0
     try:
         if config:
-            _run_config(server, config)
-        server.serve((line.decode(errors="surrogateescape") for line in sys.stdin.buffer), send)
+            server.run_file(config)
+        server.serve(line.decode(errors="surrogateescape") for line in sys.stdin.buffer)
         if must_load:
             _ = server.engine
     except BrokenPipeError:
@@ -56,11 +86,3 @@ def serve_gtp(
     with contextlib.suppress(OSError):
         sys.stderr.flush()
     os._exit(status)  # a GUI waits for this, and a background compilation cannot be stopped
-
-
-def _run_config(server: Server, path: Path) -> None:
-    for number, line in enumerate(read_text(path).split("\n"), 1):
-        if request := parse_request(line):
-            succeeded, text = server.execute(request)
-            if not succeeded:
-                raise InputError(f"{path}, line {number}: {text}")

@@ -10,15 +10,19 @@ import click
 
 from ..engine.errors import InputError, describe
 from ..engine.runtime import configure_jax
+from ..engine.settings import Settings
 from ..engine.version import VERSION
 from . import options
-from .gtp import serve_gtp
+from .gtp import LOG_LEVELS, configure_log, serve_gtp
 
 INTERRUPTED_STATUS = 130
+LOG_FLAGS = ("quiet", "verbose", "use_logfile", "logfile_name", "logfile_level")
 
 # Each is the function of that name in the module of that name, imported only when it is used.
 SUBCOMMANDS = {
     "bench": "Measure this machine's speed.",
+    "convert": "Convert game records between formats.",
+    "doctor": "Check the installation, and print the command for a GUI.",
     "loop": "Learn a game from its rules: play, train, test, promote.",
     "match": "Play a match or a round robin between any players.",
     "node": "Run a node of a Ray cluster, for `loop --ray`.",
@@ -45,22 +49,32 @@ class LazyGroup(click.Group):
     cls=LazyGroup,
     invoke_without_command=True,
     subcommand_metavar="[COMMAND [ARGS]...]",
-    context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
+    context_settings={"help_option_names": ["-h", "--help", "--usage"], "show_default": True},
 )
 @options.game
 @options.boardsize
 @options.model
 @options.seed
 @click.option("--config", type=options.FILE, help="GTP commands to run before reading stdin.")
+@options.declared(Settings, "level")
+@click.option("--quiet", is_flag=True, help="Log nothing but errors to stderr.")
+@click.option("--verbose", is_flag=True, help="Log every command too.")
+@click.option("--use-logfile", type=bool, metavar="0|1", help="[default: 1 if the file is named]")
+@click.option("--logfile-name", type=options.FILE, help="[default: default.log]")
+@click.option("--logfile-level", type=click.Choice(list(LOG_LEVELS), False), default="info")
 @click.version_option(VERSION, message="plyzero %(version)s")
 @click.pass_context
 def plyzero(context: click.Context, **flags: Any) -> None:
     """A board-game engine. With no command it speaks GTP on stdin and stdout."""
     given = [name for name in flags if options.was_given(context, name)]
     if context.invoked_subcommand is None:
-        serve_gtp(**flags, must_load=bool(set(given) - {"seed"}))
+        configure_log(*(flags.pop(name) for name in LOG_FLAGS))
+        settings = Settings(seed=flags.pop("seed"), level=flags.pop("level"))
+        serve_gtp(**flags, settings=settings, must_load=not flags.keys().isdisjoint(given))
     elif given:
-        raise click.UsageError(f"put --{given[0]} after `{context.invoked_subcommand}`")
+        raise click.UsageError(
+            f"--{given[0]} is for the GTP engine; a command's options follow its name"
+        )
 
 
 def main() -> None:
@@ -71,9 +85,12 @@ def main() -> None:
     logger.propagate = False
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        plyzero(standalone_mode=False)
+        plyzero(prog_name="plyzero", standalone_mode=False)
+    except click.NoSuchOption as error:
+        usage = " ".join(error.ctx.get_usage().split()) if error.ctx else ""
+        _fail(f"{error.format_message()} {usage} (see --help)", 1)
     except click.ClickException as error:
-        _fail(error.format_message(), error.exit_code)
+        _fail(error.format_message(), 1)
     except (InputError, OSError) as error:
         _fail(describe(error), 1)
     except (click.Abort, KeyboardInterrupt):

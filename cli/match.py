@@ -30,8 +30,9 @@ DEFAULT_TIMEOUT = 120
 @options.game
 @options.boardsize
 @click.option("--games", type=options.COUNT, default=100, help="Games for every two players.")
-@click.option("--simulations", type=options.COUNT, help="A move.  [default: 200, without --time]")
+@click.option("--simulations", type=options.COUNT, help="A move.  [default: 200, without a time]")
 @click.option("--time", "seconds", type=options.POSITIVE, help="Seconds a move.")
+@click.option("--clock", type=options.COUNT, help="Seconds a side for a game; more forfeits it.")
 @click.option("--openings", type=options.FILE, help="One opening a line.  [default: random]")
 @click.option("--parallel", type=options.COUNT, default=1, help="Sets of players at work at once.")
 @click.option("--sprt", type=(float, float), metavar="LOW HIGH", help="Stop on a verdict, in Elo.")
@@ -46,6 +47,7 @@ def match(
     games: int,
     simulations: int | None,
     seconds: float | None,
+    clock: int | None,
     openings: Path | None,
     parallel: int,
     sprt: tuple[float, float] | None,
@@ -73,21 +75,24 @@ def match(
     if parallel > 1:
         limit_threads(parallel)
     board = make_game(game, boardsize)
-    budget = simulations or (MAX_SIMULATIONS if seconds else DEFAULT_SIMULATIONS)
+    budget = simulations or (MAX_SIMULATIONS if seconds or clock else DEFAULT_SIMULATIONS)
     entrants = parse_entrants(players, board, Settings(budget, seconds or 0, seed=seed))
+    if not clock and any(entrant.thinks_for_ever for entrant in entrants):
+        raise InputError("a player has neither a time limit nor a limit on simulations")
     names = [entrant.name for entrant in entrants]
     given = read_openings(openings, board) if openings else []
-    batched = all(entrant.can_batch for entrant in entrants)
+    batched = not clock and all(entrant.can_batch for entrant in entrants)
     terms = {
         "game": f"{board.name} {board.size_text}",
         "players": [{"name": entrant.name, **entrant.terms} for entrant in entrants],
         "openings": [[move.action for move in opening.moves] for opening in given],
+        "clock": clock,
         "seed": seed,
     }
     out = out or Path(f"match-{hashlib.sha256(json.dumps(terms).encode()).hexdigest()[:8]}")
     pairs = math.ceil(games / 2)
     total = pairs * len(names) * (len(names) - 1)
-    patience = timeout or DEFAULT_TIMEOUT + 2 * (seconds or 0)
+    patience = timeout or DEFAULT_TIMEOUT + 2 * (seconds or clock or 0)
 
     with exclusive_folder(out), Display() as display:
         ledger = Ledger(out, terms)
@@ -95,14 +100,16 @@ def match(
             display.note(f"resuming {out} after {resumed} games")
 
         def factory(place: int) -> PlayerFactory:
-            return lambda thread: entrants[place].make((place, thread, resumed), batched, patience)
+            return lambda thread: entrants[place].make(
+                (place, thread, resumed), batched, patience, clock
+            )
 
         def is_decided() -> bool:
             return bool(sprt and sequential_test(ledger.entries, names, sprt)["accepted"])
 
         factories = {name: factory(place) for place, name in enumerate(names)}
         fixtures = round_robin(
-            names, openings_for(board, given, seed), 0 if is_decided() else pairs
+            names, openings_for(board, given, seed), 0 if is_decided() else pairs, clock or math.inf
         )
         with closing(play_match(factories, fixtures, ledger, parallel)) as entries:
             for done, entry in enumerate(entries, 1):

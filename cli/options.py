@@ -19,6 +19,9 @@ game = click.option("--game", default="hex", metavar="NAME", help="The game.")
 boardsize = click.option(
     "--boardsize", metavar="SIZE", help="Like 11 or 7x5.  [default: the game's own]"
 )
+record_boardsize = click.option(
+    "--boardsize", metavar="SIZE", help="For MoHex's training files, which do not state theirs."
+)
 model = click.option(
     "--model",
     metavar="NAME|PATH",
@@ -26,10 +29,10 @@ model = click.option(
 )
 seed = click.option(
     "--seed",
-    type=SEED,
-    default=lambda: secrets.randbits(32),
-    show_default="random",
-    help="Seed of all random choices.",
+    type=click.IntRange(-1, 2**32 - 1),
+    default=-1,
+    callback=lambda _context, _option, value: secrets.randbits(32) if value < 0 else value,
+    help="Seed of all random choices; -1 draws one.",
 )
 as_json = click.option("--json", "as_json", is_flag=True, help="Print the figures as JSON.")
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from ..engine.errors import InputError
 from ..engine.files import check_writable
+from ..engine.games import make_game
 from ..engine.records.formats import read_records
 from ..models.catalogue import load_model
 from ..models.model import Model
@@ -26,6 +27,7 @@ STEPS_PER_REPORT = 20
 @click.argument("files", nargs=-1, required=True, type=options.FILE)
 @click.option("--out", required=True, type=options.FILE, help="The weight file to write.")
 @click.option("--model", metavar="NAME|PATH", help="Start from these weights, not random ones.")
+@options.record_boardsize
 @click.option("--epochs", type=options.POSITIVE, default=3.0, help="Uses of each position.")
 @click.option("--steps", type=options.COUNT, help="Updates to make, in place of --epochs.")
 @options.declared(Architecture)
@@ -38,17 +40,19 @@ def train(
     files: tuple[Path, ...],
     out: Path,
     model: str | None,
+    boardsize: str | None,
     epochs: float,
     steps: int | None,
     seed: int,
     as_json: bool,
     **settings: Any,
 ) -> None:
-    """Fit a network to the games in FILES (.games, or MoHex's self-play format)."""
+    """Fit a network to the games in FILES (.games, SGF, or MoHex's games or training positions)."""
     check_writable(out)
     shape = {name: settings.pop(name) for name in Architecture.declarations()}
     config, window = TrainingConfig(**settings), ReplayWindow()
-    records = [record for file in files for record in read_records(file)]
+    board = make_game("hex", boardsize) if boardsize else None
+    records = [record for file in files for record in read_records(file, board)]
     for group in by_game(record for record in records if record.black_value is not None).values():
         window.add("", group, config)
     if not window.size:

@@ -41,3 +41,18 @@ def compiled(
         return call
 
     return decorate
+
+
+def as_one_kernel(function: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
+    """Inside a `compiled` program on a CPU, make this part a single machine-code function.
+
+    XLA otherwise dispatches each small operation apart, which costs more than the operation.
+    Keep matrix products out of it: they would lose their fast library routines.
+    """
+    if not _options():
+        return function
+    try:
+        from jax.experimental.scheduling_groups import xla_metadata_call
+    except ImportError:  # it has moved; the search is slower, and no different
+        return function
+    return xla_metadata_call(function, xla_cpu_small_call="true", inlineable="false")  # pyright: ignore[reportReturnType]

@@ -31,8 +31,8 @@ def _facts_of(game: Game, state: State) -> _Facts:
 
 
 @partial(jax.jit, static_argnums=0)
-def _started(game: Game, komi: float) -> _Facts:
-    return _facts_of(game, game.with_komi(game.start(), komi))
+def _started(game: Game, komi: float, state: State | None = None) -> _Facts:
+    return _facts_of(game, game.with_komi(game.start() if state is None else state, komi))
 
 
 @partial(jax.jit, static_argnums=0)
@@ -87,6 +87,10 @@ class Position:
             return self
         facts = jax.device_get(_turned(self.game, self.state, colour))
         return Position(self.game, self.komi, self.moves, facts)
+
+    def with_komi(self, komi: float) -> "Position":
+        facts = jax.device_get(_started(self.game, komi, self.state))
+        return Position(self.game, komi, self.moves, facts)
 
     def check_legal(self, action: int) -> None:
         if not self._facts.legal[action]:

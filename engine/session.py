@@ -1,30 +1,28 @@
-"""A game in progress: its moves, the settings, the evaluator and the kept tree."""
+"""A game in progress: its moves, clocks and settings, the evaluator and the kept tree."""
 
-import logging
 import threading
-from collections.abc import Callable
-from typing import NamedTuple
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any, Literal
 
-import jax
 import numpy as np
 
-from . import batches
-from .compiling import compiled
-from .games import Game, State
-from .position import Position
-from .search.evaluators import Evaluation, Evaluator
-from .search.searcher import Searcher
-from .settings import Settings
+from .clock import Clock
+from .games import BLACK, WHITE, Game
+from .history import History
+from .levels import LEVELS, sampled_by_prior
+from .position import Move, Position
+from .search.blends import blended
+from .search.evaluators import Evaluator
+from .search.opinion import Opinion, opinion_of
+from .search.report import Report
+from .search.searcher import Control, Searcher
+from .settings import MAX_SIMULATIONS, Settings
 
-log = logging.getLogger(__name__)
+Decision = int | Literal["resign", "swap"]
 
-
-class Opinion(NamedTuple):
-    """The evaluator's view of a position, with no search. Values are for the side to move."""
-
-    value: float
-    priors: np.ndarray  # [num_actions]
-    action_values: np.ndarray  # [num_actions]
+BALANCED_OPENINGS_SEARCHED = 6
 
 
 class Session:
@@ -32,59 +30,137 @@ class Session:
 
     def __init__(self, game: Game, evaluator: Evaluator, settings: Settings) -> None:
         self.evaluator, self.settings = evaluator, settings
-        self._history = [Position.start(game)]
+        self.history = History(Position.start(game))
+        self.time_control: Clock | None = None  # each player's clock at the start of a game
+        self.clocks: dict[int, Clock] = {}
+        self.last_report: Report | None = None
+        self.max_time_was_set = False
+        self._random = np.random.default_rng(settings.seed)
+        self._own_opening: tuple[Move, ...] = ()
         self._searcher = Searcher()
         self._searcher_in_use = threading.Lock()
 
     @property
-    def position(self) -> Position:
-        return self._history[-1]
-
-    @property
     def game(self) -> Game:
-        return self.position.game
+        return self.history.game
 
-    def position_for(self, colour: int | None) -> Position:
-        position = self.position
-        return position.with_turn(
-            self.game.presumed_turn(position.state) if colour is None else colour
-        )
+    def configure(self, changes: Mapping[str, Any]) -> None:
+        self.settings = self.settings.updated(changes)
+        self.max_time_was_set |= "max_time" in changes
+        if "seed" in changes:
+            self.reseed()
 
-    def new_game(self, game: Game) -> None:
-        self._history = [Position.start(game, self.position.komi)]
+    def reseed(self) -> None:
+        self._random = np.random.default_rng(self.settings.seed)
 
-    def set_komi(self, komi: float) -> None:
-        self._history = Position.start(self.game, komi).replay(self.position.moves)
+    def draw_seed(self) -> int:
+        return int(self._random.integers(2**32))
 
-    def play(self, colour: int, action: int) -> None:
-        self._history.append(self.position.with_turn(colour).play(action))
+    def new_game(self, game: Game, history: History | None = None) -> None:
+        self.history = history or History(Position.start(game, self.history.position.komi))
+        self.last_report, self._own_opening = None, ()
+        self.set_time_control(self.time_control)
 
-    def undo(self) -> None:
-        """Does nothing on an empty board."""
-        if len(self._history) > 1:
-            self._history.pop()
+    def set_time_control(self, clock: Clock | None) -> None:
+        self.time_control = clock
+        self.clocks = dict.fromkeys((BLACK, WHITE), clock) if clock else {}
 
-    def choose_move(self, colour: int, interrupted: Callable[[], bool] = lambda: False) -> int:
-        with self._searcher_in_use:
-            position = self.position_for(colour)
-            report = self._searcher.search(position, self.evaluator, self.settings, interrupted)
-            log.info(report.summary())
-            return self._searcher.choose(report, self.settings)
+    def opinion(self, position: Position) -> Opinion:
+        return opinion_of(position, blended(self.evaluator, self.settings))
 
     def prepare_search(self) -> None:
         """Compile ahead of the first move. It may run in another thread, beside other calls."""
         with self._searcher_in_use:
-            self._searcher.prepare(self.position, self.evaluator, self.settings)
+            position = self.history.position
+            self._searcher.prepare(position, self.evaluator, self.settings)
+            if self.settings.allow_swap:
+                self.opinion(position)
 
-    def opinion(self, position: Position) -> Opinion:
-        logits, value, q = jax.device_get(_evaluate(position.game, self.evaluator, position.state))
-        legal = position.legal_actions
-        priors = np.zeros(len(logits))
-        priors[legal] = np.exp(logits[legal] - np.max(logits[legal], initial=-np.inf))
-        action_values = np.full(len(logits), value) if q is None else np.asarray(q)
-        return Opinion(float(value), priors / (priors.sum() or 1), action_values)
+    def search(self, position: Position, control: Control, **changes: Any) -> Report:
+        """At full strength whatever the level, with these changes to the settings."""
+        seed = self.draw_seed()
+        with self._searcher_in_use:
+            settings = replace(self.settings, **changes)
+            self.last_report = self._searcher.search(
+                position, self.evaluator, settings, control, seed
+            )
+            return self.last_report
 
+    def ponder(self, position: Position, interrupted: Callable[[], bool]) -> None:
+        """Grow the tree for the next search. It too may run in another thread."""
+        with self._searcher_in_use:
+            settings = replace(self.settings, max_time=0, early_stop=False)
+            if not position.is_over and not interrupted():
+                self._searcher.search(position, self.evaluator, settings, Control(interrupted))
 
-@compiled(static_argnums=0)
-def _evaluate(game: Game, evaluator: Evaluator, state: State) -> Evaluation:
-    return batches.take(evaluator(game, batches.repeat(state, 1), jax.random.key(0)), 0)
+    def decide(
+        self, position: Position, control: Control, started: float | None = None
+    ) -> Decision:
+        """What to do in `position`, within the level and the mover's clock. Nothing is played.
+
+        `started` is the `time.perf_counter()` at which the mover's clock began to run.
+        """
+        settings, level = self.settings, LEVELS[self.settings.level]
+        if position.is_over:
+            return "resign"
+        control = self._on_the_clock(position, control, started or time.perf_counter())
+        simulations = min(settings.max_simulations, level.simulations)
+        if settings.allow_swap and not position.moves and position.to_play == BLACK:
+            return self._balanced_opening(position, control, simulations)
+        report = self.search(position, control, max_simulations=simulations)
+        may_swap = settings.allow_swap and self.history.can_swap and position.to_play == WHITE
+        # HexGui does not report a swap of sides: answering its own opening is the only sign of one.
+        if may_swap and report.value < 0 and position.moves != self._own_opening:
+            return "swap"
+        if (1 + report.value) / 2 < settings.resign_below:
+            return "resign"
+        if level.temperature:
+            return sampled_by_prior(report, level, self._random)
+        if len(position.moves) < settings.sampled_moves:
+            shares = np.array([candidate.share for candidate in report.candidates])
+            return report.candidates[
+                self._random.choice(len(shares), p=shares / shares.sum())
+            ].action
+        return report.best.action
+
+    def charge(self, colour: int, seconds: float) -> None:
+        if colour in self.clocks:
+            self.clocks[colour] = self.clocks[colour].after_move(seconds)
+
+    def share_lower_clock(self) -> None:
+        """After a swap it is not yet known which player has which colour."""
+        if self.clocks:
+            lower = min(self.clocks.values(), key=lambda clock: clock.main)
+            self.clocks = dict.fromkeys(self.clocks, lower)
+
+    def _on_the_clock(self, position: Position, control: Control, started: float) -> Control:
+        if not (clock := self.clocks.get(position.to_play)):
+            return control
+        usual, hard = clock.allowance(len(position.legal_actions), self.settings.lag_margin)
+        if self.max_time_was_set and (limit := self.settings.max_time):
+            usual, hard = min(usual, limit), min(hard, limit)
+        return replace(control, deadlines=(started + usual, started + hard))
+
+    def _balanced_opening(self, position: Position, control: Control, simulations: int) -> int:
+        """Of the first moves that look most even, the one that a short search finds most even."""
+        started = time.perf_counter()
+        end = (
+            control.deadlines[0]
+            if control.deadlines
+            else started + (self.settings.max_time or np.inf)
+        )
+        openings = [position.play(action) for action in position.legal_actions]
+        openings = [after for after in openings if not after.is_over] or openings[:1]
+        openings.sort(key=lambda after: abs(self.opinion(after).value))
+        shortlist = openings[:BALANCED_OPENINGS_SEARCHED]
+        each = simulations if simulations == MAX_SIMULATIONS else simulations // len(shortlist)
+
+        def imbalance(index: int) -> float:
+            now = time.perf_counter()
+            deadline = now + (end - now) / (len(shortlist) - index)
+            brief = replace(control, deadlines=(deadline, deadline))
+            return abs(self.search(shortlist[index], brief, max_simulations=max(each, 1)).value)
+
+        best = min(range(len(shortlist)), key=imbalance) if len(shortlist) > 1 else 0
+        self.last_report, self._own_opening = None, shortlist[best].moves
+        return self._own_opening[-1].action

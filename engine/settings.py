@@ -5,33 +5,67 @@ from dataclasses import dataclass
 from .declarations import Declared, setting
 
 MAX_SIMULATIONS = 1_000_000_000
+TOP_LEVEL = 10
 
 
 @dataclass(frozen=True)
 class Settings(Declared):
+    # Limits
     max_simulations: int = setting(
         MAX_SIMULATIONS,
         "Simulations a move, counting those kept from the move before. 1 plays the highest prior.",
         1,
         MAX_SIMULATIONS,
     )
-    max_time: float = setting(3.0, "Seconds a move. 0 means no limit.", high=1e7)
+    max_time: float = setting(
+        3.0, "Seconds a move; 0 means no limit. A clock replaces it unless it was set.", high=1e7
+    )
     early_stop: bool = setting(True, "Stop once the best move cannot change within the limits.")
-    reuse_subtree: bool = setting(True, "Keep the part of the tree below the moves played.")
+    extend_unstable: bool = setting(
+        False, "Allow 1.5 times max_time if the most visited move is not the best valued."
+    )
+    lag_margin: float = setting(0.3, "Seconds of a clock that are never used.", high=3600)
     max_memory: int = setting(
         200_000_000,
         "Bytes for the tree. A full tree drops its least visited branches.",
         100_000,
         2**40,
     )
+
+    # Conduct
+    level: int = setting(TOP_LEVEL, "From 1, for a beginner, to 10, full strength.", 1, TOP_LEVEL)
+    allow_swap: bool = setting(False, "Play with the swap rule.")
+    on_little_golem: bool = setting(False, "Write the swap as `swap`, not as `swap-pieces`.")
+    resign_below: float = setting(0.0, "Resign at a lower win rate than this. 0 never.", high=1)
+    ponder: bool = setting(False, "Search on after a move, until the next command.")
+    reuse_subtree: bool = setting(True, "Keep the part of the tree below the moves played.")
+    live_graphics: bool = setting(False, "Send HexGui a picture of the search twice a second.")
+    move_select: str = setting(
+        "count",
+        "Play the move with the most visits, or the highest value, selection score or RAVE blend.",
+        choices=("count", "value", "bound", "estimate"),
+    )
+    sampled_moves: int = setting(
+        0, "For this many moves of a game, choose in proportion to visits.", high=100_000
+    )
+    seed: int = setting(0, "Seed of all random choices.", high=2**32 - 1)
+
+    # Selection. Values lie in -1..1.
     leaf_batch: int = setting(
         0, "Leaves evaluated in one call. 0 chooses for the device.", high=4096
     )
     exploration: float = setting(1.5, "c in Q + c·p·√N(s)/(N(s,a)+1).", high=1000)
+    uct_exploration: float = setting(0.0, "c in a further term c·√(ln N(s)/N(s,a)).", high=1000)
     first_play_reduction: float = setting(
         0.2,
         "An untried move is valued at its parent's Q less this times √(prior of the tried moves).",
         high=10,
+    )
+    first_play_urgency: float = setting(
+        -1.0,
+        "If positive, an untried move has this win rate instead; if 0, what the q head gives it.",
+        -1,
+        100_000,
     )
     virtual_loss: float = setting(
         1.0, "Losses that a simulation counts for while it awaits its evaluation.", high=100
@@ -39,7 +73,19 @@ class Settings(Declared):
     dirichlet_alpha: float = setting(
         0.0, "Root noise: the prior becomes 0.75·p + 0.25·Dir(alpha). 0 turns it off.", high=1000
     )
-    sampled_moves: int = setting(
-        0, "For this many moves of a game, choose in proportion to visits.", high=100_000
+    expand_threshold: int = setting(
+        0, "A move's first this many visits take its q, with no network call.", high=10_000
     )
-    seed: int = setting(0, "Seed of all random choices.", high=2**32 - 1)
+    use_rave: bool = setting(False, "Select by MoHex's RAVE formula, not by PUCT.")
+    rave_weight_initial: float = setting(2.12, "Visits that one RAVE sample is worth.", 1e-6, 1e9)
+    rave_weight_final: float = setting(830.0, "Visits that all of them are worth.", 1e-6, 1e9)
+
+    # Evaluation
+    playout_weight: float = setting(0.0, "Share of a random playout in a leaf's value.", high=1)
+    q_weight_to_p: float = setting(0.0, "Share of the q head's win rates in the prior.", high=1)
+    min_q_combine_weight: float = setting(
+        0.0, "Share of the highest-prior move's q in a leaf's value.", high=1
+    )
+    product_propagate_weight: float = setting(
+        0.0, "Share in a leaf's value of the chance that any move with p ≥ 0.01 wins.", high=1
+    )

@@ -2,7 +2,6 @@
 
 import contextlib
 import io
-import math
 import queue
 import subprocess
 import threading
@@ -118,10 +117,10 @@ class GtpPlayer(Player):
     """After any failure the program is killed, and started again for the next game."""
 
     def __init__(
-        self, command: Sequence[str], setup: Sequence[str], timeout: float, move_time: float = 0
+        self, command: Sequence[str], setup: Sequence[str], timeout: float, time_settings: str = ""
     ) -> None:
         self._command, self._setup = command, setup
-        self._timeout, self._move_time = timeout, move_time
+        self._timeout, self._time_settings = timeout, time_settings
         self._process: GtpProcess | None = None
         self._told: tuple[Move, ...] = ()
 
@@ -163,11 +162,11 @@ class GtpPlayer(Player):
         rows = "" if game.width == game.height else f" {game.height}"
         try:
             process.send(f"boardsize {game.width}{rows}")
-            if self._move_time >= 1:
-                with contextlib.suppress(RefusalError):
-                    process.send(f"time_settings 0 {math.floor(self._move_time)} 1")
             for command in self._setup:
                 process.send(command)
+            if self._time_settings:
+                with contextlib.suppress(RefusalError):  # MoHex has no such command
+                    process.send(f"time_settings {self._time_settings}")
         except RefusalError as error:  # it would happen in every game, so it is the user's error
             raise InputError(f"{self._command[0]} {error}") from error
 

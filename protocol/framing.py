@@ -28,3 +28,8 @@ def format_reply(identifier: str, succeeded: bool, text: str) -> str:
     first, *rest = text.rstrip("\n").split("\n")
     head = f"{'=' if succeeded else '?'}{identifier} {first}"
     return "\n".join([head, *(line or " " for line in rest)]) + "\n\n"
+
+
+def format_streamed_end(text: str) -> str:
+    """Ends a reply whose `=` line and reports have already been sent."""
+    return f"{text}\n\n" if text else "\n"

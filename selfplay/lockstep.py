@@ -11,10 +11,11 @@ from ..engine import batches
 from ..engine.compiling import compiled
 from ..engine.devices import SHARED, SPLIT, across, place
 from ..engine.games import Game, State
-from ..engine.search import gumbel, puct
+from ..engine.search import gumbel, visits
 from ..engine.search.evaluators import Evaluator
+from ..engine.search.selection import Selection, selection_scores
 from ..engine.search.simulate import simulate
-from ..engine.search.tree import NO_NODE, Edges, Tree, child_of, edges_of, new_tree, reroot
+from ..engine.search.tree import NO_NODE, Edges, Extras, Tree, child_of, edges_of, new_tree, reroot
 
 RootKind = Literal["gumbel", "puct"]
 
@@ -30,7 +31,7 @@ class Orders(NamedTuple):
 
 class Tuning(NamedTuple):
     simulations: int
-    puct: puct.Puct
+    rule: Selection
     dirichlet_alpha: float = 0.0  # for the PUCT root
     schedule: Any = None  # for the Gumbel root, as is the value scale
     value_scale: float = 0.0
@@ -48,13 +49,13 @@ class Played(NamedTuple):
     black_value: Array  # [B]
 
 
-def plant(mesh: Mesh, game: Game, games: int, capacity: int) -> Tree:
-    return place(_planted(game, games, capacity), mesh, SPLIT)
+def plant(mesh: Mesh, game: Game, games: int, capacity: int, rule: Selection) -> Tree:
+    return place(_planted(game, games, capacity, rule.extras), mesh, SPLIT)
 
 
-@compiled(static_argnums=(0, 1, 2))
-def _planted(game: Game, games: int, capacity: int) -> Tree:
-    return new_tree(game, batches.repeat(game.start(), games), capacity)
+@compiled(static_argnums=(0, 1, 2, 3))
+def _planted(game: Game, games: int, capacity: int, extras: Extras) -> Tree:
+    return new_tree(game, batches.repeat(game.start(), games), capacity, extras)
 
 
 @compiled(static_argnums=(0, 1, 2), donate_argnums=3)
@@ -100,15 +101,15 @@ def _play_moves(
             return gumbel.chosen_action(edges, draw), target
     else:
         alpha = tuning.dirichlet_alpha
-        noise = jax.vmap(lambda key: puct.draw_noise(key, alpha, shape))(keys[:, 1])
+        noise = jax.vmap(lambda key: visits.draw_noise(key, alpha, shape))(keys[:, 1])
 
         def root_rule(edges: Edges) -> Array:
-            return puct.puct_scores(puct.with_noise(edges, noise, alpha), tuning.puct)
+            return selection_scores(visits.with_noise(edges, noise, alpha), tuning.rule)
 
         def decide(edges: Edges) -> tuple[Array, Array]:
-            shares = puct.visit_shares(edges)
+            shares = visits.visit_shares(edges)
             sampled = jnp.log(shares) + luck
-            scores = jnp.where(orders.explores[:, None], sampled, puct.move_ranks(edges))
+            scores = jnp.where(orders.explores[:, None], sampled, visits.move_ranks(edges))
             return jnp.argmax(scores, -1), shares
 
     def run_simulation(index: Array, tree: Tree) -> Tree:
@@ -117,9 +118,9 @@ def _play_moves(
             evaluator,
             tree,
             jax.random.fold_in(keys[0, 2], index),
-            puct=tuning.puct,
+            rule=tuning.rule,
             root_rule=root_rule,
-            budget=jnp.ones_like(tree.root),
+            target=tree.root_visits + 1,
             leaves_per_tree=1,
         )
 

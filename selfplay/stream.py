@@ -17,7 +17,7 @@ from ..engine.position import Move, Position
 from ..engine.records.record import Ending, GameRecord
 from ..engine.search.evaluators import Evaluator
 from ..engine.search.gumbel import halving_schedule
-from ..engine.search.puct import Puct
+from ..engine.search.selection import Selection
 from ..engine.settings import Settings
 from .lockstep import Orders, Played, Tuning, plant, play_moves
 from .openings import random_openings
@@ -79,7 +79,7 @@ class SelfPlay:
         seed: int,
         *,
         limit: int | None = None,
-        puct: Puct | None = None,
+        rule: Selection | None = None,
         mesh: Mesh | None = None,
     ) -> None:
         if start.is_over:
@@ -96,13 +96,13 @@ class SelfPlay:
         self._games_to_begin = float("inf") if limit is None else limit
         self._tuning = Tuning(
             config.simulations,
-            puct or Puct.of(Settings()),
+            rule or Selection.of(Settings()),
             config.dirichlet_alpha,
             halving_schedule(config.simulations, config.candidates),
             config.value_scale,
         )
         capacity = NODES_PER_SIMULATION * config.simulations
-        self._tree = plant(self._mesh, self._game, self.batch_size, capacity)
+        self._tree = plant(self._mesh, self._game, self.batch_size, capacity, self._tuning.rule)
         self._idle_state = start.state
         self._live = [self._begin_game() for _ in range(self.batch_size)]
 

@@ -20,6 +20,7 @@ from .hex_bridges import bridged_to_edges
 from .interface import BLACK, WHITE, Encoding, Game, Observation, Outcome, Tactics, colour_sign
 
 FIRST_EDGE, SECOND_EDGE, FIRST_FREE_LABEL = 1, 2, 3
+EDGE_LABELS = (FIRST_EDGE, SECOND_EDGE, -FIRST_EDGE, -SECOND_EDGE)  # north, south, west, east
 NEIGHBOURS = ((-1, 0), (-1, 1), (0, -1), (0, 1), (1, -1), (1, 0))  # (row, column) steps
 COLUMN_LETTERS = "abcdefghijklmnopqrs"
 
@@ -74,15 +75,17 @@ class Hex(Game):
         return WHITE if np.sign(state.labels).sum() > 0 else BLACK
 
     def tactics(self, state: HexState) -> Tactics:
-        cells, edges = self._neighbour_tables
-        near = colour_sign(state.to_play) * jnp.where(edges != 0, edges, state.labels[cells])
+        # One bit for each of the four edges, gathered from a cell's neighbours by shifts.
+        bits = sum((state.labels == edge) * np.uint8(1 << bit) for bit, edge in enumerate(EDGE_LABELS))
+        beside_edge, on_board = self._touch_tables
+        reach = self.width + 1
+        padded, touched = jnp.pad(bits, reach), jnp.asarray(beside_edge)
+        for (rows, columns), mask in zip(NEIGHBOURS, on_board, strict=True):
+            touched |= padded[reach + rows * self.width + columns :][: self.num_actions] & mask
         empty = self.legal(state)
-
-        def connects(sign: int) -> Array:
-            touches = [jnp.any(near == sign * edge, -1) for edge in (FIRST_EDGE, SECOND_EDGE)]
-            return empty & touches[0] & touches[1]
-
-        wins, threats = connects(1), connects(-1)
+        joins = [empty & (touched & both == both) for both in (0b0011, 0b1100)]
+        is_black = state.to_play == BLACK
+        wins, threats = jnp.where(is_black, *joins), jnp.where(is_black, joins[1], joins[0])
         return Tactics(wins, empty & ~wins & (threats.sum() > threats))
 
     def observe(self, state: HexState) -> Observation:
@@ -97,7 +100,7 @@ class Hex(Game):
         planes = [
             board > 0,
             board < 0,
-            *(board == edge for edge in (FIRST_EDGE, SECOND_EDGE, -FIRST_EDGE, -SECOND_EDGE)),
+            *(board == edge for edge in EDGE_LABELS),
             np.ones((side, side), bool),
             np.broadcast_to(on_edge[:, None], (side, side)),
             np.broadcast_to(on_edge[None, :], (side, side)),
@@ -125,12 +128,22 @@ class Hex(Game):
             labels=jnp.where(symmetry == 1, jnp.sign(labels) * turned, state.labels)
         )
 
+    def colour_swapped(self, action: int) -> int | None:
+        row, column = divmod(action, self.width)
+        return column * self.width + row if self.width == self.height else None
+
     def parse_move(self, state: HexState, text: str) -> int:
         if match := re.fullmatch(r"([a-s])([0-9]{1,2})", text.lower()):
             column, row = COLUMN_LETTERS.index(match[1]), int(match[2]) - 1
             if column < self.width and 0 <= row < self.height:
                 return row * self.width + column
         raise MalformedMoveError(f"{text} is not a cell of the {self.size_text} board")
+
+    def parse_sgf_move(self, state: HexState, text: str) -> int:
+        """A cell may also be two letters, the column and then the row."""
+        if re.fullmatch(r"[a-s]{2}", text.lower()):
+            text = f"{text[0]}{COLUMN_LETTERS.index(text[1].lower()) + 1}"
+        return self.parse_move(state, text)
 
     def format_move(self, state: HexState, action: int) -> str:
         row, column = divmod(action, self.width)
@@ -151,12 +164,19 @@ class Hex(Game):
         return np.arange(self.num_actions).reshape(self.height, self.width).T.ravel().tolist()
 
     @cached_property
+    def _touch_tables(self) -> tuple[np.ndarray, np.ndarray]:
+        """[cells] bits of the edges beside each cell; [6, cells] masks of real neighbours."""
+        edges = self._neighbour_tables[1]
+        bits = sum(np.any(edges == edge, 1) << bit for bit, edge in enumerate(EDGE_LABELS))
+        return np.asarray(bits, np.uint8), np.where(edges.T == 0, 0xF, 0).astype(np.uint8)
+
+    @cached_property
     def _neighbour_tables(self) -> tuple[np.ndarray, np.ndarray]:
         """Two [cells, 6] tables: each neighbour's cell, and its edge label if off the board."""
         row, column = np.divmod(np.arange(self.num_actions)[:, None], self.width)
         row, column = row + np.array(NEIGHBOURS)[:, 0], column + np.array(NEIGHBOURS)[:, 1]
         edges = np.select(
             [row < 0, row >= self.height, column < 0, column >= self.width],
-            [FIRST_EDGE, SECOND_EDGE, -FIRST_EDGE, -SECOND_EDGE],
+            EDGE_LABELS,
         )
         return np.where(edges == 0, row * self.width + column, 0), edges.astype(np.int16)

@@ -164,11 +164,18 @@ class Game(ABC):
         """An equivalent position with the same side to move. Symmetry 0 changes nothing."""
         return state
 
+    def colour_swapped(self, action: int) -> int | None:
+        """For the swap rule: the first move that is for White what this one is for Black."""
+        return None
+
     # Text
 
     @abstractmethod
     def parse_move(self, state: State, text: str) -> int:
         """The action that `text` names, legal or not. Raises MalformedMoveError."""
+
+    def parse_sgf_move(self, state: State, text: str) -> int:
+        return self.parse_move(state, text)
 
     @abstractmethod
     def format_move(self, state: State, action: int) -> str: ...

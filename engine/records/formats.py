@@ -1,12 +1,13 @@
-"""Chooses a record format by the file's name."""
+"""Chooses a record format by the file's name or content."""
 
 import os
 import time
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Self
 
 from ..errors import InputError
-from ..files import append_whole, check_writable, read_text
+from ..files import append_whole, check_writable, read_text, write_atomically
 from ..games import Game
 from . import mohex, packed, sgf
 from .record import GameRecord
@@ -14,15 +15,14 @@ from .record import GameRecord
 SAVE_SECONDS = 60
 
 
-def read_records(path: Path) -> list[GameRecord]:
-    suffix = path.suffix.lower()
-    if suffix == packed.SUFFIX:
+def read_records(path: Path, board: Game | None = None) -> list[GameRecord]:
+    """`board` is for MoHex's training files, which do not state their size."""
+    if path.suffix.lower() == packed.SUFFIX:
         return packed.read(path)
-    if suffix == sgf.SUFFIX:
-        raise InputError(f"{path}: SGF is written but not read; use .games or MoHex's format")
     text = read_text(path)
+    is_sgf = path.suffix.lower() in sgf.SUFFIXES or sgf.START.search(text)
     try:
-        records = mohex.loads(text)
+        records = list(sgf.loads(text)) if is_sgf else mohex.loads(text, board)
     except InputError as error:
         raise InputError(f"{path}, {error}") from error
     if not records:
@@ -30,11 +30,32 @@ def read_records(path: Path) -> list[GameRecord]:
     return records
 
 
+def read_sgf_game(path: Path, max_moves: int | None) -> GameRecord:
+    """The file's first game."""
+    text = read_text(path)
+    try:
+        return next(sgf.loads(text, max_moves))
+    except InputError as error:
+        raise InputError(f"{path}, {error}") from error
+
+
+def write_records(path: Path, records: Sequence[GameRecord]) -> None:
+    """Any name but *.games and *.sgf means MoHex's format."""
+    if path.suffix.lower() == packed.SUFFIX:
+        packed.write(path, records)
+    else:
+        write_atomically(path, _text_of(path, records))
+
+
+def _text_of(path: Path, records: Sequence[GameRecord]) -> str:
+    is_sgf = path.suffix.lower() in sgf.SUFFIXES
+    return "".join(map(sgf.dumps, records)) if is_sgf else mohex.dumps(records)
+
+
 class RecordAppender:
     """Adds games to a file now and then, and on leaving the `with` block for any reason.
 
-    Any name but *.games and *.sgf means MoHex's format. A file that could not take the games
-    is refused at once, before they are played.
+    A file that could not take the games is refused at once, before they are played.
     """
 
     def __init__(self, path: Path, game: Game) -> None:
@@ -67,9 +88,9 @@ class RecordAppender:
             packed.write(self._path, self._stored + self._waiting)
             self._stored += self._waiting
         else:
-            is_sgf = self._suffix == sgf.SUFFIX
-            text = "".join(map(sgf.dumps, self._waiting)) if is_sgf else mohex.dumps(self._waiting)
-            append_whole(self._path, _missing_newline(self._path) + text)
+            append_whole(
+                self._path, _missing_newline(self._path) + _text_of(self._path, self._waiting)
+            )
         self._waiting, self._saved_at = [], time.monotonic()
 
 

@@ -3,7 +3,8 @@
     #11 x 11 Hex 2026-01-31
     B[b3] W[j4][j4:0.37;i5:0.06;] -1.000000
 
-The last number is the result for whoever would move next.
+The last number is the result for whoever would move next. MoHex's training files have the same
+lines without that heading; each is one position, and only its last move is to be learned.
 """
 
 import datetime
@@ -18,7 +19,7 @@ from ..position import Position
 from .record import GameRecord
 
 SMALLEST_SHARE = 0.006
-HEADING = re.compile(r"#\s*(\d+)\s*x\s*(\d+)\s+(\S+)", re.IGNORECASE)
+HEADING = re.compile(r"#(\s*)(\d+)\s*x\s*(\d+)(?:\s+([a-z]\S*))?", re.IGNORECASE)
 MOVE = re.compile(r"([BW])\[([^\]]*)\](?:\[([^\]]*)\])?", re.IGNORECASE)
 
 
@@ -33,16 +34,20 @@ def dumps(records: Sequence[GameRecord]) -> str:
     return "".join(f"{line}\n" for line in lines)
 
 
-def loads(text: str) -> list[GameRecord]:
-    records, game = [], None
+def loads(text: str, board: Game | None = None) -> list[GameRecord]:
+    """`board` is for the lines that come before any heading."""
+    records, holds_games = [], False
     for number, line in enumerate(map(str.strip, text.split("\n")), 1):
         try:
             if heading := HEADING.match(line):
-                game = make_game(heading[3].lower(), f"{heading[1]}x{heading[2]}")
+                board = make_game((heading[4] or "hex").lower(), f"{heading[2]}x{heading[3]}")
+                holds_games = not heading[1]  # a training file's heading has a space after the #
             elif line and not line.startswith("#"):
-                if game is None:
-                    raise InputError("a heading such as '#11 x 11 Hex' must come before the games")
-                records.append(_read_game(game, line))
+                if board is None:
+                    raise InputError(
+                        "a heading such as '#11 x 11 Hex' must come first, or give --boardsize"
+                    )
+                records.append(_read_line(board, line, holds_games))
         except InputError as error:
             raise InputError(f"line {number}: {error}") from error
     return records
@@ -61,7 +66,7 @@ def _game_line(record: GameRecord) -> str:
     return " ".join([*words, f"{result:.6f}"])
 
 
-def _read_game(game: Game, line: str) -> GameRecord:
+def _read_line(game: Game, line: str, is_whole_game: bool) -> GameRecord:
     *words, last = line.split()
     result = _number(last, -1, "the line must end with a result from -1 to 1")
     position = Position.start(game)
@@ -77,6 +82,8 @@ def _read_game(game: Game, line: str) -> GameRecord:
             policy[action] = _number(share, 0, f"the share of {name} must be from 0 to 1")
         policy /= policy.sum() or 1
         position = position.play_text(move[2])
+    if not is_whole_game and words and not policies.any():
+        policies[-1, position.moves[-1].action] = 1
     return GameRecord(
         game,
         position.moves,

@@ -5,10 +5,11 @@ from typing import Literal
 
 import numpy as np
 
-from ..games import Game
+from ..games import BLACK, Game
 from ..position import Move
 
 Ending = Literal["rules", "resignation", "forfeit", "move limit"]
+Swap = Literal["pieces", "sides"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,12 +25,24 @@ class GameRecord:
     black: str = ""
     white: str = ""
     comment: str = ""
+    setup: int = 0  # this many of the first moves are set-up stones
+    swap: Swap | None = None  # after a swap of pieces, `moves` begins with White's stone
+
+    def moves_as_played(self) -> tuple[Move, ...]:
+        """Without the set-up, and with the first move as it was before any swap."""
+        if (
+            self.swap == "pieces"
+            and (first := self.game.colour_swapped(self.moves[0].action)) is not None
+        ):
+            return (Move(BLACK, first), *self.moves[1:])
+        return self.moves[self.setup :]
 
     def learned_policies(self) -> np.ndarray:
         """The search's distributions or, for a record without any, the moves themselves."""
         if self.policies is not None:
             return self.policies
         played = np.array([move.action for move in self.moves], int)
+        played[: self.setup] = -1
         return (played[:, None] == np.arange(self.game.num_actions)).astype(np.float16)
 
     def searched_values(self) -> np.ndarray:

@@ -17,6 +17,8 @@ class Evaluation(NamedTuple):
     logits: Array  # [batch, num_actions]; the caller masks illegal moves
     value: Array  # [batch]
     action_values: Array | None = None  # [batch, num_actions]
+    # [batch, num_actions] for RAVE: the sign of whoever made each move in a playout, or 0
+    played: Array | None = None
 
 
 class Evaluator(Protocol):
@@ -42,10 +44,12 @@ class PlayoutEvaluator:
 
     def __call__(self, game: Game, states: State, key: Array) -> Evaluation:
         keys = jax.random.split(key, (2, batches.length(states)))
-        value = jax.vmap(lambda state, key: random_playout(game, state, key))(states, keys[0])
+        value, played = jax.vmap(lambda state, key: random_playout(game, state, key))(
+            states, keys[0]
+        )
         # Equal priors would make the search try moves in board order.
         logits = jax.vmap(lambda key: jax.random.uniform(key, (game.num_actions,)))(keys[1])
-        return Evaluation(0.01 * logits, value)
+        return Evaluation(0.01 * logits, value, played=played)
 
 
 def random_action(legal: Array, uniform: Array) -> Array:
@@ -54,16 +58,20 @@ def random_action(legal: Array, uniform: Array) -> Array:
     return jnp.argmax(counts > jnp.floor(uniform * counts[-1]))
 
 
-def random_playout(game: Game, state: State, key: Array) -> Array:
-    """The result of random play, for the side to move in `state`."""
+def random_playout(game: Game, state: State, key: Array) -> tuple[Array, Array]:
+    """The result of random play for the side to move in `state`, and who played what."""
     uniforms = jax.random.uniform(key, (game.max_moves,))
 
-    def unfinished(carry: tuple[State, Array]) -> Array:
+    def unfinished(carry: tuple[State, Array, Array]) -> Array:
         return ~game.outcome(carry[0]).over & (carry[1] < game.max_moves)
 
-    def play(carry: tuple[State, Array]) -> tuple[State, Array]:
-        current, ply = carry
-        return game.step(current, random_action(game.legal(current), uniforms[ply])), ply + 1
+    def play(carry: tuple[State, Array, Array]) -> tuple[State, Array, Array]:
+        current, ply, played = carry
+        action = random_action(game.legal(current), uniforms[ply])
+        is_first = (jnp.arange(game.num_actions) == action) & (played == 0)
+        played = jnp.where(is_first, colour_sign(game.to_play(current)), played)
+        return game.step(current, action), ply + 1, played
 
-    final, _ = jax.lax.while_loop(unfinished, play, (state, jnp.int32(0)))
-    return colour_sign(game.to_play(state)) * game.outcome(final).black_value
+    start = (state, jnp.int32(0), jnp.zeros(game.num_actions))
+    final, _, played = jax.lax.while_loop(unfinished, play, start)
+    return colour_sign(game.to_play(state)) * game.outcome(final).black_value, played

@@ -6,7 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ..position import Position
+from .slices import NO_ACTION, Findings
 from .tree import WIN_SCORE
+
+# A move with less than this share of the leader's visits has too rough a value to be compared.
+CONTENDER_SHARE = 0.1
 
 
 class Candidate(NamedTuple):
@@ -37,6 +41,12 @@ class Report:
     def rate(self) -> float:
         return (self.simulations - self.inherited) / max(self.seconds, 1e-9)
 
+    @property
+    def is_unstable(self) -> bool:
+        """The most visited move is not the best valued."""
+        enough = max(CONTENDER_SHARE * self.best.visits, 1)
+        return any(c.visits >= enough and c.value > self.best.value for c in self.candidates)
+
     def line_text(self, line: tuple[int, ...]) -> list[str]:
         position, words = self.position, []
         for action in line:
@@ -55,3 +65,38 @@ class Report:
             f"{self.simulations} simulations ({self.inherited} kept) in {self.seconds:.2f} s,"
             f" {self.rate:.0f}/s, {verdict}, best line {' '.join(self.line_text(self.best.line))}"
         )
+
+
+def report_of(
+    position: Position, found: Findings, move_select: str, inherited: int, seconds: float
+) -> Report:
+    edges, lines = found.edges, np.asarray(found.lines)
+    ranks, is_proven = np.asarray(found.ranks), ~np.isnan(edges.proof)
+    if move_select != "count":
+        figure = {"value": found.values, "bound": found.bounds, "estimate": found.estimates}
+        contends = edges.visits >= max(CONTENDER_SHARE * edges.visits.max(), 1)
+        # Above the other unproven moves, whose ranks are below 1, and below proven wins.
+        ranks = np.where(contends & (abs(ranks) <= 1), 3 + np.tanh(figure[move_select]), ranks)
+    candidates = tuple(
+        Candidate(
+            action,
+            float(edges.prior[action]),
+            int(edges.visits[action]),
+            float(found.values[action]),
+            float(found.shares[action]),
+            bool(is_proven[action]),
+            (action, *lines[action][lines[action] != NO_ACTION].tolist()),
+        )
+        for action in np.argsort(-ranks, kind="stable").tolist()
+        if ranks[action] > -np.inf
+    )
+    value = candidates[0].value if candidates[0].visits else float(edges.node_value[0])
+    return Report(
+        position,
+        candidates,
+        value=value if np.isnan(found.proof) else float(np.sign(found.proof)),
+        proof=float(found.proof),
+        simulations=int(edges.node_visits[0]),
+        inherited=inherited,
+        seconds=seconds,
+    )

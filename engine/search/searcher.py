@@ -2,7 +2,8 @@
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
 from functools import cache
 
 import jax
@@ -14,21 +15,40 @@ from ..games import Game
 from ..position import Position
 from ..settings import Settings
 from . import slices
+from .blends import blend_weights, blended
 from .evaluators import Evaluator
-from .puct import Puct
-from .report import Candidate, Report
+from .report import Report, report_of
+from .selection import Selection
 from .slices import NO_ACTION, Limits, Root
-from .tree import Tree, bytes_per_node
+from .tree import Extras, Tree, bytes_per_node
 
 SLICE_SECONDS = 0.02
 LONGEST_KEPT_PATH = 4  # moves; next to nothing of a tree lies deeper below one line
 MAX_NODES = 2**31 - 2
+UNSTABLE_EXTENSION = 1.5
 
 _bytes_per_node = cache(bytes_per_node)
 
 
+@dataclass(frozen=True)
+class Control:
+    """How the caller steers one search."""
+
+    interrupted: Callable[[], bool] = lambda: False
+    watch: Callable[[Report], None] | None = None
+    watch_seconds: float = 0.5
+    # In place of `max_time`: the `time.perf_counter()` at which to stop, and the same if the
+    # choice is still unstable then.
+    deadlines: tuple[float, float] | None = None
+    excluded: Collection[int] = ()  # moves not to be searched at the root
+
+
 def leaf_batch_of(settings: Settings) -> int:
     return settings.leaf_batch or (8 if on_cpu() else 64)
+
+
+def node_bytes(game: Game, settings: Settings) -> int:
+    return _bytes_per_node(game, Selection.of(settings).extras)
 
 
 class Searcher:
@@ -36,26 +56,24 @@ class Searcher:
 
     def __init__(self) -> None:
         self._tree: Tree | None = None
-        self._shape: tuple[Game, int] | None = None
-        self._position: Position | None = None
-        self._evaluator: Evaluator | None = None
+        self._shape: tuple[Game, int, Extras] | None = None
+        self._known_moves = 0
+        self._judge: tuple[Evaluator | None, object] = (None, None)
         self._compiled: set[object] = set()
         self._batches_per_slice = 1
-        self._seed, self._random = None, np.random.default_rng()
 
     def prepare(self, position: Position, evaluator: Evaluator, settings: Settings) -> None:
         """Compile all that a search may need, so that none of it happens on the clock."""
-        shape = (position.game, self._capacity(position.game, settings))
-        programs = (shape, leaf_batch_of(settings), jax.tree.structure(evaluator))
-        if programs in self._compiled:
+        judge, rule = blended(evaluator, settings), Selection.of(settings)
+        shape, leaf_batch = _tree_shape(position.game, settings), leaf_batch_of(settings)
+        programs = (shape, leaf_batch, jax.tree.structure((judge, rule)))
+        if programs in self._compiled and shape == self._shape:
             return
-        tree, root = self._rooted(position, evaluator, settings, seed=0)
-        limits, puct = Limits(0, 1, 0), Puct.of(settings)
-        tree, _ = slices.run_slice(
-            position.game, leaf_batch_of(settings), tree, evaluator, root, puct, limits
-        )
+        tree, root = self._rooted(position, evaluator, settings, Control(), seed=0)
+        limits = Limits(0, 1, 0)
+        tree, _ = slices.run_slice(position.game, leaf_batch, tree, judge, root, rule, limits)
         self._tree = slices.make_room(tree, 0)
-        jax.block_until_ready(slices.findings(self._tree, root))
+        jax.block_until_ready(slices.findings(self._tree, root, rule))
         self._compiled.add(programs)
 
     def search(
@@ -63,83 +81,101 @@ class Searcher:
         position: Position,
         evaluator: Evaluator,
         settings: Settings,
-        interrupted: Callable[[], bool] = lambda: False,
+        control: Control | None = None,
+        seed: int | None = None,
     ) -> Report:
         if position.is_over:
             raise InputError("the game is over")
         self.prepare(position, evaluator, settings)
-        started = time.perf_counter()
-        deadline = started + (settings.max_time or math.inf)
-        tree, root = self._rooted(position, evaluator, settings, self._next_seed(settings))
-        leaf_batch, puct = leaf_batch_of(settings), Puct.of(settings)
-        inherited = None
-        # The first slice runs no batch: it only reports what the kept tree holds.
-        limits = Limits(0, settings.max_simulations, settings.max_simulations * settings.early_stop)
-        while True:
-            slice_started = time.perf_counter()
+        control, started = control or Control(), time.perf_counter()
+        deadline, last_deadline = control.deadlines or _deadlines(settings, started)
+        tree, root = self._rooted(
+            position, evaluator, settings, control, settings.seed if seed is None else seed
+        )
+        judge, rule = blended(evaluator, settings), Selection.of(settings)
+        leaf_batch = leaf_batch_of(settings)
+        stops_early = settings.early_stop and settings.move_select == "count"
+
+        def run(limits: Limits) -> tuple[int, ...]:
+            nonlocal tree
             tree, progress = slices.run_slice(
-                position.game, leaf_batch, tree, evaluator, root, puct, limits
+                position.game, leaf_batch, tree, judge, root, rule, limits
             )
-            simulations, is_settled, is_full = map(int, jax.device_get(progress))
-            inherited = simulations if inherited is None else inherited
+            return tuple(map(int, jax.device_get(progress)))
+
+        def report() -> Report:
+            found = jax.device_get(slices.findings(tree, root, rule))
+            seconds = time.perf_counter() - started
+            return report_of(position, found, settings.move_select, inherited, seconds)
+
+        limits = Limits(0, settings.max_simulations, settings.max_simulations * stops_early)
+        simulations, is_settled, is_full = run(limits)
+        inherited, watched = simulations, started
+        while not is_settled:
             now = time.perf_counter()
-            if is_settled or (simulations and (now >= deadline or interrupted())):
+            if simulations and deadline <= now < last_deadline and report().is_unstable:
+                deadline = last_deadline
+            if simulations and (now >= deadline or control.interrupted()):
                 break
+            if control.watch and simulations > 1 and now - watched >= control.watch_seconds:
+                control.watch(report())
+                watched = now
             if is_full:
                 tree = _thinned(tree, simulations)
                 if int(tree.free_count[0]) < leaf_batch:
                     break
-            elif limits.batches:
-                pace = min(SLICE_SECONDS, max(deadline - now, 0)) / (now - slice_started)
-                self._batches_per_slice = max(1, round(limits.batches * min(pace, 2)))
-            limits = limits._replace(batches=self._batches_per_slice)
-            # The rate of the first few slices says too little to stop on.
-            if settings.early_stop and deadline < math.inf and now - started > SLICE_SECONDS:
+            # The rate of the first slice says too little to stop on.
+            if stops_early and deadline < math.inf and now - started > SLICE_SECONDS:
                 to_come = (simulations - inherited) * (deadline - now) / (now - started)
                 horizon = min(settings.max_simulations, simulations + max(1, math.ceil(to_come)))
                 limits = limits._replace(horizon=horizon)
+            share = min(max(deadline - now, 0) / SLICE_SECONDS, 1)
+            count = max(1, round(self._batches_per_slice * share))
+            simulations, is_settled, is_full = run(limits._replace(batches=count))
+            if not is_settled and not is_full:
+                pace = count * SLICE_SECONDS / (time.perf_counter() - now)
+                self._batches_per_slice = min(max(1, round(pace)), 2 * self._batches_per_slice)
         self._tree = tree
-        return _report(position, tree, root, inherited, started)
-
-    def choose(self, report: Report, settings: Settings) -> int:
-        """The best move or, early in the game and if asked for, one sampled by visits."""
-        if len(report.position.moves) >= settings.sampled_moves:
-            return report.best.action
-        shares = np.array([candidate.share for candidate in report.candidates])
-        return report.candidates[self._random.choice(len(shares), p=shares / shares.sum())].action
-
-    def _next_seed(self, settings: Settings) -> int:
-        if settings.seed != self._seed:
-            self._seed, self._random = settings.seed, np.random.default_rng(settings.seed)
-        return int(self._random.integers(2**32))
-
-    @staticmethod
-    def _capacity(game: Game, settings: Settings) -> int:
-        nodes = settings.max_memory // _bytes_per_node(game)
-        return min(max(nodes, 4 * leaf_batch_of(settings)), MAX_NODES)
+        return report()
 
     def _rooted(
-        self, position: Position, evaluator: Evaluator, settings: Settings, seed: int
+        self,
+        position: Position,
+        evaluator: Evaluator,
+        settings: Settings,
+        control: Control,
+        seed: int,
     ) -> tuple[Tree, Root]:
         """Hands the tree over: if the caller fails before it gives it back, a new one is made."""
-        shape = (position.game, self._capacity(position.game, settings))
+        game, shape = position.game, _tree_shape(position.game, settings)
         tree, self._tree = self._tree if shape == self._shape else None, None
         if tree is None:
             tree, self._shape = slices.plant(*shape), shape
-        known = len(self._position.moves) if self._position else 0
-        added = [move.action for move in position.moves[known : known + LONGEST_KEPT_PATH]]
+        added = [move.action for move in position.moves[self._known_moves :][:LONGEST_KEPT_PATH]]
         path = np.array(added + [NO_ACTION] * (LONGEST_KEPT_PATH - len(added)), np.int32)
-        may_keep = settings.reuse_subtree and evaluator is self._evaluator
-        self._position, self._evaluator = position, evaluator
+        same_judge = evaluator is self._judge[0] and blend_weights(settings) == self._judge[1]
+        self._known_moves, self._judge = len(position.moves), (evaluator, blend_weights(settings))
         return slices.move_root(
-            position.game,
+            game,
             tree,
             path,
             position.state,
-            settings.max_simulations * may_keep,
+            settings.max_simulations * (settings.reuse_subtree and same_judge),
+            np.isin(np.arange(game.num_actions), list(control.excluded)),
             settings.dirichlet_alpha,
             np.uint32(seed),
         )
+
+
+def _tree_shape(game: Game, settings: Settings) -> tuple[Game, int, Extras]:
+    nodes = max(settings.max_memory // node_bytes(game, settings), 4 * leaf_batch_of(settings))
+    return game, min(nodes, MAX_NODES), Selection.of(settings).extras
+
+
+def _deadlines(settings: Settings, started: float) -> tuple[float, float]:
+    seconds = settings.max_time or math.inf
+    extension = UNSTABLE_EXTENSION if settings.extend_unstable else 1
+    return started + seconds, started + extension * seconds
 
 
 def _thinned(tree: Tree, simulations: int) -> Tree:
@@ -149,32 +185,3 @@ def _thinned(tree: Tree, simulations: int) -> Tree:
         tree = slices.make_room(tree, min(min_visits, MAX_NODES))
         min_visits *= 2
     return tree
-
-
-def _report(position: Position, tree: Tree, root: Root, inherited: int, started: float) -> Report:
-    edges, ranks, shares, lines, proof = jax.device_get(slices.findings(tree, root))
-    is_proven = ~np.isnan(edges.proof)
-    values = np.where(is_proven, np.sign(edges.proof), edges.value_sum / edges.visits.clip(1))
-    candidates = tuple(
-        Candidate(
-            action,
-            float(edges.prior[action]),
-            int(edges.visits[action]),
-            float(values[action]),
-            float(shares[action]),
-            bool(is_proven[action]),
-            (action, *lines[action][lines[action] != NO_ACTION].tolist()),
-        )
-        for action in np.argsort(-ranks, kind="stable").tolist()
-        if ranks[action] > -np.inf
-    )
-    value = candidates[0].value if candidates[0].visits else float(edges.node_value[0])
-    return Report(
-        position,
-        candidates,
-        value=value if np.isnan(proof) else float(np.sign(proof)),
-        proof=float(proof),
-        simulations=int(edges.node_visits[0]),
-        inherited=inherited,
-        seconds=time.perf_counter() - started,
-    )

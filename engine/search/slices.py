@@ -10,9 +10,10 @@ from .. import batches
 from ..compiling import compiled
 from ..games import Game, State
 from .evaluators import Evaluator
-from .puct import Puct, draw_noise, move_ranks, puct_scores, visit_shares, with_noise
+from .selection import Selection, selection_scores, with_rave
 from .simulate import judge, simulate
-from .tree import EXCLUDED, NO_NODE, Edges, Tree, child_of, edges_of, new_tree, reroot, thin
+from .tree import EXCLUDED, NO_NODE, UNPROVEN, Edges, Extras, Tree, child_of, edges_of, new_tree, reroot, thin
+from .visits import draw_noise, move_ranks, visit_shares, with_noise
 
 NO_ACTION = -1
 LINE_LENGTH = 16
@@ -43,18 +44,28 @@ class Findings(NamedTuple):
     edges: Edges
     ranks: Array  # [A]
     shares: Array  # [A]
+    values: Array  # [A]
+    bounds: Array  # [A] the selection scores
+    estimates: Array  # [A] the values, blended with RAVE's if it is on
     lines: Array  # [A, LINE_LENGTH] the best replies to each move, padded with NO_ACTION
     proof: Array
 
 
-@compiled(static_argnums=(0, 1))
-def plant(game: Game, capacity: int) -> Tree:
-    return new_tree(game, batches.repeat(game.start(), 1), capacity)
+@compiled(static_argnums=(0, 1, 2))
+def plant(game: Game, capacity: int, extras: Extras) -> Tree:
+    return new_tree(game, batches.repeat(game.start(), 1), capacity, extras)
 
 
 @compiled(static_argnums=0, donate_argnums=1)
 def move_root(
-    game: Game, tree: Tree, path: Any, state: State, max_kept: int, alpha: float, seed: Any
+    game: Game,
+    tree: Tree,
+    path: Any,
+    state: State,
+    max_kept: int,
+    excluded: Any,
+    alpha: float,
+    seed: Any,
 ) -> tuple[Tree, Root]:
     """Follow `path`, padded with NO_ACTION, and keep what is there if it is really `state`."""
 
@@ -67,6 +78,7 @@ def move_root(
     keeps = matches & (tree.visits[0, node] <= max_kept)
     tree = reroot(tree, jnp.where(keeps, node, NO_NODE), batches.repeat(state, 1))
     allowed, _ = judge(game, state, use_tactics=True)
+    allowed = jnp.where(jnp.any(allowed & ~excluded), allowed & ~excluded, allowed)
     noise = draw_noise(jax.random.key(seed), alpha, (1, game.num_actions))
     return tree, Root(allowed[None], noise, jnp.float32(alpha), seed)
 
@@ -78,14 +90,14 @@ def run_slice(
     tree: Tree,
     evaluator: Evaluator,
     root: Root,
-    puct: Puct,
+    rule: Selection,
     limits: Limits,
 ) -> tuple[Tree, Progress]:
     """The result of a search does not depend on how it is cut into slices."""
 
     def root_rule(edges: Edges) -> Array:
         noisy = with_noise(_restricted(edges, root), root.noise, root.dirichlet_alpha)
-        return puct_scores(noisy, puct)
+        return selection_scores(noisy, rule)
 
     def run_batch(carry: tuple[Tree, Progress, Array]) -> tuple[Tree, Progress, Array]:
         tree, progress, count = carry
@@ -94,9 +106,9 @@ def run_slice(
             evaluator,
             tree,
             jax.random.fold_in(jax.random.key(root.seed), progress.simulations),
-            puct=puct,
+            rule=rule,
             root_rule=root_rule,
-            budget=limits.simulations - tree.root_visits,
+            target=jnp.asarray(limits.simulations)[None],
             leaves_per_tree=leaf_batch,
         )
         return tree, _progress(tree, root, limits, leaf_batch), count + 1
@@ -115,7 +127,7 @@ def make_room(tree: Tree, min_visits: int) -> Tree:
 
 
 @compiled()
-def findings(tree: Tree, root: Root) -> Findings:
+def findings(tree: Tree, root: Root, rule: Selection) -> Findings:
     edges = _restricted(edges_of(tree, tree.root), root)
 
     def extend(node: Array, _: None) -> tuple[Array, Array]:
@@ -127,14 +139,23 @@ def findings(tree: Tree, root: Root) -> Findings:
         return child, jnp.where(is_known & replies.allowed.any(-1), action, NO_ACTION)
 
     _, lines = jax.lax.scan(extend, tree.children[0, tree.root[0]], length=LINE_LENGTH)
-    proof = tree.sign[0, tree.root[0]] * tree.proof[0, tree.root[0]]
-    return Findings(
-        batches.take(edges, 0), move_ranks(edges)[0], visit_shares(edges)[0], lines.T, proof
-    )
+    estimates = with_rave(edges, edges.values, rule.rave) if rule.rave else edges.values
+    columns = (move_ranks(edges), visit_shares(edges), edges.values, selection_scores(edges, rule))
+    return Findings(*batches.take((edges, *columns, estimates), 0), lines.T, _root_proof(tree, edges))
 
 
 def _restricted(edges: Edges, root: Root) -> Edges:
     return edges._replace(prior=jnp.where(root.allowed, edges.prior, EXCLUDED))
+
+
+def _root_proof(tree: Tree, edges: Edges) -> Array:
+    """For the mover. The tree does not know which moves were ruled out at the root alone."""
+    known = tree.sign[0, tree.root[0]] * tree.proof[0, tree.root[0]]
+    is_open = jnp.isnan(edges.proof)
+    best = jnp.max(jnp.where(edges.allowed & ~is_open, edges.proof, -jnp.inf))
+    all_proven = (edges.node_visits[0, 0] > 0) & ~jnp.any(edges.allowed & is_open)
+    by_moves = jnp.where(all_proven, best - jnp.sign(best), UNPROVEN)
+    return jnp.where(jnp.isnan(known), by_moves, known)
 
 
 def _progress(tree: Tree, root: Root, limits: Limits, leaf_batch: int) -> Progress:
@@ -146,7 +167,7 @@ def _progress(tree: Tree, root: Root, limits: Limits, leaf_batch: int) -> Progre
     is_decided = (contenders.sum() <= 1) | (lead > limits.horizon - simulations)
     is_settled = (
         (simulations >= limits.simulations)
-        | ~jnp.isnan(tree.proof[0, tree.root[0]])
+        | ~jnp.isnan(_root_proof(tree, edges))
         | (is_decided & (limits.horizon > 0))
     )
     return Progress(simulations, is_settled & (simulations > 0), tree.free_count[0] < leaf_batch)

@@ -21,6 +21,17 @@ WIN_SCORE = 10_000.0
 UNPROVEN = float("nan")
 
 
+class Extras(NamedTuple):
+    """Which of the tree's optional arrays exist."""
+
+    q: bool = False
+    q_visits: bool = False
+    rave: bool = False
+
+
+NO_EXTRAS = Extras()
+
+
 class Tree(NamedTuple):
     root: Array  # [B]
     free: Array  # [B, N] unused nodes, in the first `free_count` places
@@ -35,6 +46,9 @@ class Tree(NamedTuple):
     proof: Array  # [B, N]
     children: Array  # [B, N, A]
     prior: Array  # [B, N, A]
+    q: Array | None  # [B, N, A] the evaluator's value of each move, for its player
+    q_visits: Array | None  # [B, N, A] visits that took q, before the move was expanded
+    rave: Array | None  # [B, N, A, 2] count and sum over simulations in which the move came later
 
     @property
     def rows(self) -> Array:
@@ -62,8 +76,11 @@ class Edges(NamedTuple):
     value_sum: Array  # [B, A]
     in_flight: Array  # [B, A]
     proof: Array  # [B, A]
+    awaits_evaluation: Array  # [B, A]
     node_visits: Array  # [B, 1]
     node_value: Array  # [B, 1] mean of everything backed up through the node
+    q: Array | None = None  # [B, A]
+    rave: Array | None = None  # [B, A, 2]
 
     @property
     def allowed(self) -> Array:
@@ -86,20 +103,30 @@ def edges_of(tree: Tree, node: Array) -> Edges:
     here = (tree.rows, node)
     below = (tree.rows[:, None], tree.children[here])
     sign, node_visits = tree.sign[here][:, None], tree.visits[here][:, None]
+    visits, value_sum = tree.visits[below], sign * tree.value_sum[below]
+    awaits_evaluation = (tree.children[here] != NO_NODE) & (visits == 0)
+    q = None if tree.q is None else tree.q[here]
+    if q is not None and tree.q_visits is not None:
+        visits, value_sum = visits + tree.q_visits[here], value_sum + tree.q_visits[here] * q
+    for_mover = jnp.stack([jnp.ones_like(sign), sign], -1)
     return Edges(
         prior=tree.prior[here],
-        visits=tree.visits[below],
-        value_sum=sign * tree.value_sum[below],
+        visits=visits,
+        value_sum=value_sum,
         in_flight=tree.in_flight[below],
         proof=sign * tree.proof[below],
+        awaits_evaluation=awaits_evaluation,
         node_visits=node_visits,
         node_value=sign * tree.value_sum[here][:, None] / jnp.maximum(node_visits, 1),
+        q=q,
+        rave=None if tree.rave is None else for_mover * tree.rave[here],
     )
 
 
-def new_tree(game: Game, states: State, capacity: int) -> Tree:
+def new_tree(game: Game, states: State, capacity: int, extras: Extras = NO_EXTRAS) -> Tree:
     """One tree for each of `states`, with room for `capacity` nodes."""
     shape = (batches.length(states), capacity + 1)
+    edges = (*shape, game.num_actions)
     no_nodes = jnp.full(shape[0], NO_NODE, jnp.int32)
     blank = Tree(
         root=no_nodes,
@@ -113,15 +140,20 @@ def new_tree(game: Game, states: State, capacity: int) -> Tree:
         value_sum=jnp.zeros(shape),
         in_flight=jnp.zeros(shape, jnp.int32),
         proof=jnp.zeros(shape),
-        children=jnp.zeros((*shape, game.num_actions), jnp.int32),
-        prior=jnp.zeros((*shape, game.num_actions)),
+        children=jnp.zeros(edges, jnp.int32),
+        prior=jnp.zeros(edges),
+        q=jnp.zeros(edges) if extras.q else None,
+        q_visits=jnp.zeros(edges, jnp.int16) if extras.q_visits else None,
+        rave=jnp.zeros((*edges, 2)) if extras.rave else None,
     )
     return reroot(blank, no_nodes, states)
 
 
-def bytes_per_node(game: Game) -> int:
+def bytes_per_node(game: Game, extras: Extras = NO_EXTRAS) -> int:
     def size(capacity: int) -> int:
-        tree = jax.eval_shape(lambda: new_tree(game, batches.repeat(game.start(), 1), capacity))
+        tree = jax.eval_shape(
+            lambda: new_tree(game, batches.repeat(game.start(), 1), capacity, extras)
+        )
         return sum(array.size * array.dtype.itemsize for array in jax.tree.leaves(tree))
 
     return size(2) - size(1)

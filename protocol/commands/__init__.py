@@ -1,15 +1,8 @@
 """The GTP commands, a module for each family. None imports JAX, so the handshake is quick."""
 
-from . import administration, board, network, parameters, selfplay
+from . import administration, analysis, board, clocks, network, parameters, records, streaming
 from .table import COMMANDS, Command, Context
 
-__all__ = [
-    "COMMANDS",
-    "Command",
-    "Context",
-    "administration",
-    "board",
-    "network",
-    "parameters",
-    "selfplay",
-]
+FAMILIES = (administration, board, clocks, records, network, analysis, streaming, parameters)
+
+__all__ = ["COMMANDS", "FAMILIES", "Command", "Context"]

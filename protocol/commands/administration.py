@@ -1,7 +1,7 @@
-"""The handshake. These commands never wait for the engine."""
+"""The handshake, and control of the conversation. It never waits for the engine."""
 
 from ...engine.version import VERSION
-from .table import COMMANDS, Context, command
+from .table import COMMANDS, Context, command, parse_path
 
 
 @command("protocol_version")
@@ -32,6 +32,17 @@ def known_command(context: Context, name: str) -> str:
 def list_commands(context: Context) -> str:
     """All commands, one a line."""
     return "\n".join(sorted(COMMANDS))
+
+
+@command("gogui-interrupt")
+def interrupt_support(context: Context) -> None:
+    """Does nothing. It tells clients that the line `# interrupt` stops a running command."""
+
+
+@command("exec FILE")
+def run_file(context: Context, *words: str) -> None:
+    """Run the commands in a file, up to the first that fails."""
+    context.run_file(parse_path(words))
 
 
 @command("quit")

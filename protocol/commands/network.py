@@ -1,5 +1,6 @@
 """Choosing a network and asking its opinion, in neurobenzene's layouts."""
 
+from ..reports import short_share, win_rate
 from .table import Context, command
 
 SMALLEST_LISTED_PRIOR = 0.01
@@ -20,8 +21,8 @@ def nn_load(context: Context, *words: str) -> str:
     loaded one."""
     if not words:
         return f"\nloaded neural net: {context.engine.network_name}\nusage: nn_load NAME|PATH"
-    context.engine.load_network(" ".join(words))
-    context.prepare_in_background()
+    context.engine.load_network(" ".join(words).strip('"'))
+    context.prepare()
     return ""
 
 
@@ -29,7 +30,7 @@ def nn_load(context: Context, *words: str) -> str:
 def nn_evaluate(context: Context) -> str:
     """The mover's winning chance, and `move p@q` for moves with p ≥ 0.01. q is the opponent's
     chance after the move, so low is good."""
-    position = context.engine.session.position_for(None)
+    position = context.engine.session.history.position_for(None)
     game = position.game
     size = game.width if game.width == game.height else game.size_text
     value, pairs = _opinion(context, SMALLEST_LISTED_PRIOR)
@@ -45,14 +46,40 @@ def nn_evaluate_actions(context: Context) -> str:
     return _opinion(context, 0)[1]
 
 
+@command("nn-policy")
+def nn_policy(context: Context) -> str:
+    """`move p` for moves with p ≥ 0.001."""
+    return " ".join(f"{move} {short_share(p)}" for move, p, _ in _moves(context, 0.001)[1])
+
+
+@command("nn-policy-gfx")
+def nn_policy_graphics(context: Context) -> str:
+    """The policy as HexGui's influence map."""
+    value, moves = _moves(context, 0.001)
+    top = max((prior for _, prior, _ in moves), default=1)
+    cells = " ".join(f"{move} {(prior / top) ** 0.5:.2f}" for move, prior, _ in moves)
+    return f"INFLUENCE {cells} TEXT win rate {value:.1%}"
+
+
+@command("nn-q-values")
+def nn_q_values(context: Context) -> str:
+    """`move q` for every legal move, as the mover's own winning chance."""
+    return " ".join(f"{move} {short_share(q)}" for move, _, q in _moves(context, 0)[1])
+
+
 def _opinion(context: Context, smallest_prior: float) -> tuple[float, str]:
+    value, moves = _moves(context, smallest_prior)
+    return value, " ".join(f"{move} {prior:.2f}@{1 - q:.2f}" for move, prior, q in moves)
+
+
+def _moves(context: Context, smallest_prior: float) -> tuple[float, list[tuple[str, float, float]]]:
+    """The mover's winning chance, and each move with its prior and its winning chance."""
     session = context.engine.session
-    position = session.position_for(None)
+    position = session.history.position_for(None)
     value, priors, action_values = session.opinion(position)
     legal = set(position.legal_actions)
-    pairs = (
-        f"{position.format(action)} {priors[action]:.2f}@{(1 - action_values[action]) / 2:.2f}"
+    return win_rate(value), [
+        (position.format(action), priors[action], win_rate(action_values[action]))
         for action in session.game.listing_order()
         if action in legal and priors[action] >= smallest_prior
-    )
-    return (1 + value) / 2, " ".join(pairs)
+    ]

@@ -1,10 +1,13 @@
 """The table of commands, and what their handlers share."""
 
 import inspect
+import os
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
+from ...engine.declarations import Declaration
 from ...engine.errors import InputError
 
 if TYPE_CHECKING:
@@ -21,9 +24,27 @@ class Context(Protocol):
         """Waits until JAX and the network have loaded."""
         ...
 
+    @property
+    def received_at(self) -> float:
+        """The `time.perf_counter()` at which the mover's clock began to run."""
+        ...
+
+    send: Callable[[str], None]  # writes to the client, ahead of the reply
+
+    def stream(self, text: str) -> None:
+        """Begin a successful reply now if need be, and add to it."""
+
     def interrupted(self) -> bool: ...
 
-    def prepare_in_background(self) -> None: ...
+    def input_arrived(self) -> bool: ...
+
+    def prepare(self) -> None:
+        """Compile for the new board or settings: at once if a clock is set, else when idle."""
+
+    def ponder(self) -> None:
+        """After the reply, search on if the settings say so."""
+
+    def run_file(self, path: Path) -> None: ...
 
     def stop(self) -> None: ...
 
@@ -65,3 +86,18 @@ def parse_colour(word: str) -> int:
     if word.lower() not in COLOURS:
         raise InputError(f"argument 1 must be color (b, w, black or white), not {word!r}")
     return COLOURS[word.lower()]
+
+
+def parse_number(name: str, word: str, low: float = 0) -> float:
+    return Declaration(0.0, "", low, 1e9).convert(name, word)
+
+
+def parse_count(name: str, word: str, low: int = 0) -> int:
+    return Declaration(0, "", low, 1e9).convert(name, word)
+
+
+def parse_path(words: tuple[str, ...]) -> Path:
+    """GTP has no quoting, but GUIs add quotes all the same, and a name may hold spaces."""
+    if not words:
+        raise InputError("wrong number of arguments: a file name is missing")
+    return Path(os.path.expanduser(" ".join(words).strip('"')))  # noqa: PTH111 (never raises)

@@ -1,6 +1,7 @@
 """Who plays whom from which opening."""
 
 import itertools
+import math
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -55,14 +56,14 @@ def openings_for(game: Game, given: Sequence[Position], seed: int) -> Iterator[P
 
 
 def round_robin(
-    names: Sequence[str], openings: Iterator[Position], pairs: int
+    names: Sequence[str], openings: Iterator[Position], pairs: int, clock: float = math.inf
 ) -> Iterator[Fixture]:
     """Every two players meet on each of `pairs` openings, once with each colour."""
     numbers = itertools.count()
     for opening in itertools.islice(openings, pairs):
         for first, second in itertools.combinations(names, 2):
-            yield Fixture(next(numbers), (first, second), opening)
-            yield Fixture(next(numbers), (second, first), opening)
+            yield Fixture(next(numbers), (first, second), opening, clock)
+            yield Fixture(next(numbers), (second, first), opening, clock)
 
 
 def _with_random_moves(position: Position, count: int, random: np.random.Generator) -> Position:

@@ -1,6 +1,7 @@
 """The Player interface, and the players that are built in."""
 
 import threading
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any
@@ -9,12 +10,14 @@ import jax
 import numpy as np
 
 from ...engine import batches
+from ...engine.clock import Clock
 from ...engine.devices import local_mesh, on_cpu
 from ...engine.games import Game
 from ...engine.position import Position
 from ...engine.search.evaluators import Evaluator
-from ...engine.search.puct import Puct
-from ...engine.search.searcher import Searcher
+from ...engine.search.searcher import Control
+from ...engine.search.selection import Selection
+from ...engine.session import Session
 from ...engine.settings import Settings
 from ..lockstep import Orders, Tuning, plant, play_moves
 
@@ -56,20 +59,31 @@ class RandomPlayer(Player):
 
 
 class EnginePlayer(Player):
-    """The search as it plays over GTP: one tree, kept between moves, on a clock if need be."""
+    """The engine as it plays over GTP: one tree, kept between moves, on a clock if need be."""
 
-    def __init__(self, evaluator: Evaluator, settings: Settings) -> None:
-        self._evaluator, self._settings = evaluator, settings
-        self._searcher = Searcher()
+    def __init__(
+        self, evaluator: Evaluator, settings: Settings, clock: Clock | None = None
+    ) -> None:
+        self._evaluator, self._settings, self._clock = evaluator, settings, clock
+        self._session: Session | None = None
         self._closed = threading.Event()
 
     def prepare(self, game: Game) -> None:
-        self._searcher.prepare(Position.start(game), self._evaluator, self._settings)
+        if self._session is None:
+            self._session = Session(game, self._evaluator, self._settings)
+            self._session.max_time_was_set = True
+            self._session.set_time_control(self._clock)
+        self._session.new_game(game)
+        self._session.prepare_search()
 
     def choose(self, position: Position) -> int:
-        settings = self._settings
-        report = self._searcher.search(position, self._evaluator, settings, self._closed.is_set)
-        return self._searcher.choose(report, settings)
+        if self._session is None:
+            self.prepare(position.game)
+        assert self._session is not None
+        started = time.perf_counter()
+        decision = self._session.decide(position, Control(self._closed.is_set), started)
+        self._session.charge(position.to_play, time.perf_counter() - started)
+        return decision if isinstance(decision, int) else RESIGN
 
     def close(self) -> None:
         self._closed.set()
@@ -88,7 +102,9 @@ class BatchedPlayer(Player):
     def prepare(self, game: Game) -> None:
         if game not in self._trees:
             capacity = self._settings.max_simulations
-            self._trees[game] = plant(self._mesh, game, self.batch_size, capacity)
+            self._trees[game] = plant(
+                self._mesh, game, self.batch_size, capacity, Selection.of(self._settings)
+            )
             self._search([Position.start(game)], simulations=1)
 
     def choose(self, position: Position) -> int:
@@ -107,7 +123,7 @@ class BatchedPlayer(Player):
             np.array([len(position.moves) < settings.sampled_moves for position in padded]),
             self._random.integers(2**32, size=self.batch_size, dtype=np.uint32),
         )
-        tuning = Tuning(simulations, Puct.of(settings), settings.dirichlet_alpha)
+        tuning = Tuning(simulations, Selection.of(settings), settings.dirichlet_alpha)
         self._trees[game], played = play_moves(
             self._mesh, game, "puct", self._trees[game], Orders(*arrays), self._evaluator, tuning
         )

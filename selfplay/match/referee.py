@@ -1,5 +1,6 @@
 """Plays games between two players under our rules, several at once if both can batch."""
 
+import math
 import time
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -19,6 +20,7 @@ class Fixture(NamedTuple):
     number: int
     names: tuple[str, str]  # Black's, then White's
     opening: Position
+    clock: float = math.inf  # seconds for each side's whole game
 
 
 class PlayedGame(NamedTuple):
@@ -68,6 +70,8 @@ class _Table:
         colour = self.position.to_play
         self.seconds[colour] += seconds
         self.moves_made[colour] += 1
+        if self.seconds[colour] > self.fixture.clock:
+            return self.forfeited(colour, f"lost on time, with {self.seconds[colour]:.2f} s used")
         if action == RESIGN:
             return self.ended(-colour_sign(colour), "resignation")
         try:

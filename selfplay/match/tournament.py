@@ -108,5 +108,7 @@ def _conduct(entries: Sequence[Entry], name: str) -> dict[str, Any]:
         "games": len(own),
         "points": sum(entry.result.points(name) for entry, _ in own),
         "forfeits": sum(e.ending == "forfeit" and e.result.points(name) == 0 for e, _ in own),
+        "seconds_per_game": sum(e.seconds[colour] for e, colour in own) / max(len(own), 1),
+        "longest_game_seconds": max((e.seconds[colour] for e, colour in own), default=0),
         "seconds_per_move": sum(entry.seconds[colour] for entry, colour in own) / max(moves, 1),
     }

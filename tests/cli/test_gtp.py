@@ -46,8 +46,9 @@ def test_a_config_file_runs_first(tmp_path):
         ("--game draughts", "unknown game"),
         ("--boardsize 99", "unacceptable size"),
         ("--model nowhere", "no network nowhere"),
-        ("--colour", "No such option"),
-        ("--boardsize 5 bench", "put --boardsize after `bench`"),
+        ("--colour", "Usage: plyzero"),
+        ("--level 11", "from 1 to 10"),
+        ("--boardsize 5 bench", "options follow its name"),
         ("train nowhere.txt --out w.safetensors", "cannot read nowhere.txt"),
         ("loop run --minutes nan", "--minutes"),
         ("loop run --ray local", "HOST:PORT"),
@@ -58,5 +59,5 @@ def test_a_config_file_runs_first(tmp_path):
 )
 def test_bad_arguments_end_in_one_line(arguments, cause, tmp_path):
     result = run_plyzero(*arguments.split(), cwd=tmp_path)
-    assert (result.returncode != 0, result.stdout, result.stderr.count("\n")) == (True, "", 1)
+    assert (result.returncode, result.stdout, result.stderr.count("\n")) == (1, "", 1)
     assert cause in result.stderr

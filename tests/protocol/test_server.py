@@ -4,32 +4,13 @@ import pytest
 from support import tiny_model
 
 from plyzero.engine.records.formats import read_records
-from plyzero.engine.settings import Settings
-from plyzero.protocol.engine import Engine
 from plyzero.protocol.framing import format_reply, parse_request
 from plyzero.protocol.server import Server
 
 
-@pytest.fixture
-def server():
-    return Server(lambda: Engine("hex", "4", None, Settings(max_simulations=30)))
-
-
-@pytest.fixture
-def ask(server):
-    def ask(*lines):
-        for line in lines:
-            succeeded, text = server.execute(parse_request(line))
-            assert succeeded, text
-        return text
-
-    return ask
-
-
-def test_framing(server):
-    replies = []
+def test_framing(server, replies):
     lines = ["\n", "# remark\n", " 7\tna\x01me # remark\r\n", "8 Name\n", "9\n", "quit\n", "name\n"]
-    server.serve(lines, replies.append)
+    server.serve(lines)
     assert replies == [
         "=7 plyzero\n\n",
         "?8 unknown command: Name\n\n",
@@ -48,7 +29,7 @@ def test_the_handshake_needs_no_engine():
         "known_command x",
         "list_commands",
     ]
-    Server(None).serve(lines, replies.append)
+    Server(None, replies.append).serve(lines)
     assert [replies[index] for index in (0, 2, 3)] == ["= 2\n\n", "= true\n\n", "= false\n\n"]
     assert {"genmove", "self-play", "mohex-self-play", "nn_ls"} < set(replies[4].split("\n"))
 
@@ -141,13 +122,27 @@ def test_self_play_appends_different_games(ask, tmp_path):
         ("nn_load nowhere", "no network nowhere"),
         ("nn_load old.pb", "TensorFlow"),
         (f"nn_load {__file__}", "not a plyzero weights file"),
+        ("play w swap-pieces", "swap rule is off"),
+        ("play-game a1 b1 a1", "occupied"),
+        ("param_mohex max_gams 5", "did you mean max_games"),
+        ("param_mohex lock_free 2", "0 or 1"),
+        ("param_mohex move_select best", "one of count"),
+        ("param_game game_time 60", "before the first move"),
+        ("time_settings 10 x 0", "a time must be"),
+        ("kgs-time_settings byoyomi 10", "MAIN PERIOD COUNT"),
+        ("time_left b soon", "the time must be"),
+        ("loadsgf nowhere.sgf", "cannot load file"),
+        (f"loadsgf {__file__}", "cannot load file"),
+        ("exec nowhere.htp", "cannot read"),
+        ("mohex-values", "No previous search"),
+        ("lz-analyze b often 5", "unknown analysis option"),
         ("self-play 0 games.txt", "number of games"),
         ("self-play 1 /nowhere/games.txt", "no folder /nowhere"),
     ],
 )
 def test_a_bad_command_names_the_cause_and_changes_nothing(server, ask, line, cause):
     def snapshot():
-        return [ask(command) for command in ("showboard", "param", "nn_load")]
+        return [ask(command) for command in ("showboard", "param", "nn_load", "time_left")]
 
     ask("play b b2")
     before = snapshot()

@@ -13,7 +13,7 @@ from plyzero.engine.devices import local_mesh
 from plyzero.engine.records.formats import read_records
 from plyzero.engine.search import slices
 from plyzero.engine.search.gumbel import halving_schedule
-from plyzero.engine.search.puct import Puct
+from plyzero.engine.search.selection import Selection
 from plyzero.models import training
 from plyzero.models.evaluator import NetworkEvaluator
 from plyzero.models.losses import Examples
@@ -21,7 +21,7 @@ from plyzero.models.model import Model
 from plyzero.models.network import Execution, Network
 from plyzero.selfplay import lockstep
 
-GAME, PUCT = SMALL_BOARD, Puct(1.5, 0.2, 1.0)
+GAME, RULE = SMALL_BOARD, Selection(1.5, 0.2, 1.0)
 EXECUTION = Execution("convolution", "bfloat16", chunk=0)
 
 
@@ -32,25 +32,27 @@ def evaluator():
 def search_program():
     def program(tree, evaluator):
         path = np.zeros(4, np.int32)
-        tree, root = bare(slices.move_root)(GAME, tree, path, GAME.start(), 9, 0.1, np.uint32(0))
-        tree, _ = bare(slices.run_slice)(
-            GAME, 64, tree, evaluator, root, PUCT, slices.Limits(9, 9, 9)
+        tree, root = bare(slices.move_root)(
+            GAME, tree, path, GAME.start(), 9, np.zeros(16, bool), 0.1, np.uint32(0)
         )
-        return bare(slices.findings)(bare(slices.make_room)(tree, 4), root)
+        tree, _ = bare(slices.run_slice)(
+            GAME, 64, tree, evaluator, root, RULE, slices.Limits(9, 9, 9)
+        )
+        return bare(slices.findings)(bare(slices.make_room)(tree, 4), root, RULE)
 
-    return program, (slices.plant(GAME, 500), evaluator())
+    return program, (slices.plant(GAME, 500, RULE.extras), evaluator())
 
 
 def selfplay_program():
     def program(tree, orders, evaluator):
-        tuning = lockstep.Tuning(8, PUCT, 0.0, jax.numpy.asarray(halving_schedule(8, 4)), 0.5)
+        tuning = lockstep.Tuning(8, RULE, 0.0, jax.numpy.asarray(halving_schedule(8, 4)), 0.5)
         return bare(lockstep.play_moves)(
             local_mesh(), GAME, "gumbel", tree, orders, evaluator, tuning
         )
 
     flags, states = np.ones(8, bool), batches.repeat(GAME.start(), 8)
     orders = lockstep.Orders(flags, states, flags, np.zeros(8, np.uint32))
-    return program, (lockstep.plant(local_mesh(), GAME, 8, 24), orders, evaluator())
+    return program, (lockstep.plant(local_mesh(), GAME, 8, 24, RULE), orders, evaluator())
 
 
 def training_program():

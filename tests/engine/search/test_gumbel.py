@@ -8,16 +8,8 @@ from plyzero.engine.search.tree import EXCLUDED, UNPROVEN, WIN_SCORE, Edges
 
 def edges_with(proof=(UNPROVEN,) * 4):
     """The node's own evaluation was 0.2; two moves have means of 0.5 and -0.1."""
-    rows = (
-        [0.4, 0.1, 0.5, EXCLUDED],
-        [2, 1, 0, 0],
-        [1, -0.1, 0, 0],
-        [0] * 4,
-        proof,
-        [4],
-        [1.1 / 4],
-    )
-    return Edges(*(jnp.array([row]) for row in rows))
+    rows = ([0.4, 0.1, 0.5, EXCLUDED], [2, 1, 0, 0], [1, -0.1, 0, 0], [0] * 4, proof, [False] * 4)
+    return Edges(*(jnp.array([row]) for row in (*rows, [4], [1.1 / 4])))
 
 
 DRAW = Gumbel(jnp.zeros((1, 4)), jnp.zeros((1, 4), int), jnp.zeros(0), value_scale=0.02)

@@ -10,8 +10,10 @@ from plyzero.engine import batches
 from plyzero.engine.games import BLACK, WHITE, Hex, colour_sign
 from plyzero.engine.position import Position
 from plyzero.engine.search import searcher as searcher_module
-from plyzero.engine.search.evaluators import Evaluation, PlayoutEvaluator
-from plyzero.engine.search.searcher import Searcher
+from plyzero.engine.search.blends import blended
+from plyzero.engine.search.evaluators import ConstantEvaluator, Evaluation, PlayoutEvaluator
+from plyzero.engine.search.opinion import opinion_of
+from plyzero.engine.search.searcher import Control, Searcher
 from plyzero.engine.settings import Settings
 
 BOARD = Hex(7, 7)
@@ -150,14 +152,63 @@ def test_a_full_tree_is_thinned_and_searched_on():
 def test_the_clock_and_an_interrupt_end_an_endless_search():
     endless = replace(SETTINGS, max_simulations=10**9)
     assert Searcher().search(START, PLAYOUTS, replace(endless, max_time=0.05)).seconds >= 0.05
-    assert Searcher().search(START, PLAYOUTS, endless, lambda: True).simulations >= 1
+    assert Searcher().search(START, PLAYOUTS, endless, Control(lambda: True)).simulations >= 1
 
 
-def test_only_the_first_moves_are_sampled():
-    searcher = Searcher()
-    report = search(searcher=searcher)
-    assert len({searcher.choose(report, replace(SETTINGS, sampled_moves=1)) for _ in range(30)}) > 3
-    assert {searcher.choose(report, SETTINGS) for _ in range(30)} == {report.best.action}
+def test_rave_statistics_steer_the_search_to_good_moves():
+    position = position_of(BOARD, "d1 d2 d6 d7", "a4 b4 f4 g4")
+    report = search(position, use_rave=True, max_simulations=200, move_select="estimate")
+    assert position.format(report.best.action) in ("c4", "d3", "d4", "d5", "e4")
+    assert report.best.visits > 3 * search(position, max_simulations=200).candidates[9].visits
+
+
+def test_visits_follow_the_rave_formula_while_all_values_are_even():
+    logits = np.random.default_rng(0).normal(size=49).astype(np.float32)
+    prior, visits = np.exp(logits) / np.exp(logits).sum(), np.zeros(49)
+    for _ in range(1, 60):
+        visits[np.argmax(prior / np.sqrt(visits + 1))] += 1
+    changes = {"use_rave": True, "first_play_urgency": 0.5, "leaf_batch": 1}
+    report = search(evaluator=FixedPrior(logits), max_simulations=60, **changes)
+    assert dict(visits_of(report)) == dict(enumerate(visits))
+
+
+@jax.tree_util.register_dataclass
+@dataclass(frozen=True)
+class LikesMove30InQOnly:
+    def __call__(self, game, states, key):
+        even = ConstantEvaluator()(game, states, key)
+        return even._replace(action_values=even.logits.at[:, 30].set(1.0) - 0.5)
+
+
+def test_below_the_expand_threshold_a_simulation_takes_q_and_adds_no_node():
+    report = search(evaluator=LikesMove30InQOnly(), expand_threshold=1000, first_play_urgency=0)
+    assert (report.simulations, report.best.line, report.best.value) == (300, (30,), 0.5)
+    deeper = search(evaluator=LikesMove30InQOnly(), expand_threshold=1, first_play_urgency=0)
+    assert deeper.simulations == 300 == 1 + sum(move.visits for move in deeper.candidates)
+    assert max(len(move.line) for move in deeper.candidates) > 1
+
+
+def test_blends_mix_q_and_playouts_into_the_evaluation():
+    def opinion(position=START, **weights):
+        return opinion_of(position, blended(LikesMove30InQOnly(), Settings(**weights)))
+
+    assert opinion(q_weight_to_p=0.5).priors[30] == pytest.approx(0.5 / 49 + 0.5 * 3 / 51)
+    assert opinion(min_q_combine_weight=0.5).value == -0.25
+    assert opinion(product_propagate_weight=1).value == pytest.approx(1)
+    hopeless = position_of(Hex(7, 7), "d1 d2 d3 d4 d5 d6 d7", to_play=WHITE)
+    assert opinion(hopeless, playout_weight=0.25).value == -0.25
+
+
+def test_move_select_value_prefers_a_better_value_to_more_visits():
+    by_count, by_value = (search(move_select=rule) for rule in ("count", "value"))
+    contenders = [move for move in by_count.candidates if move.visits >= by_count.best.visits / 10]
+    assert by_value.best.value == max(move.value for move in contenders)
+    assert by_count.is_unstable == (by_value.best.value > by_count.best.value)
+
+
+def test_excluded_moves_are_not_searched():
+    report = Searcher().search(START, prefers(3), SETTINGS, Control(excluded=range(40)))
+    assert {move.action for move in report.candidates} == set(range(40, 49))
 
 
 def test_new_numbers_and_weights_compile_nothing(caplog):

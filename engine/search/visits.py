@@ -1,42 +1,12 @@
-"""PUCT selection, root noise, and the choice of a move from visit counts."""
-
-from typing import NamedTuple, Self
+"""Root noise, and the choice of a move from visit counts."""
 
 import jax
 import jax.numpy as jnp
 from jax import Array
 
-from ..settings import Settings
 from .tree import EXCLUDED, WIN_SCORE, Edges
 
 NOISE_SHARE = 0.25
-
-
-class Puct(NamedTuple):
-    """Traced constants: changing one compiles nothing."""
-
-    exploration: float
-    first_play_reduction: float
-    virtual_loss: float
-
-    @classmethod
-    def of(cls, settings: Settings) -> Self:
-        return cls(settings.exploration, settings.first_play_reduction, settings.virtual_loss)
-
-
-def puct_scores(edges: Edges, puct: Puct) -> Array:
-    """[B, A] of Q + c·p·√N(s) / (N(s,a) + 1), or -inf where a descent may not go."""
-    tried = edges.visits + edges.in_flight
-    tried_prior = jnp.sum(jnp.where(tried > 0, edges.prior, 0), -1, keepdims=True)
-    first_play = edges.node_value - puct.first_play_reduction * jnp.sqrt(tried_prior)
-    losses = puct.virtual_loss * edges.in_flight
-    mean = (edges.value_sum - losses) / jnp.maximum(edges.visits + losses, 1)
-    value = jnp.where(edges.visits > 0, mean, first_play)
-    bonus = puct.exploration * edges.prior * jnp.sqrt(edges.node_visits) / (tried + 1)
-    # A proof outweighs any bonus, except that of a draw, which is 0.
-    score = jnp.where(jnp.isnan(edges.proof), value, edges.proof) + bonus
-    awaits_evaluation = (edges.visits == 0) & (edges.in_flight > 0)
-    return jnp.where(edges.allowed & ~awaits_evaluation, score, -jnp.inf)
 
 
 def draw_noise(key: Array, alpha: Array | float, shape: tuple[int, ...]) -> Array:

@@ -1,0 +1,36 @@
+"""Playing below full strength."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .search.report import Report
+from .settings import MAX_SIMULATIONS
+
+
+class Level(NamedTuple):
+    """The lowest levels do not search: they sample among the moves that the network likes best."""
+
+    simulations: int
+    temperature: float = 0.0
+    choices: int = 1
+
+
+LEVELS = {
+    1: Level(1, 4.0, 16),
+    2: Level(1, 2.2, 10),
+    3: Level(1, 1.5, 8),
+    4: Level(1, 1.0, 6),
+    5: Level(1, 0.5, 4),
+    6: Level(12),
+    7: Level(40),
+    8: Level(120),
+    9: Level(400),
+    10: Level(MAX_SIMULATIONS),
+}
+
+
+def sampled_by_prior(report: Report, level: Level, random: np.random.Generator) -> int:
+    candidates = report.candidates[: level.choices]
+    weights = np.array([max(c.prior, 1e-9) for c in candidates]) ** (1 / level.temperature)
+    return candidates[random.choice(len(candidates), p=weights / weights.sum())].action

@@ -1,0 +1,70 @@
+"""Evaluators that mix another's value and prior with its q head, or with random playouts."""
+
+from dataclasses import dataclass
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+from ..games import Game, State
+from ..settings import Settings
+from .evaluators import Evaluation, Evaluator, PlayoutEvaluator
+
+SMALLEST_PROPAGATED_PRIOR = 0.01
+
+
+@jax.tree_util.register_dataclass
+@dataclass(frozen=True)
+class WithPlayouts:
+    inner: Evaluator
+    weight: float
+
+    def __call__(self, game: Game, states: State, key: Array) -> Evaluation:
+        inner, playout = self.inner(game, states, key), PlayoutEvaluator()(game, states, key)
+        return inner._replace(
+            value=_mix(inner.value, playout.value, self.weight), played=playout.played
+        )
+
+
+@jax.tree_util.register_dataclass
+@dataclass(frozen=True)
+class WithActionValues:
+    inner: Evaluator
+    prior_weight: float
+    top_move_weight: float
+    product_weight: float
+
+    def __call__(self, game: Game, states: State, key: Array) -> Evaluation:
+        inner = self.inner(game, states, key)
+        if inner.action_values is None:
+            return inner
+        legal = jax.vmap(game.legal)(states)
+        prior = jax.nn.softmax(inner.logits, where=legal)
+        wins = jnp.where(legal, (1 + inner.action_values) / 2, 0)
+        top = jnp.take_along_axis(inner.action_values, prior.argmax(-1, keepdims=True), -1)[:, 0]
+        all_lose = jnp.prod(jnp.where(prior >= SMALLEST_PROPAGATED_PRIOR, 1 - wins, 1), -1)
+        value = _mix(inner.value, top, self.top_move_weight)
+        value = _mix(value, 1 - 2 * all_lose, self.product_weight)
+        prior = _mix(prior, wins / (wins.sum(-1, keepdims=True) + 1e-12), self.prior_weight)
+        return inner._replace(logits=jnp.log(prior + 1e-30), value=value)
+
+
+def blend_weights(settings: Settings) -> tuple[float, float, float, float]:
+    return (
+        settings.q_weight_to_p,
+        settings.min_q_combine_weight,
+        settings.product_propagate_weight,
+        settings.playout_weight,
+    )
+
+
+def blended(evaluator: Evaluator, settings: Settings) -> Evaluator:
+    """A blend whose weights are 0 is left out, so it costs nothing."""
+    prior, top_move, product, playouts = blend_weights(settings)
+    if prior or top_move or product:
+        evaluator = WithActionValues(evaluator, prior, top_move, product)
+    return WithPlayouts(evaluator, playouts) if playouts else evaluator
+
+
+def _mix(first: Array, second: Array, weight: float) -> Array:
+    return (1 - weight) * first + weight * second

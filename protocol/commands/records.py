@@ -1,0 +1,33 @@
+"""Games to and from files."""
+
+from ...engine.errors import InputError
+from .table import COLOURS, Context, command, parse_count, parse_path
+
+
+@command("loadsgf FILE [N]")
+def loadsgf(context: Context, *words: str) -> None:
+    """Start from the file's first game: its set-up, then its first N moves or all of them."""
+    has_count = len(words) > 1 and words[-1].lstrip("-").isdecimal()
+    moves = parse_count("the number of moves", words[-1]) if has_count else None
+    context.engine.load_sgf(parse_path(words[: len(words) - has_count]), moves)
+    context.prepare()
+
+
+@command("printsgf [FILE]")
+def printsgf(context: Context, *words: str) -> str:
+    """The game as SGF, in the reply or in a file."""
+    return context.engine.print_sgf(parse_path(words) if words else None)
+
+
+@command("mohex-self-play [COLOUR] N FILE")
+@command("self-play [COLOUR] N FILE")
+def self_play(context: Context, *words: str) -> str:
+    """Play N games from this position and append them to FILE in MoHex's format. A move gets
+    `max_simulations`, or 64 if that has not been set."""
+    colour = COLOURS.get(words[0].lower()) if words else None
+    words = words[colour is not None :]
+    if len(words) < 2:
+        raise InputError("wrong number of arguments; usage: self-play [COLOUR] N FILE")
+    count = parse_count("the number of games", words[0], low=1)
+    results = context.engine.self_play(colour, count, parse_path(words[1:]), context.interrupted)
+    return f"black won {results.count(1)}/{len(results)}"
