@@ -9,9 +9,9 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 import mctx
+import pgx
 from pgx._src.games.hex import Game as PgxHex
 
-from plyzero.engine.compiling import compiled
 from plyzero.engine.games import Hex
 from plyzero.engine.runtime import available_cores
 from plyzero.engine.search.evaluators import ConstantEvaluator
@@ -20,26 +20,28 @@ from plyzero.models.tuning import processor_name
 from plyzero.selfplay import speed
 
 SIMULATIONS = 4096
-SECONDS = 10
+SECONDS = 4
 
 
-def mctx_workload(jit: Any) -> speed.Workload:
-    """On pgx's bare rules, which spare mctx the observations of pgx's environment layer."""
-    rules = PgxHex()
+def mctx_workload(init: Any, legal: Any, step: Any) -> speed.Workload:
+    """`step` gives the next state, the mover's reward and whether the game is over."""
 
     def logits(state: Any) -> jax.Array:
-        return jnp.where(rules.legal_action_mask(state), 0.0, -1e9)
+        return jnp.where(legal(state), 0.0, -1e9)
 
     def expand(state: Any, action: jax.Array) -> tuple[Any, Any]:
-        after = rules.step(state, action)
-        discount = jnp.where(rules.is_terminal(after), 0.0, -1.0)
-        reward = rules.rewards(after)[state.color]
-        return mctx.RecurrentFnOutput(
-            reward=reward, discount=discount, prior_logits=logits(after), value=jnp.float32(0)
-        ), after
+        after, reward, is_over = step(state, action)
+        output = mctx.RecurrentFnOutput(
+            reward=reward,
+            discount=jnp.where(is_over, 0.0, -1.0),
+            prior_logits=logits(after),
+            value=jnp.float32(0),
+        )
+        return output, after
 
+    @jax.jit
     def search(key: jax.Array) -> jax.Array:
-        states = jax.vmap(lambda _: rules.init())(jnp.zeros(1))
+        states = jax.vmap(init)(key[None])
         root = mctx.RootFnOutput(
             prior_logits=jax.vmap(logits)(states), value=jnp.zeros(1), embedding=states
         )
@@ -52,13 +54,33 @@ def mctx_workload(jit: Any) -> speed.Workload:
             dirichlet_fraction=0.0,
         ).action
 
-    program = jit(search)
-
     def work() -> float:
-        program(jax.random.key(0)).block_until_ready()
+        search(jax.random.key(0)).block_until_ready()
         return SIMULATIONS
 
     return work
+
+
+def mctx_on_environment() -> speed.Workload:
+    """pgx's public interface, as its AlphaZero example uses it."""
+    environment = pgx.make("hex")
+
+    def step(state: Any, action: jax.Array) -> tuple[Any, ...]:
+        after = environment.step(state, action)
+        return after, after.rewards[state.current_player], after.terminated
+
+    return mctx_workload(environment.init, lambda state: state.legal_action_mask, step)
+
+
+def mctx_on_bare_rules() -> speed.Workload:
+    """pgx's private rules, which spare mctx an observation at every step."""
+    rules = PgxHex()
+
+    def step(state: Any, action: jax.Array) -> tuple[Any, ...]:
+        after = rules.step(state, action)
+        return after, rules.rewards(after)[state.color], rules.is_terminal(after)
+
+    return mctx_workload(lambda _: rules.init(), rules.legal_action_mask, step)
 
 
 def main() -> None:
@@ -67,8 +89,8 @@ def main() -> None:
     batch_sizes = (8, 16, 32, 128)
     rates = speed.rates(
         {
-            "mctx": mctx_workload(jax.jit),
-            "mctx, our compiler options": mctx_workload(compiled()),
+            "mctx on pgx": mctx_on_environment(),
+            "mctx on bare rules": mctx_on_bare_rules(),
             "constant, 4,096": speed.search_workload(game, constant, SIMULATIONS),
             "constant, 100,000": speed.search_workload(game, constant, 100_000),
             **{f"network, {n}": speed.network_workload(game, network, n) for n in batch_sizes},
@@ -77,10 +99,10 @@ def main() -> None:
         },
         SECONDS,
     )
-    baseline = max(rates["mctx"], rates["mctx, our compiler options"])
     bare = max(rates[f"network, {size}"] for size in batch_sizes)
     ratios = {
-        "against mctx": rates["constant, 4,096"] / baseline,
+        "against mctx on pgx": rates["constant, 4,096"] / rates["mctx on pgx"],
+        "against mctx on bare rules": rates["constant, 4,096"] / rates["mctx on bare rules"],
         "100,000 against 4,096": rates["constant, 100,000"] / rates["constant, 4,096"],
         "search against network": rates["search"] / bare,
         "self-play against network": rates["self-play"] / bare,

@@ -5,12 +5,15 @@ from functools import cache, wraps
 from typing import Any, ParamSpec, TypeVar
 
 import jax
+import jax.numpy as jnp
 
 Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")
 
 # XLA's older CPU code generator compiles and runs a tree descent about twice as fast.
 CPU_OPTIONS: dict[str, Any] = {"xla_cpu_use_fusion_emitters": False}
+# `in_one_kernel` leans on XLA's internals, so it is used only with releases that it was tested on.
+KERNEL_VERSIONS = {(0, 10)}
 
 
 @cache
@@ -43,16 +46,27 @@ def compiled(
     return decorate
 
 
-def as_one_kernel(function: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
-    """Inside a `compiled` program on a CPU, make this part a single machine-code function.
+def in_one_kernel(function: Callable[..., Result], updated: Any, *others: Any) -> Result:
+    """`function(updated, *others)`; in a `compiled` program on a CPU, as one machine function.
 
     XLA otherwise dispatches each small operation apart, which costs more than the operation.
-    Keep matrix products out of it: they would lose their fast library routines.
+    The result must hold a version of each array of `updated`. Keep matrix products out of it:
+    they would lose their fast library routines.
     """
-    if not _options():
-        return function
-    try:
-        from jax.experimental.scheduling_groups import xla_metadata_call
-    except ImportError:  # it has moved; the search is slower, and no different
-        return function
-    return xla_metadata_call(function, xla_cpu_small_call="true", inlineable="false")  # pyright: ignore[reportReturnType]
+    if not _options() or jax.__version_info__[:2] not in KERNEL_VERSIONS:
+        return function(updated, *others)
+    from jax.experimental.scheduling_groups import xla_metadata_call
+
+    program, shapes = jax.make_jaxpr(function, return_shape=True)(updated, *others)
+    if any(value.size == 0 for value in (*program.consts, *program.in_avals)):
+        return function(updated, *others)
+
+    def kernel(constants: list[Any], updated: Any, others: Any) -> tuple[Any, Any]:
+        # XLA aborts the process if a kernel has an argument that it never reads.
+        reads = [jnp.ravel(array)[0] != 0 for array in jax.tree.leaves((constants, others))]
+        arguments = jax.tree.leaves((updated, others))
+        return jax.core.eval_jaxpr(program.jaxpr, constants, *arguments), jnp.array(reads)
+
+    call: Any = xla_metadata_call(kernel, xla_cpu_small_call="true", inlineable="false")
+    results, _ = call(program.consts, updated, others)
+    return jax.tree.unflatten(jax.tree.structure(shapes), results)

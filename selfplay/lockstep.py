@@ -14,7 +14,7 @@ from ..engine.games import Game, State
 from ..engine.search import gumbel, visits
 from ..engine.search.evaluators import Evaluator
 from ..engine.search.selection import Selection, selection_scores
-from ..engine.search.simulate import simulate
+from ..engine.search.simulate import judge, simulate
 from ..engine.search.tree import NO_NODE, Edges, Extras, Tree, child_of, edges_of, new_tree, reroot
 
 RootKind = Literal["gumbel", "puct"]
@@ -101,7 +101,8 @@ def _play_moves(
             return gumbel.chosen_action(edges, draw), target
     else:
         alpha = tuning.dirichlet_alpha
-        noise = jax.vmap(lambda key: visits.draw_noise(key, alpha, shape))(keys[:, 1])
+        allowed, _ = jax.vmap(lambda state: judge(game, state, game.has_fast_tactics))(states)
+        noise = jax.vmap(visits.draw_noise, (0, None, 0))(keys[:, 1], alpha, allowed)
 
         def root_rule(edges: Edges) -> Array:
             return selection_scores(visits.with_noise(edges, noise, alpha), tuning.rule)

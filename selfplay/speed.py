@@ -88,9 +88,9 @@ def training_workload(game: Game, model: Model) -> Workload:
     return work
 
 
-def search_workload(game: Game, evaluator: Evaluator, simulations: int) -> Workload:
+def search_workload(game: Game, evaluator: Evaluator, simulations: int, **changes: Any) -> Workload:
     searcher, start = Searcher(), Position.start(game)
-    settings = Settings(simulations, max_time=0, early_stop=False, reuse_subtree=False)
+    settings = Settings(simulations, max_time=0, early_stop=False, reuse_subtree=False, **changes)
     return lambda: searcher.search(start, evaluator, settings).simulations
 
 

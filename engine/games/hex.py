@@ -76,7 +76,9 @@ class Hex(Game):
 
     def tactics(self, state: HexState) -> Tactics:
         # One bit for each of the four edges, gathered from a cell's neighbours by shifts.
-        bits = sum((state.labels == edge) * np.uint8(1 << bit) for bit, edge in enumerate(EDGE_LABELS))
+        bits = sum(
+            (state.labels == edge) * np.uint8(1 << bit) for bit, edge in enumerate(EDGE_LABELS)
+        )
         beside_edge, on_board = self._touch_tables
         reach = self.width + 1
         padded, touched = jnp.pad(bits, reach), jnp.asarray(beside_edge)

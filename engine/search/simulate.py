@@ -5,7 +5,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from .. import batches
-from ..compiling import as_one_kernel
+from ..compiling import in_one_kernel
 from ..games import Game, State, colour_sign
 from .backup import back_up_proofs, back_up_values
 from .descent import Leaf, RootRule, descend
@@ -30,7 +30,6 @@ def simulate(
     An unevaluated root is a leaf like any other, so it takes the first simulation.
     """
 
-
     def find_leaves(tree: Tree) -> tuple[Tree, Leaf, State]:
         tree, leaves = jax.lax.scan(
             lambda tree, lane: descend(tree, rule, root_rule, lane, target),
@@ -43,8 +42,8 @@ def simulate(
     def take_in(tree: Tree, leaves: Leaf, states: State, evaluation: Evaluation) -> Tree:
         return _back_up(_expand(game, tree, leaves, states, evaluation), leaves, evaluation)
 
-    tree, leaves, states = as_one_kernel(find_leaves)(tree)
-    return as_one_kernel(take_in)(tree, leaves, states, evaluator(game, states, key))
+    tree, leaves, states = in_one_kernel(find_leaves, tree)
+    return in_one_kernel(take_in, tree, leaves, states, evaluator(game, states, key))
 
 
 def _flat_index(tree: Tree, leaves: Leaf) -> tuple[Array, Array]:

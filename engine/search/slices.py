@@ -12,7 +12,19 @@ from ..games import Game, State
 from .evaluators import Evaluator
 from .selection import Selection, selection_scores, with_rave
 from .simulate import judge, simulate
-from .tree import EXCLUDED, NO_NODE, UNPROVEN, Edges, Extras, Tree, child_of, edges_of, new_tree, reroot, thin
+from .tree import (
+    EXCLUDED,
+    NO_NODE,
+    UNPROVEN,
+    Edges,
+    Extras,
+    Tree,
+    child_of,
+    edges_of,
+    new_tree,
+    reroot,
+    thin,
+)
 from .visits import draw_noise, move_ranks, visit_shares, with_noise
 
 NO_ACTION = -1
@@ -79,7 +91,7 @@ def move_root(
     tree = reroot(tree, jnp.where(keeps, node, NO_NODE), batches.repeat(state, 1))
     allowed, _ = judge(game, state, use_tactics=True)
     allowed = jnp.where(jnp.any(allowed & ~excluded), allowed & ~excluded, allowed)
-    noise = draw_noise(jax.random.key(seed), alpha, (1, game.num_actions))
+    noise = draw_noise(jax.random.key(seed), alpha, allowed[None])
     return tree, Root(allowed[None], noise, jnp.float32(alpha), seed)
 
 
@@ -141,7 +153,9 @@ def findings(tree: Tree, root: Root, rule: Selection) -> Findings:
     _, lines = jax.lax.scan(extend, tree.children[0, tree.root[0]], length=LINE_LENGTH)
     estimates = with_rave(edges, edges.values, rule.rave) if rule.rave else edges.values
     columns = (move_ranks(edges), visit_shares(edges), edges.values, selection_scores(edges, rule))
-    return Findings(*batches.take((edges, *columns, estimates), 0), lines.T, _root_proof(tree, edges))
+    return Findings(
+        *batches.take((edges, *columns, estimates), 0), lines.T, _root_proof(tree, edges)
+    )
 
 
 def _restricted(edges: Edges, root: Root) -> Edges:

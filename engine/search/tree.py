@@ -101,10 +101,17 @@ class Edges(NamedTuple):
 
 def edges_of(tree: Tree, node: Array) -> Edges:
     here = (tree.rows, node)
-    below = (tree.rows[:, None], tree.children[here])
+    children = tree.children[here]
+
+    def below(array: Array) -> Array:
+        index = children if len(array) == 1 else children + tree.capacity * tree.rows[:, None]
+        return (
+            array.reshape(-1).at[index].get(mode="promise_in_bounds", wrap_negative_indices=False)
+        )
+
     sign, node_visits = tree.sign[here][:, None], tree.visits[here][:, None]
-    visits, value_sum = tree.visits[below], sign * tree.value_sum[below]
-    awaits_evaluation = (tree.children[here] != NO_NODE) & (visits == 0)
+    visits, value_sum = below(tree.visits), sign * below(tree.value_sum)
+    awaits_evaluation = (children != NO_NODE) & (visits == 0)
     q = None if tree.q is None else tree.q[here]
     if q is not None and tree.q_visits is not None:
         visits, value_sum = visits + tree.q_visits[here], value_sum + tree.q_visits[here] * q
@@ -113,8 +120,8 @@ def edges_of(tree: Tree, node: Array) -> Edges:
         prior=tree.prior[here],
         visits=visits,
         value_sum=value_sum,
-        in_flight=tree.in_flight[below],
-        proof=sign * tree.proof[below],
+        in_flight=below(tree.in_flight),
+        proof=sign * below(tree.proof),
         awaits_evaluation=awaits_evaluation,
         node_visits=node_visits,
         node_value=sign * tree.value_sum[here][:, None] / jnp.maximum(node_visits, 1),

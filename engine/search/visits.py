@@ -9,15 +9,14 @@ from .tree import EXCLUDED, WIN_SCORE, Edges
 NOISE_SHARE = 0.25
 
 
-def draw_noise(key: Array, alpha: Array | float, shape: tuple[int, ...]) -> Array:
-    """Logits whose softmax over any set of moves is Dirichlet(alpha)."""
-    return jax.random.loggamma(key, jnp.maximum(alpha, 1e-6), shape)
+def draw_noise(key: Array, alpha: Array | float, allowed: Array) -> Array:
+    """Dirichlet(alpha) over the allowed moves, times its share of the prior; none if alpha is 0."""
+    logits = jax.random.loggamma(key, jnp.maximum(alpha, 1e-6), allowed.shape)
+    return jnp.where(alpha > 0, NOISE_SHARE, 0) * jax.nn.softmax(logits, where=allowed)
 
 
 def with_noise(edges: Edges, noise: Array, alpha: Array | float) -> Edges:
-    """An alpha of 0 leaves the prior alone."""
-    share = jnp.where(alpha > 0, NOISE_SHARE, 0)
-    mixed = (1 - share) * edges.prior + share * jax.nn.softmax(noise, where=edges.allowed)
+    mixed = jnp.where(alpha > 0, 1 - NOISE_SHARE, 1) * edges.prior + noise
     return edges._replace(prior=jnp.where(edges.allowed, mixed, EXCLUDED))
 
 
