@@ -1,0 +1,62 @@
+"""Writes docs/reference.md from the tables of commands and settings. A test keeps it current."""
+
+from pathlib import Path
+
+from plyzero.engine.declarations import Declared
+from plyzero.engine.settings import Settings
+from plyzero.protocol.commands import COMMANDS, FAMILIES
+from plyzero.protocol.mohex_parameters import WITHOUT_EFFECT, mohex_views
+from plyzero.selfplay.loop.config import SECTIONS, LoopConfig, Stage
+
+PAGE = Path(__file__).parents[1] / "docs" / "reference.md"
+
+
+def table(*rows: tuple[str, ...]) -> str:
+    lines = ["| " + " | ".join(cell.replace("|", "\\|") for cell in row) + " |" for row in rows]
+    return "\n".join([lines[0], "|" + "---|" * len(rows[0]), *lines[1:]])
+
+
+def settings_table(settings: type[Declared]) -> str:
+    rows = [
+        (f"`{name}`", str(item.default).lower(), item.accepted, item.help)
+        for name, item in settings.declarations().items()
+    ]
+    return table(("Setting", "Default", "Takes", "Meaning"), *rows)
+
+
+def commands_table() -> str:
+    order = [family.__name__ for family in FAMILIES]
+    commands = sorted(COMMANDS.values(), key=lambda item: order.index(item.handler.__module__))
+    return table(("Command", "Effect"), *((f"`{item.usage}`", item.help) for item in commands))
+
+
+def mohex_table() -> str:
+    views = sorted(mohex_views(node_bytes=1).items())
+    rows = [(f"`{name}`", f"{view.note} `{view.setting}`".strip()) for name, view in views]
+    clock = ("`use_time_management`", "a sudden-death clock of `param_game game_time` seconds")
+    return table(("`param_mohex`", "Is"), *rows, clock)
+
+
+def page() -> str:
+    config = LoopConfig()
+    parts = [
+        "# Reference",
+        "Written by `scripts/write_reference.py`. For command-line options, use `--help`.",
+        "## GTP commands",
+        commands_table(),
+        "## Engine settings",
+        "Set them with `param NAME VALUE`, or after a player's name in `plyzero match`.",
+        settings_table(Settings),
+        "## MoHex's parameters",
+        mohex_table(),
+        "These are accepted and have no effect: " + ", ".join(f"`{n}`" for n in WITHOUT_EFFECT) + ".",
+        "## Settings of a training run",
+        settings_table(LoopConfig),
+    ]
+    for name in SECTIONS:
+        parts += [f"### `[{name}]`", settings_table(type(getattr(config, name)))]
+    return "\n\n".join([*parts, "### `[[stages]]`", settings_table(Stage)]) + "\n"
+
+
+if __name__ == "__main__":
+    PAGE.write_text(page(), encoding="utf-8")
