@@ -109,7 +109,7 @@ def _pool(workers: int | None, ray: str | None) -> Pool:
 
 def _follow(run: Run, pool: Pool, deadline: float, rounds: float, display: Display) -> None:
     def plot() -> None:
-        title = f"{run.folder.path.resolve().name}: {run.config.game}, {run.progress.games:,} games"
+        title = f"Learning {run.config.game} from self-play: {run.progress.games:,} games"
         draw_progress(run.folder.read_metrics(), run.folder.plot, title)
 
     recent = deque([(time.monotonic(), run.progress.games)], maxlen=20)

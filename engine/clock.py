@@ -8,7 +8,8 @@ MOVES_PER_LEGAL_MOVE = 0.13
 FEWEST_MOVES_PLANNED = 5
 HARD_MOVE_FACTOR = 2.5
 # Kept back for each move that the game could still last: even an instant reply takes a moment.
-SECONDS_PER_REPLY = 0.015
+SECONDS_PER_REPLY = 0.03
+UNSEEN_SECONDS_PER_MOVE = 0.02
 OVERTIME_SHARE = 0.9
 
 
@@ -24,6 +25,7 @@ class Clock:
     # Within the present period, once the main time is gone:
     period_left: float = 0.0
     moves_left: int = 0
+    moves_unconfirmed: int = 0  # made in main time since the client last said what is left
 
     @property
     def in_overtime(self) -> bool:
@@ -36,7 +38,8 @@ class Clock:
     def after_move(self, seconds: float) -> Self:
         if not self.in_overtime:
             if seconds <= self.main or not self.period_moves:
-                return replace(self, main=max(self.main - seconds, 0) + self.increment)
+                main = max(self.main - seconds, 0) + self.increment
+                return replace(self, main=main, moves_unconfirmed=self.moves_unconfirmed + 1)
             return self._new_period().after_move(seconds - self.main)
         if seconds > self.period_left and self.periods > 1:
             return replace(self._new_period(), periods=self.periods - 1)
@@ -48,7 +51,7 @@ class Clock:
     def corrected(self, seconds: float, count: int) -> Self:
         """After GTP's `time_left`. The count is 0 in main time, or else moves or periods."""
         if not count:
-            return replace(self, main=seconds, moves_left=0)
+            return replace(self, main=seconds, moves_left=0, moves_unconfirmed=0)
         if self.period_moves == 1:
             return replace(self, main=0.0, period_left=seconds, moves_left=1, periods=count)
         return replace(self, main=0.0, period_left=seconds, moves_left=count)
@@ -62,6 +65,8 @@ class Clock:
             usual, hard = self._share_of_period(self.period, self.period_moves, lag_margin)
             return usual + self.main / planned, hard + self.main / planned * HARD_MOVE_FACTOR
         reserve = lag_margin + max(SECONDS_PER_REPLY - self.increment, 0) * legal_moves / 2
+        # The client's clock also counts the time that commands spend on their way.
+        reserve += max(UNSEEN_SECONDS_PER_MOVE - self.increment, 0) * self.moves_unconfirmed
         spare = max(self.main - reserve, 0)
         usual = min(spare / planned + self.increment, spare / 2)
         return usual, min(HARD_MOVE_FACTOR * usual, spare / 2)

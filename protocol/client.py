@@ -11,9 +11,9 @@ from typing import IO
 
 import psutil
 
-from ..engine.errors import InputError, MalformedMoveError
+from ..engine.errors import IllegalMoveError, InputError, MalformedMoveError
 from ..engine.games import Game
-from ..engine.position import Move, Position
+from ..engine.position import Position
 from ..selfplay.match.players import RESIGN, ForfeitError, Player
 
 LONGEST_LINE = 1 << 16
@@ -122,7 +122,7 @@ class GtpPlayer(Player):
         self._command, self._setup = command, setup
         self._timeout, self._time_settings = timeout, time_settings
         self._process: GtpProcess | None = None
-        self._told: tuple[Move, ...] = ()
+        self._told: Position | None = None  # what the program has on its board
 
     def prepare(self, game: Game) -> None:
         with self._dropped_on_failure():
@@ -130,28 +130,29 @@ class GtpPlayer(Player):
                 self._process = process = GtpProcess(self._command, self._timeout)
                 self._configure(process, game)
             self._process.send("clear_board")
-            self._told = ()
+            self._told = Position.start(game)
 
     def choose(self, position: Position) -> int:
-        if self._process is None or position.moves[: len(self._told)] != self._told:
+        known = self._told.moves if self._process and self._told else None
+        if known is None or position.moves[: len(known)] != known:
             self.prepare(position.game)
         with self._dropped_on_failure():
-            process = self._process
-            if process is None:
+            process, told = self._process, self._told
+            if process is None or told is None:
                 raise ForfeitError("was closed")
-            line = Position.start(position.game).replay(position.moves)
-            for index in range(len(self._told), len(position.moves)):
-                colour, action = position.moves[index]
-                process.send(f"play {'bw'[colour]} {line[index].format(action)}")
+            for colour, action in position.moves[len(told.moves) :]:
+                process.send(f"play {'bw'[colour]} {told.with_turn(colour).format(action)}")
+                told = told.with_turn(colour).play(action)
             reply = process.send(f"genmove {'bw'[position.to_play]}")
             if reply.lower() == "resign":
                 return RESIGN
             try:
-                action = position.game.parse_move(position.state, reply)
+                self._told = position.play_text(reply)
+            except IllegalMoveError as error:
+                raise ForfeitError(str(error)) from error
             except MalformedMoveError as error:
                 raise ForfeitError(f"illegal move: {str(error)[:200]}") from error
-            self._told = (*position.moves, Move(position.to_play, action))
-            return action
+            return self._told.moves[-1].action
 
     def close(self, patience: float = QUIT_SECONDS) -> None:
         process, self._process = self._process, None

@@ -7,7 +7,10 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from ..engine.declarations import Declaration
-from ..engine.settings import Settings
+from ..engine.settings import MAX_SIMULATIONS, Settings
+
+# Our nodes are larger and allocated at once, so MoHex's usual ten million would take 12 GB.
+MOHEX_MEMORY = 2_000_000_000
 
 
 class View(NamedTuple):
@@ -40,14 +43,18 @@ def mohex_views(node_bytes: int) -> dict[str, View]:
         "extend_unstable_search": View("extend_unstable"),
         "use_livegfx": View("live_graphics"),
         "virtual_loss": View("virtual_loss", float, bool, Declaration(True, "")),
-        "max_games": View("max_simulations"),
+        "max_games": View(
+            "max_simulations",
+            lambda games: min(games, MAX_SIMULATIONS),
+            accepts=Declaration(1, "", low=1),
+        ),
         "max_time": View("max_time", lambda seconds: seconds or 1.0, note="0 sets 1 for"),
         "max_nodes": View(
             "max_memory",
-            lambda nodes: max(nodes * node_bytes, smallest_tree),
+            lambda nodes: min(max(nodes * node_bytes, smallest_tree), MOHEX_MEMORY),
             lambda size: size // node_bytes,
-            Declaration(1, "", low=1, high=10**8),
-            "in nodes,",
+            Declaration(1, "", low=1, high=10**12),
+            "in nodes and up to 2 GB,",
         ),
         "progressive_bias": _halved("exploration"),
         "uct_bias_constant": _halved("uct_exploration"),

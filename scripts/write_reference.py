@@ -49,7 +49,9 @@ def page() -> str:
         settings_table(Settings),
         "## MoHex's parameters",
         mohex_table(),
-        "These are accepted and have no effect: " + ", ".join(f"`{n}`" for n in WITHOUT_EFFECT) + ".",
+        "These are accepted and have no effect: "
+        + ", ".join(f"`{n}`" for n in WITHOUT_EFFECT)
+        + ".",
         "## Settings of a training run",
         settings_table(LoopConfig),
     ]

@@ -18,6 +18,7 @@ from ...models.catalogue import BEST_OF_RUN, SUFFIX
 from ...models.model import Model, named_arrays, params_from_arrays
 from ...models.network import Architecture
 from ...models.training import Trainer, TrainingConfig
+from .config import LoopConfig
 
 FORMAT = TensorFormat("run state", version=1)
 
@@ -65,6 +66,11 @@ class RunFolder:
     def create(self) -> None:
         for folder in (self.replay, self.checkpoints, self.gating):
             folder.mkdir(exist_ok=True)
+
+    def save_config(self, config: LoopConfig) -> None:
+        """A file that already says the same is left alone, with whatever its owner wrote in it."""
+        if not self.config.exists() or LoopConfig().merged_with_file(self.config) != config:
+            write_atomically(self.config, config.to_toml())
 
     def checkpoint(self, round_number: int) -> Path:
         return self.checkpoints / f"round-{round_number:06}{SUFFIX}"

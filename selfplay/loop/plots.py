@@ -1,6 +1,7 @@
 """A run's curves, as one picture."""
 
 import io
+import itertools
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -25,6 +26,7 @@ CURVES = {
 }
 SHARES = ("policy_accuracy", "first_player_wins")
 SMOOTHED_POINTS = 60
+NARROWEST_LABELLED_STAGE = 0.05
 FEWEST_CALIBRATION_POSITIONS = 50
 
 
@@ -72,7 +74,7 @@ def _draw_curve(panel: Axes, rows: Rows, name: str) -> None:
 def _draw_elo(panel: Axes, rows: Rows) -> None:
     panel.step(*_series(rows, "best_elo"), where="post", color=BLUE, label="best network")
     panel.plot(*_series(rows, "candidate_elo"), "o", color=ORANGE, markersize=4, label="candidates")
-    panel.set_title("Elo over the first network (chained gating matches)")
+    panel.set_title("Elo, chained through the gates")
     panel.legend(loc="lower right")
 
 
@@ -87,15 +89,15 @@ def _draw_resignations(panel: Axes, rows: Rows) -> None:
 
 
 def _mark_boards(panel: Axes, rows: Rows) -> None:
-    board, minutes = None, 0.0
-    for row in rows:
-        if row["board"] != board:
-            board = row["board"]
-            panel.axvline(minutes, color=GREY, linewidth=0.8, linestyle=":")
-            place = {"transform": panel.get_xaxis_transform(), "rotation": 90, "va": "top"}
-            panel.text(minutes, 0.98, board, color=GREY, fontsize=8, **place)
-        minutes = row["core_seconds"] / 60
-    panel.set_xlim(0, max(minutes, 0.01) * 1.02)
+    start, total = 0.0, max(rows[-1]["core_seconds"] / 60, 0.01)
+    for board, stage in itertools.groupby(rows, lambda row: row["board"]):
+        end = list(stage)[-1]["core_seconds"] / 60
+        panel.axvline(start, color=GREY, linewidth=0.8, linestyle=":")
+        if end - start > NARROWEST_LABELLED_STAGE * total:
+            place = {"transform": panel.get_xaxis_transform(), "ha": "center", "va": "top"}
+            panel.text((start + end) / 2, 0.99, board, color=GREY, fontsize=8, **place)
+        start = end
+    panel.set_xlim(0, total * 1.02)
     panel.set_xlabel("Core-minutes")
 
 

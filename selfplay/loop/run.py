@@ -38,7 +38,7 @@ class Run:
             self.schedule = Schedule.of(
                 config, self.trainer.architecture, self.progress.from_weights
             )
-            write_atomically(folder.config, config.to_toml())
+            folder.save_config(config)
         else:
             self._begin(start)
         self.random = np.random.default_rng()
@@ -81,7 +81,7 @@ class Run:
             next_gate_at=FIRST_GATE_SECONDS,
         )
         folder.create()
-        write_atomically(folder.config, config.to_toml())
+        folder.save_config(config)
         model.save(folder.checkpoint(0))
         folder.commit(self.progress, self.trainer)
 
