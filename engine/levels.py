@@ -18,13 +18,13 @@ class Level(NamedTuple):
 
 LEVELS = {
     1: Level(1, 4.0, 16),
-    2: Level(1, 2.2, 10),
-    3: Level(1, 1.5, 8),
-    4: Level(1, 1.0, 6),
-    5: Level(1, 0.5, 4),
-    6: Level(12),
-    7: Level(40),
-    8: Level(120),
+    2: Level(1, 2.6, 12),
+    3: Level(1, 1.9, 10),
+    4: Level(1, 1.4, 8),
+    5: Level(1, 1.0, 6),
+    6: Level(1, 0.5, 4),
+    7: Level(64),
+    8: Level(160),
     9: Level(400),
     10: Level(MAX_SIMULATIONS),
 }

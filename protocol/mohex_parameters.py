@@ -48,7 +48,7 @@ def mohex_views(node_bytes: int) -> dict[str, View]:
             lambda games: min(games, MAX_SIMULATIONS),
             accepts=Declaration(1, "", low=1),
         ),
-        "max_time": View("max_time", lambda seconds: seconds or 1.0, note="0 sets 1 for"),
+        "max_time": View("max_time", lambda seconds: seconds or 1.0, note="with 0 read as 1,"),
         "max_nodes": View(
             "max_memory",
             lambda nodes: min(max(nodes * node_bytes, smallest_tree), MOHEX_MEMORY),
