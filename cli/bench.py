@@ -3,6 +3,7 @@
 import click
 
 from ..engine.games import make_game
+from ..engine.runtime import limit_threads
 from ..models.catalogue import load_model
 from ..selfplay import speed
 from . import options
@@ -14,10 +15,18 @@ from .display import print_figures
 @options.boardsize
 @options.model
 @click.option("--seconds", type=options.POSITIVE, default=2.0, help="Time for each figure.")
+@click.option("--cores", type=options.COUNT, help="CPU threads to use.  [default: 1, as in play]")
 @options.as_json
 def bench(
-    game: str, boardsize: str | None, model: str | None, seconds: float, as_json: bool
+    game: str,
+    boardsize: str | None,
+    model: str | None,
+    seconds: float,
+    cores: int | None,
+    as_json: bool,
 ) -> None:
     """Report the device, and the speed of the network, training, search and self-play."""
+    if cores:
+        limit_threads(cores)
     board = make_game(game, boardsize)
     print_figures(speed.bench(board, load_model(model, board), seconds), as_json)

@@ -55,6 +55,7 @@ def in_one_kernel(function: Callable[..., Result], updated: Any, *others: Any) -
     """
     if not _options() or jax.__version_info__[:2] not in KERNEL_VERSIONS:
         return function(updated, *others)
+    from jax.core import eval_jaxpr
     from jax.experimental.scheduling_groups import xla_metadata_call
 
     program, shapes = jax.make_jaxpr(function, return_shape=True)(updated, *others)
@@ -65,7 +66,7 @@ def in_one_kernel(function: Callable[..., Result], updated: Any, *others: Any) -
         # XLA aborts the process if a kernel has an argument that it never reads.
         reads = [jnp.ravel(array)[0] != 0 for array in jax.tree.leaves((constants, others))]
         arguments = jax.tree.leaves((updated, others))
-        return jax.core.eval_jaxpr(program.jaxpr, constants, *arguments), jnp.array(reads)
+        return eval_jaxpr(program.jaxpr, constants, *arguments), jnp.array(reads)
 
     call: Any = xla_metadata_call(kernel, xla_cpu_small_call="true", inlineable="false")
     results, _ = call(program.consts, updated, others)

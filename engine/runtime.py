@@ -4,11 +4,15 @@ import os
 
 from .files import cache_folder
 
+THREADS_VARIABLE = "PJRT_NPROC"
+
 
 def configure_jax() -> None:
     """Call before JAX is imported. Child processes inherit it, and users' variables win."""
     os.environ.setdefault("JAX_COMPILATION_CACHE_DIR", str(cache_folder() / "compiled"))
     os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0")
+    # A small network's calls are too short to share out: two threads search slower than one.
+    os.environ.setdefault(THREADS_VARIABLE, "1")
     # A GUI may run several engines on one GPU.
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
@@ -22,4 +26,8 @@ def available_cores() -> int:
 
 def limit_threads(count: int) -> None:
     """Size XLA's CPU thread pool. It has no effect once JAX has run anything."""
-    os.environ["PJRT_NPROC"] = str(count)
+    os.environ[THREADS_VARIABLE] = str(count)
+
+
+def thread_count() -> int:
+    return min(int(os.environ.get(THREADS_VARIABLE) or available_cores()), available_cores())

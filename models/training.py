@@ -63,7 +63,7 @@ def _packed(params: Params) -> tuple[dict[str, Array], Callable[[Any], Params]]:
 
     An optimiser that sees two arrays compiles several times faster than one that sees forty.
     """
-    arrays = flatten_dict(params)
+    arrays: Any = flatten_dict(params)
     in_trunk = sorted(path for path in arrays if path[-2:] in TRUNK_KERNELS)
     rest, unravel = ravel_pytree({path: arrays[path] for path in arrays if path not in in_trunk})
 
@@ -77,12 +77,13 @@ def _packed(params: Params) -> tuple[dict[str, Array], Callable[[Any], Params]]:
 def _optimiser(weight_decay: float | Array) -> optax.GradientTransformation:
     """Its rate is 1; `update` scales the steps, so that a schedule compiles nothing."""
     matrices = optax.contrib.MuonDimensionNumbers(reduction_axis=(1, 2), output_axis=3)
+    layout: Any = {"trunk": matrices, "rest": None}
     muon = optax.contrib.muon(
         1.0,
         weight_decay=weight_decay,
         adam_weight_decay=weight_decay,
         adam_b2=0.99,
-        muon_weight_dimension_numbers=lambda _: {"trunk": matrices, "rest": None},
+        muon_weight_dimension_numbers=lambda _: layout,
         consistent_rms=0.2,
     )
     return optax.chain(optax.clip_by_global_norm(MAX_GRADIENT_NORM), muon)

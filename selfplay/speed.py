@@ -12,7 +12,7 @@ from ..engine.compiling import compiled
 from ..engine.devices import on_cpu
 from ..engine.games import Game, State
 from ..engine.position import Position
-from ..engine.runtime import available_cores
+from ..engine.runtime import thread_count
 from ..engine.search.evaluators import Evaluation, Evaluator
 from ..engine.search.searcher import Searcher
 from ..engine.settings import Settings
@@ -125,7 +125,7 @@ def bench(game: Game, model: Model, seconds: float) -> dict[str, Any]:
         "device": jax.default_backend(),
         "processor": processor_name(),
         "devices": jax.local_device_count(),
-        "cores": available_cores(),
+        "cores": thread_count(),
         "game": f"{game.name} {game.size_text}",
         "network": str(model.architecture),
         "form": evaluator.execution.form,

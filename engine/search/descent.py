@@ -46,7 +46,7 @@ def descend(
         tree, walk = _walk(tree, rule, root_rule, active)
         at_proof = (walk.node != tree.root) & ~jnp.isnan(tree.proof[tree.rows, walk.node])
         grows, takes_q = ~walk.blocked & ~at_proof, jnp.zeros_like(active)
-        if tree.q_visits is not None:
+        if tree.q_visits is not None and rule.expand_threshold is not None:
             takes_q = grows & (
                 tree.q_visits[tree.rows, walk.node, walk.action] < rule.expand_threshold
             )

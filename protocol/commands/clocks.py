@@ -30,7 +30,9 @@ def named_time_settings(context: Context, system: str, *words: str) -> None:
     if len(words) != len(SYSTEMS[system].split()):
         raise InputError(f"wrong number of arguments; usage: {system} {SYSTEMS[system]}")
     seconds = [parse_number("a time", word) for word in words[:2]]
-    clock = Clock(*seconds) if system in ("absolute", "fischer") else None
+    clock = (
+        Clock(seconds[0], increment=sum(seconds[1:])) if system in ("absolute", "fischer") else None
+    )
     if system in ("canadian", "byoyomi"):
         (main, period), count = seconds, parse_count("the count", words[2])
         if not period or (system == "byoyomi" and not count):

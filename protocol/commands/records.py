@@ -7,8 +7,9 @@ from .table import COLOURS, Context, command, parse_count, parse_path
 @command("loadsgf FILE [N]")
 def loadsgf(context: Context, *words: str) -> None:
     """Start from the file's first game: its set-up, then its first N moves or all of them."""
-    has_count = len(words) > 1 and words[-1].lstrip("-").isdecimal()
-    moves = parse_count("the number of moves", words[-1]) if has_count else None
+    last = "".join(words[1:][-1:])
+    has_count = last.lstrip("-").isdecimal()
+    moves = parse_count("the number of moves", last) if has_count else None
     context.engine.load_sgf(parse_path(words[: len(words) - has_count]), moves)
     context.prepare()
 

@@ -22,7 +22,8 @@ from .pools import TASKS_PER_ROUND, Pool
 from .schedule import Schedule
 from .workers import Harvest, Task
 
-FIRST_GATE_SECONDS = 45
+# On a small board later gates may all be ties, so the first winner must already be good.
+FIRST_GATE_SECONDS = 120
 UNGATED_CHECKPOINT_SECONDS = 300
 
 
