@@ -20,14 +20,18 @@ LOG_FLAGS = ("quiet", "verbose", "use_logfile", "logfile_name", "logfile_level")
 
 # Each is the function of that name in the module of that name, imported only when it is used.
 SUBCOMMANDS = {
+    "analyze": "Review games: win rates, mistakes and better moves.",
     "bench": "Measure this machine's speed.",
     "convert": "Convert game records between formats.",
     "doctor": "Check the installation, and print the command for a GUI.",
     "loop": "Learn a game from its rules: play, train, test, promote.",
     "match": "Play a match or a round robin between any players.",
     "node": "Run a node of a Ray cluster, for `loop --ray`.",
+    "play": "Play in the terminal, or watch any two players.",
     "selfplay": "Play a network against itself and save the games.",
+    "td": "Watch temporal-difference learning on small games.",
     "train": "Fit a network to saved games.",
+    "web": "Play, analyse and browse games in a browser.",
 }
 
 

@@ -55,7 +55,8 @@ class Position:
     _facts: _Facts = field(repr=False)
 
     @classmethod
-    def start(cls, game: Game, komi: float = 0.0) -> Self:
+    def start(cls, game: Game, komi: float | None = None) -> Self:
+        komi = game.default_komi or 0.0 if komi is None else komi
         return cls(game, komi, (), jax.device_get(_started(game, komi)))
 
     @property

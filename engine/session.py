@@ -9,6 +9,7 @@ from typing import Any, Literal
 import numpy as np
 
 from .clock import Clock
+from .etiquette import etiquette_of
 from .games import BLACK, WHITE, Game
 from .history import History
 from .levels import LEVELS, sampled_by_prior
@@ -75,6 +76,7 @@ class Session:
             self._searcher.prepare(position, self.evaluator, self.settings)
             if self.settings.allow_swap:
                 self.opinion(position)
+            etiquette_of(position, self.evaluator, self.settings)
 
     def search(self, position: Position, control: Control, **changes: Any) -> Report:
         """At full strength whatever the level, with these changes to the settings."""
@@ -107,12 +109,16 @@ class Session:
         simulations = min(settings.max_simulations, level.simulations)
         if settings.allow_swap and not position.moves and position.to_play == BLACK:
             return self._balanced_opening(position, control, simulations)
+        etiquette = etiquette_of(position, self.evaluator, settings)
+        if etiquette.due is not None and etiquette.due not in control.excluded:
+            return etiquette.due
+        control = replace(control, excluded={*control.excluded, *etiquette.excluded})
         report = self.search(position, control, max_simulations=simulations)
         may_swap = settings.allow_swap and self.history.can_swap and position.to_play == WHITE
         # HexGui does not report a swap of sides: answering its own opening is the only sign of one.
         if may_swap and report.value < 0 and position.moves != self._own_opening:
             return "swap"
-        if (1 + report.value) / 2 < settings.resign_below:
+        if (1 + report.value) / 2 < settings.resign_below and etiquette.may_resign:
             return "resign"
         if level.temperature:
             return sampled_by_prior(report, level, self._random)

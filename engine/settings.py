@@ -37,6 +37,9 @@ class Settings(Declared):
     allow_swap: bool = setting(False, "Play with the swap rule.")
     on_little_golem: bool = setting(False, "Write the swap as `swap`, not as `swap-pieces`.")
     resign_below: float = setting(0.0, "Resign at a lower win rate than this. 0 never.", high=1)
+    leave_dead_stones: bool = setting(
+        False, "Go: pass once the board is settled, without capturing dead stones first."
+    )
     ponder: bool = setting(False, "Search on after a move, until the next command.")
     reuse_subtree: bool = setting(True, "Keep the part of the tree below the moves played.")
     live_graphics: bool = setting(False, "Send HexGui a picture of the search twice a second.")

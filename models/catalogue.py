@@ -1,10 +1,14 @@
 """Finds networks by name: the shipped ones, weight files, and the best of a run's folder."""
 
+import logging
 from pathlib import Path
 
 from ..engine.errors import InputError
 from ..engine.games import Game
+from ..engine.search.evaluators import Evaluator, PlayoutEvaluator
 from .model import Model
+
+log = logging.getLogger(__name__)
 
 SHIPPED_FOLDER = Path(__file__).parent / "weights"
 SUFFIX = ".safetensors"
@@ -14,7 +18,7 @@ BEST_OF_RUN = f"best{SUFFIX}"
 def shipped_names(game: Game) -> list[str]:
     """The default network has the game's name; others add a dash and a word."""
     names = sorted(path.stem for path in SHIPPED_FOLDER.glob(f"*{SUFFIX}"))
-    return [name for name in names if name.partition("-")[0] == game.name]
+    return [name for name in names if name.partition("-")[0] == game.family]
 
 
 def find_model(name: str, game: Game) -> Path:
@@ -35,4 +39,12 @@ def find_model(name: str, game: Game) -> Path:
 
 def load_model(name: str | None, game: Game) -> Model:
     """None names the game's default network."""
-    return Model.load(find_model(name or game.name, game), game)
+    return Model.load(find_model(name or game.family, game), game)
+
+
+def load_evaluator(name: str | None, game: Game) -> Evaluator:
+    """None names the game's shipped network or, with a warning, random playouts."""
+    if name or game.family in shipped_names(game):
+        return load_model(name, game).evaluator()
+    log.warning(f"no network ships for {game.name}, so the search uses random playouts")
+    return PlayoutEvaluator()

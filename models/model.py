@@ -40,7 +40,7 @@ class Model:
     def load(cls, path: Path, game: Game) -> Self:
         """Raises InputError unless the file holds a sound network for this game."""
         header, arrays = FORMAT.read(path)
-        if header.get("game") != game.name:
+        if header.get("game") != game.family:
             raise InputError(f"{path} is a network for {header.get('game')}, not for {game.name}")
         try:
             architecture = Architecture().updated(header["architecture"])
@@ -52,7 +52,7 @@ class Model:
 
     def save(self, path: Path) -> None:
         header = {
-            "game": self.game.name,
+            "game": self.game.family,
             "architecture": self.architecture.values(),
             "provenance": self.provenance,
         }

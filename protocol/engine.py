@@ -18,8 +18,7 @@ from ..engine.search.report import Report
 from ..engine.search.searcher import Control, node_bytes
 from ..engine.session import Decision, Session
 from ..engine.settings import MAX_SIMULATIONS, Settings
-from ..models.catalogue import find_model, shipped_names
-from ..models.model import Model
+from ..models.catalogue import find_model, load_evaluator, shipped_names
 from ..selfplay.from_session import play_from_session
 from .reports import uct_graphics
 
@@ -54,7 +53,7 @@ class Engine:
 
     def load_network(self, name: str) -> None:
         path = find_model(name, self.session.game)
-        self.session.evaluator = Model.load(path, self.session.game).evaluator()
+        self.session.evaluator = load_evaluator(str(path), self.session.game)
         self.network_name = str(path)
 
     # Moves

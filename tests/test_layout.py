@@ -20,11 +20,16 @@ def imports_of(path):
 
 @pytest.mark.parametrize("layer", LAYERS)
 def test_imports_point_one_way(layer):
-    forbidden = {"plyzero", "pickle", *LAYERS[LAYERS.index(layer) + 1 :]}
+    forbidden = {"plyzero", *LAYERS[LAYERS.index(layer) + 1 :]}
     forbidden |= {"flax", "optax"} if layer == "engine" else set()
     forbidden |= {"click", "rich"} if layer != "cli" else set()
     for path in (ROOT / layer).rglob("*.py"):
         assert not forbidden & set(imports_of(path)), path
+
+
+def test_only_the_allow_list_reader_imports_pickle():
+    sources = [path for layer in LAYERS for path in (ROOT / layer).rglob("*.py")]
+    assert [path.name for path in sources if "pickle" in imports_of(path)] == ["object_arrays.py"]
 
 
 def test_every_package_is_installed():

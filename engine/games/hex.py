@@ -8,7 +8,7 @@ edge is 1, the second edge 2, and any other is 3 plus the index of one of its ce
 import re
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import jax.numpy as jnp
 import numpy as np
@@ -17,7 +17,20 @@ from jax.typing import ArrayLike
 
 from ..errors import MalformedMoveError
 from .hex_bridges import bridged_to_edges
-from .interface import BLACK, WHITE, Encoding, Game, Observation, Outcome, Tactics, colour_sign
+from .interface import (
+    BLACK,
+    WHITE,
+    Cell,
+    Encoding,
+    Game,
+    Observation,
+    Outcome,
+    Tactics,
+    colour_sign,
+)
+
+if TYPE_CHECKING:
+    from ..solver.knowledge import Knowledge
 
 FIRST_EDGE, SECOND_EDGE, FIRST_FREE_LABEL = 1, 2, 3
 EDGE_LABELS = (FIRST_EDGE, SECOND_EDGE, -FIRST_EDGE, -SECOND_EDGE)  # north, south, west, east
@@ -41,6 +54,7 @@ class Hex(Game):
     size_range = (1, 19)
     sgf_number = 11
     has_fast_tactics = True
+    board_style = "hexagons"
 
     def smaller_boards(self) -> list[Game]:
         return [type(self)(side, side) for side in range(5, min(self.width, self.height), 2)]
@@ -89,6 +103,11 @@ class Hex(Game):
         is_black = state.to_play == BLACK
         wins, threats = jnp.where(is_black, *joins), jnp.where(is_black, joins[1], joins[0])
         return Tactics(wins, empty & ~wins & (threats.sum() > threats))
+
+    def knowledge(self) -> "Knowledge":
+        from ..solver.hex_knowledge import HexKnowledge  # numba is slow to import
+
+        return HexKnowledge(self)
 
     def observe(self, state: HexState) -> Observation:
         # Rows of Black or columns of White joined to their edge square an oblong board
@@ -154,7 +173,7 @@ class Hex(Game):
     def draw(self, state: HexState) -> str:
         letters = "".join(f"{letter}  " for letter in COLUMN_LETTERS[: self.width])
         lines = [f"  {letters}"]
-        for index, row in enumerate(np.sign(state.labels).reshape(self.height, self.width)):
+        for index, row in enumerate(self.stones(state)):
             stones = "  ".join(".BW"[sign] for sign in row)
             lines.append(f"{' ' * index}{index + 1:2}\\{stones}\\{index + 1}")
         return "\n".join([*lines, " " * (self.height + 3) + letters])
@@ -164,6 +183,30 @@ class Hex(Game):
 
     def listing_order(self) -> list[int]:
         return np.arange(self.num_actions).reshape(self.height, self.width).T.ravel().tolist()
+
+    def stones(self, state: HexState) -> np.ndarray:
+        return np.sign(np.asarray(state.labels)).reshape(self.height, self.width)
+
+    def cell_of(self, state: HexState, action: int) -> Cell:
+        return divmod(action, self.width)
+
+    def winning_line(self, state: HexState) -> list[Cell]:
+        """A shortest chain between the winner's edges."""
+        sign = int(state.black_value)
+        own = {(row, column) for row, column in np.argwhere(self.stones(state) == sign).tolist()}
+        axis, last = (0, self.height - 1) if sign > 0 else (1, self.width - 1)
+        paths = [[cell] for cell in sorted(own) if sign and cell[axis] == 0]
+        for path in paths:  # breadth first: the list grows as it is read
+            row, column = path[-1]
+            if path[-1][axis] == last:
+                return path
+            beyond = own & {(row + rows, column + columns) for rows, columns in NEIGHBOURS}
+            own -= beyond
+            paths += [[*path, cell] for cell in sorted(beyond)]
+        return []
+
+    def column_names(self) -> list[str]:
+        return list(COLUMN_LETTERS[: self.width])
 
     @cached_property
     def _touch_tables(self) -> tuple[np.ndarray, np.ndarray]:

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Any, ClassVar, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -12,11 +12,15 @@ from jax.typing import ArrayLike
 
 from ..errors import InputError
 
+if TYPE_CHECKING:
+    from ..solver.knowledge import Knowledge
+
 BLACK, WHITE = 0, 1
 COLOUR_NAMES = ("black", "white")
 
 # A NamedTuple of small arrays. Leading axes, where present, make it a batch.
 State = Any
+Cell = tuple[int, int]  # row from the top, column from the left
 
 
 def colour_sign(colour: Any) -> Any:
@@ -33,6 +37,7 @@ class Encoding:
     policy_planes: int = 1  # actions per cell
     extra_actions: int = 0  # actions that belong to no cell, such as a pass
     grid: Literal["square", "hexagonal"] = "square"
+    ownership: bool = False  # the network also learns `Game.ownership` of the final position
 
 
 class Observation(NamedTuple):
@@ -63,11 +68,14 @@ class Game(ABC):
 
     name: ClassVar[str]
     encoding: ClassVar[Encoding]
-    default_size: ClassVar[int]
+    default_size: ClassVar[int | str]  # a side, or columns by rows like "7x6"
     size_range: ClassVar[tuple[int, int]]
     sgf_number: ClassVar[int | None] = None  # SGF's GM property
     # True if `tactics` is cheap enough for every node of a search, not only for the root.
     has_fast_tactics: ClassVar[bool] = False
+    default_komi: ClassVar[float | None] = None  # None if the game has no komi
+    variant_of: ClassVar[str | None] = None  # the game whose networks play this one too
+    board_style: ClassVar[Literal["squares", "intersections", "hexagons", "rack"]] = "squares"
 
     def __post_init__(self) -> None:
         low, high = self.size_range
@@ -75,6 +83,11 @@ class Game(ABC):
             raise InputError(
                 f"unacceptable size {self.size_text}: {self.name} takes {low} to {high} a side"
             )
+
+    @property
+    def family(self) -> str:
+        """The name under which this game's networks are stored."""
+        return self.variant_of or self.name
 
     @property
     def size_text(self) -> str:
@@ -88,6 +101,10 @@ class Game(ABC):
     def max_moves(self) -> int:
         """Self-play, playouts and matches call a game drawn after this many moves."""
         return self.width * self.height
+
+    @property
+    def pass_action(self) -> int | None:
+        return None
 
     def smaller_boards(self) -> "list[Game]":
         """Boards worth learning before this one, smallest first."""
@@ -143,6 +160,10 @@ class Game(ABC):
         wins, loses = jax.lax.map(judge, actions)
         return Tactics(wins & self.legal(state), loses & self.legal(state))
 
+    def knowledge(self) -> "Knowledge | None":
+        """Theorems of this game that spare the solver work."""
+        return None
+
     # The network's view
 
     @abstractmethod
@@ -180,6 +201,9 @@ class Game(ABC):
     @abstractmethod
     def format_move(self, state: State, action: int) -> str: ...
 
+    def format_sgf_move(self, state: State, action: int) -> str:
+        return self.format_move(state, action)
+
     @abstractmethod
     def draw(self, state: State) -> str:
         """The board as text, with no empty line."""
@@ -191,3 +215,24 @@ class Game(ABC):
     def listing_order(self) -> list[int]:
         """The order in which actions are shown to people."""
         return list(range(self.num_actions))
+
+    # Pictures. A game without them is shown as text.
+
+    def stones(self, state: State) -> np.ndarray | None:
+        """[height, width]: +1 for Black's stones, -1 for White's and 0 for empty cells."""
+        return None
+
+    def cell_of(self, state: State, action: int) -> Cell | None:
+        """Where the move puts a stone, if it does."""
+        return None
+
+    def winning_line(self, state: State) -> list[Cell]:
+        """The stones that won a finished game, in order along their line."""
+        return []
+
+    def column_names(self) -> list[str]:
+        return [str(column + 1) for column in range(self.width)]
+
+    def row_names(self) -> list[str]:
+        """From the top."""
+        return [str(row + 1) for row in range(self.height)]

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from ..games import BLACK, Game
-from ..position import Move
+from ..position import Move, Position
 
 Ending = Literal["rules", "resignation", "forfeit", "move limit"]
 Swap = Literal["pieces", "sides"]
@@ -27,6 +27,11 @@ class GameRecord:
     comment: str = ""
     setup: int = 0  # this many of the first moves are set-up stones
     swap: Swap | None = None  # after a swap of pieces, `moves` begins with White's stone
+    komi: float | None = None  # None: the game's default
+
+    def positions(self) -> list[Position]:
+        """The empty board, then the position after each of `moves`."""
+        return Position.start(self.game, self.komi).replay(self.moves)
 
     def moves_as_played(self) -> tuple[Move, ...]:
         """Without the set-up, and with the first move as it was before any swap."""

@@ -1,8 +1,28 @@
 """The GTP commands, a module for each family. None imports JAX, so the handshake is quick."""
 
-from . import administration, analysis, board, clocks, network, parameters, records, streaming
+from . import (
+    administration,
+    analysis,
+    board,
+    clocks,
+    network,
+    parameters,
+    records,
+    solving,
+    streaming,
+)
 from .table import COMMANDS, Command, Context
 
-FAMILIES = (administration, board, clocks, records, network, analysis, streaming, parameters)
+FAMILIES = (
+    administration,
+    board,
+    clocks,
+    records,
+    network,
+    analysis,
+    streaming,
+    solving,
+    parameters,
+)
 
 __all__ = ["COMMANDS", "FAMILIES", "Command", "Context"]

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from ...engine.errors import InputError
 from ..reports import short_share, win_rate
+from . import solving
 from .table import Context, command, parse_colour, parse_count
 
 if TYPE_CHECKING:
@@ -40,7 +41,7 @@ def _last_report(context: Context) -> "Report":
 @command("hexgui-analyze_commands")
 def hexgui_menu(context: Context) -> str:
     """The entries of HexGui's analyze menu."""
-    return HEXGUI_MENU
+    return f"{HEXGUI_MENU}\n{solving.MENU}"
 
 
 @command("mohex-values")

@@ -1,0 +1,1 @@
+"""Tables of values, learned by temporal differences."""

@@ -1,0 +1,3 @@
+"""Proving positions."""
+
+MENU = ""
