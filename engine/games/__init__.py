@@ -3,6 +3,9 @@
 import re
 
 from ..errors import InputError
+from .connect4 import ConnectFour
+from .go import Go
+from .gomoku import ExactGomoku, Gomoku, TicTacToe
 from .hex import Hex
 from .interface import BLACK, COLOUR_NAMES, WHITE, Encoding, Game, State, colour_sign
 
@@ -11,15 +14,22 @@ __all__ = [
     "COLOUR_NAMES",
     "GAMES",
     "WHITE",
+    "ConnectFour",
     "Encoding",
+    "ExactGomoku",
     "Game",
+    "Go",
+    "Gomoku",
     "Hex",
     "State",
+    "TicTacToe",
     "colour_sign",
     "make_game",
 ]
 
-GAMES: dict[str, type[Game]] = {game.name: game for game in (Hex,)}
+GAMES: dict[str, type[Game]] = {
+    game.name: game for game in (Hex, Go, Gomoku, ExactGomoku, ConnectFour, TicTacToe)
+}
 
 
 def make_game(name: str, size: int | str | None = None) -> Game:

@@ -1,0 +1,127 @@
+"""The rules that Gomoku, tic-tac-toe and Connect Four share: a straight line of stones wins.
+
+The state lists the cells at which each colour would complete a line, as one machine word a row.
+A move's result and the tactics are then read off, and only `step` looks along lines.
+"""
+
+import operator
+from dataclasses import dataclass
+from functools import reduce
+from itertools import accumulate
+from typing import ClassVar, NamedTuple
+
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+from jax.typing import ArrayLike
+
+from .grid import GridGame
+from .interface import BLACK, WHITE, Cell, Outcome, Tactics, colour_sign
+from .line_patterns import DIRECTIONS
+
+
+class RowState(NamedTuple):
+    board: Array  # [cells] int8
+    completing: Array  # [2, height] uint32; bit c is column c, which may be occupied
+    to_play: Array  # int8
+    black_value: Array  # int8; the first completed line decides it
+
+
+@dataclass(frozen=True)
+class InARow(GridGame):
+    """A stone goes on any empty cell, and a full board is a draw."""
+
+    line_length: ClassVar[int]
+    overlines_win: ClassVar[bool] = True
+    has_fast_tactics = True
+
+    def start(self) -> RowState:
+        board, completing = jnp.zeros(self.cells, jnp.int8), jnp.zeros((2, self.height), jnp.uint32)
+        return RowState(board, completing, jnp.int8(BLACK), jnp.int8(0))
+
+    def step(self, state: RowState, action: ArrayLike) -> RowState:
+        cell, sign = jnp.asarray(action, jnp.uint32), colour_sign(state.to_play)
+        wins = state.completing[state.to_play, cell // self.width] >> (cell % self.width) & 1 > 0
+        board = jnp.where(jnp.arange(self.cells, dtype=jnp.uint32) == cell, sign, state.board)
+        return RowState(
+            board=board,
+            completing=self._completing(board),
+            to_play=1 - state.to_play,
+            black_value=jnp.where(wins & (state.black_value == 0), sign, state.black_value),
+        )
+
+    def legal(self, state: RowState) -> Array:
+        return state.board == 0
+
+    def outcome(self, state: RowState) -> Outcome:
+        over = (state.black_value != 0) | ~self.legal(state).any()
+        return Outcome(over, state.black_value.astype(jnp.float32))
+
+    def presumed_turn(self, state: RowState) -> int:
+        """By the stone count, because GUIs send a set-up position in any order."""
+        return WHITE if self.stones(state).sum() > 0 else BLACK
+
+    def tactics(self, state: RowState) -> Tactics:
+        empty = self.legal(state)
+        wins, threats = (empty & cells.reshape(-1) for cells in self.completing_cells(state))
+        return Tactics(wins, empty & ~wins & (threats.sum() > threats))
+
+    def completing_cells(self, state: RowState) -> tuple[Array, Array]:
+        """[height, width] for the mover and for the opponent. Occupied cells mean nothing."""
+        black, white = state.completing
+        is_black, bits = state.to_play == BLACK, self._column_bits
+        own, other = jnp.where(is_black, black, white), jnp.where(is_black, white, black)
+        return own[:, None] & bits > 0, other[:, None] & bits > 0
+
+    def own_view(self, state: RowState) -> Array:
+        """[height, width], with the mover's stones positive."""
+        return (colour_sign(state.to_play) * state.board).reshape(self.height, self.width)
+
+    def transform(self, state: RowState, symmetry: ArrayLike) -> RowState:
+        board = state.board[jnp.asarray(self.cell_symmetries())[symmetry]]
+        return state._replace(board=board, completing=self._completing(board))
+
+    def winning_line(self, state: RowState) -> list[Cell]:
+        sign = int(state.black_value)
+        own = {(row, column) for row, column in np.argwhere(self.stones(state) == sign).tolist()}
+        for row, column in sorted(own) if sign else ():
+            for rows, columns in DIRECTIONS:
+                if (row - rows, column - columns) in own:
+                    continue
+                run = [(row, column)]
+                while (beyond := (run[-1][0] + rows, run[-1][1] + columns)) in own:
+                    run.append(beyond)
+                if len(run) == self.line_length or (
+                    len(run) > self.line_length and self.overlines_win
+                ):
+                    return run
+        return []
+
+    @property
+    def _column_bits(self) -> np.ndarray:
+        return 1 << np.arange(self.width, dtype=np.uint32)
+
+    def _completing(self, board: Array) -> Array:
+        length = self.line_length
+        stones = board.reshape(self.height, self.width) == np.int8([1, -1])[:, None, None]
+        words = jnp.sum(stones * self._column_bits, -1, dtype=jnp.uint32)
+        padded = jnp.pad(words, ((0, 0), (length, length)))
+
+        def runs(rows: int, columns: int) -> list[Array]:
+            """Item n marks the cells with n stones next to them that way; no more, if it counts."""
+            views = []
+            for distance in range(1, length + 1):
+                moved, shift = padded[:, length + rows * distance :], columns * distance
+                moved = moved[:, : self.height]
+                views.append(moved >> shift if shift >= 0 else moved << -shift)
+            at_least = accumulate(views[:-1], operator.and_, initial=~jnp.zeros_like(words))
+            if self.overlines_win:
+                return list(at_least)
+            return [run & ~beyond for run, beyond in zip(at_least, views, strict=True)]
+
+        lines = (
+            ahead & behind
+            for rows, columns in DIRECTIONS
+            for ahead, behind in zip(runs(rows, columns), runs(-rows, -columns)[::-1], strict=True)
+        )
+        return reduce(operator.or_, lines) & self._column_bits.sum(dtype=np.uint32)
