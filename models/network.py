@@ -13,6 +13,7 @@ from ..engine.declarations import Declared, setting
 from ..engine.games import Encoding, Game, State
 from ..engine.games.interface import Observation
 from ..engine.search.evaluators import Evaluation
+from .native.convolution import convolve
 
 Params = dict[str, Any]
 
@@ -38,8 +39,8 @@ class Architecture(Declared):
 class Execution:
     """Ways to compute the same function from the same weights; `tuning` finds the fastest."""
 
-    form: Literal["matmul", "convolution"] = "matmul"
-    precision: Literal["float32", "bfloat16"] = "float32"
+    form: Literal["matmul", "convolution", "native"] = "matmul"
+    precision: Literal["float32", "bfloat16", "int16"] = "float32"  # int16 is native only
     chunk: int = 0  # positions computed at a time, to stay in a CPU's cache; 0 for all
 
 
@@ -64,6 +65,8 @@ class NeighbourConvolution(nn.Module):
         initial = nn.initializers.variance_scaling(2 * self.scale**2, "fan_in", "normal")
         kernel = self.param("kernel", initial, (len(cells), channels, self.features))
         bias = self.param("bias", nn.initializers.zeros, (self.features,))
+        if self.execution.form == "native":
+            return convolve(planes, kernel, cells, self.execution.precision == "int16") + bias
         planes, kernel = (array.astype(self.execution.precision) for array in (planes, kernel))
         if self.execution.form == "convolution":
             window = jnp.pad(kernel, ((cells.start, 9 - cells.stop), (0, 0), (0, 0)))

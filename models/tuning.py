@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import jax
+import llvmlite
 import numpy as np
 
 from ..engine.compiling import compiled
@@ -21,8 +22,8 @@ from .network import Architecture, Block, Execution
 
 BOARD_SIDE = 11
 CPU_CHUNK = 8
-# Rounding costs a little accuracy, so bfloat16 has to be clearly faster.
-BFLOAT16_HANDICAP = 1.15
+# Rounding costs a little accuracy, so 16 bits have to be clearly faster.
+ROUNDING_HANDICAP = 1.15
 
 
 def calls_per_second(call: Callable[[], Any], seconds: float) -> float:
@@ -42,27 +43,31 @@ def processor_name() -> str:
 
 
 def candidates() -> list[Execution]:
-    return [
+    """The first is the plainest."""
+    through_xla = [
         Execution(form, precision, CPU_CHUNK if on_cpu() else 0)
         for precision in ("float32", "bfloat16")
         for form in ("matmul", "convolution")
     ]
+    native = [Execution("native", precision, CPU_CHUNK) for precision in ("float32", "int16")]
+    return through_xla + (native if on_cpu() else [])
 
 
 @cache
 def fastest_execution(grid: str, channels: int) -> Execution:
     """Measured on one residual block, once for each processor, width and JAX version."""
     machine = (processor_name(), _cpu_fact("flags"), jax.__version__, grid, channels)
+    machine += (llvmlite.__version__, *candidates())
     path = cache_folder() / f"execution-{hashlib.sha256(repr(machine).encode()).hexdigest()[:16]}"
     with contextlib.suppress(OSError, ValueError, TypeError):
         if (remembered := Execution(**json.loads(path.read_text()))) in candidates():
             return remembered
-    calls = {execution: _block_call(grid, channels, execution) for execution in candidates()}
+    calls = _working_calls(grid, channels)
     rates = dict.fromkeys(calls, 0.0)
     # In turns, keeping each one's best, so that a busy moment does not decide.
     for _ in range(5):
         for execution, call in calls.items():
-            handicap = BFLOAT16_HANDICAP if execution.precision == "bfloat16" else 1
+            handicap = 1 if execution.precision == "float32" else ROUNDING_HANDICAP
             rates[execution] = max(rates[execution], calls_per_second(call, 0.015) / handicap)
     fastest = max(rates, key=lambda execution: rates[execution])
     with contextlib.suppress(OSError):
@@ -72,10 +77,24 @@ def fastest_execution(grid: str, channels: int) -> Execution:
 
 
 def training_execution(grid: str, architecture: Architecture) -> Execution:
-    if on_cpu():
-        # XLA's CPU gradient of a convolution is up to twenty times slower inside a loop.
-        return Execution("matmul", "float32", CPU_CHUNK // 2)
-    return fastest_execution(grid, architecture.channels)
+    fastest = fastest_execution(grid, architecture.channels)
+    if fastest.form == "native":
+        return dataclasses.replace(fastest, chunk=CPU_CHUNK // 2)
+    # XLA's CPU gradient of a convolution is up to twenty times slower inside a loop.
+    return Execution("matmul", "float32", CPU_CHUNK // 2) if on_cpu() else fastest
+
+
+def _working_calls(grid: str, channels: int) -> dict[Execution, Callable[[], Any]]:
+    """Without any form that this processor, or this release of JAX or LLVM, gets wrong."""
+    plainest, *others = candidates()
+    calls = {plainest: _block_call(grid, channels, plainest)}
+    expected = calls[plainest]()
+    for execution in others:
+        with contextlib.suppress(RuntimeError, OSError):
+            call = _block_call(grid, channels, execution)
+            if np.allclose(call(), expected, rtol=0.05):
+                calls[execution] = call
+    return calls
 
 
 def _block_call(grid: str, channels: int, execution: Execution) -> Callable[[], Any]:

@@ -1,0 +1,1 @@
+"""The convolution as machine code for this CPU, written at run time and called from `jit`."""
