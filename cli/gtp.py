@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NoReturn
 
 from ..engine.errors import InputError, describe
 from ..engine.settings import Settings
+from ..protocol.dialects import dialect_of
 from ..protocol.server import Server
 
 if TYPE_CHECKING:
@@ -69,7 +70,7 @@ def serve_gtp(
         replies.write(reply.encode(errors="replace"))
         replies.flush()
 
-    server, status = Server(make_engine, send), 0
+    server, status = Server(make_engine, send, dialect_of(game)), 0
     try:
         if config:
             server.run_file(config)

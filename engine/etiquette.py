@@ -1,10 +1,21 @@
-"""When a person would expect a pass or a resignation, in games of territory."""
+"""When a person would expect a pass or a resignation, in games of territory.
+
+By the rules two passes score the board as it stands. People first take the dead stones off, and
+do not take a pass in the middle of the game for a chance to end it.
+"""
 
 from typing import NamedTuple
 
+from .games import colour_sign
 from .position import Position
 from .search.evaluators import Evaluator
 from .settings import Settings
+from .territory import judge_territory
+
+# Shares of the board.
+NEARLY_SETTLED = 0.06  # a seki keeps a few points open for ever
+HOPELESS_DEFICIT = 0.05
+EARLIEST_RESIGNATION = 0.4  # in moves
 
 
 class Etiquette(NamedTuple):
@@ -13,5 +24,27 @@ class Etiquette(NamedTuple):
     may_resign: bool = True
 
 
+def as_searched(position: Position, settings: Settings) -> Position:
+    """With dead stones left, a second pass must not look like a win by the rules' count."""
+    return position.reopened() if settings.leave_dead_stones else position
+
+
 def etiquette_of(position: Position, evaluator: Evaluator, settings: Settings) -> Etiquette:
-    return Etiquette()
+    game, passing = position.game, position.game.pass_action
+    if not game.encoding.ownership or passing is None:
+        return Etiquette()
+    if not settings.leave_dead_stones and not settings.resign_below:
+        return Etiquette()
+    territory, cells = judge_territory(position, evaluator), game.width * game.height
+    deficit = -colour_sign(position.to_play) * territory.expected_margin
+    is_late = len(position.moves) > EARLIEST_RESIGNATION * cells
+    etiquette = Etiquette(may_resign=is_late and deficit > HOPELESS_DEFICIT * cells)
+    if not settings.leave_dead_stones:
+        return etiquette
+    if territory.open_points > NEARLY_SETTLED * cells:
+        return etiquette._replace(excluded=(passing,))
+    opponent_passed = bool(position.moves) and position.moves[-1].action == passing
+    # An open point can change hands, which moves the margin by two.
+    is_decided = abs(territory.margin) > 2 * territory.open_points
+    is_finished = territory.is_settled or (opponent_passed and is_decided)
+    return etiquette._replace(due=passing if is_finished else None)

@@ -2,8 +2,9 @@
 
 import codecs
 import os
+import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import platformdirs
@@ -15,7 +16,8 @@ LOCK_NAME = ".lock"
 
 
 def read_text(path: Path) -> str:
-    """The file's text with plain newlines: Unicode if it is that, otherwise Latin-1."""
+    """The file's text with plain newlines: Unicode if it is that, otherwise in the character set
+    that it declares as SGF does, or else Latin-1."""
     try:
         data = path.read_bytes()
     except OSError as error:
@@ -25,6 +27,9 @@ def read_text(path: Path) -> str:
         text = data.decode("utf-16" if is_utf16 else "utf-8-sig")
     except UnicodeDecodeError:
         text = data.decode("latin-1")
+        if declared := re.search(r"CA\s*\[([\w -]{1,30})\]", text):
+            with suppress(LookupError, ValueError):
+                text = data.decode(declared[1].strip(), errors="replace")
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 

@@ -22,7 +22,8 @@ class History:
 
     @classmethod
     def of_record(cls, record: GameRecord, komi: float) -> "History":
-        start = Position.start(record.game, komi)
+        """`komi` applies if the record has none."""
+        start = Position.start(record.game, komi if record.komi is None else record.komi)
         history = cls(start.replay(record.moves[: record.setup])[-1])
         moves = record.moves_as_played()
         for index, (colour, action) in enumerate(moves):
@@ -32,6 +33,8 @@ class History:
                 history._line[SWAP_TURN] = history.position_for(
                     BLACK if record.swap == "pieces" else WHITE
                 )
+        if record.next_colour is not None and not record.swap:
+            history._line[-1] = history.position.with_turn(record.next_colour)
         return history
 
     @property
@@ -84,7 +87,12 @@ class History:
             swap = "pieces" if position.moves[0].colour == WHITE else "sides"
         result = position.black_value if position.is_over else None
         return GameRecord(
-            self.game, position.moves, result, setup=len(self._line[0].moves), swap=swap
+            self.game,
+            position.moves,
+            result,
+            setup=len(self._line[0].moves),
+            swap=swap,
+            komi=position.komi,
         )
 
     def _swapped(self, transposed: bool) -> Position:

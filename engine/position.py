@@ -1,9 +1,9 @@
 """A position with its history, for code that runs on the host one move at a time."""
 
 import hashlib
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import jax
 import numpy as np
@@ -24,10 +24,17 @@ class _Facts(NamedTuple):
     legal: Array
     over: Array
     black_value: Array
+    keys_after: Array | None
 
 
 def _facts_of(game: Game, state: State) -> _Facts:
-    return _Facts(state, game.to_play(state), game.legal(state), *game.outcome(state))
+    rules = (game.to_play(state), game.legal(state), *game.outcome(state), game.keys_after(state))
+    return _Facts(state, *rules)
+
+
+def _keys_of(facts: _Facts) -> list[int]:
+    low, high = np.asarray(facts.keys_after, np.uint64)
+    return (high << 32 | low).tolist()
 
 
 @partial(jax.jit, static_argnums=0)
@@ -45,6 +52,21 @@ def _stepped(game: Game, state: State, action: int) -> _Facts:
     return _facts_of(game, game.step(state, action))
 
 
+@partial(jax.jit, static_argnums=0)
+def _reopened(game: Game, state: State) -> _Facts:
+    return _facts_of(game, game.reopened(state))
+
+
+@partial(jax.jit, static_argnums=0)
+def _barred(game: Game, state: State, actions: np.ndarray) -> _Facts:
+    return _facts_of(game, game.barring(state, actions))
+
+
+@partial(jax.jit, static_argnums=0)
+def _margin(game: Game, state: State) -> Array:
+    return game.margin(state)
+
+
 @dataclass(frozen=True, eq=False)
 class Position:
     """Immutable: playing a move gives a new position."""
@@ -53,6 +75,7 @@ class Position:
     komi: float
     moves: tuple[Move, ...]
     _facts: _Facts = field(repr=False)
+    _earlier_keys: frozenset[int] = field(default=frozenset(), repr=False)
 
     @classmethod
     def start(cls, game: Game, komi: float | None = None) -> Self:
@@ -83,15 +106,23 @@ class Position:
     def black_value(self) -> float:
         return float(self._facts.black_value)
 
+    @property
+    def margin(self) -> float:
+        """Black's lead in points by the rules, in a game of territory."""
+        return float(_margin(self.game, self.state))
+
     def with_turn(self, colour: int) -> "Position":
         if colour == self.to_play:
             return self
-        facts = jax.device_get(_turned(self.game, self.state, colour))
-        return Position(self.game, self.komi, self.moves, facts)
+        return self._with(_turned(self.game, self.state, colour))
 
     def with_komi(self, komi: float) -> "Position":
-        facts = jax.device_get(_started(self.game, komi, self.state))
-        return Position(self.game, komi, self.moves, facts)
+        return self._with(_started(self.game, komi, self.state), komi=komi)
+
+    def reopened(self) -> "Position":
+        """As if nobody had passed."""
+        has_passes = self.game.pass_action is not None
+        return self._with(_reopened(self.game, self.state)) if has_passes else self
 
     def check_legal(self, action: int) -> None:
         if not self._facts.legal[action]:
@@ -103,8 +134,11 @@ class Position:
     def play(self, action: int) -> "Position":
         """The position after a move by the side to move. Raises IllegalMoveError."""
         self.check_legal(action)
-        facts = jax.device_get(_stepped(self.game, self.state, int(action)))
-        return Position(self.game, self.komi, (*self.moves, Move(self.to_play, int(action))), facts)
+        keys, moves = self._earlier_keys, (*self.moves, Move(self.to_play, int(action)))
+        if self._facts.keys_after is not None and (key := _keys_of(self._facts)[action]):
+            keys |= {key}
+        facts = _stepped(self.game, self.state, int(action))
+        return self._with(facts, moves=moves, _earlier_keys=keys)
 
     def play_text(self, text: str) -> "Position":
         return self.play(self.game.parse_move(self.state, text))
@@ -123,3 +157,12 @@ class Position:
 
     def format(self, action: int) -> str:
         return self.game.format_move(self.state, action)
+
+    def _with(self, facts: _Facts, **changes: Any) -> "Position":
+        """Bars the repetitions that the state's own short memory has missed."""
+        facts = jax.device_get(facts)
+        if keys := changes.get("_earlier_keys", self._earlier_keys):
+            repeats = np.array([key in keys for key in _keys_of(facts)])
+            if np.any(repeats & facts.legal):
+                facts = jax.device_get(_barred(self.game, facts.state, repeats))
+        return replace(self, _facts=facts, **changes)

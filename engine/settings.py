@@ -58,7 +58,7 @@ class Settings(Declared):
     leaf_batch: int = setting(
         0, "Leaves evaluated in one call. 0 chooses for the device.", high=4096
     )
-    exploration: float = setting(1.5, "c in Q + c·p·√N(s)/(N(s,a)+1).", high=1000)
+    exploration: float = setting(0.9, "c in Q + c·p·√N(s)/(N(s,a)+1).", high=1000)
     uct_exploration: float = setting(0.0, "c in a further term c·√(ln N(s)/N(s,a)).", high=1000)
     first_play_reduction: float = setting(
         0.2,
@@ -66,7 +66,7 @@ class Settings(Declared):
         high=10,
     )
     first_play_urgency: float = setting(
-        -1.0,
+        0.0,
         "If positive, an untried move has this win rate instead; if 0, what the q head gives it.",
         -1,
         100_000,

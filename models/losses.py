@@ -1,4 +1,4 @@
-"""Training examples, and the losses of the three heads."""
+"""Training examples, and the losses of the heads."""
 
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ VALUE_WEIGHT = 1.5
 Q_WEIGHT = 0.5
 LOST_POSITION_WEIGHT = 0.25
 CONSISTENCY_WEIGHT = 0.05
+OWNERSHIP_WEIGHT = 2.0
 
 
 class Examples(NamedTuple):
@@ -22,6 +23,7 @@ class Examples(NamedTuple):
     policy: Array  # [batch, num_actions]
     value: Array  # [batch]
     action_values: Array  # [batch, num_actions]; NaN where there is no target
+    ownership: Array | None = None  # [batch, cells]; NaN for a game that was not played out
 
 
 class Losses(NamedTuple):
@@ -34,7 +36,10 @@ class Losses(NamedTuple):
 def transformed(game: Game, examples: Examples, symmetry: Array) -> Examples:
     """Each example under its own symmetry [batch]."""
     order = jnp.asarray(game.symmetries())[symmetry]
+    if (owners := examples.ownership) is not None:
+        owners = jnp.take_along_axis(owners, order[:, : owners.shape[1]], 1)
     return examples._replace(
+        ownership=owners,
         states=jax.vmap(game.transform)(examples.states, symmetry),
         policy=jnp.take_along_axis(examples.policy, order, 1),
         action_values=jnp.take_along_axis(examples.action_values, order, 1),
@@ -43,7 +48,7 @@ def transformed(game: Game, examples: Examples, symmetry: Array) -> Examples:
 
 def loss(params: Params, network: Network, game: Game, examples: Examples) -> tuple[Array, Losses]:
     """MoHex-3HNN's terms, with q fitted on every searched move and not only the one played."""
-    logits, value, q, _ = evaluate(network, params, game, examples.states)
+    logits, value, q, _, ownership = evaluate(network, params, game, examples.states)
     assert q is not None
     legal = jax.vmap(game.legal)(examples.states)
     policy = examples.policy.astype(jnp.float32)
@@ -64,6 +69,9 @@ def loss(params: Params, network: Network, game: Game, examples: Examples) -> tu
     )
     q_terms = losses.q_loss + LOST_POSITION_WEIGHT * lost_error.mean()
     total = losses.policy_loss + VALUE_WEIGHT * losses.value_loss + Q_WEIGHT * q_terms
+    if ownership is not None and examples.ownership is not None:
+        error = jnp.square(ownership - jnp.nan_to_num(examples.ownership.astype(jnp.float32)))
+        total += OWNERSHIP_WEIGHT * _mean(error, ~jnp.isnan(examples.ownership)).mean()
     return total + CONSISTENCY_WEIGHT * inconsistency.mean(), losses
 
 

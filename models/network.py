@@ -50,6 +50,7 @@ class Heads(NamedTuple):
     planes: Array  # [batch, rows, columns, policy_planes, 2]
     extras: Array  # [batch, extra_actions, 2]
     value: Array  # [batch]
+    ownership: Array | None  # [batch, rows, columns, 1]
 
 
 class NeighbourConvolution(nn.Module):
@@ -146,6 +147,7 @@ class Network(nn.Module):
             planes=planes.reshape(*planes.shape[:3], encoding.policy_planes, 2),
             extras=board[:, 1:].reshape(len(board), encoding.extra_actions, 2),
             value=board[:, 0],
+            ownership=output(1, "ownership_output")(cells) if encoding.ownership else None,
         )
 
 
@@ -163,7 +165,9 @@ def evaluate(network: Network, params: Params, game: Game, states: State) -> Eva
         jax.vmap(game.per_action)(states, heads.planes[..., head], heads.extras[..., head])
         for head in range(2)
     )
-    return Evaluation(logits, jnp.tanh(heads.value), jnp.tanh(heads.value[:, None] + advantage))
+    owners = None if heads.ownership is None else jnp.tanh(heads.ownership).reshape(len(logits), -1)
+    q = jnp.tanh(heads.value[:, None] + advantage)
+    return Evaluation(logits, jnp.tanh(heads.value), q, ownership=owners)
 
 
 def in_chunks(batch: Any, chunk: int) -> Any:

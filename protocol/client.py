@@ -163,6 +163,8 @@ class GtpPlayer(Player):
         rows = "" if game.width == game.height else f" {game.height}"
         try:
             process.send(f"boardsize {game.width}{rows}")
+            if game.default_komi is not None:
+                process.send(f"komi {game.default_komi:g}")
             for command in self._setup:
                 process.send(command)
             if self._time_settings:

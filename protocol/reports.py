@@ -1,6 +1,7 @@
 """A search's report in the forms that GUIs draw."""
 
 import math
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -25,7 +26,12 @@ def listed_moves(report: "Report", fewest: int = 0, most: int | None = None) -> 
     return [move if move.visits else move._replace(value=report.value) for move in listed[:most]]
 
 
-def info_line(report: "Report", moves: "list[Candidate]", as_floats: bool) -> str:
+def info_line(
+    report: "Report",
+    moves: "list[Candidate]",
+    as_floats: bool,
+    leads: Mapping[int, float] | None = None,
+) -> str:
     """Leela Zero's ten-thousandths, or KataGo's floats, which always have a decimal point."""
 
     def number(share: float) -> str:
@@ -35,7 +41,8 @@ def info_line(report: "Report", moves: "list[Candidate]", as_floats: bool) -> st
     for order, move in enumerate(moves):
         rate = win_rate(move.value)
         error = 0 if move.is_proven else math.sqrt(rate * (1 - rate) / max(move.visits, 1))
-        kata = f" utility {move.value:.4f} scoreLead 0.0" if as_floats else ""
+        lead = leads[move.action] if leads else 0
+        kata = f" utility {move.value:.4f} scoreLead {lead:.1f}" if as_floats else ""
         line = report.line_text(move.line)
         blocks.append(
             f"info move {line[0]} visits {move.visits} winrate {number(rate)}{kata}"
@@ -46,9 +53,9 @@ def info_line(report: "Report", moves: "list[Candidate]", as_floats: bool) -> st
 
 
 def uct_graphics(report: "Report") -> str:
-    """HexGui's live picture of a search."""
+    """HexGui's and GoGui's live picture of a search."""
     position, line = report.position, []
-    for action in report.best.line:
+    for action in report.best.line[: len(report.line_text(report.best.line))]:
         line.append(f"{'BW'[position.to_play]} {position.format(action)}")
         position = position.play(action)
     moves = {report.position.format(move.action): move for move in listed_moves(report)}

@@ -2,6 +2,7 @@
 
 import logging
 import queue
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterable
@@ -13,6 +14,7 @@ from typing import TYPE_CHECKING
 from ..engine.errors import InputError, describe
 from ..engine.files import read_text
 from .commands import COMMANDS
+from .dialects import HEX, Dialect
 from .framing import INTERRUPT, Request, format_reply, format_streamed_end, parse_request
 
 if TYPE_CHECKING:
@@ -40,8 +42,13 @@ class _Call:
 class Server:
     """The public methods above `execute` are the `Context` that commands get."""
 
-    def __init__(self, make_engine: "Callable[[], Engine]", send: Callable[[str], None]) -> None:
-        self._make_engine, self.send = make_engine, send
+    def __init__(
+        self,
+        make_engine: "Callable[[], Engine]",
+        send: Callable[[str], None],
+        dialect: Dialect = HEX,
+    ) -> None:
+        self._make_engine, self.send, self.dialect = make_engine, send, dialect
         self._background = ThreadPoolExecutor(1)
         self._loading: Future[Engine] | None = None
         self._wants_preparing, self._wants_pondering = True, False
@@ -72,6 +79,12 @@ class Server:
             self.send(text if self._call.is_streaming else f"={self._call.request.id}\n{text}")
             self._call.is_streaming = True
 
+    def draw(self, graphics: str) -> None:
+        if self.dialect.graphics_on_stdout:
+            self.send(graphics)
+        else:
+            print(graphics, end="", file=sys.stderr, flush=True)
+
     def prepare(self) -> None:
         # Otherwise it waits for a pause, when the settings have stopped changing.
         self._wants_preparing = True
@@ -101,7 +114,7 @@ class Server:
     def execute(self, request: Request) -> tuple[bool, str]:
         """Whether the command succeeded, and its text."""
         log.debug(f"> {request.name} {' '.join(request.arguments)}")
-        if request.name not in COMMANDS:
+        if request.name not in COMMANDS or not self.dialect.offers(COMMANDS[request.name].group):
             return False, f"unknown command: {request.name}"
         try:
             return True, COMMANDS[request.name].run(self, request.arguments)
@@ -121,6 +134,9 @@ class Server:
             # A command that was sent ahead of time starts its clock only when its turn comes.
             self._call, call.received_at = call, max(call.received_at, answered_at)
             succeeded, text = self.execute(call.request)
+            if not succeeded and (fixed := self.dialect.error_text(text)) != text:
+                log.info(text)
+                text = fixed
             if call.is_streaming:
                 self.send(format_streamed_end(text))
             else:

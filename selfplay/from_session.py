@@ -42,6 +42,7 @@ def _config(start: Position, settings: Settings) -> SelfPlayConfig:
         dirichlet_alpha=settings.dirichlet_alpha,
         sampled_moves=settings.sampled_moves or defaults.sampled_moves,
         random_moves=0 if start.moves else 1,
+        komi_spread=0.0,
         resign_threshold=1.0,
         parallel_games=min(defaults.batch_size(1), settings.max_memory // tree_bytes),
     )

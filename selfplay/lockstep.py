@@ -33,8 +33,9 @@ class Tuning(NamedTuple):
     simulations: int
     rule: Selection
     dirichlet_alpha: float = 0.0  # for the PUCT root
-    schedule: Any = None  # for the Gumbel root, as is the value scale
+    schedule: Any = None  # for the Gumbel root, as are the two below
     value_scale: float = 0.0
+    prior_temperature: float = 1.0
 
 
 class Played(NamedTuple):
@@ -91,7 +92,9 @@ def _play_moves(
     )
     if root == "gumbel":
         inherited = jnp.where(tree.root_visits[:, None] > 0, edges_of(tree, tree.root).visits, 0)
-        draw = gumbel.Gumbel(luck, inherited, tuning.schedule, tuning.value_scale)
+        draw = gumbel.Gumbel(
+            luck, inherited, tuning.schedule, tuning.value_scale, tuning.prior_temperature
+        )
 
         def root_rule(edges: Edges) -> Array:
             return gumbel.halving_scores(edges, draw)

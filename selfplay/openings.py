@@ -36,7 +36,7 @@ def _play_randomly(game: Game, start: State, uniforms: Any) -> tuple[State, Arra
     """A NaN in `uniforms` [games, moves] plays no move; such moves come back as action -1."""
 
     def play(state: State, uniform: Array) -> tuple[State, Array]:
-        action = random_action(game.legal(state), uniform)
+        action = random_action(game.sensible(state), uniform)
         after = game.step(state, action)
         is_played = ~jnp.isnan(uniform) & ~game.outcome(after).over
         move = jnp.stack([game.to_play(state), jnp.where(is_played, action, -1)])

@@ -1,5 +1,6 @@
 """Turns game records into training examples, and samples batches from the newest of them."""
 
+import math
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
@@ -15,6 +16,10 @@ from ..models.losses import Examples
 from ..models.training import TrainingConfig
 
 REPLAYED_AT_ONCE = 32
+NO_MOVE = -1
+# In games of territory this share of a result depends on the margin, or a decided game would
+# give no reason to play well. The scale is a share of the board.
+MARGIN_WEIGHT, MARGIN_SCALE = 0.15, 0.15
 
 
 def by_game(records: Iterable[GameRecord]) -> dict[Game, list[GameRecord]]:
@@ -24,12 +29,12 @@ def by_game(records: Iterable[GameRecord]) -> dict[Game, list[GameRecord]]:
     return groups
 
 
-def lambda_returns(record: GameRecord, config: TrainingConfig) -> np.ndarray:
+def lambda_returns(record: GameRecord, config: TrainingConfig, worth: float = 1.0) -> np.ndarray:
     """Each move's value for its player: the searched values to come, fading into the result."""
     assert record.black_value is not None
     searched, share = record.searched_values(), 1 - config.return_lambda
     returns = np.zeros(len(record.moves), np.float32)
-    ahead = record.black_value
+    ahead = worth * record.black_value
     for index, (colour, action) in reversed(list(enumerate(record.moves))):
         value = colour_sign(colour) * float(searched[index, action])
         if not np.isnan(value):
@@ -42,32 +47,55 @@ def lambda_returns(record: GameRecord, config: TrainingConfig) -> np.ndarray:
 def examples_of(records: Sequence[GameRecord], config: TrainingConfig) -> Examples:
     """The positions to be learned from finished games, all on one board."""
     game, parts = records[0].game, []
-    longest = max(game.max_moves, *(len(record.moves) for record in records))
+    cells = game.width * game.height
+    # Few lengths mean few programs to compile.
+    longest = cells * max(1, *(math.ceil(len(record.moves) / cells) for record in records))
     for first in range(0, len(records), REPLAYED_AT_ONCE):
         group = records[first : first + REPLAYED_AT_ONCE]
-        moves = np.zeros((REPLAYED_AT_ONCE, longest, 2), np.int32)
+        moves = np.full((REPLAYED_AT_ONCE, longest, 2), NO_MOVE, np.int32)
+        komi = np.zeros(REPLAYED_AT_ONCE, np.float32)
         for index, record in enumerate(group):
             moves[index, : len(record.moves)] = np.reshape(record.moves, (-1, 2))
-        states = jax.device_get(_states_before(game, moves))
+            komi[index] = record.komi_or_default
+        states, counts = jax.device_get(_replayed(game, komi, moves))
         for index, record in enumerate(group):
-            policy, value = record.learned_policies(), lambda_returns(record, config)
-            action_values = record.searched_values().copy()
-            action_values[np.arange(len(value)), moves[index, : len(value), 1]] = value
-            learned = np.flatnonzero(policy.any(-1))
-            columns: Any = (batches.take(states, index), policy, value, action_values)
-            parts.append(batches.take(Examples(*columns), learned))
+            parts.append(_learned(record, *batches.take((states, counts), index), config))
     return batches.concatenate(parts)
 
 
+def _learned(record: GameRecord, states: State, count: Any, config: TrainingConfig) -> Examples:
+    colours, actions = np.array(record.moves, int).reshape(-1, 2).T
+    ownership, worth = None, 1.0
+    if count is not None:
+        owners, margin = count
+        # People's games end with dead stones on the board, which the rules would count.
+        is_counted = record.ending == "rules" and record.policies is not None
+        ownership = np.outer(colour_sign(colours), owners if is_counted else owners * np.nan)
+        ownership = ownership.astype(np.float16)
+        if is_counted:
+            worth -= MARGIN_WEIGHT * (1 - np.tanh(abs(margin) / (MARGIN_SCALE * len(owners))))
+    policy, value = record.learned_policies(), lambda_returns(record, config, worth)
+    action_values = record.searched_values().copy()
+    action_values[np.arange(len(value)), actions] = value
+    columns: Any = (states, policy, value, action_values, ownership)
+    return batches.take(Examples(*columns), np.flatnonzero(policy.any(-1)))
+
+
 @compiled(static_argnums=0)
-def _states_before(game: Game, moves: Any) -> State:
-    """[games, moves, ...] from (colour, action) pairs [games, moves, 2]."""
+def _replayed(game: Game, komi: Any, moves: Any) -> tuple[State, Any]:
+    """The states [games, moves, ...] before (colour, action) pairs [games, moves, 2], and each
+    game's final ownership and margin, if it has them."""
 
     def play(state: State, move: jax.Array) -> tuple[State, State]:
-        state = game.with_turn(state, move[0])
-        return game.step(state, move[1]), state
+        before = game.with_turn(state, move[0])
+        return batches.select(move[1] == NO_MOVE, state, game.step(before, move[1])), before
 
-    return jax.vmap(lambda line: jax.lax.scan(play, game.start(), line)[1])(moves)
+    def replay(komi: jax.Array, line: jax.Array) -> tuple[State, Any]:
+        final, states = jax.lax.scan(play, game.with_komi(game.start(), komi), line)
+        has_count = game.encoding.ownership
+        return states, (game.ownership(final), game.margin(final)) if has_count else None
+
+    return jax.vmap(replay)(komi, moves)
 
 
 class Part(NamedTuple):

@@ -32,10 +32,18 @@ class SelfPlayConfig(Declared):
     root: str = setting("gumbel", "How the root's moves are tried.", choices=("gumbel", "puct"))
     candidates: int = setting(8, "Gumbel: moves sampled at the root.", 1, 1024)
     value_scale: float = setting(0.5, "Gumbel: weight of searched values against the prior.")
+    prior_temperature: float = setting(
+        1.0, "Gumbel: flattens the prior at the root and in the policy target.", 0.1, 10
+    )
     dirichlet_alpha: float = setting(0.15, "PUCT: root noise. 0 turns it off.", high=1000)
     sampled_moves: int = setting(20, "PUCT: moves chosen in proportion to visits.")
     random_moves: int = setting(
         3, "A game opens with up to this many random moves, which are not learned.", high=1000
+    )
+    komi_spread: float = setting(
+        3.0,
+        "Points by which komi typically differs from game to game, where there is any.",
+        high=100,
     )
     resign_threshold: float = setting(
         0.9, "Stop once three moves in a row value the game beyond this. 1 never stops.", high=1
@@ -64,6 +72,7 @@ class _LiveGame:
     moves: list[Move]
     start: State
     is_played_out: bool
+    komi: float | None
     searched: list[Played] = field(default_factory=list)
     streak: int = 0  # confident moves in a row; positive for Black
     verdict: int = 0
@@ -84,7 +93,7 @@ class SelfPlay:
     ) -> None:
         if start.is_over:
             raise InputError("the game is over, so there is nothing to play")
-        self._game, self._config = start.game, config
+        self._game, self._config, self._komi = start.game, config, start.komi
         self._mesh = mesh or local_mesh()
         self._random = np.random.default_rng(seed)
         self._openings = random_openings(
@@ -100,6 +109,7 @@ class SelfPlay:
             config.dirichlet_alpha,
             halving_schedule(config.simulations, config.candidates),
             config.value_scale,
+            config.prior_temperature,
         )
         capacity = NODES_PER_SIMULATION * config.simulations
         self._tree = plant(self._mesh, self._game, self.batch_size, capacity, self._tuning.rule)
@@ -131,7 +141,12 @@ class SelfPlay:
             return None
         self._games_to_begin -= 1
         moves, state = next(self._openings)
-        return _LiveGame(list(moves), state, self._random.random() < self._config.played_out_share)
+        is_played_out, komi = self._random.random() < self._config.played_out_share, None
+        if self._game.default_komi is not None:
+            # Long tails, so that the network also meets lopsided games.
+            komi = self._komi + round(2 * self._config.komi_spread * self._random.standard_t(3)) / 2
+            state = jax.device_get(self._game.with_komi(state, komi))
+        return _LiveGame(list(moves), state, is_played_out, komi)
 
     def _orders(self) -> Orders:
         sampled = self._config.sampled_moves if self._config.root == "puct" else float("inf")
@@ -170,6 +185,7 @@ class SelfPlay:
             ending,
             policies=np.pad(searched.policy, opening),
             action_values=np.pad(searched.action_values, opening, constant_values=np.nan),
+            komi=live.komi,
         )
         values = colour_sign(searched.colour) * searched.evaluator_value
         return FinishedGame(record, live.is_played_out, live.verdict, values)

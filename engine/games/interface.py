@@ -126,6 +126,10 @@ class Game(ABC):
     @abstractmethod
     def outcome(self, state: State) -> Outcome: ...
 
+    def sensible(self, state: State) -> Array:
+        """The legal moves that the search and playouts try: at least one, if there is any."""
+        return self.legal(state)
+
     def to_play(self, state: State) -> Array:
         return state.to_play
 
@@ -163,6 +167,31 @@ class Game(ABC):
     def knowledge(self) -> "Knowledge | None":
         """Theorems of this game that spare the solver work."""
         return None
+
+    # Repetition. A state is too small to hold a whole game, so `Position` keeps the keys.
+
+    def keys_after(self, state: State) -> Array | None:
+        """Where no board may come twice: [2, num_actions] uint32 keys of the boards after each
+        move, with 0 for a move that is exempt."""
+        return None
+
+    def barring(self, state: State, actions: ArrayLike) -> State:
+        """With the moves of this mask, and no others, barred for one turn as repetitions."""
+        return state
+
+    # Territory, for games whose encoding has `ownership`
+
+    def ownership(self, state: State, dead: ArrayLike = False) -> Array:
+        """[cells] of +1 for Black's points, -1 for White's, else 0, once `dead` stones are off."""
+        raise NotImplementedError(f"{self.name} declares ownership, so it must define it")
+
+    def margin(self, state: State) -> Array:
+        """Black's lead in points, were the game to end now."""
+        return self.ownership(state).sum()
+
+    def reopened(self, state: State) -> State:
+        """As if nobody had passed."""
+        return state
 
     # The network's view
 

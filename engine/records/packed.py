@@ -26,6 +26,8 @@ def write(path: Path, records: Sequence[GameRecord]) -> None:
         "lengths": np.array([len(record.moves) for record in records], np.int32),
         "results": np.array([record.black_value for record in records], np.float32),
         "endings": np.array([ENDINGS.index(record.ending) for record in records], np.int8),
+        "setups": np.array([record.setup for record in records], np.int32),
+        "komi": np.array([record.komi for record in records], np.float32),
         "moves": np.array(moves, np.int32).reshape(-1, 2),
         "policies": np.concatenate([record.learned_policies() for record in records]),
         "action_values": np.concatenate([record.searched_values() for record in records]),
@@ -43,7 +45,9 @@ def read(path: Path) -> list[GameRecord]:
             raise ValueError("its arrays disagree in size")
         if moves.shape != (shape[0], 2) or np.any((moves < 0) | (moves >= (2, shape[1]))):
             raise ValueError("it holds moves that are not on the board")
-        columns = (np.cumsum(lengths), lengths, arrays["results"], arrays["endings"])
+        setups = arrays.get("setups", np.zeros_like(lengths))
+        komis = arrays.get("komi", np.full(len(lengths), np.nan))
+        columns = (np.cumsum(lengths), lengths, arrays["results"], arrays["endings"], setups, komis)
         return [
             GameRecord(
                 game,
@@ -52,8 +56,10 @@ def read(path: Path) -> list[GameRecord]:
                 ending=ENDINGS[ending],
                 policies=arrays["policies"][end - length : end],
                 action_values=arrays["action_values"][end - length : end],
+                setup=int(setup),
+                komi=None if np.isnan(komi) else float(komi),
             )
-            for end, length, result, ending in zip(*columns, strict=True)
+            for end, length, result, ending, setup, komi in zip(*columns, strict=True)
         ]
     except (LookupError, TypeError, ValueError) as error:
         raise FORMAT.damaged(path, error) from error

@@ -28,6 +28,12 @@ class GameRecord:
     setup: int = 0  # this many of the first moves are set-up stones
     swap: Swap | None = None  # after a swap of pieces, `moves` begins with White's stone
     komi: float | None = None  # None: the game's default
+    margin: float | None = None  # Black's lead in points, where it is not the rules' own count
+    next_colour: int | None = None  # who moves after the last of `moves`, if the file says
+
+    @property
+    def komi_or_default(self) -> float:
+        return self.game.default_komi or 0.0 if self.komi is None else self.komi
 
     def positions(self) -> list[Position]:
         """The empty board, then the position after each of `moves`."""

@@ -19,6 +19,7 @@ class Evaluation(NamedTuple):
     action_values: Array | None = None  # [batch, num_actions]
     # [batch, num_actions] for RAVE: the sign of whoever made each move in a playout, or 0
     played: Array | None = None
+    ownership: Array | None = None  # [batch, cells] who will own each in the end
 
 
 class Evaluator(Protocol):
@@ -44,12 +45,17 @@ class PlayoutEvaluator:
 
     def __call__(self, game: Game, states: State, key: Array) -> Evaluation:
         keys = jax.random.split(key, (2, batches.length(states)))
-        value, played = jax.vmap(lambda state, key: random_playout(game, state, key))(
+        finals, played = jax.vmap(lambda state, key: random_playout(game, state, key))(
             states, keys[0]
+        )
+        sign = colour_sign(jax.vmap(game.to_play)(states))
+        value = sign * jax.vmap(game.outcome)(finals).black_value
+        owners = (
+            sign[:, None] * jax.vmap(game.ownership)(finals) if game.encoding.ownership else None
         )
         # Equal priors would make the search try moves in board order.
         logits = jax.vmap(lambda key: jax.random.uniform(key, (game.num_actions,)))(keys[1])
-        return Evaluation(0.01 * logits, value, played=played)
+        return Evaluation(0.01 * logits, value, played=played, ownership=owners)
 
 
 def random_action(legal: Array, uniform: Array) -> Array:
@@ -58,8 +64,8 @@ def random_action(legal: Array, uniform: Array) -> Array:
     return jnp.argmax(counts > jnp.floor(uniform * counts[-1]))
 
 
-def random_playout(game: Game, state: State, key: Array) -> tuple[Array, Array]:
-    """The result of random play for the side to move in `state`, and who played what."""
+def random_playout(game: Game, state: State, key: Array) -> tuple[State, Array]:
+    """Where random play ends, and who played what."""
     uniforms = jax.random.uniform(key, (game.max_moves,))
 
     def unfinished(carry: tuple[State, Array, Array]) -> Array:
@@ -67,11 +73,11 @@ def random_playout(game: Game, state: State, key: Array) -> tuple[Array, Array]:
 
     def play(carry: tuple[State, Array, Array]) -> tuple[State, Array, Array]:
         current, ply, played = carry
-        action = random_action(game.legal(current), uniforms[ply])
+        action = random_action(game.sensible(current), uniforms[ply])
         is_first = (jnp.arange(game.num_actions) == action) & (played == 0)
         played = jnp.where(is_first, colour_sign(game.to_play(current)), played)
         return game.step(current, action), ply + 1, played
 
     start = (state, jnp.int32(0), jnp.zeros(game.num_actions))
     final, _, played = jax.lax.while_loop(unfinished, play, start)
-    return colour_sign(game.to_play(state)) * game.outcome(final).black_value, played
+    return final, played

@@ -22,6 +22,9 @@ class Gumbel(NamedTuple):
     inherited: Array  # [B, A] visits that the root's children had before this move
     schedule: Array  # from `halving_schedule`
     value_scale: float
+    # Above 1 the old policy fades from the target. Without that it sharpens until a search
+    # never tries the moves that it has once dismissed.
+    prior_temperature: float = 1.0
 
 
 def halving_schedule(simulations: int, candidates: int) -> np.ndarray:
@@ -55,8 +58,8 @@ def improved_logits(edges: Edges, gumbel: Gumbel) -> Array:
     is_decided = jnp.abs(edges.proof) > 0
     values = jnp.where(visited, edges.values * (1 + PROOF_BONUS * is_decided), completion)
     scale = (VISIT_OFFSET + edges.visits.max(-1, keepdims=True)) * gumbel.value_scale
-    logits = jnp.log(jnp.maximum(edges.prior, 1e-12)) + scale * (values - completion)
-    return jnp.where(edges.allowed, logits, -jnp.inf)
+    logits = jnp.log(jnp.maximum(edges.prior, 1e-12)) / gumbel.prior_temperature
+    return jnp.where(edges.allowed, logits + scale * (values - completion), -jnp.inf)
 
 
 def halving_scores(edges: Edges, gumbel: Gumbel) -> Array:

@@ -21,7 +21,7 @@ class Opinion(NamedTuple):
 
 
 def opinion_of(position: Position, evaluator: Evaluator) -> Opinion:
-    logits, value, q, _ = jax.device_get(_evaluate(position.game, evaluator, position.state))
+    logits, value, q, *_ = jax.device_get(_evaluate(position.game, evaluator, position.state))
     legal = position.legal_actions
     priors = np.zeros(len(logits))
     priors[legal] = np.exp(logits[legal] - np.max(logits[legal], initial=-np.inf))

@@ -50,6 +50,8 @@ class Report:
     def line_text(self, line: tuple[int, ...]) -> list[str]:
         position, words = self.position, []
         for action in line:
+            if action not in position.legal_actions:  # a repetition too old for the tree to know
+                break
             words.append(position.format(action))
             position = position.play(action)
         return words

@@ -43,7 +43,8 @@ def simulate(
         return _back_up(_expand(game, tree, leaves, states, evaluation), leaves, evaluation)
 
     tree, leaves, states = in_one_kernel(find_leaves, tree)
-    return in_one_kernel(take_in, tree, leaves, states, evaluator(game, states, key))
+    evaluation = evaluator(game, states, key)._replace(ownership=None)
+    return in_one_kernel(take_in, tree, leaves, states, evaluation)
 
 
 def _flat_index(tree: Tree, leaves: Leaf) -> tuple[Array, Array]:
@@ -94,7 +95,7 @@ def _back_up(tree: Tree, leaves: Leaf, evaluation: Evaluation) -> Tree:
 
 def judge(game: Game, state: State, use_tactics: bool) -> tuple[Array, Array]:
     """The moves worth searching [A], and what the rules prove for the side to move."""
-    allowed, proof = game.legal(state), UNPROVEN
+    allowed, proof = game.sensible(state), UNPROVEN
     if use_tactics:
         wins, loses = game.tactics(state)
         safe = allowed & ~loses

@@ -1,7 +1,7 @@
 """The handshake, and control of the conversation. It never waits for the engine."""
 
 from ...engine.version import VERSION
-from .table import COMMANDS, Context, command, parse_path
+from .table import Context, command, commands_in, parse_path
 
 
 @command("protocol_version")
@@ -25,13 +25,13 @@ def version(context: Context) -> str:
 @command("known_command NAME")
 def known_command(context: Context, name: str) -> str:
     """`true` or `false`."""
-    return str(name in COMMANDS).lower()
+    return str(name in commands_in(context.dialect)).lower()
 
 
 @command("list_commands")
 def list_commands(context: Context) -> str:
     """All commands, one a line."""
-    return "\n".join(sorted(COMMANDS))
+    return "\n".join(sorted(commands_in(context.dialect)))
 
 
 @command("gogui-interrupt")

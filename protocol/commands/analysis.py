@@ -10,7 +10,7 @@ from .table import Context, command, parse_colour, parse_count
 if TYPE_CHECKING:
     from ...engine.search.report import Report
 
-HEXGUI_MENU = """\
+MENU = """\
 pspairs/Policy/nn-policy
 gfx/Policy Heat Map/nn-policy-gfx
 pspairs/Q Values/nn-q-values
@@ -41,7 +41,7 @@ def _last_report(context: Context) -> "Report":
 @command("hexgui-analyze_commands")
 def hexgui_menu(context: Context) -> str:
     """The entries of HexGui's analyze menu."""
-    return f"{HEXGUI_MENU}\n{solving.MENU}"
+    return f"{MENU}\n{solving.MENU}"
 
 
 @command("mohex-values")
@@ -103,7 +103,7 @@ def statistics(context: Context) -> str:
 def top_moves(context: Context, colour: str, count: str = "10") -> str:
     """Search, and give `move rank@win-rate` for the best N moves."""
     side, most = parse_colour(colour), parse_count("the number of moves", count, low=1)
-    report = context.engine.analyse(side, context.interrupted, context.send)
+    report = context.engine.analyse(side, context.interrupted, context.draw)
     searched = [move for move in report.candidates if move.visits] or [report.best]
     return " ".join(
         f"{report.position.format(move.action)}"

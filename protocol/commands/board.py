@@ -1,11 +1,17 @@
 """Setting up a game and playing it."""
 
+from ...engine.errors import InputError
 from .table import Context, command, parse_colour, parse_number
 
 
+@command("rectangular_boardsize COLUMNS ROWS", "gogui")
 @command("boardsize COLUMNS [ROWS]")
 def boardsize(context: Context, columns: str, rows: str | None = None) -> None:
     """Start a new game on a board of this size."""
+    game = context.engine.session.game
+    # GoGui names only the width of a board whose size it has from us.
+    if rows is None and columns == str(game.width) and context.dialect.offers("gogui rules"):
+        rows = str(game.height)
     context.engine.resize(columns if rows is None else f"{columns}x{rows}")
     context.prepare()
 
@@ -28,7 +34,7 @@ def komi(context: Context, points: str) -> None:
 def play(context: Context, colour: str, move: str) -> None:
     """Either colour may move at any time, after a win too. `resign` changes nothing."""
     mover, engine = parse_colour(colour), context.engine
-    engine.play(engine.session.history, mover, move)
+    engine.play(mover, move)
 
 
 @command("play-game [MOVE]...")
@@ -39,9 +45,10 @@ def play_game(context: Context, *moves: str) -> None:
 
 @command("genmove COLOUR")
 def genmove(context: Context, colour: str) -> str:
-    """Search, play and answer a move. A finished game gets `resign`, for either colour."""
+    """Search, play and answer a move. A finished game gets `pass`, or `resign` from the
+    loser, and in Hex from the winner too. Go plays on after two passes if it sees a need."""
     mover, engine = parse_colour(colour), context.engine
-    watch = engine.live_graphics(context.send)
+    watch = engine.live_graphics(context.draw)
     move = engine.generate_move(mover, context.received_at, context.interrupted, watch)
     context.ponder()
     return move
@@ -56,8 +63,11 @@ def reg_genmove(context: Context, colour: str) -> str:
 
 @command("undo")
 def undo(context: Context) -> None:
-    """Take back a move, if there is one."""
-    context.engine.session.history.undo()
+    """Take back a move. With none to take back it fails, except in Hex."""
+    history = context.engine.session.history
+    if not history.turns and not context.dialect.is_lenient:
+        raise InputError("cannot undo")
+    history.undo()
 
 
 @command("showboard")
@@ -78,6 +88,8 @@ def all_legal_moves(context: Context, *ignored: str) -> str:
 
 @command("final_score")
 def final_score(context: Context) -> str:
-    """`B+` or `W+` after a win or a resignation, otherwise `cannot score`."""
-    value = context.engine.result()
-    return "cannot score" if value is None else "B+" if value > 0 else "W+" if value < 0 else "0"
+    """`B+`, `W+` or `0` once the game is over, otherwise `cannot score`. Go is counted at any
+    time, like `B+3.5`, without the stones that the network takes to be dead."""
+    if (score := context.engine.score()) or context.dialect.is_lenient:
+        return score or "cannot score"
+    raise InputError("cannot score: the game is not over")

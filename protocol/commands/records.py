@@ -6,10 +6,13 @@ from .table import COLOURS, Context, command, parse_count, parse_path
 
 @command("loadsgf FILE [N]")
 def loadsgf(context: Context, *words: str) -> None:
-    """Start from the file's first game: its set-up, then its first N moves or all of them."""
+    """Start from the file's first game: its set-up, then its moves before number N (in Hex, up
+    to and with it), or all of them."""
     last = "".join(words[1:][-1:])
     has_count = last.lstrip("-").isdecimal()
     moves = parse_count("the number of moves", last) if has_count else None
+    if moves and not context.dialect.loadsgf_plays_move:
+        moves -= 1
     context.engine.load_sgf(parse_path(words[: len(words) - has_count]), moves)
     context.prepare()
 

@@ -13,8 +13,13 @@ if TYPE_CHECKING:
 DEFAULT_CENTISECONDS = 50
 SHORTEST_CENTISECONDS = 5
 # KataGo's requests for figures that this engine does not have.
-IGNORED_KEYS = {"ownership", "ownershipStdev", "movesOwnership", "movesOwnershipStdev"}
-IGNORED_KEYS |= {"pvVisits", "pvEdgeVisits"}
+IGNORED_KEYS = {
+    "ownershipStdev",
+    "movesOwnership",
+    "movesOwnershipStdev",
+    "pvVisits",
+    "pvEdgeVisits",
+}
 
 
 @dataclass
@@ -26,6 +31,7 @@ class _Stream:
     fewest: int = 0
     most: int | None = None
     root_info: bool = False
+    ownership: bool = False
     excluded: set[int] = field(default_factory=set)
 
     @property
@@ -33,9 +39,14 @@ class _Stream:
         return max(self.centiseconds, SHORTEST_CENTISECONDS) / 100
 
     def send(self, report: "Report") -> None:
-        line = info_line(report, listed_moves(report, self.fewest, self.most), self.as_floats)
+        moves = listed_moves(report, self.fewest, self.most)
+        outlook = self.context.engine.outlook(report, moves) if self.as_floats else None
+        line = info_line(report, moves, self.as_floats, outlook and outlook.leads)
         if self.root_info and self.as_floats:
             line += f" rootInfo visits {report.simulations} winrate {win_rate(report.value):.4f}"
+            line += f" scoreLead {outlook.lead:.1f}" if outlook else ""
+        if self.ownership and outlook:
+            line += " ownership " + " ".join(f"{share:.3f}" for share in outlook.ownership.flat)
         self.context.stream(line + "\n")
 
 
@@ -59,6 +70,8 @@ def _parse(context: Context, arguments: tuple[str, ...], as_floats: bool) -> _St
             stream.most = parse_count(key, values[0], low=1)
         elif key == "rootInfo":
             stream.root_info = values[0] == "true"
+        elif key == "ownership":
+            stream.ownership = values[0] == "true"
         elif key in ("avoid", "allow"):
             stream.excluded |= _excluded(stream, key, *values)
         elif key not in IGNORED_KEYS:
@@ -113,7 +126,7 @@ def lz_analyze(context: Context, *words: str) -> None:
 
 @command("kata-analyze [COLOUR] [INTERVAL] [KEY VALUE]...")
 def kata_analyze(context: Context, *words: str) -> None:
-    """As `lz-analyze`, in floats. It also takes `rootInfo true`."""
+    """As `lz-analyze`, in floats. It also takes `rootInfo true` and, in Go, `ownership true`."""
     _analyse(_parse(context, words, as_floats=True))
 
 
@@ -135,7 +148,7 @@ def graphics_analyze(context: Context, colour: str | None = None) -> str:
     report = context.engine.analyse_until(
         context.input_arrived,
         None if colour is None else parse_colour(colour),
-        lambda report: context.send(kata_graphics(report)),
+        lambda report: context.draw(kata_graphics(report)),
         DEFAULT_CENTISECONDS / 100,
         waits=False,
     )

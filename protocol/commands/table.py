@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Protocol
 
 from ...engine.declarations import Declaration
 from ...engine.errors import InputError
+from ..dialects import Dialect
 
 if TYPE_CHECKING:
     from ..engine import Engine
@@ -29,7 +30,11 @@ class Context(Protocol):
         """The `time.perf_counter()` at which the mover's clock began to run."""
         ...
 
+    dialect: Dialect
     send: Callable[[str], None]  # writes to the client, ahead of the reply
+
+    def draw(self, graphics: str) -> None:
+        """Send live graphics to where the client looks for them."""
 
     def stream(self, text: str) -> None:
         """Begin a successful reply now if need be, and add to it."""
@@ -58,6 +63,7 @@ class Command:
 
     usage: str
     handler: Handler
+    group: str = ""  # only the dialects that name it offer this command
 
     @property
     def help(self) -> str:
@@ -74,9 +80,13 @@ class Command:
 COMMANDS: dict[str, Command] = {}
 
 
-def command(usage: str) -> Callable[[Handler], Handler]:
+def commands_in(dialect: Dialect) -> dict[str, Command]:
+    return {name: item for name, item in COMMANDS.items() if dialect.offers(item.group)}
+
+
+def command(usage: str, group: str = "") -> Callable[[Handler], Handler]:
     def register(handler: Handler) -> Handler:
-        COMMANDS[usage.split()[0]] = Command(usage, handler)
+        COMMANDS[usage.split()[0]] = Command(usage, handler, group)
         return handler
 
     return register

@@ -68,6 +68,7 @@ def round_robin(
 
 def _with_random_moves(position: Position, count: int, random: np.random.Generator) -> Position:
     for _ in range(count):
-        after = position.play(int(random.choice(position.legal_actions)))
+        moves = [move for move in position.legal_actions if move != position.game.pass_action]
+        after = position.play(int(random.choice(moves or position.legal_actions)))
         position = position if after.is_over else after
     return position

@@ -56,6 +56,7 @@ class _Table:
             black=black,
             white=white,
             comment=comment,
+            komi=self.position.komi,
         )
         seconds, moves = self.seconds, self.moves_made
         return PlayedGame(

@@ -29,7 +29,7 @@ def assert_close(first, second, tolerance):
 
 @pytest.mark.parametrize("game", [Hex(1, 1), Hex(6, 3), Hex(19, 19)], ids=repr)
 def test_one_file_plays_every_size(game):
-    logits, value, q, _ = evaluation(tiny_model().evaluator(), game)
+    logits, value, q, *_ = evaluation(tiny_model().evaluator(), game)
     assert (logits.shape, value.shape, q.shape) == ((2, game.num_actions), (2,), logits.shape)
     assert np.isfinite(logits).all()
 

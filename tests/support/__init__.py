@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import time
@@ -15,6 +16,7 @@ from plyzero.models.network import Architecture
 
 ROOT = Path(__file__).parents[2]
 PLYZERO = [sys.executable, "-P", "-m", "plyzero.cli"]
+GNU_GO = shutil.which("gnugo") or shutil.which("gnugo", path="/usr/games")
 TINY = Architecture(blocks=1, channels=8)
 SMALL_BOARD = Hex(4, 4)
 TINY_RUN = """

@@ -83,7 +83,7 @@ def test_a_game_can_be_cut_short():
         (CLEAN.replace("c3", "f3"), "game 2: move 3: f3 is not a cell"),
         (CLEAN.replace("c3", "swap"), "game 2: move 3: a swap must"),
         (CLEAN.replace("SZ[5]", "SZ[50]"), "game 2: unacceptable size"),
-        ("(;FF[4]SZ[9]KM[7];B[cc])", r"game 2: it is not a game of hex, but has GM\[1\]"),
+        ("(;GM[6];B[cc])", r"game 2: it is not a game that plyzero plays, but has GM\[6\]"),
     ],
 )
 def test_damage_names_the_file_the_game_and_the_cause(tmp_path, second, cause):

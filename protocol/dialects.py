@@ -1,0 +1,55 @@
+"""Where the tools of different games disagree on GTP. It does not import JAX."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+# GTP fixes these texts, and some clients compare them exactly.
+FIXED_ERRORS = (
+    "unknown command",
+    "unacceptable size",
+    "illegal move",
+    "cannot undo",
+    "cannot score",
+    "cannot load file",
+)
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """The defaults are the standard's."""
+
+    groups: frozenset[str] = frozenset({"gogui", "gogui rules"})  # of commands beyond the general
+    fixed_errors: tuple[str, ...] = FIXED_ERRORS  # their reasons go to the log
+    is_lenient: bool = False  # `undo` on an empty board and `cannot score` are successes
+    loadsgf_plays_move: bool = False  # `loadsgf FILE N` stops after move N, not before it
+    winner_resigns: bool = False  # in a finished game; otherwise only the loser does
+    graphics_on_stdout: bool = False
+    settings: Mapping[str, Any] = field(default_factory=dict)
+
+    def offers(self, group: str) -> bool:
+        return not group or group in self.groups
+
+    def error_text(self, message: str) -> str:
+        return next((text for text in self.fixed_errors if message.startswith(text)), message)
+
+
+STANDARD = Dialect()
+GO = replace(
+    STANDARD,
+    groups=frozenset({"gogui", "go"}),
+    settings={"leave_dead_stones": True, "resign_below": 0.03},
+)
+# GoGui would misread Hex's cell names without a word, so it is offered nothing.
+HEX = Dialect(
+    frozenset(),
+    fixed_errors=(),
+    is_lenient=True,
+    loadsgf_plays_move=True,
+    winner_resigns=True,
+    graphics_on_stdout=True,
+)
+
+
+def dialect_of(game: str) -> Dialect:
+    return {"hex": HEX, "go": GO}.get(game, STANDARD)

@@ -1,0 +1,102 @@
+from contextlib import closing
+
+import numpy as np
+import pyspiel
+import pytest
+from support import GNU_GO, position_of
+
+from plyzero.engine.errors import IllegalMoveError
+from plyzero.engine.games import BLACK, WHITE, Go
+from plyzero.engine.games.go import REMEMBERED_BOARDS
+from plyzero.engine.position import Position
+from plyzero.protocol.client import GtpProcess
+
+BOARD = Go(5, 5)
+
+
+def sensible_moves(position):
+    return {position.format(a) for a in np.flatnonzero(position.game.sensible(position.state))}
+
+
+@pytest.mark.parametrize("side", [5, 9])
+def test_random_games_agree_with_open_spiel_up_to_a_repetition(side):
+    random, scored = np.random.default_rng(side), 0
+    rules = pyspiel.load_game("go", {"board_size": side, "komi": 2.5})
+    # OpenSpiel counts rows from the bottom.
+    flipped = [*np.arange(side * side).reshape(side, side)[::-1].ravel().tolist(), side * side]
+    for _ in range(12):
+        ours, theirs = Position.start(Go(side, side), 2.5), rules.new_initial_state()
+        while not theirs.is_terminal():
+            legal = {flipped[action] for action in theirs.legal_actions()}
+            assert set(ours.legal_actions) <= legal
+            for action in legal - set(ours.legal_actions):
+                assert "repeats" in ours.game.explain_illegal(ours.state, action)
+            is_late = len(ours.moves) > 1.2 * side * side and random.random() < 0.5
+            action = ours.game.pass_action if is_late else random.choice(ours.legal_actions)
+            ours = ours.play(action)
+            theirs.apply_action(flipped[action])
+            planes = np.reshape(theirs.observation_tensor(0), (-1, side, side))
+            assert np.array_equal(ours.game.stones(ours.state), (planes[0] - planes[1])[::-1])
+        if ours.is_over:
+            scored += 1
+            assert ours.black_value == theirs.returns()[0]
+    assert scored >= 10
+
+
+@pytest.mark.skipif(not GNU_GO, reason="needs GNU Go")
+@pytest.mark.parametrize(("side", "moves"), [(2, 150), (3, 400), (5, 400), (9, 400)])
+def test_legality_agrees_with_gnu_go_through_long_games(side, moves):
+    random, position = np.random.default_rng(0), Position.start(Go(side, side))
+    with closing(GtpProcess([GNU_GO, "--mode", "gtp", "--positional-superko"], 60)) as gnu_go:
+        gnu_go.send(f"boardsize {side}")
+        for _ in range(moves):
+            stones = position.legal_actions[:-1]
+            theirs = gnu_go.send(f"all_legal {position.mover_name}").split()
+            assert {position.format(action) for action in stones} == set(theirs)
+            action = random.choice(stones) if stones else position.game.pass_action
+            gnu_go.send(f"play {position.mover_name} {position.format(action)}")
+            position = position.play(action)
+
+
+def test_a_board_older_than_the_state_remembers_is_still_barred():
+    random, oldest = np.random.default_rng(1), 0
+    for _ in range(6):
+        position, boards = Position.start(Go(3, 3)), []
+        for _ in range(300):
+            position = position.play(random.choice(position.legal_actions[:-1] or [9]))
+            if position.moves[-1].action != 9:
+                assert position.state.board.tobytes() not in boards
+                boards.append(position.state.board.tobytes())
+            for action in np.flatnonzero(position.state.barred & (position.state.board == 0)):
+                board = np.asarray(position.game.step(position.state, action).board).tobytes()
+                oldest = max(oldest, len(boards) - boards.index(board) if board in boards else 0)
+        if oldest > REMEMBERED_BOARDS:
+            break
+    assert oldest > REMEMBERED_BOARDS
+
+
+def test_illegal_moves_are_explained():
+    ko = position_of(BOARD, "A2 B3 B1", "C3 C1 D2 B2 A4 B5").play_text("C2").with_turn(WHITE)
+    assert not ko.game.stones(ko.state)[3, 1]
+    for position, move, reason in [(ko, "B2", "ko"), (ko, "A1", "suicide"), (ko, "A2", "occupied")]:
+        with pytest.raises(IllegalMoveError, match=reason):
+            position.play_text(move)
+    assert ko.play_text("E5").play_text("E1").play_text("B2").state.board[17] == 0
+
+
+@pytest.mark.parametrize(("komi", "value"), [(4.5, 1), (5, 0), (5.5, -1), (-30, 1)])
+def test_two_passes_score_by_area(komi, value):
+    walls = position_of(BOARD, "C1 C2 C3 C4 C5", "D1 D2 D3 D4 D5").with_komi(komi)
+    assert not walls.play_text("pass").is_over
+    ended = walls.play_text("pass").play_text("pass")
+    assert (ended.is_over, ended.black_value) == (True, value)
+    assert not ended.play_text("A1").is_over
+
+
+def test_the_search_fills_false_eyes_but_no_true_ones():
+    true_eye = position_of(BOARD, "A2 B1 B2", "E5")
+    false_eye = position_of(BOARD, "A2 B1", "B2")
+    assert "A1" not in sensible_moves(true_eye)
+    assert "A1" in sensible_moves(false_eye)
+    assert "pass" not in sensible_moves(true_eye)
+    assert "pass" in sensible_moves(true_eye.with_turn(WHITE).play_text("pass").with_turn(BLACK))
