@@ -1,0 +1,182 @@
+"""`plyzero analyze`."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ..engine.declarations import Declaration
+from ..engine.errors import InputError
+from ..engine.files import check_writable, write_atomically
+from ..engine.games import Game, make_game
+from ..engine.records.formats import read_records
+from ..engine.records.line import Line
+from ..engine.records.record import GameRecord
+from ..models.catalogue import load_evaluator
+from ..selfplay.review import Finding, Review, Reviewer
+from ..selfplay.review_reports import annotated_sgf, figures_of, win_rate_picture
+from . import options
+from .display import Display
+from .terminal_board import printable
+
+GAMES_A_PICTURE = 12
+MOST_SIMULATIONS = 100_000
+PERCENT = options.DeclaredType(Declaration(1.0, "", low=0.1, high=100))
+
+
+@dataclass(frozen=True)
+class _Job:
+    """The chosen games of one file, by their numbers in it, and where their review goes."""
+
+    file: Path
+    games: dict[int, tuple[GameRecord, Line]]
+    stem: Path
+
+    @property
+    def sgf(self) -> Path:
+        return Path(f"{self.stem}.review.sgf")
+
+    @property
+    def pictures(self) -> dict[Path, list[int]]:
+        numbers = list(self.games)
+        return {
+            Path(f"{self.stem}.review{f'-{page + 1}' * bool(page)}.png"): numbers[
+                start : start + GAMES_A_PICTURE
+            ]
+            for page, start in enumerate(range(0, len(numbers), GAMES_A_PICTURE))
+        }
+
+
+@click.command()
+@click.argument("files", nargs=-1, required=True, type=options.FILE)
+@options.model
+@click.option(
+    "--simulations", type=click.IntRange(2, MOST_SIMULATIONS), default=400, help="A position."
+)
+@click.option("--games", "chosen", metavar="N|N-M", help="Of each file.  [default: all]")
+@click.option("--threshold", type=PERCENT, default=10.0, help="Least loss of a mistake, in %.")
+@click.option("--top", type=options.COUNT, default=5, help="Mistakes listed for each game.")
+@click.option("--out", type=options.FOLDER, default=".", help="For the SGF and the plot.")
+@click.option("--force", is_flag=True, help="Replace an earlier review.")
+@options.record_boardsize
+@click.option("--seed", type=options.SEED, default=0, help="Seed of random playouts.")
+@options.as_json
+def analyze(
+    files: tuple[Path, ...],
+    model: str | None,
+    simulations: int,
+    chosen: str | None,
+    threshold: float,
+    top: int,
+    out: Path,
+    force: bool,
+    boardsize: str | None,
+    seed: int,
+    as_json: bool,
+) -> None:
+    """Search every position of the games in FILES, and list the largest mistakes.
+
+    For each NAME it writes NAME.review.sgf, with win rates and better moves as variations, and
+    NAME.review.png, a plot of the win rate.
+    """
+    board = make_game("hex", boardsize) if boardsize else None
+    jobs = list(_jobs(files, board, chosen, out))
+    lines = [line for job in jobs for _, line in job.games.values()]
+    evaluators = {game: load_evaluator(model, game) for game in {line.game for line in lines}}
+    out.mkdir(parents=True, exist_ok=True)
+    for path in (path for job in jobs for path in (job.sgf, *job.pictures)):
+        check_writable(path)
+        if path.exists() and not force:
+            raise InputError(f"{path} exists; give --force to replace it, or another --out")
+
+    total, done, results = sum(len(line.positions) for line in lines), 0, []
+    with Display() as display:
+        for job in jobs:
+            findings: list[Finding] = []
+            for game, group in groupby((line for _, line in job.games.values()), lambda x: x.game):
+                positions = [position for line in group for position in line.positions]
+                reviewer = Reviewer(game, evaluators[game], simulations, seed)
+                for finding in reviewer.findings(positions):
+                    findings.append(finding)
+                    done += 1
+                    display.update(f"{done} of {total} positions", done / total)
+            results.append(_written(job, findings, threshold / 100, simulations))
+    figures = {"simulations": simulations, "positions": total, "files": results}
+    click.echo(json.dumps(figures) if as_json else "\n\n".join(_text(r, top) for r in results))
+
+
+def _jobs(
+    files: Sequence[Path], board: Game | None, chosen: str | None, out: Path
+) -> Iterator[_Job]:
+    first, last = _bounds(chosen) if chosen else (1, None)
+    taken: set[str] = set()
+    for file in files:
+        records = read_records(file, board)
+        if first > len(records):
+            raise InputError(f"{file} has no game {first}: it holds {len(records)}")
+        games = {}
+        for number, record in enumerate(records[first - 1 : last], first):
+            try:
+                games[number] = (record, Line.of_record(record))
+            except InputError as error:
+                raise InputError(f"{file}, game {number}: {error}") from error
+        name, copy = file.stem, 1
+        while name.casefold() in taken:
+            copy += 1
+            name = f"{file.stem}-{copy}"
+        taken.add(name.casefold())
+        yield _Job(file, games, out / name)
+
+
+def _bounds(text: str) -> tuple[int, int]:
+    if match := re.fullmatch(r"([0-9]{1,9})(?:-([0-9]{1,9}))?", text.strip()):
+        first, last = int(match[1]), int(match[2] or match[1])
+        if 1 <= first <= last:
+            return first, last
+    raise InputError(f"--games takes a number like 3 or a range like 1-10, not {text!r}")
+
+
+def _written(
+    job: _Job, findings: list[Finding], least_loss: float, simulations: int
+) -> dict[str, Any]:
+    waiting = iter(findings)
+    reviews = {
+        number: Review(record, line, [next(waiting) for _ in line.positions])
+        for number, (record, line) in job.games.items()
+    }
+    text = "".join(annotated_sgf(review, least_loss, simulations) for review in reviews.values())
+    write_atomically(job.sgf, text)
+    for path, numbers in job.pictures.items():
+        write_atomically(path, win_rate_picture({n: reviews[n] for n in numbers}, least_loss))
+    return {
+        "file": str(job.file),
+        "sgf": str(job.sgf),
+        "plots": list(map(str, job.pictures)),
+        "games": [{"number": n, **figures_of(review, least_loss)} for n, review in reviews.items()],
+    }
+
+
+def _text(result: dict[str, Any], top: int) -> str:
+    lines = []
+    for game in result["games"]:
+        lines.append(
+            f"{result['file']}, game {game['number']}: {game['black'] or 'Black'} against"
+            f" {game['white'] or 'White'}, {game['game']} {game['size']},"
+            f" {len(game['moves'])} moves. {game['result'] or 'No result'}."
+        )
+        lines.append(
+            "  move  player  played  win rate    better" if game["mistakes"] else "  No mistakes."
+        )
+        lines += [
+            f"  {mistake['number']:4}  {mistake['colour']:6}  {mistake['move']:6}"
+            f"  {mistake['before']:4.0%} >{mistake['after']:4.0%}  {' '.join(mistake['better'])}"
+            for mistake in game["mistakes"][:top]
+        ]
+        lines.append("")
+    lines.append(f"Wrote {', '.join([result['sgf'], *result['plots']])}")
+    return "\n".join(map(printable, lines))

@@ -1,0 +1,86 @@
+"""`plyzero play`."""
+
+from contextlib import ExitStack, closing
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+import click
+
+from ..engine.errors import InputError
+from ..engine.games import make_game
+from ..engine.records.formats import RecordAppender
+from ..engine.records.line import Line
+from ..engine.search.evaluators import Evaluator
+from ..engine.settings import TOP_LEVEL, Settings
+from ..models.catalogue import load_evaluator
+from ..selfplay.match.players import EnginePlayer
+from . import options
+from .entrants import Entrant, parse_entrants
+from .terminal_game import Seat, TerminalGame
+
+PERSON, ENGINE = "human", "engine"
+PATIENCE = 120  # seconds, beyond its thinking time, before a silent program forfeits
+
+
+@click.command()
+@click.argument("black", default=PERSON)
+@click.argument("white", default=ENGINE)
+@options.game
+@options.boardsize
+@options.model
+@options.declared(Settings, "level")
+@click.option("--time", "seconds", type=options.POSITIVE, default=2.0, help="Seconds a move.")
+@click.option("--out", type=options.FILE, help="Add the game to this file, finished or not.")
+@options.seed
+def play(
+    black: str,
+    white: str,
+    game: str,
+    boardsize: str | None,
+    model: str | None,
+    level: int,
+    seconds: float,
+    out: Path | None,
+    seed: int,
+) -> None:
+    """Play one game in the terminal. BLACK moves first; the default is `human engine`.
+
+    \b
+    A player is one of:
+      human        whoever is at the keyboard
+      engine       the search, with --model
+      any player of `plyzero match`, such as random, hex,level=3 or a GTP program
+    """
+    board = make_game(game, boardsize)
+    has_person = PERSON in (black, white)
+    settings = Settings(max_time=seconds, level=level, seed=seed, leave_dead_stones=has_person)
+    evaluator = cache(lambda: load_evaluator(model, board))
+    if model:
+        evaluator()
+    words = [word for word in (black, white) if word not in (PERSON, ENGINE)]
+    entrants = iter(parse_entrants(words, board, settings))
+
+    def seat(colour: int, word: str) -> Seat:
+        if word == PERSON:
+            return Seat(PERSON, None)
+        entrant = _engine(evaluator(), settings) if word == ENGINE else next(entrants)
+        if entrant.thinks_for_ever:
+            raise InputError(f"{word} has neither a time limit nor a limit on simulations")
+        player = entrant.make((colour,), False, PATIENCE + 2 * seconds, None)
+        return Seat(entrant.name, stack.enter_context(closing(player)))
+
+    with ExitStack() as stack:
+        appender = stack.enter_context(RecordAppender(out, board)) if out else None
+        seats = [seat(colour, word) for colour, word in enumerate((black, white))]
+        adviser = cache(lambda: EnginePlayer(evaluator(), replace(settings, level=TOP_LEVEL)))
+        table = TerminalGame(Line.start(board), seats, adviser, evaluator)
+        try:
+            table.run()
+        finally:
+            if appender and table.line.turns:
+                appender.add(table.record())
+
+
+def _engine(evaluator: Evaluator, settings: Settings) -> Entrant:
+    return Entrant(f"plyzero level {settings.level}", {}, settings, evaluator)

@@ -1,0 +1,143 @@
+"""What the page may read: the files and folders named on the command line, and its uploads.
+
+The page asks by name. Names are looked up in a list of what was found, and never become paths.
+"""
+
+import os
+import re
+import secrets
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import lru_cache
+from itertools import groupby, islice
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from ...engine.errors import InputError, describe
+from ...engine.records import packed, sgf
+from ...engine.records.formats import read_records
+from ...engine.records.record import GameRecord
+from ...models import catalogue
+from ...models.tabular import table
+from ...selfplay.loop.folder import RunFolder
+
+Kind = Literal["run", "games", "weights"]
+
+RECORD_SUFFIXES = (*sgf.SUFFIXES, packed.SUFFIX, ".npy", ".psq")
+WEIGHT_SUFFIXES = (catalogue.SUFFIX, table.SUFFIX)
+MOST_FILES = 50_000  # looked at under one folder
+MOST_JOINED_FILES = 1000
+KEPT_UPLOADS = 16
+
+
+class Entry(NamedTuple):
+    kind: Kind
+    paths: tuple[Path, ...]  # a run's folder, one file, or all of a folder's SGF files
+
+
+class Library:
+    def __init__(self, paths: Sequence[Path]) -> None:
+        self._roots: dict[str, Path] = {}
+        for path in paths:
+            root = path.resolve()
+            name, copy = Path(os.path.abspath(path)).name or "root", 1  # noqa: PTH100 (keeps links)
+            while self._roots.setdefault(name + f" ({copy})" * (copy > 1), root) != root:
+                copy += 1
+        self._uploads: dict[str, list[GameRecord]] = {}
+        self.entries: dict[str, Entry] = {}
+        self.refresh()
+
+    def refresh(self) -> None:
+        """A run that is still going adds files and drops others."""
+        self.entries = {
+            _shown(name): entry
+            for label, root in self._roots.items()
+            for name, entry in _entries(label, root)
+        }
+
+    def paths(self, name: str, kind: Kind) -> tuple[Path, ...]:
+        entry = self.entries.get(name)
+        if entry is None or entry.kind != kind:
+            raise InputError(f"{name} is not among the files that this server may read")
+        return entry.paths
+
+    def records(self, name: str) -> list[GameRecord]:
+        if records := self._uploads.get(name):
+            return records
+        if name.startswith("/"):
+            raise InputError("that upload is no longer on the server; open the file again")
+        paths = self.paths(name, "games")
+        with self.named_errors():
+            return _read(paths, tuple(path.stat().st_mtime_ns for path in paths))
+
+    def upload(self, name: str, content: bytes) -> str:
+        """Reads the games, and gives the name to ask for them by. Nothing stays on the disk."""
+        plain = re.sub(r"[^\w.-]", "_", name)[-60:].lstrip(".") or "upload"
+        with tempfile.TemporaryDirectory() as folder:
+            (path := Path(folder, plain)).write_bytes(content)
+            with _renaming({"": Path(folder)}):
+                records = read_records(path)
+        key = f"/{secrets.token_hex(8)}/{name}"
+        self._uploads = dict([*self._uploads.items(), (key, records)][-KEPT_UPLOADS:])
+        return key
+
+    @contextmanager
+    def named_errors(self) -> Iterator[None]:
+        """Errors call files what the page calls them."""
+        with _renaming(self._roots):
+            yield
+
+
+@contextmanager
+def _renaming(roots: dict[str, Path]) -> Iterator[None]:
+    try:
+        yield
+    except (InputError, OSError) as error:
+        text = describe(error)
+        for name, root in sorted(roots.items(), key=lambda item: -len(str(item[1]))):
+            text = text.replace(str(root) + ("" if name else os.sep), name)
+        raise InputError(text) from error
+
+
+@lru_cache(maxsize=8)
+def _read(paths: tuple[Path, ...], _modified: tuple[int, ...]) -> list[GameRecord]:
+    return [record for path in paths for record in read_records(path)]
+
+
+def _entries(label: str, root: Path) -> Iterator[tuple[str, Entry]]:
+    if not root.is_dir():
+        yield (
+            label,
+            Entry("weights" if root.suffix.lower() in WEIGHT_SUFFIXES else "games", (root,)),
+        )
+        return
+    for folder, group in groupby(islice(_files_under(root), MOST_FILES), lambda path: path.parent):
+        prefix, files = Path(label, folder.relative_to(root)).as_posix(), list(group)
+        if RunFolder(folder).metrics in files:
+            yield prefix, Entry("run", (folder,))
+        joined = tuple(path for path in files if path.suffix.lower() in sgf.SUFFIXES)
+        if 1 < len(joined) <= MOST_JOINED_FILES:
+            yield f"{prefix}/*.sgf", Entry("games", joined)
+        for path in files:
+            if path.suffix.lower() in (*RECORD_SUFFIXES, *WEIGHT_SUFFIXES):
+                kind = "weights" if path.suffix.lower() in WEIGHT_SUFFIXES else "games"
+                yield f"{prefix}/{path.name}", Entry(kind, (path,))
+
+
+def _files_under(root: Path) -> Iterator[Path]:
+    """Folder by folder. Hidden files, and links that lead out of the root, are left out."""
+    for folder, subfolders, names in os.walk(root):
+        subfolders[:] = sorted((n for n in subfolders if n[0] != "."), key=_natural_order)
+        for name in sorted((name for name in names if name[0] != "."), key=_natural_order):
+            path = Path(folder, name)
+            if path.is_file() and (not path.is_symlink() or path.resolve().is_relative_to(root)):
+                yield path
+
+
+def _natural_order(name: str) -> str:
+    return re.sub(r"[0-9]+", lambda digits: digits[0].zfill(12), name.lower())
+
+
+def _shown(name: str) -> str:
+    return os.fsencode(name).decode(errors="replace")

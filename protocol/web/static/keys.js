@@ -1,0 +1,31 @@
+// Keyboard shortcuts.
+
+import { openNeighbour } from "./browse-panel.js";
+import { byId } from "./dom.js";
+import { STEPS } from "./moves.js";
+
+const press = (id) => () => byId(id).hidden || byId(id).click();
+
+const EVERYWHERE = { ArrowLeft: STEPS.back, ArrowRight: STEPS.forward, Home: STEPS.first, End: STEPS.last };
+const BY_MODE = {
+  play: { u: press("undo"), h: press("hint"), " ": press("pause") },
+  analyse: { " ": press("toggle-analysis"), Escape: press("leave-variation") },
+  browse: { ArrowUp: () => openNeighbour(-1), ArrowDown: () => openNeighbour(1) },
+};
+
+/** Whether the focused control has a use of its own for this key. */
+function isTaken({ target, key }) {
+  if (target.closest("dialog, input")) return true;
+  if (target.closest("select")) return !["ArrowLeft", "ArrowRight"].includes(key);
+  return key === " " && target.matches("button");
+}
+
+addEventListener("keydown", (event) => {
+  const action = EVERYWHERE[event.key] ?? BY_MODE[document.body.dataset.mode]?.[event.key];
+  if (!action || event.ctrlKey || event.metaKey || event.altKey || isTaken(event)) return;
+  event.preventDefault();
+  action();
+});
+
+// A button that was clicked lets go of the focus, or the space bar would click it again.
+addEventListener("click", (event) => event.detail && event.target.closest("main button, nav button")?.blur());

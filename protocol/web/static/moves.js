@@ -1,0 +1,66 @@
+// The list of moves, and the ways of stepping through it.
+
+import { byId, changeDetector, fill, html, reveal } from "./dom.js";
+import { send } from "./link.js";
+import { chip } from "./pieces.js";
+
+const list = byId("moves");
+const turnsChanged = changeDetector();
+
+export const STEPS = {
+  first: () => send("goto", { turn: 0 }),
+  back: () => send("step", { by: -1 }),
+  forward: () => send("step", { by: 1 }),
+  last: () => send("goto", { turn: Number.MAX_SAFE_INTEGER }),
+};
+
+export function showMoves(view, canMove) {
+  const { turns, cursor, fork, board, origin } = view;
+  if (turnsChanged(turns, fork, board.style)) {
+    const item = ({ move, colour }, index) =>
+      html(
+        "li",
+        { class: fork != null && index >= fork && "tried" },
+        html(
+          "button",
+          { tabindex: -1, click: () => send("goto", { turn: index + 1 }) },
+          html("small", {}, String(index + 1)),
+          chip(board.style, colour),
+          html("span", {}, move),
+        ),
+      );
+    fill(list, turns.map(item));
+  }
+  list.querySelector("[aria-current]")?.removeAttribute("aria-current");
+  list.children[cursor - 1]?.setAttribute("aria-current", "step");
+  if (turns.length) reveal(list, list.children[Math.max(cursor - 1, 0)]);
+
+  byId("counter").textContent = `${cursor} / ${turns.length}`;
+  for (const button of byId("stepper").querySelectorAll("button")) {
+    button.disabled = ["first", "back"].includes(button.dataset.step) ? !cursor : cursor === turns.length;
+  }
+  const komi = view.komi == null ? "" : `, komi ${view.komi}`;
+  byId("game-title").textContent = `${view.title} ${view.size.join("×")}${komi}`;
+  byId("comment").textContent = origin?.comment ?? "";
+  byId("comment").hidden = !origin?.comment;
+  byId("leave-variation").hidden = fork == null;
+  byId("typed-move").hidden = view.mode === "browse" || (!canMove && !view.play?.canResign);
+}
+
+export function download({ name, text }) {
+  const href = URL.createObjectURL(new Blob([text], { type: "application/x-go-sgf" }));
+  html("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
+for (const button of byId("stepper").querySelectorAll("button")) {
+  button.addEventListener("click", STEPS[button.dataset.step]);
+}
+byId("download").addEventListener("click", () => send("download"));
+byId("leave-variation").addEventListener("click", () => send("leave variation"));
+byId("typed-move").addEventListener("submit", (event) => {
+  event.preventDefault();
+  const move = event.target.elements.move.value.trim();
+  if (move) send("move", { move });
+  event.target.reset();
+});

@@ -1,0 +1,156 @@
+"""Boards, searches and records as JSON. Win rates are the mover's unless they are named Black's."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ...engine.games import colour_sign
+from ...engine.position import Position
+from ...engine.records.record import GameRecord
+from ...engine.search.opinion import Opinion
+from ...engine.search.report import Report
+from ...selfplay.verdicts import Verdict
+from .sheet import Sheet
+
+View = dict[str, Any]
+
+SHOWN_LINES = 6
+LONGEST_LINE = 12
+SMALLEST_SHARE = 0.005
+
+
+def move_view(position: Position, action: int) -> View:
+    return {"move": position.format(action), "cell": position.game.cell_of(position.state, action)}
+
+
+def board_view(sheet: Sheet) -> View:
+    position, game = sheet.position, sheet.line.game
+    stones = game.stones(position.state)
+    territory = sheet.verdict.territory if sheet.verdict and sheet.is_at_end else None
+    legal = set(() if position.is_over else position.legal_actions)
+    last = None
+    if sheet.cursor:
+        is_swap = sheet.line.turns[sheet.cursor - 1].action is None
+        before = sheet.line.positions[0 if is_swap else sheet.cursor - 1]
+        last = game.cell_of(before.state, position.moves[-1].action)
+    return {
+        "style": "text" if stones is None else game.board_style,
+        "columns": game.column_names(),
+        "rows": game.row_names(),
+        "stones": None if stones is None else stones.tolist(),
+        "text": game.draw(position.state) if stones is None else None,
+        "digest": position.digest(),
+        "toPlay": position.to_play,
+        "legal": [move_view(position, a) for a in game.listing_order() if a in legal],
+        "last": last,
+        "winningLine": game.winning_line(position.state) if position.is_over else [],
+        "ownership": np.round(territory.ownership, 2).tolist() if territory else None,
+        "dead": sorted(np.array(list(territory.dead), int).tolist()) if territory else [],
+    }
+
+
+def thoughts_view(report: Report, opinion: Opinion) -> View:
+    """Every legal move, the best first."""
+    position = report.position
+    searched = {candidate.action: candidate for candidate in report.candidates}
+    has_q = np.ptp(opinion.action_values) > 0
+    moves = []
+    for rank, action in enumerate(dict.fromkeys([*searched, *position.legal_actions])):
+        candidate = searched.get(action)
+        is_valued = candidate is not None and (candidate.visits > 0 or candidate.is_proven)
+        value = candidate.value if candidate and is_valued else None if rank else report.value
+        has_line = candidate and value is not None and rank < SHOWN_LINES
+        moves.append(
+            {
+                **move_view(position, action),
+                "visits": candidate.visits if candidate else 0,
+                "win": _rate(value),
+                "policy": round(float(opinion.priors[action]), 4),
+                "q": _rate(opinion.action_values[action]) if has_q else None,
+                "line": _line_view(position, candidate.line) if candidate and has_line else [],
+            }
+        )
+    return {
+        "simulations": report.simulations,
+        "perSecond": round(report.rate),
+        "isProven": not math.isnan(report.proof),
+        "moves": moves,
+    }
+
+
+def recorded_view(sheet: Sheet) -> View | None:
+    """What the search made of this position when the game was played, if the file kept it."""
+    row = _row_of(sheet, sheet.cursor)
+    if row is None or sheet.origin is None or sheet.origin.record.policies is None:
+        return None
+    record = sheet.origin.record
+    shares, values = record.learned_policies()[row], record.searched_values()[row]
+    played = sheet.line.turns[sheet.cursor].action
+    actions = [
+        action
+        for action in np.argsort(-shares, kind="stable").tolist()
+        if shares[action] >= SMALLEST_SHARE or action == played
+    ]
+    moves = [
+        {
+            **move_view(sheet.position, action),
+            "share": round(float(shares[action]), 4),
+            "win": _rate(values[action]),
+            "isPlayed": action == played,
+        }
+        for action in actions
+    ]
+    return {"moves": moves} if shares.any() else None
+
+
+def recorded_rates(sheet: Sheet) -> list[float | None] | None:
+    """Black's win rate at each position, from the value of the move that the search liked best."""
+    record = sheet.origin and sheet.origin.record
+    if not record or record.action_values is None or np.isnan(record.action_values).all():
+        return None
+    rates: list[float | None] = []
+    policies = record.learned_policies()
+    for turn, position in enumerate(sheet.line.positions):
+        row = _row_of(sheet, turn)
+        value = math.nan if row is None else record.action_values[row, policies[row].argmax()]
+        rates.append(_rate(colour_sign(position.to_play) * value))
+    return rates
+
+
+def game_list(records: Sequence[GameRecord]) -> list[View]:
+    return [
+        {
+            "black": record.black,
+            "white": record.white,
+            "size": record.game.size_text,
+            "turns": len(record.moves) - record.setup + bool(record.swap),
+            **verdict_view(Verdict.of_record(record)),
+        }
+        for record in records
+    ]
+
+
+def verdict_view(verdict: Verdict | None) -> View:
+    return {"result": verdict and str(verdict), "winner": verdict and verdict.winner}
+
+
+def _row_of(sheet: Sheet, turn: int) -> int | None:
+    """In a record's arrays, which have no row for a swap or for the last position."""
+    turns = sheet.line.turns
+    if turn >= len(turns) or (sheet.line.has_swap and turn < 2):
+        return None
+    return len(sheet.line.positions[turn].moves)
+
+
+def _line_view(position: Position, actions: Sequence[int]) -> list[View]:
+    steps = []
+    for action in actions[:LONGEST_LINE]:
+        steps.append({**move_view(position, action), "colour": position.to_play})
+        position = position.play(action)
+    return steps
+
+
+def _rate(value: float | None) -> float | None:
+    return None if value is None or math.isnan(value) else round((1 + float(value)) / 2, 4)

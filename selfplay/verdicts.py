@@ -1,0 +1,57 @@
+"""How a game ended, as people count it and in their words."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ..engine.games import COLOUR_NAMES
+from ..engine.position import Position
+from ..engine.records.record import Ending, GameRecord
+from ..engine.search.evaluators import Evaluator
+from ..engine.territory import Territory, judge_territory
+
+MANNERS: dict[Ending, str] = {
+    "resignation": " by resignation",
+    "forfeit": " by forfeit",
+    "move limit": " at the move limit",
+}
+
+
+class Verdict(NamedTuple):
+    black_value: float
+    ending: Ending = "rules"
+    margin: float | None = None  # Black's lead in points
+    territory: Territory | None = None
+
+    @classmethod
+    def of_record(cls, record: GameRecord) -> "Verdict | None":
+        if record.black_value is None:
+            return None
+        return cls(record.black_value, record.ending, record.margin)
+
+    @property
+    def winner(self) -> int | None:
+        return None if self.black_value == 0 else int(self.black_value < 0)
+
+    def applied_to(self, record: GameRecord) -> GameRecord:
+        value = float(self.black_value)
+        return replace(record, black_value=value, ending=self.ending, margin=self.margin)
+
+    def __str__(self) -> str:
+        manner = MANNERS.get(self.ending, "")
+        if self.winner is None:
+            return f"Drawn{manner}"
+        if self.margin:
+            points = abs(self.margin)
+            manner = f" by {points:g} point{'s' * (points != 1)}"
+        return f"{COLOUR_NAMES[self.winner].capitalize()} wins{manner}"
+
+
+def final_verdict(position: Position, evaluator: Callable[[], Evaluator]) -> Verdict:
+    """Of a finished game. People leave dead stones on the board, so territory is judged."""
+    if not position.game.encoding.ownership:
+        return Verdict(position.black_value)
+    territory = judge_territory(position, evaluator())
+    return Verdict(float(np.sign(territory.margin)), "rules", territory.margin, territory)
