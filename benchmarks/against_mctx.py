@@ -1,9 +1,11 @@
-"""The search against mctx on pgx, and against the bare network, on 11x11 Hex.
+"""The search against mctx on pgx, and against the bare network, in any game.
 
-Run it on one core: taskset -c 0 .venv/bin/python benchmarks/against_mctx.py
+Run it on one core: taskset -c 0 .venv/bin/python benchmarks/against_mctx.py [GAME [SIZE]]
+A game with no shipped network gets a random one of the default shape.
 """
 
 import json
+import sys
 from typing import Any
 
 import jax
@@ -12,15 +14,24 @@ import mctx
 import pgx
 from pgx._src.games.hex import Game as PgxHex
 
-from plyzero.engine.games import Hex
+from plyzero.engine.games import Hex, make_game
 from plyzero.engine.runtime import available_cores
 from plyzero.engine.search.evaluators import ConstantEvaluator
-from plyzero.models.catalogue import load_model
+from plyzero.models.catalogue import load_model, shipped_names
+from plyzero.models.model import Model
+from plyzero.models.network import Architecture
 from plyzero.models.tuning import processor_name
 from plyzero.selfplay import speed
 
 SIMULATIONS = 4096
-SECONDS = 4
+SECONDS = 3
+PGX_NAMES = {
+    "hex 11x11": "hex",
+    "go 9x9": "go_9x9",
+    "go 19x19": "go_19x19",
+    "connect4 7x6": "connect_four",
+    "tictactoe 3x3": "tic_tac_toe",
+}
 
 
 def mctx_workload(init: Any, legal: Any, step: Any) -> speed.Workload:
@@ -61,9 +72,9 @@ def mctx_workload(init: Any, legal: Any, step: Any) -> speed.Workload:
     return work
 
 
-def mctx_on_environment() -> speed.Workload:
+def mctx_on_environment(name: Any) -> speed.Workload:
     """pgx's public interface, as its AlphaZero example uses it."""
-    environment = pgx.make("hex")
+    environment = pgx.make(name)
 
     def step(state: Any, action: jax.Array) -> tuple[Any, ...]:
         after = environment.step(state, action)
@@ -83,14 +94,17 @@ def mctx_on_bare_rules() -> speed.Workload:
     return mctx_workload(lambda _: rules.init(), rules.legal_action_mask, step)
 
 
-def main() -> None:
-    game, constant = Hex(11, 11), ConstantEvaluator()
-    network = load_model(None, game).evaluator()
-    batch_sizes = (8, 16, 32, 128)
+def main(name: str = "hex", size: str | None = None) -> None:
+    game, constant = make_game(name, size), ConstantEvaluator()
+    model = load_model(None, game) if shipped_names(game) else Model.random(game, Architecture())
+    network, batch_sizes, rivals = model.evaluator(), (8, 32), {}
+    if pgx_name := PGX_NAMES.get(f"{game.name} {game.size_text}"):
+        rivals["mctx on pgx"] = mctx_on_environment(pgx_name)
+    if game == Hex(11, 11):
+        rivals["mctx on bare rules"] = mctx_on_bare_rules()
     rates = speed.rates(
         {
-            "mctx on pgx": mctx_on_environment(),
-            "mctx on bare rules": mctx_on_bare_rules(),
+            **rivals,
             "constant, 4,096": speed.search_workload(game, constant, SIMULATIONS),
             "constant, 100,000": speed.search_workload(game, constant, 100_000),
             **{f"network, {n}": speed.network_workload(game, network, n) for n in batch_sizes},
@@ -101,8 +115,7 @@ def main() -> None:
     )
     bare = max(rates[f"network, {size}"] for size in batch_sizes)
     ratios = {
-        "against mctx on pgx": rates["constant, 4,096"] / rates["mctx on pgx"],
-        "against mctx on bare rules": rates["constant, 4,096"] / rates["mctx on bare rules"],
+        **{f"against {rival}": rates["constant, 4,096"] / rates[rival] for rival in rivals},
         "100,000 against 4,096": rates["constant, 100,000"] / rates["constant, 4,096"],
         "search against network": rates["search"] / bare,
         "self-play against network": rates["self-play"] / bare,
@@ -117,4 +130,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])

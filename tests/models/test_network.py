@@ -39,7 +39,7 @@ def test_every_execution_computes_the_same_function():
     first, *others = tuning.candidates()
     expected = evaluation(replace(evaluator, execution=first))
     for execution in others:
-        tolerance = 1e-3 if execution.precision == "float32" else 0.4
+        tolerance = {"float32": 1e-3, "int16": 0.05, "bfloat16": 0.4}[execution.precision]
         assert_close(evaluation(replace(evaluator, execution=execution)), expected, tolerance)
 
 
@@ -103,3 +103,12 @@ def test_bad_weight_files_are_refused_with_the_cause(tmp_path, content, cause):
     (tmp_path / "w.safetensors").write_bytes(content())
     with pytest.raises(InputError, match=cause):
         Model.load(tmp_path / "w.safetensors", SMALL_BOARD)
+
+
+def test_a_form_that_fails_on_this_machine_is_not_chosen(tmp_path, monkeypatch):
+    def refuse(*_):
+        raise RuntimeError("no such processor")
+
+    monkeypatch.setenv("PLYZERO_CACHE", str(tmp_path))
+    monkeypatch.setattr("plyzero.models.network.convolve", refuse)
+    assert tuning.fastest_execution.__wrapped__("hexagonal", 8).form != "native"
