@@ -6,26 +6,48 @@ import click
 
 from ..engine.errors import InputError
 from ..engine.files import check_writable
-from ..engine.games import make_game
-from ..engine.records.formats import read_records, write_records
+from ..engine.records.formats import files_written, read_files, write_records
 from . import options
 from .display import print_figures
 
 
 @click.command()
-@click.argument("files", nargs=-1, required=True, type=options.FILE)
+@click.argument("files", nargs=-1, required=True, type=options.RECORDS)
 @click.argument("out", type=options.FILE)
+@options.record_game
 @options.record_boardsize
 @click.option("--force", is_flag=True, help="Replace OUT if it exists.")
 @options.as_json
 def convert(
-    files: tuple[Path, ...], out: Path, boardsize: str | None, force: bool, as_json: bool
+    files: tuple[Path, ...],
+    out: Path,
+    game: str | None,
+    boardsize: str | None,
+    force: bool,
+    as_json: bool,
 ) -> None:
-    """Write the games of FILES to OUT: SGF for .sgf, packed for .games, else MoHex's format."""
-    check_writable(out)
-    if out.exists() and not force:
-        raise InputError(f"{out} exists; give --force to replace it")
-    board = make_game("hex", boardsize) if boardsize else None
-    records = [record for file in files for record in read_records(file, board)]
+    """Write the games of FILES to OUT, in the format that its name gives.
+
+    \b
+      NAME.sgf     SGF
+      NAME.games   packed, with all that the search found
+      s.npy        Gomoku positions, with pie.npy and z.npy beside it
+      NAME.npy     Gomoku games as lists of moves
+      NAME.psq     one Gomoku game, for Piskvork
+      any other    MoHex's self-play format
+    """
+    for path in files_written(out):
+        check_writable(path)
+        if path.exists() and not force:
+            raise InputError(f"{path} exists; give --force to replace it")
+    records = read_files(files, game, boardsize)
     write_records(out, records)
-    print_figures({"games": len(records), "moves": sum(len(r.moves) for r in records)}, as_json)
+    results = [record.black_value for record in records if record.black_value is not None]
+    figures = {
+        "games": len(records),
+        "moves": sum(len(record.moves) for record in records),
+        "black_wins": sum(result > 0 for result in results),
+        "white_wins": sum(result < 0 for result in results),
+        "draws": results.count(0),
+    }
+    print_figures(figures, as_json)

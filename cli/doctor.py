@@ -5,56 +5,105 @@ import platform
 import shlex
 import shutil
 import sys
+import sysconfig
 from pathlib import Path
 
 import click
 import jax
 
+from ..engine import own_games
+from ..engine.errors import InputError
 from ..engine.files import cache_folder
+from ..engine.games import Game, Gomoku, Hex, make_game
+from ..engine.games.conformance import ConformanceError, check_game
 from ..engine.runtime import available_cores
 from ..engine.settings import Settings
 from ..engine.version import VERSION
-from ..models.catalogue import load_model
+from ..models.model import Model
+from ..models.tabular.table import ValueTable, is_table
 from ..models.tuning import processor_name
 from ..protocol.engine import Engine
 from . import options
 from .display import print_figures
 
-GUI_SIZES = ("11", "13", "19")
-
 
 @click.command()
 @options.game
 @click.option(
-    "--boardsize", "sizes", multiple=True, default=GUI_SIZES, help="Sizes to compile for."
+    "--boardsize", "sizes", multiple=True, help="Sizes to compile for.  [default: the usual ones]"
 )
 @options.model
 @options.as_json
 def doctor(game: str, sizes: tuple[str, ...], model: str | None, as_json: bool) -> None:
     """Check the installation, warm the cache, and print the command to give each GUI."""
+    board = make_game(game)
+    sizes = sizes or _usual_sizes(board)
+    if own_games.is_reference(game):
+        _check_rules(game, sizes)
     engine = Engine(game, sizes[0], model, Settings(max_simulations=100, early_stop=False))
-    network = load_model(model, engine.session.game)
     for size in sizes:
         click.echo(f"compiling and playing a move on size {size}", err=True)
         engine.resize(size)
         engine.suggest_move(0, lambda: False)
         engine.session.opinion(engine.session.history.position)
-    words = _launcher() + (["--model", str(Path(engine.network_name).resolve())] if model else [])
+    words = _launcher() + ([] if isinstance(board, Hex) else ["--game", _game_word(game, board)])
+    words += ["--model", str(Path(engine.network_name).resolve())] if model else []
     command = " ".join(f'"{word}"' if " " in word else word for word in words)  # as HexGui reads it
-    trained = ", ".join(f"{name} {value}" for name, value in network.provenance.items())
     figures = {
         "plyzero": f"{VERSION}, Python {platform.python_version()}, JAX {jax.__version__}",
         "device": f"{jax.default_backend()}: {processor_name()}, cores: {available_cores()}",
         "network": engine.network_name,
-        "trained": f"{network.architecture}; {trained}",
+        "trained": _training(engine),
         "cache": _cache_state(),
         "program": command,
-        "HexGui": f"hexgui -program {shlex.quote(command)}",
-        "twogtp": f"twogtp.py --p1cmd {shlex.quote(command)}",
+        **_front_ends(board, command),
     }
     if jax.default_backend() == "cpu" and shutil.which("nvidia-smi"):
         figures["warning"] = "JAX sees no GPU; if there is one, install the cuda extra"
     print_figures(figures, as_json)
+
+
+def _check_rules(game: str, sizes: tuple[str, ...]) -> None:
+    for size in sizes:
+        click.echo(f"testing the rules on size {size}", err=True)
+        try:
+            check_game(make_game(game, size))
+        except ConformanceError as error:
+            raise InputError(f"the rules of {game} fail the conformance test: {error}") from error
+
+
+def _usual_sizes(board: Game) -> tuple[str, ...]:
+    """The default, and those that the GUIs for this kind of board offer beside it."""
+    others = ("9", "13") if board.encoding.ownership else ()
+    return (str(board.default_size), *(("13", "19") if isinstance(board, Hex) else others))
+
+
+def _training(engine: Engine) -> str:
+    path, game = Path(engine.network_name), engine.session.game
+    if not path.is_file():
+        return "no"
+    if is_table(path):
+        table = ValueTable.load(path, game)
+        return f"a table of {len(table)} states; games {table.games}"
+    network = Model.load(path, game)
+    amounts = ", ".join(f"{name} {value}" for name, value in network.provenance.items())
+    return f"{network.architecture}; {amounts}"
+
+
+def _game_word(word: str, board: Game) -> str:
+    """A user's own module is named by its file, to be found from any folder."""
+    module = sys.modules[type(board).__module__]
+    is_loose_file = own_games.is_reference(word) and not module.__package__
+    return f"{module.__file__}:{type(board).__name__}" if is_loose_file else word
+
+
+def _front_ends(board: Game, command: str) -> dict[str, str]:
+    quoted = shlex.quote(command)
+    if isinstance(board, Hex):
+        return {"HexGui": f"hexgui -program {quoted}", "twogtp": f"twogtp.py --p1cmd {quoted}"}
+    brain = shutil.which("pbrain-plyzero", path=sysconfig.get_path("scripts"))
+    managers = {"Gomocup": brain} if brain and isinstance(board, Gomoku) else {}
+    return {"GoGui": f"gogui -program {quoted}", **managers}
 
 
 def _launcher() -> list[str]:

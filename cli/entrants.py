@@ -5,24 +5,29 @@ import itertools
 import os
 import shlex
 import shutil
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ..engine.clock import Clock
+from ..engine.declarations import Declaration
 from ..engine.errors import InputError
 from ..engine.games import Game
 from ..engine.search.evaluators import Evaluator, PlayoutEvaluator
 from ..engine.settings import MAX_SIMULATIONS, TOP_LEVEL, Settings
-from ..models.catalogue import SUFFIX, find_model, shipped_names
-from ..models.model import Model
+from ..models.catalogue import SUFFIX, find_model, load_evaluator, shipped_names
+from ..models.tabular import table
 from ..protocol.client import GtpPlayer
+from ..selfplay.match.baselines import DEFAULT_DEPTH, ExpertPlayer, LookaheadPlayer, RuleBasedPlayer
 from ..selfplay.match.players import BatchedPlayer, EnginePlayer, Player, RandomPlayer
+from ..selfplay.td.learner import Learner
 
 GTP_PREFIX = "gtp:"
+WITHOUT_SEARCH = ("random", "rule-based", "expert", "lookahead")
 # Beyond this a batch of trees takes too much memory, and one tree fills a network call anyway.
 MOST_BATCHED_SIMULATIONS = 2000
 BATCHED_SETTINGS = {
@@ -37,7 +42,7 @@ BATCHED_SETTINGS = {
 
 @dataclass(frozen=True)
 class Entrant:
-    """A random player, unless it has a command or an evaluator."""
+    """An outside program if it has a command, and the search if it has an evaluator."""
 
     name: str
     terms: dict[str, Any]  # all that must be the same for a match to resume
@@ -45,6 +50,7 @@ class Entrant:
     evaluator: Evaluator | None = None
     command: tuple[str, ...] = ()
     setup: tuple[str, ...] = ()
+    from_seed: Callable[[int], Player] = RandomPlayer  # makes any other player
 
     @property
     def can_batch(self) -> bool:
@@ -70,7 +76,7 @@ class Entrant:
             return GtpPlayer(self.command, self.setup, timeout, times)
         seed = int(np.random.SeedSequence([self.settings.seed, *entropy]).generate_state(1)[0])
         if self.evaluator is None:
-            return RandomPlayer(seed)
+            return self.from_seed(seed)
         settings = replace(self.settings, seed=seed)
         if batched:
             return BatchedPlayer(self.evaluator, settings)
@@ -103,7 +109,8 @@ def _is_program(word: str, game: Game) -> bool:
     if word.startswith(GTP_PREFIX):
         return True
     source = _split_settings(word)[0]
-    is_own = source in ("random", "playouts", *shipped_names(game)) or source.endswith(SUFFIX)
+    is_own = source in (*WITHOUT_SEARCH, "playouts", *shipped_names(game))
+    is_own |= source.endswith((SUFFIX, table.SUFFIX))
     if is_own or os.path.isdir(source):  # noqa: PTH112 (a long command line is no error)
         return False
     return " " in source.strip() or shutil.which(source) is not None
@@ -129,14 +136,34 @@ def _program(word: str, settings: Settings) -> Entrant:
 def _own(word: str, game: Game, settings: Settings) -> Entrant:
     source, changes = _split_settings(word)
     name = changes.pop("name", word)
+    if source in WITHOUT_SEARCH:
+        return _baseline(name, source, changes, game, settings)
     settings = settings.updated(changes)
-    if source == "random":
-        return Entrant(name, {"player": source}, settings)
     if settings.allow_swap:
         raise InputError("matches are played without the swap rule, on paired openings")
     if source == "playouts":
         return Entrant(name, {"player": source, **settings.values()}, settings, PlayoutEvaluator())
     path = find_model(source, game)
-    evaluator = Model.load(path, game).evaluator()
-    terms = {"weights": hashlib.sha256(path.read_bytes()).hexdigest(), **settings.values()}
-    return Entrant(name, terms, settings, evaluator)
+    terms = {"weights": hashlib.sha256(path.read_bytes()).hexdigest()}
+    # A table plays its own best move, unless settings of the search follow its name.
+    if table.is_table(path) and changes.keys() <= {"seed"}:
+        greedy = partial(Learner.frozen, table.ValueTable.load(path, game))
+        return Entrant(name, terms, settings, from_seed=greedy)
+    return Entrant(name, terms | settings.values(), settings, load_evaluator(str(path), game))
+
+
+def _baseline(
+    name: str, kind: str, changes: dict[str, str], game: Game, settings: Settings
+) -> Entrant:
+    terms: dict[str, Any] = {"player": kind}
+    if kind == "lookahead":
+        depth = changes.pop("depth", DEFAULT_DEPTH)
+        terms["depth"] = Declaration(DEFAULT_DEPTH, "", low=1).convert("depth", depth)
+    makers: dict[str, Callable[[int], Player]] = {
+        "random": RandomPlayer,
+        "rule-based": lambda _: RuleBasedPlayer(game),
+        "expert": partial(ExpertPlayer, game),
+        "lookahead": lambda seed: LookaheadPlayer(game, seed, terms["depth"]),
+    }
+    makers[kind](0)  # refuses a game that it cannot play, before anything is written
+    return Entrant(name, terms, settings.updated(changes), from_seed=makers[kind])

@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from ..engine import own_games
 from ..engine.declarations import Declaration, Declared
 from ..engine.errors import InputError
 
@@ -14,13 +15,29 @@ FILE = click.Path(dir_okay=False, path_type=Path)
 FOLDER = click.Path(file_okay=False, path_type=Path)
 COUNT = click.IntRange(1)
 SEED = click.IntRange(0, 2**32 - 1)
+RECORDS = click.Path(path_type=Path)  # a file, or a folder of .npy files
 
-game = click.option("--game", default="hex", metavar="NAME", help="The game.")
+
+def game_option(default: str | None, help: str) -> Callable[[Any], Any]:
+    """`--game`. It is the one place that allows a user's own game to be imported."""
+
+    def allowing(_context: click.Context, _option: click.Parameter, name: str | None) -> str | None:
+        if name and own_games.is_reference(name):
+            own_games.allow(name)
+        return name
+
+    return click.option(
+        "--game", default=default, metavar="NAME|MODULE:CLASS", callback=allowing, help=help
+    )
+
+
+game = game_option("hex", "The game.")
+record_game = game_option(None, "For files that do not state theirs, or are of your own game.")
 boardsize = click.option(
     "--boardsize", metavar="SIZE", help="Like 11 or 7x5.  [default: the game's own]"
 )
 record_boardsize = click.option(
-    "--boardsize", metavar="SIZE", help="For MoHex's training files, which do not state theirs."
+    "--boardsize", metavar="SIZE", help="For files that do not state theirs."
 )
 model = click.option(
     "--model",

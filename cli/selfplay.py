@@ -8,7 +8,7 @@ import click
 from ..engine.games import make_game
 from ..engine.position import Position
 from ..engine.records.formats import RecordAppender
-from ..models.catalogue import load_model
+from ..models.catalogue import load_evaluator
 from ..selfplay.stream import SelfPlay, SelfPlayConfig
 from . import options
 from .display import Display, print_figures
@@ -35,11 +35,11 @@ def selfplay(
 ) -> None:
     """Play a network against itself, and add the games to FILE.
 
-    A name ending in .games keeps all that the search found, .sgf gives SGF, and any other
-    MoHex's self-play format.
+    A name ending in .games keeps all that the search found, .sgf gives SGF, .npy the
+    Gomoku files of `plyzero convert`, and any other MoHex's self-play format.
     """
     board = make_game(game, boardsize)
-    evaluator = load_model(model, board).evaluator()
+    evaluator = load_evaluator(model, board)
     stream = SelfPlay(Position.start(board), SelfPlayConfig(**settings), seed, limit=games)
     moves = black_wins = 0
     with RecordAppender(file, board) as appender, Display() as display:

@@ -11,7 +11,7 @@ import numpy as np
 from ..engine.errors import InputError
 from ..engine.files import check_writable
 from ..engine.games import make_game
-from ..engine.records.formats import read_records
+from ..engine.records.formats import read_files
 from ..models.catalogue import load_model
 from ..models.model import Model
 from ..models.network import Architecture
@@ -24,9 +24,10 @@ STEPS_PER_REPORT = 20
 
 
 @click.command()
-@click.argument("files", nargs=-1, required=True, type=options.FILE)
+@click.argument("files", nargs=-1, required=True, type=options.RECORDS)
 @click.option("--out", required=True, type=options.FILE, help="The weight file to write.")
 @click.option("--model", metavar="NAME|PATH", help="Start from these weights, not random ones.")
+@options.record_game
 @options.record_boardsize
 @click.option("--epochs", type=options.POSITIVE, default=3.0, help="Uses of each position.")
 @click.option("--steps", type=options.COUNT, help="Updates to make, in place of --epochs.")
@@ -40,6 +41,7 @@ def train(
     files: tuple[Path, ...],
     out: Path,
     model: str | None,
+    game: str | None,
     boardsize: str | None,
     epochs: float,
     steps: int | None,
@@ -47,19 +49,22 @@ def train(
     as_json: bool,
     **settings: Any,
 ) -> None:
-    """Fit a network to the games in FILES (.games, SGF, or MoHex's games or training positions)."""
+    """Fit a network to the games in FILES, in any format of `plyzero convert`."""
     check_writable(out)
     shape = {name: settings.pop(name) for name in Architecture.declarations()}
     config, window = TrainingConfig(**settings), ReplayWindow()
-    board = make_game("hex", boardsize) if boardsize else None
-    records = [record for file in files for record in read_records(file, board)]
+    records = read_files(files, game, boardsize)
+    named = [make_game(game)] if game else []
+    families = sorted({board.family for board in (*named, *by_game(records))})
+    if len(families) > 1:
+        raise InputError(f"a network learns one game, not {' and '.join(families)}")
     for group in by_game(record for record in records if record.black_value is not None).values():
         window.add("", group, config)
     if not window.size:
         raise InputError("these files hold no move of a finished game to learn from")
 
-    game = window.parts[0].game
-    start = load_model(model, game) if model else Model.random(game, Architecture(**shape), seed)
+    board = window.parts[0].game
+    start = load_model(model, board) if model else Model.random(board, Architecture(**shape), seed)
     given = {name: size for name, size in shape.items() if options.was_given(context, name)}
     if (wanted := start.architecture.updated(given)) != start.architecture:
         start = start.grown(wanted, seed)

@@ -1,4 +1,7 @@
-"""Finds networks by name: the shipped ones, weight files, and the best of a run's folder."""
+"""Finds networks by name: the shipped ones, weight files, and the best of a run's folder.
+
+Wherever an evaluator is wanted, a tabular learner's file may stand in for a network.
+"""
 
 import logging
 from pathlib import Path
@@ -7,6 +10,9 @@ from ..engine.errors import InputError
 from ..engine.games import Game
 from ..engine.search.evaluators import Evaluator, PlayoutEvaluator
 from .model import Model
+from .network import Architecture
+from .tabular.evaluator import TableEvaluator
+from .tabular.table import ValueTable, is_table
 
 log = logging.getLogger(__name__)
 
@@ -38,12 +44,17 @@ def find_model(name: str, game: Game) -> Path:
 
 
 def load_model(name: str | None, game: Game) -> Model:
-    """None names the game's default network."""
+    """None names the game's shipped network or, with a warning, an untrained one."""
+    if not name and game.family not in shipped_names(game):
+        log.warning(f"no network ships for {game.name}, so an untrained one is used")
+        return Model.random(game, Architecture())
     return Model.load(find_model(name or game.family, game), game)
 
 
 def load_evaluator(name: str | None, game: Game) -> Evaluator:
     """None names the game's shipped network or, with a warning, random playouts."""
+    if name and is_table(path := find_model(name, game)):
+        return TableEvaluator.of(ValueTable.load(path, game))
     if name or game.family in shipped_names(game):
         return load_model(name, game).evaluator()
     log.warning(f"no network ships for {game.name}, so the search uses random playouts")

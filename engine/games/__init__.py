@@ -1,7 +1,10 @@
 """The games, by name."""
 
+import inspect
 import re
+from typing import Any
 
+from .. import own_games
 from ..errors import InputError
 from .connect4 import ConnectFour
 from .go import Go
@@ -25,18 +28,46 @@ __all__ = [
     "TicTacToe",
     "colour_sign",
     "make_game",
+    "register_game",
 ]
 
 GAMES: dict[str, type[Game]] = {
     game.name: game for game in (Hex, Go, Gomoku, ExactGomoku, ConnectFour, TicTacToe)
 }
+REQUIRED_ATTRIBUTES = ("name", "encoding", "default_size", "size_range")
+
+_registered: dict[str, type[Game]] = {}
+
+
+def register_game(rules: Any) -> type[Game]:
+    """Make a user's class known by its name, which is all that weights and records store."""
+    if not (inspect.isclass(rules) and issubclass(rules, Game)):
+        raise InputError(f"{getattr(rules, '__name__', rules)} is not a subclass of plyzero's Game")
+    missing = [name for name in REQUIRED_ATTRIBUTES if not hasattr(rules, name)]
+    if missing := missing + sorted(rules.__abstractmethods__):
+        raise InputError(f"{rules.__name__} must define {', '.join(missing)}")
+    if not re.fullmatch(r"[a-z][a-z0-9_-]*", str(rules.name)):
+        raise InputError(f"the name of {rules.__name__} must be one word in lower case")
+    if GAMES.get(rules.name, rules) is not rules:
+        raise InputError(f"{rules.__name__} needs a name of its own: {rules.name} is taken")
+    _registered[rules.name] = rules
+    return rules
 
 
 def make_game(name: str, size: int | str | None = None) -> Game:
-    """`size` is a side such as 11, or columns by rows such as "7x5"."""
-    if name not in GAMES:
-        raise InputError(f"unknown game {name!r}; choose from {', '.join(GAMES)}")
-    rules = GAMES[name]
+    """`size` is a side such as 11, or columns by rows such as "7x5".
+
+    The name may come from a file: it causes no import that `own_games.allow` has not allowed.
+    """
+    own = {key: register_game(rules) for key, rules in own_games.allowed_classes().items()}
+    rules = (GAMES | _registered | own).get(name)
+    if rules is None and own_games.is_reference(name):
+        raise InputError(f"the game {name} is imported only if you give --game {name}")
+    if rules is None:
+        raise InputError(
+            f"unknown game {name!r}; choose from {', '.join(GAMES | _registered)},"
+            " or name your own with --game module:Class"
+        )
     text = str(rules.default_size if size is None else size)
     match = re.fullmatch(r"([0-9]{1,4})(?:[x:]([0-9]{1,4}))?", text.strip().lower())
     if not match:

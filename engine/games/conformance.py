@@ -1,7 +1,10 @@
 """The test that every game must pass: it plays random games and checks the interface's promises."""
 
+import inspect
+import traceback
 from collections.abc import Callable
-from typing import Any
+from functools import cache
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -10,21 +13,55 @@ import numpy as np
 from .. import batches
 from .interface import BLACK, WHITE, Game, State
 
+POSITIONS_READ_AS_TEXT = 20
+TACTICS_POSITIONS, TACTICS_STEPS = 100, 1_500_000  # brute force takes actions squared a position
+NEEDS_TRACING = (
+    "; the rules run under jit, so write jnp.where for `if`, & and | for `and` and `or`,"
+    " and jax.numpy for NumPy"
+)
+
 
 class ConformanceError(AssertionError):
-    """The message says which promise the rules break."""
+    """The message says which promise the rules break and, if it can, after which moves."""
 
 
 def check_game(game: Game, games: int = 8, seed: int = 0) -> None:
-    _require(hash(game) == hash(type(game)(game.width, game.height)), "equal games must hash alike")
-    states, actions, next_states = _random_play(game, games, np.random.default_rng(seed))
-    _check_vmap(game, states, actions, next_states)
-    _check_turns(game, states)
-    _check_network_view(game, states)
-    _check_symmetries(game, states, actions, next_states)
-    _check_tactics(game, states)
-    for index in range(0, len(actions), max(1, len(actions) // 20)):
-        _check_text(game, batches.take(states, index))
+    """Raises ConformanceError at the first broken promise."""
+    try:
+        _require(
+            _is_hashable(game) and hash(game) == hash(type(game)(game.width, game.height)),
+            "equal games must hash alike: declare the class with @dataclass(frozen=True)",
+        )
+        sample = _random_play(game, games, np.random.default_rng(seed))
+        checks = (_check_vmap, _check_turns, _check_network_view, _check_symmetries)
+        for check in (*checks, _check_tactics, _check_text):
+            check(sample)
+    except ConformanceError:
+        raise
+    except Exception as error:
+        raise ConformanceError(_crash_report(game, error)) from error
+    finally:
+        _batched.cache_clear()
+
+
+class _Sample(NamedTuple):
+    """The moves of some games, end to end."""
+
+    game: Game
+    states: State
+    actions: np.ndarray
+    next_states: State
+    plies: np.ndarray  # each move's place in its game
+
+    def require(self, condition: Any, promise: str, rows: np.ndarray | None = None) -> None:
+        """`condition` has a row for each position, or for each of those in `rows`."""
+        holds = np.asarray(condition).reshape(len(condition), -1).all(1)
+        if not holds.all():
+            failed = np.flatnonzero(~holds) if rows is None else rows[~holds]
+            last = failed[self.plies[failed].argmin()]
+            line = range(last - self.plies[last], last)
+            moves = [(batches.take(self.states, row), self.actions[row]) for row in line]
+            raise ConformanceError(f"{promise} ({_place(self.game, moves)})")
 
 
 def _require(condition: Any, promise: str) -> None:
@@ -32,102 +69,226 @@ def _require(condition: Any, promise: str) -> None:
         raise ConformanceError(promise)
 
 
-def _same(first: Any, second: Any) -> bool:
-    return all(jax.tree.leaves(jax.tree.map(np.array_equal, first, second)))
+def _place(game: Game, moves: list[Any]) -> str:
+    words = [game.format_move(move[0], int(move[1])) for move in moves]
+    return f"after {' '.join(words)}" if words else "at the start"
+
+
+def _crash_report(game: Game, error: Exception) -> str:
+    files = {
+        inspect.getsourcefile(rules) for rules in type(game).__mro__ if issubclass(rules, Game)
+    }
+    frames = [
+        frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename in files
+    ]
+    where = f"{frames[-1].name} ({frames[-1].filename}, line {frames[-1].lineno})" if frames else ""
+    is_traced = isinstance(error, jax.errors.JAXTypeError | jax.errors.JAXIndexError)
+    text = str(error).partition("\n")[0].rstrip(".") + NEEDS_TRACING * is_traced
+    return f"{where or 'using what the rules return'} raised {type(error).__name__}: {text}"
+
+
+def _is_hashable(game: Game) -> bool:
+    try:
+        hash(game)
+    except TypeError:
+        return False
+    return True
+
+
+def _alike(first: Any, second: Any) -> np.ndarray:
+    """For each row of two batches."""
+    same = jax.tree.leaves(jax.tree.map(lambda a, b: (a == b).reshape(len(a), -1), first, second))
+    return np.hstack(same).all(1)
+
+
+@cache
+def _batched(function: Callable[..., Any]) -> Callable[..., Any]:
+    return jax.jit(jax.vmap(function))
 
 
 def _each(function: Callable[..., Any], *arguments: Any) -> Any:
-    return jax.device_get(jax.jit(jax.vmap(function))(*arguments))
+    return jax.device_get(_batched(function)(*arguments))
 
 
-def _random_play(game: Game, games: int, random: np.random.Generator) -> tuple[State, Any, State]:
-    step, legal, outcome = jax.jit(game.step), jax.jit(game.legal), jax.jit(game.outcome)
+def _form(state: State) -> dict[str, str]:
+    return {
+        jax.tree_util.keystr(path, simple=True): f"{array.dtype}{list(array.shape)}"
+        for path, array in jax.tree.leaves_with_path(state)
+    }
+
+
+def _random_play(game: Game, games: int, random: np.random.Generator) -> _Sample:
+    step = jax.jit(game.step)
+    facts = jax.jit(lambda state: (game.legal(state), game.sensible(state), *game.outcome(state)))
     start = jax.device_get(jax.jit(game.start)())
-    _require(not outcome(start).over, "a game must not be over at its start")
     _require(game.to_play(start) == BLACK, "Black must move first")
-    form = jax.tree.map(lambda array: (array.shape, array.dtype), start)
-    moves = []
+    _require(not facts(start)[2], "a game must not be over at its start")
+    form, moves = _form(start), []
     for _ in range(games):
-        state = start
-        for _ in range(game.max_moves):
-            over, black_value = outcome(state)
-            _require(black_value in ((-1, 0, 1) if over else (0,)), "a value must be -1, 0 or 1")
-            if over:
+        state, line = start, []
+        for ply in range(game.max_moves + 1):
+            legal, sensible, over, black_value = jax.device_get(facts(state))
+            if fault := _fault_in(game, legal, sensible, over, black_value):
+                raise ConformanceError(f"{fault} ({_place(game, line)})")
+            if over or ply == game.max_moves:
                 break
-            mask = np.asarray(legal(state))
-            _require(mask.shape == (game.num_actions,), "legal must have num_actions entries")
-            _require(mask.dtype == bool and mask.any(), "a game that goes on needs a legal move")
-            action = np.int32(random.choice(np.flatnonzero(mask)))
+            action = np.int32(random.choice(np.flatnonzero(legal)))
             after = jax.device_get(step(state, action))
-            same_form = jax.tree.map(lambda array: (array.shape, array.dtype), after) == form
-            _require(same_form, "step must keep the shapes and types of the state's arrays")
-            moves.append((state, action, after))
+            _require(
+                type(after) is type(start), "step must return the kind of state that start does"
+            )
+            for name, found in _form(after).items():
+                _require(
+                    found == form.get(name),
+                    f"step must keep the state's types: {name} was {form.get(name)}, and is {found}",
+                )
+            line.append((state, action, after, ply))
             state = after
-    return batches.stack(moves)
+        moves += line
+    return _Sample(game, *batches.stack(moves))
 
 
-def _check_vmap(game: Game, states: State, actions: Any, next_states: State) -> None:
-    _require(_same(_each(game.step, states, actions), next_states), "vmap must not change step")
-    first = batches.take(states, 0)
-    eager = game.step(jax.tree.map(jnp.asarray, first), actions[0])
-    _require(_same(eager, batches.take(next_states, 0)), "jit must not change step")
+def _fault_in(game: Game, legal: Any, sensible: Any, over: Any, black_value: Any) -> str | None:
+    if legal.shape != (game.num_actions,) or legal.dtype != bool:
+        return f"legal must give bool[{game.num_actions}], not {legal.dtype}{list(legal.shape)}"
+    if over.shape or over.dtype != bool or black_value.shape:
+        return "outcome must give one bool and one number"
+    if over:
+        return None if black_value in (-1, 0, 1) else f"a result is -1, 0 or 1, not {black_value}"
+    if black_value:
+        return f"black_value must be 0 until the game is over, not {black_value}"
+    if not legal.any():
+        return "a game that is not over needs a legal move: end it, or add a pass"
+    if not sensible.any() or np.any(sensible & ~legal):
+        return "sensible must give some of the legal moves, and no others"
+    return None
 
 
-def _check_turns(game: Game, states: State) -> None:
-    _require(np.isin(_each(game.to_play, states), (BLACK, WHITE)), "to_play must be 0 or 1")
+def _check_vmap(sample: _Sample) -> None:
+    game, states, actions, next_states, _ = sample
+    sample.require(_alike(_each(game.step, states, actions), next_states), "vmap changes step")
+    eager = game.step(jax.tree.map(jnp.asarray, batches.take(states, 0)), actions[0])
+    same = _alike(batches.stack([eager]), batches.take(next_states, slice(1)))
+    sample.require(same, "jit changes step, which must depend on nothing but its arguments")
+
+
+def _check_turns(sample: _Sample) -> None:
+    game, states = sample.game, sample.states
+    sample.require(np.isin(_each(game.to_play, states), (BLACK, WHITE)), "to_play must be 0 or 1")
     for colour in (BLACK, WHITE):
-        turned = _each(lambda state, c=colour: game.to_play(game.with_turn(state, c)), states)
-        _require(turned == colour, "with_turn must give the move to that colour")
+        turned = _each(game.with_turn, states, np.full(len(sample.actions), colour))
+        has_move = _each(game.to_play, turned) == colour
+        sample.require(has_move, "with_turn must give the move to that colour")
 
 
-def _check_network_view(game: Game, states: State) -> None:
-    encoding = game.encoding
+def _check_network_view(sample: _Sample) -> None:
+    game, states, encoding = sample.game, sample.states, sample.game.encoding
     planes, scalars = _each(game.observe, states)
-    shapes = (planes.ndim, planes.shape[-1], scalars.shape[1:])
-    expected = (4, encoding.input_planes, (encoding.scalar_inputs,))
-    _require(shapes == expected, "observe must give the planes and scalars that encoding declares")
-    _require(planes.dtype == np.float32 and np.isfinite(planes).all(), "inputs must be float32")
-    outputs = np.arange(np.prod(planes.shape[1:3]) * encoding.policy_planes, dtype=np.float32)
+    _require(
+        planes.shape[3:] == (encoding.input_planes,),
+        f"observe must give planes of [rows, columns, {encoding.input_planes}], as encoding"
+        f" declares, not {list(planes.shape[1:])}",
+    )
+    _require(
+        scalars.shape[1:] == (encoding.scalar_inputs,),
+        f"observe must give scalars of [{encoding.scalar_inputs}], as encoding declares,"
+        f" not {list(scalars.shape[1:])}",
+    )
+    _require(planes.dtype == np.float32, f"observe must give float32 planes, not {planes.dtype}")
+    for inputs in (planes, scalars):
+        sample.require(np.isfinite(inputs), "observe must give finite numbers")
+    shape = (*planes.shape[1:3], encoding.policy_planes)
+    numbered = jnp.arange(np.prod(shape), dtype=jnp.float32).reshape(shape)
     extras = -1.0 - jnp.arange(encoding.extra_actions)
-    numbered = jnp.asarray(outputs.reshape(*planes.shape[1:3], -1))
     sources = _each(lambda state: game.per_action(state, numbered, extras), states)
-    _require(sources.shape[1:] == (game.num_actions,), "per_action must give num_actions numbers")
-    for row, legal in zip(sources, _each(game.legal, states), strict=True):
-        _require(len(set(row[legal])) == legal.sum(), "legal moves must not share an output")
+    _require(
+        sources.shape[1:] == (game.num_actions,),
+        f"per_action must give num_actions = {game.num_actions} numbers, not {sources.shape[1:]}",
+    )
+    pairs = zip(sources, _each(game.legal, states), strict=True)
+    are_distinct = [len(set(row[legal])) == legal.sum() for row, legal in pairs]
+    sample.require(are_distinct, "per_action must not give two legal moves the same output")
+    if encoding.ownership:
+        owners = _each(game.ownership, states)
+        _require(owners.shape[1:] == (game.width * game.height,), "ownership must be [cells]")
 
 
-def _check_symmetries(game: Game, states: State, actions: Any, next_states: State) -> None:
+def _check_symmetries(sample: _Sample) -> None:
+    game, states, actions, next_states, _ = sample
+
     def view(state: State) -> Any:
-        return game.observe(state), game.legal(state), game.outcome(state), game.to_play(state)
+        return game.observe(state), game.legal(state), game.to_play(state)
 
-    _require(game.symmetries()[0] == np.arange(game.num_actions), "symmetry 0 must change nothing")
+    everything = np.arange(game.num_actions)
+    _require(np.array_equal(game.symmetries()[0], everything), "symmetry 0 must change nothing")
+    outcomes, legal = _each(game.outcome, next_states), _each(game.legal, states)
     for symmetry, order in enumerate(game.symmetries()):
         name = f"symmetry {symmetry}"
-        _require(np.sort(order) == np.arange(game.num_actions), f"{name} must be a permutation")
+        _require(np.sort(order) == everything, f"{name} must be a permutation of the actions")
         which = np.full(len(actions), symmetry)
         turned = _each(game.transform, states, which)
-        follows = _each(game.legal, turned) == _each(game.legal, states)[:, order]
-        _require(follows, f"under {name} the legal moves must follow the permutation")
+        follows = _each(game.legal, turned) == legal[:, order]
+        sample.require(follows, f"{name} is none of these rules: it changes which moves are legal")
         stepped = _each(game.step, turned, np.argsort(order)[actions])
         turned_after = _each(game.transform, next_states, which)
-        outcomes = _each(game.outcome, turned_after)
-        _require(_same(outcomes, _each(game.outcome, next_states)), f"{name} must keep the result")
-        _require(_same(_each(game.outcome, stepped), outcomes), f"{name} must keep winning moves")
-        goes_on = [batches.take(_each(view, s), ~outcomes.over) for s in (stepped, turned_after)]
-        _require(_same(*goes_on), f"moving and then applying {name} must equal the reverse")
+        for after in (turned_after, stepped):
+            same_result = _alike(_each(game.outcome, after), outcomes)
+            sample.require(
+                same_result, f"{name} is none of these rules: it changes a move's result"
+            )
+        commutes = _alike(_each(view, stepped), _each(view, turned_after)) | outcomes.over
+        sample.require(commutes, f"a move and then {name} must equal the two the other way round")
 
 
-def _check_tactics(game: Game, states: State) -> None:
-    if type(game).tactics is not Game.tactics:
-        late = batches.take(states, slice(-100, None))
-        by_force = _each(lambda state: Game.tactics(game, state), late)
-        _require(_same(_each(game.tactics, late), by_force), "tactics must agree with step")
+def _check_tactics(sample: _Sample) -> None:
+    game = sample.game
+    if type(game).tactics is Game.tactics:
+        return
+    # Wins and losses are found near the end of each game.
+    ends = np.flatnonzero(np.append(sample.plies[1:], 0) == 0)
+    rows = np.arange(len(sample.plies))
+    count = max(1, min(TACTICS_POSITIONS, TACTICS_STEPS // game.num_actions**2))
+    rows = np.argsort(ends[np.searchsorted(ends, rows)] - rows, kind="stable")[:count]
+    late = batches.take(sample.states, rows)
+    by_force = _each(lambda state: Game.tactics(game, state), late)
+    for name, claimed, found in zip(
+        by_force._fields, _each(game.tactics, late), by_force, strict=True
+    ):
+        sample.require(claimed == found, f"tactics.{name} must agree with step and outcome", rows)
 
 
-def _check_text(game: Game, state: State) -> None:
-    for action in np.flatnonzero(game.legal(state)).tolist():
-        text = game.format_move(state, action)
-        _require(text.split() == [text], f"the move {text!r} must be one word")
-        _require(game.parse_move(state, text) == action, f"{text!r} must parse back to {action}")
-    _require(all(game.draw(state).split("\n")), "a drawn board must have no empty line")
-    _require(sorted(game.listing_order()) == list(range(game.num_actions)), "list each action once")
+def _check_text(sample: _Sample) -> None:
+    game, count = sample.game, len(sample.actions)
+    _require(
+        sorted(game.listing_order()) == list(range(game.num_actions)),
+        "listing_order must name each action once",
+    )
+    legal = _each(game.legal, sample.states)
+    for row in range(0, count, max(1, count // POSITIONS_READ_AS_TEXT)):
+        state, after = batches.take(sample.states, row), batches.take(sample.next_states, row)
+        fault = _text_fault(game, state, np.flatnonzero(legal[row]).tolist())
+        fault = fault or _picture_fault(game, state, int(sample.actions[row]), after)
+        sample.require([not fault], str(fault), np.array([row]))
+
+
+def _text_fault(game: Game, state: State, actions: list[int]) -> str | None:
+    for action in actions:
+        text, point = game.format_move(state, action), game.format_sgf_move(state, action)
+        if text.split() != [text]:
+            return f"format_move must give one word, not {text!r}"
+        if (parsed := game.parse_move(state, text)) != action:
+            return f"format_move writes action {action} as {text!r}, but parse_move reads {parsed}"
+        if (parsed := game.parse_sgf_move(state, point)) != action:
+            return f"action {action} is {point!r} in SGF, but parse_sgf_move reads {parsed}"
+    return None if all(game.draw(state).split("\n")) else "draw must give no empty line"
+
+
+def _picture_fault(game: Game, state: State, action: int, after: State) -> str | None:
+    if (stones := game.stones(after)) is None:
+        return None
+    if stones.shape != (game.height, game.width) or not np.isin(stones, (-1, 0, 1)).all():
+        return "stones must give [height, width] of -1, 0 and 1"
+    cell = game.cell_of(state, action)
+    if cell is not None and not (0 <= cell[0] < game.height and 0 <= cell[1] < game.width):
+        return f"cell_of must give a row and a column of the board, not {cell}"
+    return None

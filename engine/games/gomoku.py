@@ -36,13 +36,13 @@ class Gomoku(InARow):
         """
         grades = line_grades(self.own_view(state), self.line_length, self.overlines_win)
         # Each plane counts the directions whose grade lies between two bounds.
-        lowest = np.int8([*range(GRADES_COUNTED), FIVE])
-        highest = np.int8([*range(GRADES_COUNTED), NO_ROOM - 1])
+        lowest = np.array([*range(GRADES_COUNTED), FIVE], np.int8)
+        highest = np.array([*range(GRADES_COUNTED), NO_ROOM - 1], np.int8)
         counted = (grades[..., None] >= lowest) & (grades[..., None] <= highest)
         counts = counted.sum(1, dtype=jnp.float32)
         fours, threes = counts[..., FOUR], counts[..., OPEN_THREE]
         forks = (counts[..., OPEN_FOUR] > 0) | (fours + threes > 1)
-        scale = np.float32([1, 1, 1, 1, 0.5, 0.5, 0.25, 0.25])
+        scale = np.array([1, 1, 1, 1, 0.5, 0.5, 0.25, 0.25], np.float32)
         own, other = jnp.concatenate([counts * scale, forks[..., None]], -1)
         stones, scalars = super().observe(state)
         return Observation(jnp.concatenate([stones, own, other], -1), scalars)

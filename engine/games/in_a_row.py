@@ -103,7 +103,7 @@ class InARow(GridGame):
 
     def _completing(self, board: Array) -> Array:
         length = self.line_length
-        stones = board.reshape(self.height, self.width) == np.int8([1, -1])[:, None, None]
+        stones = board.reshape(self.height, self.width) == np.array([1, -1], np.int8)[:, None, None]
         words = jnp.sum(stones * self._column_bits, -1, dtype=jnp.uint32)
         padded = jnp.pad(words, ((0, 0), (length, length)))
 

@@ -49,7 +49,7 @@ def _grade_table(length: int, overlines_win: bool) -> tuple[np.ndarray, list[int
     digits = numbers // places % 3
     halves = digits[:, reach - 1 :: -1], digits[:, reach:]
     run = 1 + sum(np.cumprod(half == OWN, 1).sum(1) for half in halves)
-    wins = run >= length if overlines_win else run == length
+    wins = np.asarray(run >= length if overlines_win else run == length)
     grown = np.where(digits == EMPTY, numbers + OWN * places, numbers)
     ways = wins[grown].sum(1)
     grades = np.select([wins, ways > 1, ways == 1], [0, grade(1, True), grade(1)], NO_ROOM)

@@ -2,32 +2,68 @@
 
 import os
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Self
 
 from ..errors import InputError
 from ..files import append_whole, check_writable, read_text, write_atomically
-from ..games import Game
-from . import mohex, packed, sgf
+from ..games import Game, Hex, make_game
+from . import guerzhoy, mohex, packed, psq, sgf
 from .record import GameRecord
+from .stone_lists import Assumed, is_of_stones
 
 SAVE_SECONDS = 60
+BINARY_WRITERS = {packed.SUFFIX: packed.write, guerzhoy.SUFFIX: guerzhoy.write}
 
 
 def read_records(path: Path, board: Game | None = None) -> list[GameRecord]:
-    """`board` is for MoHex's training files, which do not state their size."""
-    if path.suffix.lower() == packed.SUFFIX:
+    """`board` is for files that do not state their game or its size."""
+    return _read(path, Assumed(board.name, board.size_text) if board else Assumed())
+
+
+def read_files(
+    paths: Iterable[Path], game: str | None = None, size: str | None = None
+) -> list[GameRecord]:
+    """The games of all these files, and of the .npy files in these folders.
+
+    `game` and `size` are for files that do not state theirs. A batch of three .npy files is read
+    once, however many of them are named.
+    """
+    records, batches = [], set()
+    for path in paths:
+        files = guerzhoy.files_under(path) if path.is_dir() else [path]
+        if not files:
+            raise InputError(f"{path} is a folder with no s.npy or 1v2.npy; name the files to read")
+        for file in files:
+            first, *others = guerzhoy.files_of(file)
+            if not others or first.resolve() not in batches:
+                batches.add(first.resolve())
+                records += _read(file, Assumed(game, size))
+    return records
+
+
+def _read(path: Path, assumed: Assumed) -> list[GameRecord]:
+    suffix = path.suffix.lower()
+    if suffix == packed.SUFFIX:
         return packed.read(path)
-    text = read_text(path)
-    is_sgf = path.suffix.lower() in sgf.SUFFIXES or sgf.START.search(text)
-    try:
-        records = list(sgf.loads(text)) if is_sgf else mohex.loads(text, board)
-    except InputError as error:
-        raise InputError(f"{path}, {error}") from error
+    records = guerzhoy.read(path, assumed) if suffix == guerzhoy.SUFFIX else _parse(path, assumed)
     if not records:
         raise InputError(f"{path} holds no games")
     return records
+
+
+def _parse(path: Path, assumed: Assumed) -> list[GameRecord]:
+    text, suffix = read_text(path), path.suffix.lower()
+    try:
+        if suffix in sgf.SUFFIXES or (suffix != psq.SUFFIX and sgf.START.search(text)):
+            return list(sgf.loads(text))
+        if suffix == psq.SUFFIX or psq.HEADING.match(text):
+            return [psq.loads(text, assumed)]
+        board = make_game(assumed.game or Hex.name, assumed.size) if any(assumed) else None
+        return mohex.loads(text, board)
+    except InputError as error:
+        raise InputError(f"{path}, {error}") from error
 
 
 def read_sgf_game(path: Path, max_moves: int | None) -> GameRecord:
@@ -39,17 +75,24 @@ def read_sgf_game(path: Path, max_moves: int | None) -> GameRecord:
         raise InputError(f"{path}, {error}") from error
 
 
+def files_written(path: Path) -> list[Path]:
+    """All that `write_records` would replace."""
+    return guerzhoy.files_of(path)
+
+
 def write_records(path: Path, records: Sequence[GameRecord]) -> None:
-    """Any name but *.games and *.sgf means MoHex's format."""
-    if path.suffix.lower() == packed.SUFFIX:
-        packed.write(path, records)
+    """Any name but *.games, *.npy, *.psq and *.sgf means MoHex's format."""
+    if write := BINARY_WRITERS.get(path.suffix.lower()):
+        write(path, records)
     else:
         write_atomically(path, _text_of(path, records))
 
 
 def _text_of(path: Path, records: Sequence[GameRecord]) -> str:
-    is_sgf = path.suffix.lower() in sgf.SUFFIXES
-    return "".join(map(sgf.dumps, records)) if is_sgf else mohex.dumps(records)
+    suffix = path.suffix.lower()
+    if suffix in sgf.SUFFIXES:
+        return "".join(map(sgf.dumps, records))
+    return psq.dumps(records) if suffix == psq.SUFFIX else mohex.dumps(records)
 
 
 class RecordAppender:
@@ -60,11 +103,17 @@ class RecordAppender:
 
     def __init__(self, path: Path, game: Game) -> None:
         check_writable(path)
-        self._path, self._suffix = path, path.suffix.lower()
+        self._path, suffix = path, path.suffix.lower()
+        if suffix == psq.SUFFIX:
+            raise InputError(f"no game can be added to {path}: a {suffix} file holds only one")
+        if suffix == guerzhoy.SUFFIX and not is_of_stones(game):
+            raise InputError(f"{suffix} files hold Gomoku and its relatives, not {game.name}")
         self._waiting: list[GameRecord] = []
         self._saved_at = time.monotonic()
-        # A .games file cannot be extended in place, so it is written whole each time.
-        self._stored = packed.read(path) if self._suffix == packed.SUFFIX and path.exists() else []
+        # A binary file cannot be extended in place, so it is written whole each time.
+        self._is_binary = suffix in BINARY_WRITERS
+        exists = any(file.exists() for file in files_written(path))
+        self._stored = read_records(path, game) if self._is_binary and exists else []
         if self._stored and (held := self._stored[0].game) != game:
             raise InputError(
                 f"{path} holds {held.name} {held.size_text} games, and takes no others"
@@ -84,8 +133,8 @@ class RecordAppender:
     def _save(self) -> None:
         if not self._waiting:
             return
-        if self._suffix == packed.SUFFIX:
-            packed.write(self._path, self._stored + self._waiting)
+        if self._is_binary:
+            write_records(self._path, self._stored + self._waiting)
             self._stored += self._waiting
         else:
             append_whole(

@@ -11,10 +11,13 @@ import json
 import logging
 import os
 import socket
+import sys
 from concurrent.futures import Future
 from typing import Any
 
+from ...engine import own_games
 from ...engine.errors import InputError
+from ...engine.games import GAMES
 from ...engine.runtime import limit_threads
 from .pools import RemotePool
 from .workers import Harvest, SelfPlayWorker, Task
@@ -87,6 +90,10 @@ def cluster_pool(address: str, workers: int | None) -> RemotePool:
         ray.init(address=address, log_to_driver=False, logging_level=logging.ERROR)
     except (ConnectionError, RuntimeError) as error:
         raise InputError(f"cannot join the Ray cluster at {address}: {error}") from error
+    # The other nodes do not have a user's own game, so its module travels with the tasks.
+    for rules in own_games.allowed_classes().values():
+        if rules.name not in GAMES:
+            ray.cloudpickle.register_pickle_by_value(sys.modules[rules.__module__])
     resources = ray.cluster_resources()
     gpus = int(resources.get("GPU", 0))
     size = workers or gpus or int(resources.get("CPU", 0))
