@@ -25,7 +25,7 @@ SECOND_CONVOLUTION_SCALE = 0.2
 
 @dataclass(frozen=True)
 class Architecture(Declared):
-    blocks: int = setting(4, "Residual blocks, of two convolutions each.", 1, 64)
+    blocks: int = setting(6, "Residual blocks, of two convolutions each.", 1, 64)
     channels: int = setting(32, "Channels in the trunk.", 4, 1024)
 
     def __str__(self) -> str:

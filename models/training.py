@@ -33,9 +33,9 @@ TRUNK_KERNELS = (("first", "kernel"), ("second", "kernel"))
 @dataclass(frozen=True)
 class TrainingConfig(Declared):
     batch_size: int = setting(0, "Positions an update. 0 chooses for the device.", high=2**20)
-    learning_rate: float = setting(0.006, "Step size of Muon (trunk) and Adam (the rest).")
+    learning_rate: float = setting(0.004, "Step size of Muon (trunk) and Adam (the rest).")
     cool_down: float = setting(
-        0.3, "Last share of the time limit, in which the rate falls to a tenth.", high=1
+        0.5, "Last share of the time limit, in which the rate falls to a tenth.", high=1
     )
     weight_decay: float = setting(0.02, "Decoupled weight decay.", high=10)
     weight_averaging: float = setting(

@@ -31,9 +31,9 @@ class SelfPlayConfig(Declared):
     simulations: int = setting(16, "Simulations a move, on top of those kept.", 2, 100_000)
     root: str = setting("gumbel", "How the root's moves are tried.", choices=("gumbel", "puct"))
     candidates: int = setting(8, "Gumbel: moves sampled at the root.", 1, 1024)
-    value_scale: float = setting(0.5, "Gumbel: weight of searched values against the prior.")
+    value_scale: float = setting(0.35, "Gumbel: weight of searched values against the prior.")
     prior_temperature: float = setting(
-        1.0, "Gumbel: flattens the prior at the root and in the policy target.", 0.1, 10
+        1.3, "Gumbel: flattens the prior at the root and in the policy target.", 0.1, 10
     )
     dirichlet_alpha: float = setting(0.15, "PUCT: root noise. 0 turns it off.", high=1000)
     sampled_moves: int = setting(20, "PUCT: moves chosen in proportion to visits.")

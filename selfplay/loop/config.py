@@ -17,7 +17,7 @@ from ..stream import SelfPlayConfig
 
 @dataclass(frozen=True)
 class NetworkShape(Declared):
-    blocks: int = setting(0, "Residual blocks. 0 keeps what there is, at first 4.", high=64)
+    blocks: int = setting(0, "Residual blocks. 0 keeps what there is, at first 6.", high=64)
     channels: int = setting(0, "Channels. 0 keeps what there is, at first 32.", high=1024)
 
 
@@ -29,7 +29,7 @@ class Stage(NetworkShape):
 
 @dataclass(frozen=True)
 class ReplayConfig(Declared):
-    window: int = setting(50_000, "The newest positions, from which batches are drawn.", 1)
+    window: int = setting(150_000, "The newest positions, from which batches are drawn.", 1)
     reuse: float = setting(3.0, "Times that a position is trained on, on average.", 0.01, 1000)
     round_moves: int = setting(
         32, "Moves that each worker makes in all its games between two trainings.", 1, 100_000
