@@ -1,5 +1,6 @@
 """A game in progress: its moves, clocks and settings, the evaluator and the kept tree."""
 
+import math
 import threading
 import time
 from collections.abc import Callable, Mapping
@@ -18,8 +19,10 @@ from .search.blends import blended
 from .search.evaluators import Evaluator
 from .search.opinion import Opinion, opinion_of
 from .search.report import Report
-from .search.searcher import Control, Searcher
-from .settings import MAX_SIMULATIONS, Settings
+from .search.searcher import Control, Searcher, _deadlines
+from .settings import MAX_SIMULATIONS, TOP_LEVEL, Settings
+from .solver.adviser import Adviser, Budget, can_advise
+from .solver.solver import Solver
 
 Decision = int | Literal["resign", "swap"]
 
@@ -36,6 +39,7 @@ class Session:
         self.clocks: dict[int, Clock] = {}
         self.last_report: Report | None = None
         self.max_time_was_set = False
+        self.adviser = Adviser()
         self._random = np.random.default_rng(settings.seed)
         self._own_opening: tuple[Move, ...] = ()
         self._searcher = Searcher()
@@ -77,6 +81,13 @@ class Session:
             if self.settings.allow_swap:
                 self.opinion(position)
             etiquette_of(position, self.evaluator, self.settings)
+        # Outside the lock, so that a move on a time limit can go ahead without the solver.
+        if self._uses_solver(position.game):
+            self.adviser.solver(position.game, self.evaluator)
+
+    def solver(self) -> Solver:
+        """It keeps its table for as long as the board size and the evaluator stay the same."""
+        return self.adviser.solver(self.game, self.evaluator)
 
     def search(self, position: Position, control: Control, **changes: Any) -> Report:
         """At full strength whatever the level, with these changes to the settings."""
@@ -113,7 +124,10 @@ class Session:
         if etiquette.due is not None and etiquette.due not in control.excluded:
             return etiquette.due
         control = replace(control, excluded={*control.excluded, *etiquette.excluded})
-        report = self.search(position, control, max_simulations=simulations)
+        if self._uses_solver(position.game):
+            report = self._search_with_solver(position, control)
+        else:
+            report = self.search(position, control, max_simulations=simulations)
         may_swap = settings.allow_swap and self.history.can_swap and position.to_play == WHITE
         # HexGui does not report a swap of sides: answering its own opening is the only sign of one.
         if may_swap and report.value < 0 and position.moves != self._own_opening:
@@ -147,14 +161,34 @@ class Session:
             usual, hard = min(usual, limit), min(hard, limit)
         return replace(control, deadlines=(started + usual, started + hard))
 
+    def _uses_solver(self, game: Game) -> bool:
+        settings = self.settings
+        is_wanted = settings.use_solver and settings.level == TOP_LEVEL
+        return is_wanted and can_advise(game, settings.max_simulations)
+
+    def _search_with_solver(self, position: Position, control: Control) -> Report:
+        settings, is_counted = self.settings, self.settings.max_simulations < MAX_SIMULATIONS
+        # `max_time` starts after any compiling. Only a counted search, which must give the same
+        # move every time, waits for the solver's.
+        with self._searcher_in_use:
+            self._searcher.prepare(position, self.evaluator, settings)
+        if is_counted and not control.deadlines:
+            self.adviser.solver(position.game, self.evaluator)
+        deadlines = control.deadlines or _deadlines(settings, time.perf_counter())
+        simulations = settings.max_simulations if is_counted else math.inf
+        budget = Budget(deadlines[0], simulations, control.interrupted)
+        advice = self.adviser.advise(position, self.evaluator, budget, control.excluded)
+        if advice.proven:
+            self.last_report = advice.proven
+            return advice.proven
+        excluded = {*control.excluded, *advice.excluded}
+        report = self.search(position, replace(control, deadlines=deadlines, excluded=excluded))
+        self.last_report = replace(report, value=-1.0) if advice.is_lost else report
+        return self.last_report
+
     def _balanced_opening(self, position: Position, control: Control, simulations: int) -> int:
         """Of the first moves that look most even, the one that a short search finds most even."""
-        started = time.perf_counter()
-        end = (
-            control.deadlines[0]
-            if control.deadlines
-            else started + (self.settings.max_time or np.inf)
-        )
+        end, _ = control.deadlines or _deadlines(self.settings, time.perf_counter())
         openings = [position.play(action) for action in position.legal_actions]
         openings = [after for after in openings if not after.is_over] or openings[:1]
         openings.sort(key=lambda after: abs(self.opinion(after).value))
