@@ -13,8 +13,8 @@ import click
 from ..engine.declarations import Declaration
 from ..engine.errors import InputError
 from ..engine.files import check_writable, write_atomically
-from ..engine.games import Game, make_game
-from ..engine.records.formats import read_records
+from ..engine.games import Game
+from ..engine.records.formats import read_files
 from ..engine.records.line import Line
 from ..engine.records.record import GameRecord
 from ..models.catalogue import load_evaluator
@@ -43,17 +43,15 @@ class _Job:
 
     @property
     def pictures(self) -> dict[Path, list[int]]:
-        numbers = list(self.games)
-        return {
-            Path(f"{self.stem}.review{f'-{page + 1}' * bool(page)}.png"): numbers[
-                start : start + GAMES_A_PICTURE
-            ]
-            for page, start in enumerate(range(0, len(numbers), GAMES_A_PICTURE))
-        }
+        pages: dict[Path, list[int]] = {}
+        for place, number in enumerate(self.games):
+            page = f"-{place // GAMES_A_PICTURE + 1}" if place >= GAMES_A_PICTURE else ""
+            pages.setdefault(Path(f"{self.stem}.review{page}.png"), []).append(number)
+        return pages
 
 
 @click.command()
-@click.argument("files", nargs=-1, required=True, type=options.FILE)
+@click.argument("files", nargs=-1, required=True, type=options.RECORDS)
 @options.model
 @click.option(
     "--simulations", type=click.IntRange(2, MOST_SIMULATIONS), default=400, help="A position."
@@ -63,6 +61,7 @@ class _Job:
 @click.option("--top", type=options.COUNT, default=5, help="Mistakes listed for each game.")
 @click.option("--out", type=options.FOLDER, default=".", help="For the SGF and the plot.")
 @click.option("--force", is_flag=True, help="Replace an earlier review.")
+@options.record_game
 @options.record_boardsize
 @click.option("--seed", type=options.SEED, default=0, help="Seed of random playouts.")
 @options.as_json
@@ -75,6 +74,7 @@ def analyze(
     top: int,
     out: Path,
     force: bool,
+    game: str | None,
     boardsize: str | None,
     seed: int,
     as_json: bool,
@@ -84,39 +84,38 @@ def analyze(
     For each NAME it writes NAME.review.sgf, with win rates and better moves as variations, and
     NAME.review.png, a plot of the win rate.
     """
-    board = make_game("hex", boardsize) if boardsize else None
-    jobs = list(_jobs(files, board, chosen, out))
+    jobs = list(_jobs(files, game, boardsize, chosen, out))
     lines = [line for job in jobs for _, line in job.games.values()]
-    evaluators = {game: load_evaluator(model, game) for game in {line.game for line in lines}}
+    boards = dict.fromkeys(line.game for line in lines)
+    evaluators = {board: load_evaluator(model, board) for board in boards}
     out.mkdir(parents=True, exist_ok=True)
     for path in (path for job in jobs for path in (job.sgf, *job.pictures)):
         check_writable(path)
         if path.exists() and not force:
             raise InputError(f"{path} exists; give --force to replace it, or another --out")
 
+    click.echo("preparing the search", err=True)
+    reviewers = {board: Reviewer(board, evaluators[board], simulations, seed) for board in boards}
     total, done, results = sum(len(line.positions) for line in lines), 0, []
     with Display() as display:
         for job in jobs:
             findings: list[Finding] = []
-            for game, group in groupby((line for _, line in job.games.values()), lambda x: x.game):
-                positions = [position for line in group for position in line.positions]
-                reviewer = Reviewer(game, evaluators[game], simulations, seed)
-                for finding in reviewer.findings(positions):
-                    findings.append(finding)
-                    done += 1
-                    display.update(f"{done} of {total} positions", done / total)
+            for finding in _findings(job, reviewers):
+                findings.append(finding)
+                done += 1
+                display.update(f"{done} of {total} positions", done / total)
             results.append(_written(job, findings, threshold / 100, simulations))
     figures = {"simulations": simulations, "positions": total, "files": results}
     click.echo(json.dumps(figures) if as_json else "\n\n".join(_text(r, top) for r in results))
 
 
 def _jobs(
-    files: Sequence[Path], board: Game | None, chosen: str | None, out: Path
+    files: Sequence[Path], game: str | None, size: str | None, chosen: str | None, out: Path
 ) -> Iterator[_Job]:
     first, last = _bounds(chosen) if chosen else (1, None)
     taken: set[str] = set()
     for file in files:
-        records = read_records(file, board)
+        records = read_files([file], game, size)
         if first > len(records):
             raise InputError(f"{file} has no game {first}: it holds {len(records)}")
         games = {}
@@ -125,10 +124,11 @@ def _jobs(
                 games[number] = (record, Line.of_record(record))
             except InputError as error:
                 raise InputError(f"{file}, game {number}: {error}") from error
-        name, copy = file.stem, 1
+        stem = file.stem.strip(".") or "games"
+        name, copy = stem, 1
         while name.casefold() in taken:
             copy += 1
-            name = f"{file.stem}-{copy}"
+            name = f"{stem}-{copy}"
         taken.add(name.casefold())
         yield _Job(file, games, out / name)
 
@@ -139,6 +139,12 @@ def _bounds(text: str) -> tuple[int, int]:
         if 1 <= first <= last:
             return first, last
     raise InputError(f"--games takes a number like 3 or a range like 1-10, not {text!r}")
+
+
+def _findings(job: _Job, reviewers: dict[Game, Reviewer]) -> Iterator[Finding]:
+    """Neighbouring games on the same board share batches."""
+    for board, lines in groupby((line for _, line in job.games.values()), lambda line: line.game):
+        yield from reviewers[board].findings([p for line in lines for p in line.positions])
 
 
 def _written(
@@ -164,10 +170,11 @@ def _written(
 def _text(result: dict[str, Any], top: int) -> str:
     lines = []
     for game in result["games"]:
+        moves = len(game["moves"])
         lines.append(
             f"{result['file']}, game {game['number']}: {game['black'] or 'Black'} against"
             f" {game['white'] or 'White'}, {game['game']} {game['size']},"
-            f" {len(game['moves'])} moves. {game['result'] or 'No result'}."
+            f" {moves} move{'s' * (moves != 1)}. {game['result'] or 'No result'}."
         )
         lines.append(
             "  move  player  played  win rate    better" if game["mistakes"] else "  No mistakes."

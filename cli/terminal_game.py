@@ -82,8 +82,7 @@ class TerminalGame:
         return f"Type a move such as {position.format(legal[len(legal) // 2])}, or {COMMANDS}."
 
     def _show_board(self) -> None:
-        territory = self._verdict and self._verdict.territory
-        board = board_text(self.line, self._has_colour, territory.dead if territory else ())
+        board = board_text(self.line, self._has_colour, self._verdict.dead if self._verdict else ())
         self._console.print(Text.assemble("\n", board, "\n"))
 
     def _say(self, text: str, style: str = "") -> None:

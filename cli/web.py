@@ -52,7 +52,8 @@ def web(
     """
     if not host:  # it would mean every address
         raise InputError("--host needs an address")
-    board, library = make_game(game, boardsize), Library(paths)
+    stated_game = game if options.was_given(click.get_current_context(), "game") else None
+    board, library = make_game(game, boardsize), Library(paths, stated_game, boardsize)
     networks = Networks(library, board, model)
     if model:
         networks.load(networks.names(board)[0], board)

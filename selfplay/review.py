@@ -21,6 +21,7 @@ from .lockstep import Orders, Played, Tuning, plant, play_moves
 from .verdicts import final_verdict
 
 LONGEST_VARIATION = 8
+MOST_NODES = 400_000  # in all the trees of a batch
 
 
 class Finding(NamedTuple):
@@ -84,9 +85,12 @@ class Reviewer:
 
     def __init__(self, game: Game, evaluator: Evaluator, simulations: int, seed: int = 0) -> None:
         self._game, self._evaluator, self._seed = game, evaluator, seed
-        self._size, self._mesh = 8 if on_cpu() else 128, local_mesh(1)
+        self._size = max(1, min(8 if on_cpu() else 128, MOST_NODES // simulations))
+        self._mesh = local_mesh(1)
         self._tuning = Tuning(simulations, Selection.of(Settings()))
         self._trees = plant(self._mesh, game, self._size, simulations, self._tuning.rule)
+        # Compiles now, so that it does not distort the time left.
+        self._step(batches.stack([Position.start(game).state] * self._size), is_first=False)
 
     def findings(self, positions: Sequence[Position]) -> Iterator[Finding]:
         """One for each position, in order."""

@@ -2,15 +2,19 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
+import jax
 import numpy as np
+from jax import Array
 
-from ..engine.games import COLOUR_NAMES
+from ..engine.games import COLOUR_NAMES, Game, State
+from ..engine.games.interface import Cell
 from ..engine.position import Position
 from ..engine.records.record import Ending, GameRecord
 from ..engine.search.evaluators import Evaluator
-from ..engine.territory import Territory, judge_territory
+from ..engine.territory import judge_territory
 
 MANNERS: dict[Ending, str] = {
     "resignation": " by resignation",
@@ -23,7 +27,8 @@ class Verdict(NamedTuple):
     black_value: float
     ending: Ending = "rules"
     margin: float | None = None  # Black's lead in points
-    territory: Territory | None = None
+    dead: frozenset[Cell] = frozenset()
+    owners: np.ndarray | None = None  # [height, width]: the sign of whoever each point counts for
 
     @classmethod
     def of_record(cls, record: GameRecord) -> "Verdict | None":
@@ -54,4 +59,12 @@ def final_verdict(position: Position, evaluator: Callable[[], Evaluator]) -> Ver
     if not position.game.encoding.ownership:
         return Verdict(position.black_value)
     territory = judge_territory(position, evaluator())
-    return Verdict(float(np.sign(territory.margin)), "rules", territory.margin, territory)
+    dead = np.array([cell in territory.dead for cell in np.ndindex(territory.ownership.shape)])
+    owners = np.reshape(_owners(position.game, position.state, dead), territory.ownership.shape)
+    margin = territory.margin
+    return Verdict(float(np.sign(margin)), "rules", margin, territory.dead, np.asarray(owners))
+
+
+@partial(jax.jit, static_argnums=0)
+def _owners(game: Game, state: State, dead: np.ndarray) -> Array:
+    return game.ownership(state, dead)

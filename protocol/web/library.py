@@ -15,16 +15,17 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from ...engine.errors import InputError, describe
-from ...engine.records import packed, sgf
-from ...engine.records.formats import read_records
+from ...engine.records import guerzhoy, packed, psq, sgf
+from ...engine.records.formats import read_files
 from ...engine.records.record import GameRecord
+from ...engine.records.stone_lists import Assumed
 from ...models import catalogue
 from ...models.tabular import table
 from ...selfplay.loop.folder import RunFolder
 
 Kind = Literal["run", "games", "weights"]
 
-RECORD_SUFFIXES = (*sgf.SUFFIXES, packed.SUFFIX, ".npy", ".psq")
+RECORD_SUFFIXES = (*sgf.SUFFIXES, packed.SUFFIX, guerzhoy.SUFFIX, psq.SUFFIX)
 WEIGHT_SUFFIXES = (catalogue.SUFFIX, table.SUFFIX)
 MOST_FILES = 50_000  # looked at under one folder
 MOST_JOINED_FILES = 1000
@@ -37,7 +38,11 @@ class Entry(NamedTuple):
 
 
 class Library:
-    def __init__(self, paths: Sequence[Path]) -> None:
+    def __init__(
+        self, paths: Sequence[Path], game: str | None = None, size: str | None = None
+    ) -> None:
+        """`game` and `size` are tried on files that cannot be read without them."""
+        self._assumed = Assumed(game, size)
         self._roots: dict[str, Path] = {}
         for path in paths:
             root = path.resolve()
@@ -69,7 +74,9 @@ class Library:
             raise InputError("that upload is no longer on the server; open the file again")
         paths = self.paths(name, "games")
         with self.named_errors():
-            return _read(paths, tuple(path.stat().st_mtime_ns for path in paths))
+            return _read_once(
+                paths, self._assumed, tuple(path.stat().st_mtime_ns for path in paths)
+            )
 
     def upload(self, name: str, content: bytes) -> str:
         """Reads the games, and gives the name to ask for them by. Nothing stays on the disk."""
@@ -77,7 +84,7 @@ class Library:
         with tempfile.TemporaryDirectory() as folder:
             (path := Path(folder, plain)).write_bytes(content)
             with _renaming({"": Path(folder)}):
-                records = read_records(path)
+                records = _read([path], self._assumed)
         key = f"/{secrets.token_hex(8)}/{name}"
         self._uploads = dict([*self._uploads.items(), (key, records)][-KEPT_UPLOADS:])
         return key
@@ -101,8 +108,17 @@ def _renaming(roots: dict[str, Path]) -> Iterator[None]:
 
 
 @lru_cache(maxsize=8)
-def _read(paths: tuple[Path, ...], _modified: tuple[int, ...]) -> list[GameRecord]:
-    return [record for path in paths for record in read_records(path)]
+def _read_once(paths: tuple[Path, ...], assumed: Assumed, _modified: object) -> list[GameRecord]:
+    return _read(paths, assumed)
+
+
+def _read(paths: Sequence[Path], assumed: Assumed) -> list[GameRecord]:
+    try:
+        return read_files(paths)
+    except InputError:
+        if not any(assumed):
+            raise
+    return read_files(paths, *assumed)
 
 
 def _entries(label: str, root: Path) -> Iterator[tuple[str, Entry]]:
@@ -120,7 +136,8 @@ def _entries(label: str, root: Path) -> Iterator[tuple[str, Entry]]:
         if 1 < len(joined) <= MOST_JOINED_FILES:
             yield f"{prefix}/*.sgf", Entry("games", joined)
         for path in files:
-            if path.suffix.lower() in (*RECORD_SUFFIXES, *WEIGHT_SUFFIXES):
+            is_companion = path.name.lower() in guerzhoy.BATCH_NAMES[1:]
+            if path.suffix.lower() in (*RECORD_SUFFIXES, *WEIGHT_SUFFIXES) and not is_companion:
                 kind = "weights" if path.suffix.lower() in WEIGHT_SUFFIXES else "games"
                 yield f"{prefix}/{path.name}", Entry(kind, (path,))
 

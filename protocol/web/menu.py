@@ -46,7 +46,6 @@ class Menu:
         """The arguments are the command line's. Only there can a game of one's own be named."""
         first = make_game(game, size)
         self.networks = networks
-        self._specs = {name: name for name in GAMES} | {first.name: game}
         self.first_setup = Setup(
             first.name,
             first.size_text,
@@ -56,9 +55,9 @@ class Menu:
         )
 
     def board(self, setup: Setup) -> Game:
-        if setup.game not in self._specs:
-            raise unknown_name("game", setup.game, self._specs)
-        return make_game(self._specs[setup.game], setup.size or None)
+        if setup.game not in self._names:
+            raise unknown_name("game", setup.game, self._names)
+        return make_game(setup.game, setup.size or None)
 
     def settled(self, setup: Setup, is_strict: bool) -> Setup:
         """With every default spelled out. Unless strict, a network that has gone is replaced."""
@@ -82,8 +81,12 @@ class Menu:
                 "allowsSwap": allows_swap(game),
                 "networks": self.networks.names(game),
             }
-            for game in map(make_game, self._specs.values())
+            for game in map(make_game, self._names)
         ]
+
+    @property
+    def _names(self) -> list[str]:
+        return list(dict.fromkeys([*GAMES, self.first_setup.game]))
 
 
 def allows_swap(game: Game) -> bool:

@@ -22,7 +22,7 @@ class Networks:
     def __init__(self, library: Library, game: Game, model: str | None) -> None:
         """`model` is the command line's choice, and so the first for that game."""
         self._library, self._loading = library, threading.Lock()
-        self._chosen = {game.name: {Path(model).name or model: model}} if model else {}
+        self._chosen = {game.name: {model: model}} if model else {}
 
     def names(self, game: Game) -> list[str]:
         """The default comes first."""

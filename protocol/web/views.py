@@ -28,7 +28,8 @@ def move_view(position: Position, action: int) -> View:
 def board_view(sheet: Sheet) -> View:
     position, game = sheet.position, sheet.line.game
     stones = game.stones(position.state)
-    territory = sheet.verdict.territory if sheet.verdict and sheet.is_at_end else None
+    verdict = sheet.verdict if sheet.is_at_end else None
+    owners = verdict.owners if verdict else None
     legal = set(() if position.is_over else position.legal_actions)
     last = None
     if sheet.cursor:
@@ -46,8 +47,8 @@ def board_view(sheet: Sheet) -> View:
         "legal": [move_view(position, a) for a in game.listing_order() if a in legal],
         "last": last,
         "winningLine": game.winning_line(position.state) if position.is_over else [],
-        "ownership": np.round(territory.ownership, 2).tolist() if territory else None,
-        "dead": sorted(np.array(list(territory.dead), int).tolist()) if territory else [],
+        "owners": None if owners is None else owners.tolist(),
+        "dead": sorted(verdict.dead) if verdict else [],
     }
 
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from ...engine.errors import InputError, describe
+from ...engine.etiquette import as_searched
 from ...engine.games import Game, colour_sign
 from ...engine.history import History
 from ...engine.position import Position
@@ -162,7 +163,8 @@ class Thinker:
         line, position = work.line, work.line.positions[work.cursor]
         changes = {"early_stop": False, "leave_dead_stones": True}
         session = self._ready(position, work.network, changes)
-        opinion = None if position.is_over else session.opinion(position)
+        is_over, position = position.is_over, as_searched(position, session.settings)
+        opinion = None if is_over else session.opinion(position)
         deepest = 0
 
         def show(report: Report | None, is_done: bool = False) -> None:
@@ -182,7 +184,8 @@ class Thinker:
         shown_at = time.monotonic()
         for other, rate in zip(line.positions, self._rates.along(work.network, line), strict=True):
             if rate is None and not other.is_over and not stop.is_set():
-                report = session.search(other, Control(stop.is_set), **FOR_THE_GRAPH)
+                searched = as_searched(other, session.settings)
+                report = session.search(searched, Control(stop.is_set), **FOR_THE_GRAPH)
                 if not stop.is_set():
                     self._rates.note(work.network, report)
                 if time.monotonic() - shown_at > REPORT_SECONDS:

@@ -11,11 +11,13 @@ const SMALLEST_TOUCH_PIXELS = 26; // a smaller cell is tapped twice, to aim and 
 const LONGEST_LYING_RHOMBUS = 7;
 
 export const narrowScreen = matchMedia("(max-width: 560px)");
+const stillScreen = matchMedia("(prefers-reduced-motion: reduce)");
 
 const holder = byId("board");
 const [boardChanged, extrasChanged] = [changeDetector(), changeDetector()];
 const marksLayer = svg("g", { class: "marks" });
 let surface;
+let shownTurn;
 let lastPointer;
 
 export function showBoard(view, canMove, canSwap) {
@@ -26,6 +28,8 @@ export function showBoard(view, canMove, canSwap) {
   if (boardChanged(board, canMove, isUpright)) {
     surface = isText ? null : surfaceOf(board, isUpright);
     fill(holder, isText ? html("pre", { class: "card" }, board.text) : drawing(view, legal));
+    if (board.last && view.cursor === shownTurn + 1 && !stillScreen.matches) animateArrival(board);
+    shownTurn = view.cursor;
   }
   // They stay in place on the other side's turn, or the board would change size at every move.
   const extras = board.legal.filter(({ cell }) => isText || !cell).map(({ move }) => move);
@@ -56,7 +60,17 @@ function drawing({ board, title, size }, legal) {
     legal.filter(({ cell }) => cell).map((move) => target(board, move)),
   );
   picture.style.maxWidth = `${(width * LARGEST_CELL_PIXELS) / PITCH}px`;
+  picture.style.setProperty("--label", `${Math.min(14 + 1.5 * Math.max(...size), 36)}px`);
   return picture;
+}
+
+/** A disc falls down its column; any other stone settles onto the board. */
+function animateArrival({ last, style }) {
+  const stone = holder.querySelector(`[data-cell="${last}"]`);
+  const isFalling = style === "rack";
+  const start = isFalling ? { translate: `0 ${-PITCH * last[0]}px` } : { scale: 1.15, opacity: 0.3 };
+  const timing = isFalling ? { duration: 110 * Math.sqrt(last[0]), easing: "ease-in" } : 110;
+  for (const part of stone?.children ?? []) part.animate([{ ...start, offset: 0 }], timing);
 }
 
 function stones(board) {
@@ -70,23 +84,23 @@ function stones(board) {
         "g",
         { class: `placed${dead.has(cell) ? " dead" : ""}`, "data-cell": cell, transform: at(surface.place(row, column)) },
         piece(board.style, colour, surface.radius),
-        isLast && lastMoveMark(board.style, colour),
+        isLast && lastMoveMark(board, colour),
       );
     }),
   );
 }
 
-const lastMoveMark = (style, colour) =>
+const lastMoveMark = ({ style, winningLine }, colour) =>
   style === "squares"
     ? svg("rect", { x: -45, y: -45, width: 90, height: 90, rx: 8, class: "last frame" })
-    : svg("circle", { r: surface.radius * 0.36, class: `last on-${colour}` });
+    : svg("circle", { r: surface.radius * (winningLine.length ? 0.62 : 0.36), class: `last on-${colour}` });
 
-function territory({ ownership, stones }) {
-  return ownership?.map((shares, row) =>
-    shares.map((share, column) => {
-      if (Math.abs(share) < 0.5 || Math.sign(share) === stones[row][column]) return null;
+function territory({ owners, stones }) {
+  return owners?.map((signs, row) =>
+    signs.map((sign, column) => {
+      if (!sign || sign === stones[row][column]) return null;
       const [x, y] = surface.place(row, column);
-      return svg("rect", { x: x - 17, y: y - 17, width: 34, height: 34, rx: 4, class: `owned by-${+(share < 0)}` });
+      return svg("rect", { x: x - 17, y: y - 17, width: 34, height: 34, rx: 4, class: `owned by-${+(sign < 0)}` });
     }),
   );
 }

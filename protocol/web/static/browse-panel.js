@@ -14,6 +14,7 @@ let chosen = recall("file", null);
 let listed = null; // the file whose games or curves have been asked for
 let games = [];
 let origin = null;
+let isPointing = false;
 let onChange;
 
 const allFiles = () => [...menu.files, ...uploads.map((name) => ({ name, kind: "games" }))];
@@ -139,7 +140,13 @@ async function upload(file) {
   }
 }
 
-select.addEventListener("change", () => choose(select.value));
+// After a choice with the mouse, the arrow keys are wanted for the games and not for the files.
+select.addEventListener("pointerdown", () => (isPointing = true));
+select.addEventListener("keydown", () => (isPointing = false));
+select.addEventListener("change", () => {
+  if (isPointing) select.blur();
+  choose(select.value);
+});
 list.addEventListener("scroll", () => {
   if (list.scrollTop + 3 * list.clientHeight > list.scrollHeight) listMore();
 });

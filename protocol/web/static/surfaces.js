@@ -99,7 +99,8 @@ function intersections(board) {
 }
 
 function rack(board) {
-  const frame = gridBox(board, 64);
+  const { x, y, width, height } = gridBox(board, 64);
+  const frame = { x: x - 18, y, width: width + 36, height };
   const floor = frame.y + frame.height;
   const bottom = board.rows.length - 1;
   return {
@@ -113,13 +114,13 @@ function rack(board) {
       svg("rect", { x: frame.x - 20, y: floor - 6, width: frame.width + 40, height: 46, rx: 14, class: "rack-foot" }),
       cellsOf(board).map(([row, column]) => svg("circle", { cx: column * PITCH, cy: row * PITCH, r: 41, class: "hole" })),
       board.columns.map((name, column) => label([column * PITCH, floor + 17], name, "on-rack")),
+      board.rows.map((name, row) => label(onGrid(row, -0.62), name, "on-rack")),
     ],
   };
 }
 
 function squares(board) {
   const bottom = board.rows.length - 1;
-  const size = board.rows.length < 6 ? "tiny" : "";
   return {
     place: onGrid,
     radius: 38,
@@ -130,8 +131,8 @@ function squares(board) {
       cellsOf(board).map(([row, column]) =>
         svg("rect", { x: column * PITCH - 47, y: row * PITCH - 47, width: 94, height: 94, rx: 9, class: "tile" }),
       ),
-      board.columns.map((name, column) => label(onGrid(bottom + 0.64, column), name, size || "small")),
-      board.rows.map((name, row) => label(onGrid(row, -0.64), name, size || "small")),
+      board.columns.map((name, column) => label(onGrid(bottom + 0.64, column), name, "small")),
+      board.rows.map((name, row) => label(onGrid(row, -0.64), name, "small")),
     ],
   };
 }

@@ -1,0 +1,80 @@
+import json
+
+import pytest
+from click.testing import CliRunner
+from matplotlib.image import imread
+from sgfmill import sgf_grammar
+
+from plyzero.cli.analyze import analyze
+from plyzero.engine.records.formats import read_records
+
+# Black could finish at a4 with move 7, and lets White block there and win along the bottom.
+BLUNDER = "(;GM[11]SZ[4]PB[\x1b[2J$\\]_$]PW[W];B[a1];W[b4];B[a2];W[c4];B[a3];W[d4];B[d1];W[a4])"
+SWAPPED = "(;GM[11]AP[HexGui:0.10]SZ[4];B[b1];W[swap-pieces];B[b3];W[c2])"
+SET_UP = "(;GM[11]SZ[4]AB[a1][a2][a3]AW[d1];B[a4])"
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "games.sgf").write_text(BLUNDER + SWAPPED + SET_UP)
+    return lambda *words: CliRunner().invoke(analyze, [*words, "--simulations", "60"])
+
+
+def test_the_figures_name_the_blunder_and_the_better_move(run):
+    result = run("games.sgf", "--json")
+    figures = json.loads(result.stdout)
+    blunder, swapped, set_up = figures["files"][0]["games"]
+    assert figures["positions"] == 9 + 5 + 2 and "16 of 16 positions" in result.stderr
+    assert blunder["black_win_rates"][6:] == [1, 0, 0]
+    missed_win = {"number": 7, "colour": "black", "move": "d1", "before": 1, "after": 0, "loss": 1}
+    assert missed_win | {"better": ["a4"]} in blunder["mistakes"]
+    losses = [mistake["loss"] for mistake in blunder["mistakes"]]
+    assert losses == sorted(losses, reverse=True) and min(losses) >= 0.1
+    assert swapped["moves"] == ["b1", "swap", "b3", "c2"]
+    assert all(mistake["number"] > 2 for mistake in swapped["mistakes"])
+    assert (set_up["best_moves"], set_up["mistakes"]) == (["a4", None], [])
+
+
+def test_the_sgf_keeps_the_games_and_adds_rates_and_variations(run, tmp_path):
+    result = run("games.sgf", "--out", "reviews", "--threshold", "99")
+    assert "7  black   d1      100% >  0%  a4" in result.stdout and "\x1b" not in result.stdout
+    written = tmp_path / "reviews" / "games.review.sgf"
+    for before, after in zip(
+        read_records(tmp_path / "games.sgf"), read_records(written), strict=True
+    ):
+        assert (before.moves, before.swap, before.black) == (after.moves, after.swap, after.black)
+    tree = sgf_grammar.parse_sgf_collection(written.read_bytes())[0]
+    assert all("SBKV" in node for node in list(sgf_grammar.main_sequence_iter(tree))[1:])
+    while tree.children[0].children:
+        tree = tree.children[0]
+    played, better = (branch.sequence[0] for branch in tree.children)
+    assert (played["B"], played["BM"], better["B"]) == ([b"d1"], [b"1"], [b"a4"])
+    assert imread(written.with_suffix(".png")).std() > 0
+
+
+def test_better_lines_go_on_beyond_their_first_move(run):
+    figures = json.loads(run("games.sgf", "--games", "1", "--threshold", "0.1", "--json").stdout)
+    (game,) = figures["files"][0]["games"]
+    assert max(len(mistake["better"]) for mistake in game["mistakes"]) > 1
+
+
+def test_nothing_is_overwritten_unasked(run, tmp_path):
+    (earlier := tmp_path / "games.review.sgf").write_text("mine")
+    assert "give --force" in str(run("games.sgf").exception) and earlier.read_text() == "mine"
+    assert run("games.sgf", "games.sgf", "--force", "--games", "3").exit_code == 0
+    assert earlier.read_text() == (tmp_path / "games-2.review.sgf").read_text()
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (["games.sgf", "--games", "4"], "has no game 4: it holds 3"),
+        (["games.sgf", "--games", "2-1"], "a range like 1-10"),
+        (["games.sgf", "missing.sgf"], "cannot read missing.sgf"),
+        (["games.sgf", "--model", "missing"], "no network missing"),
+    ],
+)
+def test_bad_input_is_refused_before_anything_is_written(run, tmp_path, words, cause):
+    assert cause in str(run(*words).exception)
+    assert [path.name for path in tmp_path.iterdir()] == ["games.sgf"]

@@ -1,0 +1,53 @@
+import io
+
+from click.testing import CliRunner
+from rich.console import Console
+
+from plyzero.cli.play import play
+from plyzero.cli.terminal_board import board_text
+from plyzero.engine.games import make_game
+from plyzero.engine.records.formats import read_records
+from plyzero.engine.records.line import Line
+
+
+def played(*arguments, typed=""):
+    result = CliRunner().invoke(
+        play, list(map(str, arguments)), input=typed, catch_exceptions=False
+    )
+    assert result.exit_code == 0, result.output
+    return result.stdout
+
+
+def test_two_people_are_asked_again_after_bad_input(tmp_path):
+    typed = "undo\nb2\nb2\n\x1b[2J\n\na1\nundo\na2\nb1\nc1\nB3\n"
+    text = played("human", "human", "--game", "tictactoe", "--out", tmp_path / "a.sgf", typed=typed)
+    for complaint in ("no move of yours", "(occupied)", "?[2J is not a cell", "Type a move"):
+        assert complaint in text
+    assert "\x1b" not in text and text.count("[X]") == 3 and text.endswith("Black wins.\n")
+    (record,) = read_records(tmp_path / "a.sgf")
+    assert Line.of_record(record).words() == ["B2", "A2", "B1", "C1", "B3"]
+
+
+def test_a_person_plays_the_engine_with_a_hint_and_an_undo(tmp_path):
+    options = ("--boardsize", 7, "--level", 1, "--time", 0.05, "--out", tmp_path / "a.sgf")
+    text = played(*options, typed="hint\na1\nundo\nd4\nresign\n")
+    assert "Hint: " in text and text.count("2. White plays") == 2
+    assert text.endswith("White wins by resignation.\n")
+    (record,) = read_records(tmp_path / "a.sgf")
+    assert (record.black, record.white, len(record.moves)) == ("human", "plyzero level 1", 2)
+
+
+def test_games_are_added_to_the_file_whether_finished_or_not(tmp_path):
+    options = ("--game", "connect4", "--out", tmp_path / "a.sgf")
+    played("random", "random", *options)
+    assert played("random", "human", *options, typed="4\n").endswith("was not finished.\n")
+    finished, left = read_records(tmp_path / "a.sgf")
+    assert finished.positions()[-1].is_over and (left.black_value, len(left.moves)) == (None, 3)
+
+
+def test_a_coloured_board_has_stones_of_two_colours_and_marks_the_last():
+    line = Line.start(make_game("hex", 7)).play_word("a1").play_word("b1")
+    console = Console(file=io.StringIO(), force_terminal=True, color_system="256", no_color=False)
+    console.print(text := board_text(line, has_colour=True))
+    assert "●  (●)" in text.plain
+    assert all(f"38;5;{ink};48;5;137m●" in console.file.getvalue() for ink in (16, 231))

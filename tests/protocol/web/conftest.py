@@ -1,0 +1,80 @@
+import asyncio
+import contextlib
+import queue
+import threading
+
+import numpy as np
+import pytest
+from support import tiny_model
+
+from plyzero.engine.games import Hex
+from plyzero.engine.position import Move
+from plyzero.engine.records.formats import write_records
+from plyzero.engine.records.record import GameRecord
+from plyzero.protocol.web.library import Library
+from plyzero.protocol.web.menu import Menu
+from plyzero.protocol.web.networks import Networks
+from plyzero.protocol.web.server import Site
+from plyzero.selfplay.loop.folder import RunFolder
+
+BOARD = Hex(7, 7)
+
+
+def searched_game():
+    """Black plays d4 with 70% of the search, and White c5 with 25% against 75% for e3."""
+    policies, values = np.zeros((2, 49), np.float16), np.full((2, 49), np.nan, np.float16)
+    policies[0, [24, 18]], values[0, [24, 18]] = (0.7, 0.3), (0.5, 0.0)
+    policies[1, [30, 18]], values[1, [30, 18]] = (0.25, 0.75), (-0.75, -0.5)
+    return GameRecord(BOARD, (Move(0, 24), Move(1, 30)), 1.0, "resignation", policies, values)
+
+
+@pytest.fixture(scope="module")
+def shelf(tmp_path_factory):
+    """A run's folder and a match file, beside a file that the server is not told of."""
+    folder = tmp_path_factory.mktemp("shelf")
+    run = RunFolder(folder / "run")
+    run.path.mkdir()
+    run.create()
+    tiny_model().save(run.checkpoint(3))
+    write_records(run.replay_games(3, BOARD), [searched_game()])
+    for number, (loss, elo) in enumerate([(3.5, 0), (3.0, 0), (2.25, 120)], 1):
+        totals = {"round": number, "core_seconds": 60 * number, "games": 40 * number}
+        run.append_metrics(totals | {"board": "7x7", "policy_loss": loss, "best_elo": elo})
+
+    games = np.empty(2, object)
+    games[:] = [
+        np.array([0, 8, 1, 9, 2, 10, 3, 11, 4]),
+        np.array([63, 0, 62, 8, 61, 16, 7, 24, 6, 32]),
+    ]
+    np.save(folder / "19v20.npy", games, allow_pickle=True)
+    (folder / "private.sgf").write_text("(;GM[11]SZ[7];B[a1])")
+    return folder
+
+
+@pytest.fixture(scope="module")
+def library(shelf):
+    return Library([shelf / "run", shelf / "19v20.npy"])
+
+
+@pytest.fixture(scope="module")
+def menu(library):
+    return Menu(BOARD.name, BOARD.size_text, 1, Networks(library, BOARD, None))
+
+
+@pytest.fixture(scope="module")
+def address(menu, library):
+    """Of a server in this process, on a free port."""
+    started = queue.Queue()
+
+    async def serve():
+        running = asyncio.get_running_loop(), asyncio.current_task()
+        site = Site(menu, library, "127.0.0.1")
+        with contextlib.suppress(asyncio.CancelledError):
+            await site.serve(range(1), lambda address: started.put((address, *running)))
+
+    thread = threading.Thread(target=asyncio.run, args=(serve(),), daemon=True)
+    thread.start()
+    address, loop, task = started.get(timeout=300)
+    yield address
+    loop.call_soon_threadsafe(task.cancel)
+    thread.join(300)
