@@ -41,6 +41,7 @@ def mohex_views(node_bytes: int) -> dict[str, View]:
         **_same("ponder", "reuse_subtree", "use_rave", "expand_threshold", "first_play_urgency"),
         **_same("max_memory", "move_select", "rave_weight_initial", "rave_weight_final"),
         "extend_unstable_search": View("extend_unstable"),
+        "perform_pre_search": View("use_solver"),
         "use_livegfx": View("live_graphics"),
         "virtual_loss": View("virtual_loss", float, bool, Declaration(True, "")),
         "max_games": View(
@@ -77,7 +78,6 @@ WITHOUT_EFFECT: dict[str, Any] = {
     "backup_ice_info": True,
     "lock_free": False,
     "lazy_delete": True,
-    "perform_pre_search": True,
     "prior_pruning": True,
     "search_singleton": False,
     "use_parallel_solver": False,
@@ -92,4 +92,9 @@ WITHOUT_EFFECT: dict[str, Any] = {
     "vcm_gamma": 282.0,
     "randomize_rave_frequency": 30,
     "time_control_override": -1.0,
+}
+SOLVER_WITHOUT_EFFECT: dict[str, Any] = {
+    "guifx_deep_bounds": False,
+    "threads": 1,
+    "thread_work": 1000,
 }

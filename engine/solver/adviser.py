@@ -1,4 +1,4 @@
-"""The solver in play: it takes a share of a move's budget, and says which moves are worth making."""
+"""The solver in play: it takes a share of a move's budget, and says which moves to consider."""
 
 import math
 import time
@@ -12,7 +12,7 @@ from ..search.evaluators import Evaluator
 from ..search.report import Candidate, Report
 from ..search.tree import WIN_SCORE
 from .guidance import best_value
-from .knowledge import ANY_MOVE, Knowledge, members
+from .knowledge import ANY_MOVE, Knowledge
 from .rules_alone import RulesAlone
 from .settings import SolverSettings
 from .solver import Proof, Solver
@@ -163,7 +163,7 @@ def _report(solver: Solver, position: Position, proof: Proof, seconds: float) ->
     line = line if line[:1] == (proof.move,) else (proof.move,)
     longest = position.game.max_moves - len(position.moves)
     if proof.carrier != ANY_MOVE:
-        longest = min(longest, 2 * len([*members(proof.carrier)]) - 1)
+        longest = min(longest, 2 * proof.carrier.bit_count() - 1)
     move = Candidate(proof.move, 1.0, 1, proof.value, 1.0, True, line)
     distance = proof.value * (WIN_SCORE - max(longest, 1))
     return Report(position, (move,), proof.value, distance, 1, 0, seconds)

@@ -13,10 +13,10 @@ from ..games import Game, State
 from ..position import Position
 from ..search.evaluators import Evaluator
 from .knowledge import Choice
+from .table import UNIT
 
 Estimate = tuple[int, int, int]  # the action, the cost of proving that it wins, and of refuting it
 
-UNIT = 100  # costs are whole numbers, so that thresholds are exact
 SUREST_VALUE = 0.98
 
 

@@ -125,7 +125,6 @@ class ProofSearch:
             return
         numbers = child.proving, child.refuting
         edge.proving, edge.refuting = numbers if child.mover == node.mover else numbers[::-1]
-        edge.work = child.work
         if edge.proving == 0:
             needed = 1 << edge.action | edge.granted[node.mover]
             node.decide(True, tuple(carrier | needed for carrier in child.carriers), edge.action)

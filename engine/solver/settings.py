@@ -11,7 +11,7 @@ class SolverSettings(Declared):
     use_nn: bool = setting(True, "Let the network order the moves and estimate their difficulty.")
     timelimit: float = setting(0.0, "Seconds for a solving command; 0 means no limit.", high=1e9)
     tt_size: int = setting(
-        200_000, "Positions kept. A full table drops the half that took least work.", 16, 2**40
+        100_000, "Positions kept. A full table drops the half that took least work.", 16, 2**40
     )
     widening_base: int = setting(1, "Unrefuted moves that are searched at a time, at least.", 1)
     widening_factor: float = setting(0.25, "The share of them that is searched besides.", high=1)

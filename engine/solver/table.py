@@ -8,6 +8,7 @@ from .knowledge import Choice
 
 Cost = int | float  # a proof or disproof number: 0 once it is done, and NEVER if it cannot be
 NEVER = math.inf
+UNIT = 100  # the cost of a move of which nothing is known; whole numbers keep limits exact
 
 
 @dataclass(slots=True)
@@ -19,7 +20,12 @@ class Edge:
     refuting: Cost
     key: Hashable = None  # the child's, once the move has been tried
     granted: tuple[int, int] = (0, 0)
-    work: int = 0
+
+    @property
+    def label(self) -> str:
+        """Its numbers in unsearched moves, short enough for a cell of the board."""
+        costs = (min(cost, 10**6 * UNIT) for cost in (self.proving, self.refuting))
+        return ":".join(str(math.ceil(cost / UNIT)) for cost in costs)
 
 
 @dataclass(slots=True)

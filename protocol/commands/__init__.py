@@ -5,6 +5,7 @@ from . import (
     analysis,
     board,
     clocks,
+    connections,
     go,
     gogui,
     network,
@@ -26,6 +27,7 @@ FAMILIES = (
     analysis,
     streaming,
     solving,
+    connections,
     parameters,
 )
 

@@ -9,7 +9,14 @@ from ...engine.clock import Clock
 from ...engine.declarations import Declaration, unknown_name
 from ...engine.errors import InputError
 from ...engine.settings import Settings
-from ..mohex_parameters import GAME_VIEWS, NETWORK_VIEWS, WITHOUT_EFFECT, View, mohex_views
+from ..mohex_parameters import (
+    GAME_VIEWS,
+    NETWORK_VIEWS,
+    SOLVER_WITHOUT_EFFECT,
+    WITHOUT_EFFECT,
+    View,
+    mohex_views,
+)
 from .table import Context, command
 
 log = logging.getLogger(__name__)
@@ -33,15 +40,6 @@ def param_mohex(context: Context, name: str | None = None, *words: str) -> str:
     """The same settings in MoHex's names and units."""
     engine, session = context.engine, context.engine.session
 
-    def without_effect(name: str) -> Parameter:
-        def assign(value: Any) -> None:
-            log.warning(f"{name} tunes MoHex's internals, and has no effect here")
-            engine.idle_parameters[name] = value
-
-        default = WITHOUT_EFFECT[name]
-        declaration = Declaration(default, "", low=-1 if default == -1 else 0, high=math.inf)
-        return Parameter(declaration, engine.idle_parameters.get(name, default), assign)
-
     def manage_time(is_on: bool) -> None:
         if is_on != bool(session.time_control):
             session.set_time_control(Clock(engine.game_time) if is_on else None)
@@ -49,7 +47,7 @@ def param_mohex(context: Context, name: str | None = None, *words: str) -> str:
         context.prepare()
 
     parameters = _viewed(context, mohex_views(engine.node_bytes()))
-    parameters |= {name: without_effect(name) for name in WITHOUT_EFFECT}
+    parameters |= _without_effect(context, WITHOUT_EFFECT)
     parameters["use_time_management"] = Parameter(
         Declaration(False, ""), bool(session.time_control), manage_time
     )
@@ -79,6 +77,35 @@ def param_game(context: Context, name: str | None = None, value: str | None = No
 def param_nn(context: Context, name: str | None = None, value: str | None = None) -> str:
     """The three settings that blend the q head into the prior and the value."""
     return _serve(_viewed(context, NETWORK_VIEWS), name, value)
+
+
+@command("param_dfpn [NAME [VALUE]]")
+def param_dfpn(context: Context, name: str | None = None, value: str | None = None) -> str:
+    """The solver's settings."""
+    adviser = context.engine.session.adviser
+
+    def parameter(name: str, declaration: Declaration) -> Parameter:
+        def assign(value: Any) -> None:
+            adviser.settings = adviser.settings.updated({name: value})
+
+        return Parameter(declaration, getattr(adviser.settings, name), assign)
+
+    own = {name: parameter(name, item) for name, item in adviser.settings.declarations().items()}
+    return _serve(own | _without_effect(context, SOLVER_WITHOUT_EFFECT), name, value)
+
+
+def _without_effect(context: Context, defaults: dict[str, Any]) -> dict[str, Parameter]:
+    remembered = context.engine.idle_parameters
+
+    def parameter(name: str, default: Any) -> Parameter:
+        def assign(value: Any) -> None:
+            log.warning(f"{name} tunes MoHex's internals, and has no effect here")
+            remembered[name] = value
+
+        declaration = Declaration(default, "", low=-1 if default == -1 else 0, high=math.inf)
+        return Parameter(declaration, remembered.get(name, default), assign)
+
+    return {name: parameter(name, default) for name, default in defaults.items()}
 
 
 def _viewed(context: Context, views: dict[str, View]) -> dict[str, Parameter]:

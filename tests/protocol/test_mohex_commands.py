@@ -24,7 +24,7 @@ def test_all_39_parameters_are_listed_and_can_be_sent_back(ask, caplog):
     assert [line for line in ask("param_mohex").split("\n") if "max_memory" not in line] == [
         line for line in listing.split("\n") if "max_memory" not in line
     ]
-    assert caplog.text.count("no effect") == 18
+    assert caplog.text.count("no effect") == 17
     assert (
         ask('param_mohex knowledge_threshold "5 9"', "param_mohex knowledge_threshold") == '"5 9"'
     )
@@ -38,6 +38,7 @@ def test_all_39_parameters_are_listed_and_can_be_sent_back(ask, caplog):
         ("param_mohex virtual_loss 0", "virtual_loss", "0"),
         ("param_mohex moveselect_ditherthreshold 10", "sampled_moves", "11"),
         ("param_mohex use_playout_const 0.5", "playout_weight", "0.5"),
+        ("param_mohex perform_pre_search 0", "use_solver", "0"),
         ("param_game allow_swap 1", "allow_swap", "1"),
         ("param_nn q_weight_to_p 0.25", "q_weight_to_p", "0.25"),
     ],
@@ -50,13 +51,16 @@ def test_mohexs_names_are_views_of_the_settings(ask, command, setting, value):
 
 def test_every_entry_of_hexguis_menu_is_well_formed_and_runs(ask, server):
     ask("play b a1", "genmove w")
+    placeholders = {"%m": "b", "%c": "b", "%p": "a1", "%P": "d4 south"}
     entries = [line.split("/") for line in ask("hexgui-analyze_commands").split("\n")]
     assert len({label for _, label, _ in entries}) == len(entries)
     for kind, _, command in entries:
         assert command.split()[0] in COMMANDS
         if kind != "none":
-            words = ask(command.replace("%m", "b")).split()
-            cells = {"pspairs": words[::2], "var": words}.get(kind, [])
+            words = ask(" ".join(placeholders.get(word, word) for word in command.split())).split()
+            cells = {"pspairs": words[::2], "var": words, "plist": words, "group": words}.get(
+                kind, []
+            )
             assert words and all(re.fullmatch(r"[a-d][1-4]", cell) for cell in cells)
             assert kind != "pspairs" or len(words) % 2 == 0
 

@@ -17,7 +17,7 @@ from plyzero.engine.solver.settings import SolverSettings
 from plyzero.engine.solver.solver import Solver
 
 GAMES = (Hex(4, 4), Hex(4, 3), Hex(5, 5))
-MOST_EMPTY = 11
+MOST_EMPTY = 10
 knowledge_of = cache(HexKnowledge)
 
 
@@ -201,10 +201,15 @@ def test_a_chain_of_bridges_crosses_the_largest_board():
 
 
 def test_a_stopped_search_goes_on_from_its_table():
-    position = position_of(Hex(4, 4), black="a1", to_play=1)
-    whole, resumed = (solver_for(position.game) for _ in range(2))
-    whole.knowledge = resumed.knowledge = ShortSighted(position.game)
-    value = whole.solve(position, forever).value
-    assert resumed.solve(position, lambda _: resumed.analysed < whole.analysed // 2).value is None
-    assert resumed.solve(position, forever).value == value
-    assert resumed.analysed < 1.4 * whole.analysed
+    class Counting(HexKnowledge):
+        def analyse(self, spot):
+            assert spot not in seen
+            seen.add(spot)
+            return super().analyse(spot)
+
+    seen, position = set(), position_of(Hex(6, 6), black="a2", to_play=1)
+    solver = solver_for(position.game)
+    solver.knowledge = Counting(position.game)
+    assert solver.solve(position, lambda _: len(seen) < 5).value is None
+    assert solver.solve(position, forever).value == 1
+    assert solver.analysed == len(seen) > 5
