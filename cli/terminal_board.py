@@ -8,7 +8,7 @@ from rich.text import Text
 from ..engine.games.interface import Cell
 from ..engine.records.line import Line
 
-PIECES = {1: ("X", "bold color(16)"), -1: ("O", "bold color(231)"), 0: (".", "color(94)")}
+PIECES = {1: ("X", "bold color(16)"), -1: ("O", "bold color(231)"), 0: (".", "color(237)")}
 STONE = "●"
 BACKGROUNDS = {"rack": "on color(68)"}
 WOOD, WINNING = "on color(137)", "on color(64)"
@@ -67,7 +67,7 @@ def board_text(line: Line, has_colour: bool, dead: Collection[Cell] = ()) -> Tex
     heading.rstrip()
     body = [shifted(row, name, edged(cells_of(row)), f" {name}") for row, name in enumerate(rows)]
     if is_slanted:
-        edge = Text("-" * ((game.width - 1) * pitch + 5), "color(240) on color(16)")
+        edge = Text("-" * ((game.width - 1) * pitch + 5), "color(16) on color(235)")
         body = [shifted(-1, "", edge), *body, shifted(game.height, "", edge)]
     return Text("\n").join([shifted(-1, "", heading), *body, shifted(game.height, "", heading)])
 

@@ -10,6 +10,7 @@ from rich.text import Text
 
 from ..engine.errors import IllegalMoveError, InputError
 from ..engine.games import COLOUR_NAMES, colour_sign
+from ..engine.position import Position
 from ..engine.records.line import Line
 from ..engine.records.record import Ending, GameRecord
 from ..engine.search.evaluators import Evaluator
@@ -64,6 +65,11 @@ class TerminalGame:
     def _people(self) -> list[int]:
         return [colour for colour, seat in enumerate(self._seats) if seat.player is None]
 
+    @property
+    def _as_searched(self) -> Position:
+        """A person's pass in the middle of a game is no offer to count the board as it stands."""
+        return self.line.last.reopened() if self._people else self.line.last
+
     def _introduce(self) -> None:
         game = self.line.game
         self._say(f"{game.name} {game.size_text}", "bold")
@@ -96,7 +102,7 @@ class TerminalGame:
                 if player not in self._prepared:
                     player.prepare(position.game)
                     self._prepared.add(player)
-                action = player.choose(position)
+                action = player.choose(self._as_searched)
             if action == RESIGN:
                 self._lose("resignation")
             else:
@@ -131,7 +137,7 @@ class TerminalGame:
                 return False
             case "hint":
                 with self._console.status("Thinking", spinner="line"):
-                    action = self._adviser().choose(self.line.last)
+                    action = self._adviser().choose(self._as_searched)
                 advice = "resign" if action == RESIGN else self.line.last.format(action)
                 self._say(f"Hint: {advice}")
                 return False

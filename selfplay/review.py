@@ -21,6 +21,7 @@ from .lockstep import Orders, Played, Tuning, plant, play_moves
 from .verdicts import final_verdict
 
 LONGEST_VARIATION = 8
+FEWEST_TELLING_VISITS = 16
 MOST_NODES = 400_000  # in all the trees of a batch
 
 
@@ -80,6 +81,13 @@ class Review:
         return bool(position.moves) or not invites_swap
 
 
+def steadied(best: float, values: np.ndarray, visits: np.ndarray) -> float:
+    """The best move's value or, with too few visits to tell it from luck, the mean of all."""
+    if not 0 < visits.max() < FEWEST_TELLING_VISITS:
+        return best
+    return float(np.average(np.nan_to_num(values), weights=visits))
+
+
 class Reviewer:
     """Searches positions of one board, a batch at a time and each with a tree of its own."""
 
@@ -110,7 +118,9 @@ class Reviewer:
             # Each call moves the roots down the best line, so further calls read that line out.
             steps = [self._step(padded, is_first=step == 0) for step in range(LONGEST_VARIATION)]
             for row in range(len(batch)):
-                yield _finding([batches.take(step, row) for step in steps])
+                yield _finding(
+                    [batches.take(step, row) for step in steps], self._tuning.simulations
+                )
 
     def _step(self, states: Any, is_first: bool) -> Played:
         arrays: Any = (
@@ -126,7 +136,7 @@ class Reviewer:
         return jax.device_get(played)
 
 
-def _finding(steps: Sequence[Played]) -> Finding:
+def _finding(steps: Sequence[Played], simulations: int) -> Finding:
     values = [float(step.action_values[step.action]) for step in steps]
     line = [int(steps[0].action)]
     for before, step, value_before, value in zip(
@@ -135,6 +145,10 @@ def _finding(steps: Sequence[Played]) -> Finding:
         if before.over or np.isnan(value_before) or (np.isnan(value) and not step.over):
             break
         line.append(int(step.action))
-    # The rules alone prove some roots, and then no move is visited.
-    value = float(steps[0].evaluator_value) if np.isnan(values[0]) else values[0]
-    return Finding((1 + colour_sign(int(steps[0].colour)) * value) / 2, tuple(line))
+    root = steps[0]
+    if np.isnan(values[0]):  # the rules alone prove some roots, and then no move is visited
+        value = float(root.evaluator_value)
+    else:
+        visits = simulations * np.asarray(root.policy, float)
+        value = steadied(values[0], np.asarray(root.action_values, float), visits)
+    return Finding((1 + colour_sign(int(root.colour)) * value) / 2, tuple(line))

@@ -33,7 +33,7 @@ class Desk:
         self._opened: Sheet | None = None
         self._variation: Sheet | None = None
         self._studies_file = False  # analysis is of the game that was last on the board
-        self._network = ""
+        self._networks: dict[str, str] = {}  # chosen for analysis, by game
 
     @property
     def sheet(self) -> Sheet:
@@ -43,7 +43,9 @@ class Desk:
     @property
     def network(self) -> str:
         """The one that analyses."""
-        return self._menu.networks.known(self._network or self.match.network, self.sheet.line.game)
+        game, match = self.sheet.line.game, self.match
+        playing = match.network if match.line.game.name == game.name else ""
+        return self._menu.networks.known(self._networks.get(game.name, playing), game)
 
     def obey(self, command: object) -> None:
         match command:
@@ -76,7 +78,7 @@ class Desk:
             case {"do": "analyse", "isOn": bool(is_on)}:
                 self.is_analysing = is_on
             case {"do": "network", "name": str(name)}:
-                self._network = name
+                self._networks[self.sheet.line.game.name] = name
             case {"do": "leave variation"}:
                 self._variation = None
             case _:
@@ -109,7 +111,6 @@ class Desk:
             {"do": "goto", "turn": match.sheet.cursor},
             {"do": "pause", "isPaused": match.is_paused},
             {"do": "analyse", "isOn": self.is_analysing},
-            {"do": "network", "name": self._network},
         ]
         if opened and opened.origin:
             commands.append(
@@ -118,6 +119,8 @@ class Desk:
             commands.append({"do": "goto", "turn": opened.cursor})
         commands.append({"do": "mode", "mode": "browse" if self._studies_file else "play"})
         commands.append({"do": "mode", "mode": self.mode})
+        if chosen := self._networks.get(self.sheet.line.game.name):
+            commands.append({"do": "network", "name": chosen})
         if variation:
             commands.append({"do": "goto", "turn": variation.fork})
             commands += [
@@ -131,7 +134,7 @@ class Desk:
         return self._opened if self._opened and self._studies_file else self.match.sheet
 
     def _start(self, match: Match) -> None:
-        self.match, self._network = match, ""
+        self.match, self._networks = match, {}
         self._switch_to("play")
 
     def _switch_to(self, mode: Mode) -> None:

@@ -11,7 +11,7 @@ from ...engine.settings import TOP_LEVEL
 from .networks import Networks
 
 PLAYERS = ("person", "engine")
-DEFAULT_LEVEL = 6
+DEFAULT_LEVEL = 7  # the lowest that searches, and so makes sense without a network too
 
 
 class EngineSeat(NamedTuple):

@@ -6,8 +6,10 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from ...engine.errors import InputError, describe
 from ...engine.etiquette import as_searched
@@ -19,6 +21,7 @@ from ...engine.search.report import Report
 from ...engine.search.searcher import Control
 from ...engine.session import Decision, Session
 from ...engine.settings import Settings
+from ...selfplay.review import steadied
 from .menu import EngineSeat, Setup
 from .networks import Networks
 from .views import thoughts_view
@@ -29,7 +32,7 @@ SHORTEST_MOVE_SECONDS = 0.35  # a quicker answer is hard to follow
 VARIED_MOVES = 4  # or two engines would play the same game every time
 REPORT_SECONDS = 0.3
 FIRST_LOOK = {"max_simulations": 2000, "max_time": 0.4}
-FOR_THE_GRAPH = {"max_simulations": 96, "max_time": 0.1}
+FOR_THE_GRAPH = {"max_simulations": 128, "max_time": 0.5}
 LONG_LOOK = {"max_simulations": 1_000_000, "max_time": 0}
 
 
@@ -75,8 +78,11 @@ class WinRates:
         self._known: dict[object, tuple[int, float]] = {}
 
     def note(self, network: str, report: Report) -> None:
-        position = report.position
-        rate = (1 + colour_sign(position.to_play) * report.value) / 2
+        position, value = report.position, report.value
+        if np.isnan(report.proof):
+            values, visits = np.array([(c.value, c.visits) for c in report.candidates]).T
+            value = steadied(value, values, visits)
+        rate = (1 + colour_sign(position.to_play) * value) / 2
         if report.simulations >= self._known.get(key := _key(network, position), (0,))[0]:
             self._known[key] = (report.simulations, round(rate, 4))
 
@@ -114,7 +120,9 @@ class Thinker:
         try:
             if isinstance(work, Prepare):
                 if not stop.wait(SHORTEST_MOVE_SECONDS):
-                    self._ready(Position.start(work.game), work.network, {})
+                    self._ready(
+                        Position.start(work.game), work.network, {"leave_dead_stones": True}
+                    )
             elif not stop.is_set():
                 self._choose(work, stop) if isinstance(work, Choose) else self._analyse(work, stop)
         except (InputError, OSError) as error:
@@ -133,9 +141,12 @@ class Thinker:
             if self._session is None:
                 self._session = Session(game, evaluator, Settings(seed=secrets.randbits(32)))
             session = self._session
-            session.evaluator, session.settings = evaluator, Settings().updated(changes)
+            settings = Settings().updated(changes)
+            # The solver is not waited for: it joins in once it has compiled.
+            session.evaluator, session.settings = evaluator, replace(settings, use_solver=False)
             session.new_game(game, History(position))
             session.prepare_search()
+            session.settings = settings
             self._prepared.add((game, network))
             return session
         finally:
@@ -154,7 +165,7 @@ class Thinker:
         }
         session = self._ready(line.last, work.seat.network, changes)
         session.new_game(line.game, line.history())
-        decision = session.decide(line.last, Control(stop.is_set))
+        decision = session.decide(as_searched(line.last, session.settings), Control(stop.is_set))
         if not stop.wait(max(started + SHORTEST_MOVE_SECONDS - time.monotonic(), 0)):
             self._tell(News(work, decision=decision))
 

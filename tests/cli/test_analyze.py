@@ -1,5 +1,6 @@
 import json
 
+import numpy as np
 import pytest
 from click.testing import CliRunner
 from matplotlib.image import imread
@@ -7,6 +8,7 @@ from sgfmill import sgf_grammar
 
 from plyzero.cli.analyze import analyze
 from plyzero.engine.records.formats import read_records
+from plyzero.selfplay.review import steadied
 
 # Black could finish at a4 with move 7, and lets White block there and win along the bottom.
 BLUNDER = "(;GM[11]SZ[4]PB[\x1b[2J$\\]_$]PW[W];B[a1];W[b4];B[a2];W[c4];B[a3];W[d4];B[d1];W[a4])"
@@ -57,6 +59,12 @@ def test_better_lines_go_on_beyond_their_first_move(run):
     figures = json.loads(run("games.sgf", "--games", "1", "--threshold", "0.1", "--json").stdout)
     (game,) = figures["files"][0]["games"]
     assert max(len(mistake["better"]) for mistake in game["mistakes"]) > 1
+
+
+def test_a_lucky_move_with_few_visits_does_not_set_the_win_rate():
+    values = np.array([1.0, -0.5, np.nan])
+    assert steadied(1.0, values, visits=np.array([2, 1, 0])) == 0.5
+    assert steadied(1.0, values, visits=np.array([200, 100, 0])) == 1
 
 
 def test_nothing_is_overwritten_unasked(run, tmp_path):

@@ -5,9 +5,12 @@ from rich.console import Console
 
 from plyzero.cli.play import play
 from plyzero.cli.terminal_board import board_text
+from plyzero.cli.terminal_game import Seat, TerminalGame
 from plyzero.engine.games import make_game
 from plyzero.engine.records.formats import read_records
 from plyzero.engine.records.line import Line
+from plyzero.engine.search.evaluators import PlayoutEvaluator
+from plyzero.selfplay.match.players import RESIGN, Player
 
 
 def played(*arguments, typed=""):
@@ -43,6 +46,18 @@ def test_games_are_added_to_the_file_whether_finished_or_not(tmp_path):
     assert played("random", "human", *options, typed="4\n").endswith("was not finished.\n")
     finished, left = read_records(tmp_path / "a.sgf")
     assert finished.positions()[-1].is_over and (left.black_value, len(left.moves)) == (None, 3)
+
+
+def test_a_persons_pass_does_not_let_the_engine_end_the_game_by_the_rules_count():
+    class Resigner(Player):
+        def choose(self, position):
+            self.could_end = position.play_text("pass").is_over
+            return RESIGN
+
+    seats = [Seat("human", None), Seat("other", other := Resigner())]
+    line = Line.start(make_game("go", 2)).play_word("pass")
+    TerminalGame(line, seats, Resigner, PlayoutEvaluator).run()
+    assert not other.could_end
 
 
 def test_a_coloured_board_has_stones_of_two_colours_and_marks_the_last():

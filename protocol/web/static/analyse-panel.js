@@ -40,30 +40,47 @@ export function showAnalysePanel(state) {
   const { view, thoughts, networks } = (shown = state);
   rows.forEach((row, rank) => {
     const move = candidate(rank);
-    const texts = move ? [move.move, percent(move.win), count(move.visits), percent(move.policy), percent(move.q)] : [];
+    const texts = move
+      ? [move.move, percent(move.win), count(move.visits), percent(move.policy), percent(move.q)]
+      : [];
     [...row.cells].forEach((cell, column) => (cell.textContent = texts[column] ?? ""));
     row.classList.toggle("clickable", Boolean(move));
   });
   const line = (candidate(pointedAt) ?? candidate(0))?.line ?? [];
-  fill(byId("best-line"), line.length > 0 && [html("b", {}, pointedAt ? "Line " : "Best line "), line.map(({ move }) => move).join(" ")]);
-  showMarks(candidate(pointedAt) ? lineMarks(line) : thoughts ? analysisMarks(thoughts, overlay) : []);
+  fill(
+    byId("best-line"),
+    line.length > 0 && [
+      html("b", {}, pointedAt ? "Line " : "Best line "),
+      line.map(({ move }) => move).join(" "),
+    ],
+  );
+  showMarks(
+    candidate(pointedAt) ? lineMarks(line) : thoughts ? analysisMarks(thoughts, overlay) : [],
+  );
 
   markChosen(overlayButtons, (button) => button.dataset.overlay === overlay);
+  if (thoughts) document.querySelector("[data-overlay=q]").disabled = thoughts.moves[0].q == null;
   const [text, isBusy] = progress(state);
   Object.assign(byId("search-figures"), { textContent: text, className: isBusy ? "busy" : "" });
   byId("toggle-analysis").textContent = view.analysis.isOn ? "Stop" : "Start";
   if (networksChanged(networks, view.analysis.network)) {
-    fill(byId("analysis-network"), networks.map((name) => option(name))).value = view.analysis.network;
+    fill(
+      byId("analysis-network"),
+      networks.map((name) => option(name)),
+    ).value = view.analysis.network;
   }
 }
 
 function progress({ view, thoughts, isPreparing, isDone }) {
   const { isOn } = view.analysis;
   if (!view.board.legal.length) return ["The game is over here", false];
-  if (!thoughts) return [!isOn ? "Stopped" : isPreparing ? "Preparing the engine" : "Searching", isOn];
+  if (!thoughts)
+    return [!isOn ? "Stopped" : isPreparing ? "Preparing the engine" : "Searching", isOn];
   const simulations = counted(thoughts.simulations, "simulation");
   if (thoughts.isProven) return [`Proven, after ${simulations}`, false];
-  return isOn && !isDone ? [`${simulations}, ${brief(thoughts.perSecond)}/s`, true] : [simulations, false];
+  return isOn && !isDone
+    ? [`${simulations}, ${brief(thoughts.perSecond)}/s`, true]
+    : [simulations, false];
 }
 
 fill(byId("candidates").tBodies[0], rows);
@@ -73,5 +90,9 @@ for (const button of overlayButtons) {
     showAnalysePanel(shown);
   });
 }
-byId("toggle-analysis").addEventListener("click", () => send("analyse", { isOn: !shown.view.analysis.isOn }));
-byId("analysis-network").addEventListener("change", (event) => send("network", { name: event.target.value }));
+byId("toggle-analysis").addEventListener("click", () =>
+  send("analyse", { isOn: !shown.view.analysis.isOn }),
+);
+byId("analysis-network").addEventListener("change", (event) =>
+  send("network", { name: event.target.value }),
+);

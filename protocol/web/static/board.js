@@ -32,18 +32,27 @@ export function showBoard(view, canMove, canSwap) {
     shownTurn = view.cursor;
   }
   // They stay in place on the other side's turn, or the board would change size at every move.
-  const extras = board.legal.filter(({ cell }) => isText || !cell).map(({ move }) => move);
+  const extras = (view.mode === "browse" ? [] : board.legal)
+    .filter(({ cell }) => isText || !cell)
+    .map(({ move }) => move);
   if (canSwap) extras.push("swap");
   if (extrasChanged(extras, canMove)) {
     const button = (move) =>
-      html("button", { "data-move": move, disabled: !canMove, click: () => send("move", { move }) }, move);
+      html(
+        "button",
+        { "data-move": move, disabled: !canMove, click: () => send("move", { move }) },
+        move,
+      );
     fill(byId("extra-moves"), extras.map(button));
     byId("extra-moves").classList.toggle("many", isText);
   }
 }
 
 export function showMarks(marks) {
-  fill(marksLayer, surface && marks.filter((mark) => mark.cell).map((mark) => drawMark(mark, surface)));
+  fill(
+    marksLayer,
+    surface && marks.filter((mark) => mark.cell).map((mark) => drawMark(mark, surface)),
+  );
 }
 
 function drawing({ board, title, size }, legal) {
@@ -51,7 +60,12 @@ function drawing({ board, title, size }, legal) {
   const description = `${title} ${size.join(" by ")}, ${COLOURS[board.toPlay]} to move`;
   const picture = svg(
     "svg",
-    { viewBox: [x, y, width, height].join(" "), class: board.style, role: "img", "aria-label": description },
+    {
+      viewBox: [x, y, width, height].join(" "),
+      class: board.style,
+      role: "img",
+      "aria-label": description,
+    },
     surface.drawing,
     stones(board),
     territory(board),
@@ -68,7 +82,9 @@ function drawing({ board, title, size }, legal) {
 function animateArrival({ last, style }) {
   const stone = holder.querySelector(`[data-cell="${last}"]`);
   const isFalling = style === "rack";
-  const start = isFalling ? { translate: `0 ${-PITCH * last[0]}px` } : { scale: 1.15, opacity: 0.3 };
+  const start = isFalling
+    ? { translate: `0 ${-PITCH * last[0]}px` }
+    : { scale: 1.15, opacity: 0.3 };
   const timing = isFalling ? { duration: 110 * Math.sqrt(last[0]), easing: "ease-in" } : 110;
   for (const part of stone?.children ?? []) part.animate([{ ...start, offset: 0 }], timing);
 }
@@ -82,7 +98,11 @@ function stones(board) {
       const isLast = cell === String(board.last);
       return svg(
         "g",
-        { class: `placed${dead.has(cell) ? " dead" : ""}`, "data-cell": cell, transform: at(surface.place(row, column)) },
+        {
+          class: `placed${dead.has(cell) ? " dead" : ""}`,
+          "data-cell": cell,
+          transform: at(surface.place(row, column)),
+        },
         piece(board.style, colour, surface.radius),
         isLast && lastMoveMark(board, colour),
       );
@@ -93,14 +113,24 @@ function stones(board) {
 const lastMoveMark = ({ style, winningLine }, colour) =>
   style === "squares"
     ? svg("rect", { x: -45, y: -45, width: 90, height: 90, rx: 8, class: "last frame" })
-    : svg("circle", { r: surface.radius * (winningLine.length ? 0.62 : 0.36), class: `last on-${colour}` });
+    : svg("circle", {
+        r: surface.radius * (winningLine.length ? 0.62 : 0.36),
+        class: `last on-${colour}`,
+      });
 
 function territory({ owners, stones }) {
   return owners?.map((signs, row) =>
     signs.map((sign, column) => {
       if (!sign || sign === stones[row][column]) return null;
       const [x, y] = surface.place(row, column);
-      return svg("rect", { x: x - 17, y: y - 17, width: 34, height: 34, rx: 4, class: `owned by-${+(sign < 0)}` });
+      return svg("rect", {
+        x: x - 17,
+        y: y - 17,
+        width: 34,
+        height: 34,
+        rx: 4,
+        class: `owned by-${+(sign < 0)}`,
+      });
     }),
   );
 }
@@ -113,7 +143,8 @@ function winningLine({ winningLine: cells }) {
 
 function target(board, { move, cell }) {
   const ghost = svg("g", { class: "ghost", transform: at(surface.place(...cell)) });
-  const showGhost = () => ghost.firstChild || ghost.append(piece(board.style, board.toPlay, surface.radius));
+  const showGhost = () =>
+    ghost.firstChild || ghost.append(piece(board.style, board.toPlay, surface.radius));
   const area = surface.target(cell);
   area.setAttribute("data-move", move);
   area.append(svg("title", {}, move));

@@ -32,7 +32,8 @@ export function offerFiles(newMenu = menu) {
   for (const { name, kind } of allFiles()) {
     const cut = kind === "run" ? name.length : name.lastIndexOf("/");
     const folder = uploads.includes(name) ? "Uploaded" : cut < 0 ? "Files" : name.slice(0, cut);
-    const label = kind === "run" ? "Training curves" : name.slice(cut + 1).replace("*.sgf", "All SGF files");
+    const label =
+      kind === "run" ? "Training curves" : name.slice(cut + 1).replace("*.sgf", "All SGF files");
     groups.set(folder, groups.get(folder) ?? html("optgroup", { label: folder }));
     groups.get(folder).append(option(name, label));
   }
@@ -84,14 +85,21 @@ async function choose(name) {
 }
 
 function listFilesOf(run) {
-  const files = menu.files.filter(({ name, kind }) => kind === "games" && name.startsWith(`${run}/`));
+  const files = menu.files.filter(
+    ({ name, kind }) => kind === "games" && name.startsWith(`${run}/`),
+  );
   const item = ({ name }) =>
-    html("li", {}, html("button", { click: () => choose(name) }, html("span", {}, name.slice(run.length + 1))));
+    html(
+      "li",
+      {},
+      html("button", { click: () => choose(name) }, html("span", {}, name.slice(run.length + 1))),
+    );
   note("This run's games. To play against its checkpoints, choose New game.");
   fill(list, files.map(item));
 }
 
 function tally() {
+  if (games.length === 1) return "1 game";
   const wins = (colour) => games.filter((game) => game.winner === colour).length;
   const draws = games.filter((game) => game.result && game.winner == null).length;
   return `${counted(games.length, "game")}: Black won ${wins(0)}, White ${wins(1)}${draws ? `, ${draws} drawn` : ""}`;
@@ -107,9 +115,13 @@ function listMore() {
         "button",
         { click: () => send("open", { file: chosen, number: start + index + 1 }), title: result },
         html("small", {}, String(start + index + 1)),
-        html("span", {}, black || white ? `${black || "Black"} – ${white || "White"}` : size.replace("x", "×")),
+        html(
+          "span",
+          {},
+          black || white ? `${black || "Black"} – ${white || "White"}` : size.replace("x", "×"),
+        ),
         html("small", {}, counted(turns, "move")),
-        html("b", {}, !result ? "" : ["B+", "W+"][winner] ?? "½"),
+        html("b", {}, !result ? "" : (["B+", "W+"][winner] ?? "½")),
       ),
     );
   list.append(...games.slice(start, start + PAGE).map(item));
@@ -128,7 +140,9 @@ function markOpenGame() {
 async function upload(file) {
   try {
     if (file.size > menu.uploadMegabytes * 2 ** 20) {
-      throw new Error(`${file.name} is larger than ${menu.uploadMegabytes} MB; name it on the command line`);
+      throw new Error(
+        `${file.name} is larger than ${menu.uploadMegabytes} MB; name it on the command line`,
+      );
     }
     const answer = await request("upload", { name: file.name }, { method: "POST", body: file });
     remember("uploads", (uploads = [...uploads, answer.file]));

@@ -19,11 +19,25 @@ export function showCurves(name, { totals, curves, stages }) {
   fill(
     byId("curves"),
     html("h2", {}, name),
-    html("dl", {}, figures.map(([label, value]) => html("div", {}, html("dt", {}, label), html("dd", {}, count(value))))),
-    html("div", { class: "charts" }, curves.map((curve) => chart(curve, stages, minutes))),
-    html("p", { class: "note" }, curves.length
-      ? "Time is in core-minutes. Dotted lines mark a new board size. Elo adds up the gates that were won, and its rings are the candidates."
-      : "This run has not finished a round yet."),
+    html(
+      "dl",
+      {},
+      figures.map(([label, value]) =>
+        html("div", {}, html("dt", {}, label), html("dd", {}, count(value))),
+      ),
+    ),
+    html(
+      "div",
+      { class: "charts" },
+      curves.map((curve) => chart(curve, stages, minutes)),
+    ),
+    html(
+      "p",
+      { class: "note" },
+      curves.length
+        ? "Time is in core-minutes. Dotted lines mark a new board size. Elo adds up the gates that were won, and its rings are the candidates."
+        : "This run has not finished a round yet.",
+    ),
   );
 }
 
@@ -34,27 +48,49 @@ function ticks(low, high) {
   const step = power * [1, 2, 5, 10].find((factor) => factor * power >= rough);
   const first = Math.floor(low / step);
   const last = Math.max(Math.ceil(high / step), first + 1);
-  return Array.from({ length: last - first + 1 }, (_, index) => +((first + index) * step).toPrecision(6));
+  return Array.from(
+    { length: last - first + 1 },
+    (_, index) => +((first + index) * step).toPrecision(6),
+  );
 }
 
 function chart({ title, points, dots = [], isShare }, stages, minutes) {
   const values = [...points, ...dots].map(([, value]) => value);
-  const levels = isShare ? [0, 0.25, 0.5, 0.75, 1] : ticks(Math.min(...values), Math.max(...values));
+  const levels = isShare
+    ? [0, 0.25, 0.5, 0.75, 1]
+    : ticks(Math.min(...values), Math.max(...values));
   const [top, bottom] = [MARGIN.top, HEIGHT - MARGIN.bottom];
   const x = (time) => MARGIN.left + ((WIDTH - MARGIN.left - MARGIN.right) * time) / minutes;
-  const y = (value) => bottom - ((bottom - top) * (value - levels[0])) / (levels.at(-1) - levels[0]);
-  const dot = ([time, value], kind) => svg("circle", { cx: x(time), cy: y(value), r: 3, class: kind });
+  const y = (value) =>
+    bottom - ((bottom - top) * (value - levels[0])) / (levels.at(-1) - levels[0]);
+  const dot = ([time, value], kind) =>
+    svg("circle", { cx: x(time), cy: y(value), r: 3, class: kind });
   const latest = points.at(-1)[1];
   return html(
     "figure",
     { class: "card" },
-    html("figcaption", {}, html("span", {}, title), html("b", {}, isShare ? percent(latest, 0) : count(Math.abs(latest) < 100 ? +latest.toPrecision(3) : Math.round(latest)))),
+    html(
+      "figcaption",
+      {},
+      html("span", {}, title),
+      html(
+        "b",
+        {},
+        isShare
+          ? percent(latest, 0)
+          : count(Math.abs(latest) < 100 ? +latest.toPrecision(3) : Math.round(latest)),
+      ),
+    ),
     svg(
       "svg",
       { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, class: "chart", role: "img", "aria-label": title },
       levels.map((level) => [
         svg("line", { x1: x(0), x2: x(minutes), y1: y(level), y2: y(level), class: "rule" }),
-        svg("text", { x: x(0) - 6, y: y(level), class: "tick end" }, isShare ? percent(level, 0) : String(level)),
+        svg(
+          "text",
+          { x: x(0) - 6, y: y(level), class: "tick end" },
+          isShare ? percent(level, 0) : String(level),
+        ),
       ]),
       ticks(0, minutes)
         .filter((time) => time <= minutes)
@@ -63,10 +99,14 @@ function chart({ title, points, dots = [], isShare }, stages, minutes) {
         const [start, end] = [x(from), x(stages[index + 1]?.from ?? minutes)];
         return [
           index > 0 && svg("line", { x1: start, x2: start, y1: 2, y2: bottom, class: "stage" }),
-          end - start > NARROWEST_LABELLED_STAGE && svg("text", { x: (start + end) / 2, y: 6, class: "tick" }, board),
+          end - start > NARROWEST_LABELLED_STAGE &&
+            svg("text", { x: (start + end) / 2, y: 6, class: "tick" }, board),
         ];
       }),
-      svg("polyline", { points: points.map(([time, value]) => [x(time), y(value)]).join(" "), class: "curve" }),
+      svg("polyline", {
+        points: points.map(([time, value]) => [x(time), y(value)]).join(" "),
+        class: "curve",
+      }),
       dot(points.at(-1), "here"),
       dots.map((point) => dot(point, "dot")),
     ),

@@ -26,13 +26,20 @@ function draw() {
   const y = (rate) => MARGIN.top + (height - MARGIN.top - MARGIN.bottom) * (1 - rate);
   const points = rates.flatMap((rate, turn) => (rate == null ? [] : [[x(turn), y(rate)]]));
   const area = points.length && [[points[0][0], y(0.5)], ...points, [points.at(-1)[0], y(0.5)]];
-  const upright = (turn, kind) => svg("line", { x1: x(turn), x2: x(turn), y1: y(1), y2: y(0), class: kind });
+  const upright = (turn, kind) =>
+    svg("line", { x1: x(turn), x2: x(turn), y1: y(1), y2: y(0), class: kind });
   const read = Math.min(pointedAt ?? view.cursor, rates.length - 1);
   fill(
     holder,
     svg(
       "svg",
-      { width, height, class: "chart", role: "img", "aria-label": "Black's win rate after each move" },
+      {
+        width,
+        height,
+        class: "chart",
+        role: "img",
+        "aria-label": "Black's win rate after each move",
+      },
       [0, 0.5, 1].map((rate) => [
         svg("line", { x1: x(0), x2: x(lastTurn()), y1: y(rate), y2: y(rate), class: "rule" }),
         svg("text", { x: MARGIN.left - 7, y: y(rate), class: "tick end" }, percent(rate, 0)),
@@ -42,7 +49,8 @@ function draw() {
       view.fork != null && upright(view.fork, "stage"),
       pointedAt != null && upright(read, "rule"),
       upright(view.cursor, "cursor"),
-      rates[read] != null && svg("circle", { cx: x(read), cy: y(rates[read]), r: 4.5, class: "here" }),
+      rates[read] != null &&
+        svg("circle", { cx: x(read), cy: y(rates[read]), r: 4.5, class: "here" }),
     ),
   );
   const place = read ? `after ${read}. ${view.turns[read - 1].move}` : "at the start";
@@ -53,7 +61,8 @@ function draw() {
 function follow(event) {
   const across = (event.clientX - holder.getBoundingClientRect().left - MARGIN.left) / plotWidth();
   const turn = Math.min(Math.max(Math.round(across * lastTurn()), 0), shown.rates.length - 1);
-  if (event.buttons === 1 && (event.type === "pointerdown" || turn !== pointedAt)) send("goto", { turn });
+  if (event.buttons === 1 && (event.type === "pointerdown" || turn !== pointedAt))
+    send("goto", { turn });
   pointedAt = turn;
   draw();
 }

@@ -6,7 +6,12 @@ import { STEPS } from "./moves.js";
 
 const press = (id) => () => byId(id).hidden || byId(id).click();
 
-const EVERYWHERE = { ArrowLeft: STEPS.back, ArrowRight: STEPS.forward, Home: STEPS.first, End: STEPS.last };
+const EVERYWHERE = {
+  ArrowLeft: STEPS.back,
+  ArrowRight: STEPS.forward,
+  Home: STEPS.first,
+  End: STEPS.last,
+};
 const BY_MODE = {
   play: { u: press("undo"), h: press("hint"), " ": press("pause") },
   analyse: { " ": press("toggle-analysis"), Escape: press("leave-variation") },
@@ -28,4 +33,7 @@ addEventListener("keydown", (event) => {
 });
 
 // A button that was clicked lets go of the focus, or the space bar would click it again.
-addEventListener("click", (event) => event.detail && event.target.closest("main button, nav button")?.blur());
+addEventListener(
+  "click",
+  (event) => event.detail && event.target.closest("main button, nav button")?.blur(),
+);

@@ -48,7 +48,8 @@ export function connect(onMessage, onLinkChange) {
 }
 
 export function send(command, details = {}) {
-  if (socket.readyState === WebSocket.OPEN) socket.send(JSON.stringify({ do: command, ...details }));
+  if (socket.readyState === WebSocket.OPEN)
+    socket.send(JSON.stringify({ do: command, ...details }));
 }
 
 // A page that is kept for the Back button must not keep its search running.

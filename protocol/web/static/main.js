@@ -16,7 +16,14 @@ import { showRecorded } from "./recorded.js";
 import { showError } from "./toast.js";
 
 const modeButtons = document.querySelectorAll("nav button");
-const state = { menu: null, view: null, thoughts: null, rates: null, isPreparing: false, isDone: false };
+const state = {
+  menu: null,
+  view: null,
+  thoughts: null,
+  rates: null,
+  isPreparing: false,
+  isDone: false,
+};
 
 const RECEIVERS = {
   view(view) {
@@ -46,9 +53,11 @@ function render() {
   const browsed = isShowingRun() ? "curves" : view.origin ? "game" : "nothing";
   Object.assign(document.body.dataset, { mode, stage: mode === "browse" ? browsed : "game" });
   markChosen(modeButtons, (button) => button.dataset.mode === mode);
-  for (const panel of document.querySelectorAll("[data-panel]")) panel.hidden = panel.dataset.panel !== mode;
+  for (const panel of document.querySelectorAll("[data-panel]"))
+    panel.hidden = panel.dataset.panel !== mode;
 
-  const canMove = mode === "analyse" || Boolean(play?.awaitsPerson && view.cursor === view.turns.length);
+  const canMove =
+    mode === "analyse" || Boolean(play?.awaitsPerson && view.cursor === view.turns.length);
   showBoard(view, canMove, canMove && Boolean(play?.canSwap));
   showPlayers(view, state.isPreparing);
   showRecorded(view);
@@ -67,7 +76,9 @@ function render() {
 function showAnalysis() {
   const { view, menu } = state;
   if (!view?.analysis || !menu) return;
-  const networks = menu.games.find(({ name }) => name === view.game)?.networks ?? [view.analysis.network];
+  const networks = menu.games.find(({ name }) => name === view.game)?.networks ?? [
+    view.analysis.network,
+  ];
   showAnalysePanel({ ...state, networks });
   showGraph(view, state.rates);
 }

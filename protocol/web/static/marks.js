@@ -7,7 +7,8 @@ import { at, piece } from "./pieces.js";
 const [FEWEST_SEARCHED_MARKS, MOST_SEARCHED_MARKS] = [5, 14];
 const SMALLEST_SHARE = 0.005;
 
-const whole = (share) => (share > 0 && share < SMALLEST_SHARE ? "<1" : String(Math.round(100 * share)));
+const whole = (share) =>
+  share > 0 && share < SMALLEST_SHARE ? "<1" : String(Math.round(100 * share));
 
 /** The strongest of `moves` by `figure`, each with a strength from 0 to 1. */
 function byShare(moves, figure) {
@@ -35,7 +36,11 @@ function byWinRate(moves, figure) {
 const OVERLAYS = {
   win({ moves }) {
     const shown = moves
-      .filter((move, rank) => move.win != null && (rank < FEWEST_SEARCHED_MARKS || move.visits >= moves[0].visits / 200))
+      .filter(
+        (move, rank) =>
+          move.win != null &&
+          (rank < FEWEST_SEARCHED_MARKS || move.visits >= moves[0].visits / 200),
+      )
       .slice(0, MOST_SEARCHED_MARKS);
     return byWinRate(shown, (move) => move.win).map((mark, rank) => ({
       ...mark,
@@ -45,7 +50,11 @@ const OVERLAYS = {
   },
   visits: ({ moves, simulations }) => byShare(moves, (move) => move.visits / simulations),
   policy: ({ moves }) => byShare(moves, (move) => move.policy),
-  q: ({ moves }) => byWinRate(moves.filter((move) => move.q != null), (move) => move.q),
+  q: ({ moves }) =>
+    byWinRate(
+      moves.filter((move) => move.q != null),
+      (move) => move.q,
+    ),
   line: ({ moves }) => lineMarks(moves[0].line),
 };
 
@@ -66,15 +75,23 @@ export function drawMark(mark, surface) {
   const { radius } = surface;
   const group = (kind, ...parts) =>
     svg("g", { class: `mark ${kind}`, transform: at(surface.place(...mark.cell)) }, parts);
-  if (mark.ring) return group(mark.ring, svg("circle", { r: mark.ring === "hint" ? radius * 0.78 : radius + 5 }));
+  if (mark.ring)
+    return group(
+      mark.ring,
+      svg("circle", { r: mark.ring === "hint" ? radius * 0.78 : radius + 5 }),
+    );
   if (mark.colour != null) {
-    return group(`step-${mark.colour}`, piece("", mark.colour, radius * 0.9), svg("text", {}, mark.text));
+    return group(
+      `step-${mark.colour}`,
+      piece("", mark.colour, radius * 0.9),
+      svg("text", {}, mark.text),
+    );
   }
   const disc = group(
     mark.isBest ? "figure best" : "figure",
     svg("circle", { r: radius * (mark.isBest ? 1 : 0.94) }),
     svg("text", { y: mark.below ? -10 : 0 }, mark.text),
-    mark.below && svg("text", { y: 20, class: "below" }, mark.below),
+    mark.below && svg("text", { y: 18, class: "below" }, mark.below),
   );
   disc.style.setProperty("--strength", mark.strength.toFixed(2));
   return disc;

@@ -37,7 +37,9 @@ export function showMoves(view, canMove) {
 
   byId("counter").textContent = `${cursor} / ${turns.length}`;
   for (const button of byId("stepper").querySelectorAll("button")) {
-    button.disabled = ["first", "back"].includes(button.dataset.step) ? !cursor : cursor === turns.length;
+    button.disabled = ["first", "back"].includes(button.dataset.step)
+      ? !cursor
+      : cursor === turns.length;
   }
   const komi = view.komi == null ? "" : `, komi ${view.komi}`;
   byId("game-title").textContent = `${view.title} ${view.size.join("×")}${komi}`;

@@ -25,7 +25,11 @@ export function openSetup(menu, setup) {
   offerChoicesOf(chosenGame());
   [fields.width.value, fields.height.value] = setup.size.split("x");
   fields.swap.checked = setup.swap;
-  for (const name of ["komi", "seconds", ...SIDES.flatMap((side) => [side, `${side}_level`, `${side}_network`])]) {
+  for (const name of [
+    "komi",
+    "seconds",
+    ...SIDES.flatMap((side) => [side, `${side}_level`, `${side}_network`]),
+  ]) {
     fields[name].value = setup[name];
   }
   byId("setup-error").hidden = true;
@@ -46,26 +50,46 @@ function gameChoice({ name, title, style }) {
   const blanks = ["", "", ""];
   const surface = surfaceOf({ style, rows: blanks, columns: blanks });
   const { x, y, width, height } = surface.box;
-  const stones = [[2, 0], [2, 1], [1, 1]].map((cell, turn) =>
+  const stones = [
+    [2, 0],
+    [2, 1],
+    [1, 1],
+  ].map((cell, turn) =>
     svg("g", { transform: at(surface.place(...cell)) }, piece(style, turn % 2, surface.radius)),
   );
   return html(
     "label",
     {},
     html("input", { type: "radio", name: "game", value: name }),
-    svg("svg", { viewBox: [x, y, width, height].join(" "), "aria-hidden": true }, surface.drawing, stones),
+    svg(
+      "svg",
+      { viewBox: [x, y, width, height].join(" "), "aria-hidden": true },
+      surface.drawing,
+      stones,
+    ),
     html("span", {}, title),
   );
 }
 
 function seat(side, colour) {
   const menu = (name, label, options) =>
-    html("label", {}, label, html("select", { name, "aria-label": `${COLOURS[colour]} ${label.toLowerCase()}` }, options));
+    html(
+      "label",
+      {},
+      label,
+      html("select", { name, "aria-label": `${COLOURS[colour]} ${label.toLowerCase()}` }, options),
+    );
   const levels = numbers(1, 10).map((level) => option(level, LEVEL_NAMES[level] ?? level));
   return html(
     "fieldset",
     {},
-    html("legend", {}, chip("", colour), COLOURS[colour], !colour && html("small", {}, "moves first")),
+    html(
+      "legend",
+      {},
+      chip("", colour),
+      COLOURS[colour],
+      !colour && html("small", {}, "moves first"),
+    ),
     menu(side, "Player", [option("person", "Person"), option("engine", "Engine")]),
     menu(`${side}_level`, "Level", levels),
     menu(`${side}_network`, "Network", []),
@@ -74,10 +98,17 @@ function seat(side, colour) {
 
 function offerChoicesOf({ size, sizeRange, komi, networks }) {
   [fields.width, fields.height].forEach((select, axis) => {
-    fill(select, numbers(...sizeRange).map((side) => option(side))).value = size[axis];
+    fill(
+      select,
+      numbers(...sizeRange).map((side) => option(side)),
+    ).value = size[axis];
     select.disabled = select.length === 1;
   });
-  for (const side of SIDES) fill(fields[`${side}_network`], networks.map((name) => option(name)));
+  for (const side of SIDES)
+    fill(
+      fields[`${side}_network`],
+      networks.map((name) => option(name)),
+    );
   fields.komi.value = komi ?? 0;
 }
 
@@ -86,7 +117,8 @@ function showWhatApplies() {
   byId("komi-field").hidden = komi == null;
   byId("swap-field").hidden = !allowsSwap;
   for (const side of SIDES) {
-    fields[`${side}_level`].disabled = fields[`${side}_network`].disabled = fields[side].value !== "engine";
+    fields[`${side}_level`].disabled = fields[`${side}_network`].disabled =
+      fields[side].value !== "engine";
   }
   fields.seconds.disabled = SIDES.every((side) => fields[side].value !== "engine");
 }
@@ -99,7 +131,11 @@ form.addEventListener("change", ({ target }) => {
 });
 form.addEventListener("submit", (event) => {
   event.preventDefault();
-  const { width = fields.width.value, height = fields.height.value, ...choices } = Object.fromEntries(new FormData(form));
+  const {
+    width = fields.width.value,
+    height = fields.height.value,
+    ...choices
+  } = Object.fromEntries(new FormData(form));
   isWaiting = true;
   send("new", { setup: { ...choices, size: `${width}x${height}`, swap: fields.swap.checked } });
 });

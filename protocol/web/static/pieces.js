@@ -17,12 +17,19 @@ export function piece(style, colour, radius) {
   const shape = (part) =>
     colour
       ? svg("circle", { r: radius * 0.7, class: part })
-      : svg("path", { d: `M${-arm} ${-arm}L${arm} ${arm}M${arm} ${-arm}L${-arm} ${arm}`, class: part });
+      : svg("path", {
+          d: `M${-arm} ${-arm}L${arm} ${arm}M${arm} ${-arm}L${-arm} ${arm}`,
+          class: part,
+        });
   return svg("g", { class: kind }, shape("outline"), shape("sign"));
 }
 
 /** A piece to stand beside text. */
 export function chip(style, colour) {
   const drawing = piece(style === "squares" ? style : "", colour, 44);
-  return svg("svg", { viewBox: "-50 -50 100 100", class: "chip", role: "img", "aria-label": COLOURS[colour] }, drawing);
+  return svg(
+    "svg",
+    { viewBox: "-50 -50 100 100", class: "chip", role: "img", "aria-label": COLOURS[colour] },
+    drawing,
+  );
 }

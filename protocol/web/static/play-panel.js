@@ -21,7 +21,8 @@ export function showPlayPanel(view) {
   byId("pause").textContent = play.isPaused ? "Resume" : "Pause";
 }
 
-for (const command of ["undo", "hint", "resign"]) byId(command).addEventListener("click", () => send(command));
+for (const command of ["undo", "hint", "resign"])
+  byId(command).addEventListener("click", () => send(command));
 byId("pause").addEventListener("click", () => send("pause", { isPaused: !shown.play.isPaused }));
 byId("review").addEventListener("click", () => send("mode", { mode: "analyse" }));
 byId("again").addEventListener("click", () => send("new", { setup: shown.setup }));

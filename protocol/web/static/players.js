@@ -12,7 +12,10 @@ export function showPlayers(view, isPreparing) {
       const isToMove = !isOver && view.board.toPlay === colour;
       return html(
         "div",
-        { class: `player${isToMove ? " to-move" : ""}${hasWon ? " winner" : ""}`, title: `${name} ${detail}` },
+        {
+          class: `player${isToMove ? " to-move" : ""}${hasWon ? " winner" : ""}`,
+          title: `${name} ${detail}`,
+        },
         chip(view.board.style, colour),
         html("div", {}, html("b", {}, name), html("small", {}, hasWon ? "Winner" : detail)),
       );

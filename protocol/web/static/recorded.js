@@ -18,7 +18,8 @@ export function showRecorded({ recorded, hasRecordedSearch, cursor, turns }) {
       html("td", {}, percent(share)),
       html("td", {}, percent(win)),
     );
-  const absence = cursor < turns.length ? "None was kept for this move." : "Step back to see each move's search.";
+  const absence =
+    cursor < turns.length ? "None was kept for this move." : "Step back to see each move's search.";
   fill(
     card.querySelector("tbody"),
     recorded

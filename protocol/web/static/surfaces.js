@@ -5,8 +5,20 @@ import { svg } from "./dom.js";
 
 export const PITCH = 100;
 
-const HEXAGON = [[-2, 1], [-1, 2], [1, 1], [2, -1], [1, -2], [-1, -1]]; // thirds of a row and column
-const SQUARE = [[-0.5, -0.5], [-0.5, 0.5], [0.5, 0.5], [0.5, -0.5]];
+const HEXAGON = [
+  [-2, 1],
+  [-1, 2],
+  [1, 1],
+  [2, -1],
+  [1, -2],
+  [-1, -1],
+]; // thirds of a row and column
+const SQUARE = [
+  [-0.5, -0.5],
+  [-0.5, 0.5],
+  [0.5, 0.5],
+  [0.5, -0.5],
+];
 const EDGE_WIDTH = 1.32;
 const EDGE_BEVEL = 0.5;
 
@@ -44,14 +56,29 @@ function hexagons(board, isUpright) {
   const shape = HEXAGON.map((corner) => corner.map((thirds) => thirds / 3));
   const [far, near, middle] = [EDGE_WIDTH, EDGE_BEVEL, (EDGE_WIDTH + EDGE_BEVEL) / 2];
   const opposite = (corners) => corners.map(([row, column]) => [bottom - row, right - column]);
-  const north = [[0, 0], [-middle, -middle], [-far, -near], [-far, right + far], [0, right]];
-  const west = [[0, 0], [-middle, -middle], [-near, -far], [bottom + far, -far], [bottom, 0]];
+  const north = [
+    [0, 0],
+    [-middle, -middle],
+    [-far, -near],
+    [-far, right + far],
+    [0, right],
+  ];
+  const west = [
+    [0, 0],
+    [-middle, -middle],
+    [-near, -far],
+    [bottom + far, -far],
+    [bottom, 0],
+  ];
   const half = [west[3], west[2], north[2]];
   const rim = [...half, ...opposite(half)];
   return {
     place,
     radius: 41,
-    box: boxOf(rim.map((corner) => place(...corner)), 14),
+    box: boxOf(
+      rim.map((corner) => place(...corner)),
+      14,
+    ),
     target: (cell) => polygon(place, around(shape, cell)),
     drawing: [
       polygon(place, rim, { class: "rim" }),
@@ -91,9 +118,15 @@ function intersections(board) {
       svg("rect", { ...gridBox(board, 108), rx: 18, class: "wood" }),
       svg("path", { d: lines.join(""), class: "grid" }),
       svg("rect", { ...gridBox(board, 0), class: "grid border" }),
-      stars.map(([row, column]) => svg("circle", { cx: column * PITCH, cy: row * PITCH, r: 9, class: "star" })),
-      board.columns.map((name, column) => [-0.76, bottom + 0.76].map((row) => label(onGrid(row, column), name))),
-      board.rows.map((name, row) => [-0.77, right + 0.77].map((column) => label(onGrid(row, column), name))),
+      stars.map(([row, column]) =>
+        svg("circle", { cx: column * PITCH, cy: row * PITCH, r: 9, class: "star" }),
+      ),
+      board.columns.map((name, column) =>
+        [-0.76, bottom + 0.76].map((row) => label(onGrid(row, column), name)),
+      ),
+      board.rows.map((name, row) =>
+        [-0.77, right + 0.77].map((column) => label(onGrid(row, column), name)),
+      ),
     ],
   };
 }
@@ -108,11 +141,26 @@ function rack(board) {
     radius: 41,
     box: { x: frame.x - 24, y: frame.y - 4, width: frame.width + 48, height: frame.height + 48 },
     target: ([, column]) =>
-      svg("rect", { x: column * PITCH - 50, y: -54, width: PITCH, height: bottom * PITCH + 108, rx: 14 }),
+      svg("rect", {
+        x: column * PITCH - 50,
+        y: -54,
+        width: PITCH,
+        height: bottom * PITCH + 108,
+        rx: 14,
+      }),
     drawing: [
       svg("rect", { ...frame, height: frame.height + 20, rx: 26, class: "rack" }),
-      svg("rect", { x: frame.x - 20, y: floor - 6, width: frame.width + 40, height: 46, rx: 14, class: "rack-foot" }),
-      cellsOf(board).map(([row, column]) => svg("circle", { cx: column * PITCH, cy: row * PITCH, r: 41, class: "hole" })),
+      svg("rect", {
+        x: frame.x - 20,
+        y: floor - 6,
+        width: frame.width + 40,
+        height: 46,
+        rx: 14,
+        class: "rack-foot",
+      }),
+      cellsOf(board).map(([row, column]) =>
+        svg("circle", { cx: column * PITCH, cy: row * PITCH, r: 41, class: "hole" }),
+      ),
       board.columns.map((name, column) => label([column * PITCH, floor + 17], name, "on-rack")),
       board.rows.map((name, row) => label(onGrid(row, -0.62), name, "on-rack")),
     ],
@@ -129,7 +177,14 @@ function squares(board) {
     drawing: [
       svg("rect", { ...gridBox(board, 80), rx: 16, class: "wood" }),
       cellsOf(board).map(([row, column]) =>
-        svg("rect", { x: column * PITCH - 47, y: row * PITCH - 47, width: 94, height: 94, rx: 9, class: "tile" }),
+        svg("rect", {
+          x: column * PITCH - 47,
+          y: row * PITCH - 47,
+          width: 94,
+          height: 94,
+          rx: 9,
+          class: "tile",
+        }),
       ),
       board.columns.map((name, column) => label(onGrid(bottom + 0.64, column), name, "small")),
       board.rows.map((name, row) => label(onGrid(row, -0.64), name, "small")),

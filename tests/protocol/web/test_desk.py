@@ -79,7 +79,7 @@ def test_a_swap_on_an_oblong_board_trades_the_players(desk):
     obey(desk, "new", setup={"size": "3x2", "swap": True})
     play(desk, "a1 swap")
     view = view_of(desk)
-    assert [player["name"] for player in view["players"]] == ["Level 6", "You"]
+    assert [player["name"] for player in view["players"]] == ["Level 7", "You"]
     assert view["play"]["awaitsPerson"] and view["board"]["stones"][0][0] == 1
     play(desk, "b1 a2")
     assert (desk.record().white, desk.record().black_value) == ("human", 1)
@@ -118,6 +118,14 @@ def test_the_saved_commands_rebuild_the_desk(desk, menu, library):
     check()
     obey(desk, "mode", mode="play")
     check()
+
+
+def test_analysis_takes_the_opponents_network_only_for_that_game(desk):
+    obey(desk, "new", setup={"size": "7", "white_network": "random playouts"})
+    assert desk.network == "random playouts"
+    obey(desk, "new", setup={"game": "tictactoe", "white_network": "random playouts"})
+    obey(desk, "open", file="run/replay/round-000003-7x7.games", number=1)
+    assert desk.network == "hex"
 
 
 def test_a_game_outlives_its_network(desk):
