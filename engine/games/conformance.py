@@ -140,7 +140,7 @@ def _random_play(game: Game, games: int, random: np.random.Generator) -> _Sample
             for name, found in _form(after).items():
                 _require(
                     found == form.get(name),
-                    f"step must keep the state's types: {name} was {form.get(name)}, and is {found}",
+                    f"step must keep the state's types: {name} was {form.get(name)}, now {found}",
                 )
             line.append((state, action, after, ply))
             state = after

@@ -1,5 +1,6 @@
 """The positions that a position's moves lead to, with the keys under which tables store them."""
 
+from collections.abc import Callable
 from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
@@ -12,6 +13,7 @@ from ...engine import batches
 from ...engine.games import Game, State, colour_sign
 
 REMEMBERED_POSITIONS = 50_000
+MOVES_AT_ONCE = 2048
 HALF_SALTS = np.array([0x9E3779B9, 0x7F4A7C15], np.uint32)
 
 
@@ -81,11 +83,20 @@ def options_at(snapshot: Snapshot) -> tuple[Option, ...]:
     )
 
 
-def expand_all(game: Game, states: State, chunk: int) -> Afterstates:
-    """For a batch on the host. It goes `chunk` states at a time, so that one program serves."""
-    count = batches.length(states)
+def afterstates_of_all(game: Game, states: State) -> Afterstates:
+    """For a batch on the host, without the keys, which cost most."""
+    return _in_chunks(_without_keys, game, states)
+
+
+def keys_of_all(game: Game, states: State) -> np.ndarray:
+    return joined_keys(_in_chunks(_only_keys, game, states))
+
+
+def _in_chunks(function: Callable[[Game, State], Any], game: Game, states: State) -> Any:
+    """So that one compiled program serves any number of states."""
+    count, chunk = batches.length(states), max(1, MOVES_AT_ONCE // game.num_actions)
     indices = np.minimum(np.arange(-(-count // chunk) * chunk), count - 1).reshape(-1, chunk)
-    parts = [jax.device_get(_of_batch(game, batches.take(states, rows))) for rows in indices]
+    parts = [jax.device_get(function(game, batches.take(states, rows))) for rows in indices]
     return batches.take(batches.concatenate(parts), slice(count))
 
 
@@ -96,8 +107,13 @@ def _without_states(game: Game, state: State) -> tuple[Array, ...]:
 
 
 @partial(jax.jit, static_argnums=0)
-def _of_batch(game: Game, states: State) -> Afterstates:
-    return jax.vmap(partial(afterstates, game))(states)
+def _without_keys(game: Game, states: State) -> Afterstates:
+    return jax.vmap(partial(afterstates, game))(states)._replace(keys=None)
+
+
+@partial(jax.jit, static_argnums=0)
+def _only_keys(game: Game, states: State) -> Array:
+    return jax.vmap(partial(afterstates, game))(states).keys
 
 
 def _key(game: Game, after: State, mover: Array) -> Array:

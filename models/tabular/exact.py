@@ -11,10 +11,9 @@ from ...engine import batches
 from ...engine.errors import InputError
 from ...engine.games import BLACK, WHITE, Game, State
 from ...engine.position import Position
-from .afterstates import expand_all, joined_keys
+from .afterstates import afterstates_of_all, keys_of_all
 
 MOST_MOVES = 1_000_000  # positions times actions
-MOVES_AT_ONCE = 2048
 TOLERANCE = 1e-12
 NO_CHILD = -1
 
@@ -29,9 +28,9 @@ class TooLargeError(InputError):
 class GameGraph:
     """Arrays of [positions, actions] over all unfinished positions. Position 0 is the start."""
 
+    keys: np.ndarray  # of the afterstates
     movers: np.ndarray  # [positions]
     legal: np.ndarray
-    keys: np.ndarray  # of the afterstates
     children: np.ndarray  # NO_CHILD if the move ends the game
     rewards: np.ndarray  # the mover's, for such a move
 
@@ -95,17 +94,17 @@ def _enumerated(game: Game) -> GameGraph | None:
     while batches.length(frontier):
         if len(numbers) * game.num_actions > MOST_MOVES:
             return None
-        found = expand_all(game, frontier, max(1, MOVES_AT_ONCE // game.num_actions))
+        found = afterstates_of_all(game, frontier)
         goes_on, known = found.legal & ~found.over, len(numbers)
         reached = batches.take(found.states, goes_on)
         indices = [numbers.setdefault(state, len(numbers)) for state in _bytes_of(reached)]
         children = np.full(goes_on.shape, NO_CHILD)
         children[goes_on] = indices
-        keys, rewards = joined_keys(found.keys), found.rewards.astype(float)
-        layers.append((found.movers, found.legal, keys, children, rewards))
+        layers.append((frontier, found.movers, found.legal, children, found.rewards.astype(float)))
         distinct, first = np.unique(children[goes_on], return_index=True)
         frontier = batches.take(reached, first[distinct >= known])
-    return GameGraph(*batches.concatenate(layers))
+    states, *columns = batches.concatenate(layers)
+    return GameGraph(keys_of_all(game, states), *columns)
 
 
 def _bytes_of(states: State) -> list[bytes]:
