@@ -12,7 +12,7 @@ from ..search.evaluators import Evaluator
 from ..search.report import Candidate, Report
 from ..search.tree import WIN_SCORE
 from .guidance import best_value
-from .knowledge import ANY_MOVE, Knowledge
+from .knowledge import ANY_MOVE
 from .rules_alone import RulesAlone
 from .settings import SolverSettings
 from .solver import Proof, Solver
@@ -75,7 +75,7 @@ class Adviser:
             if proof.value:
                 self._remember(position.play(proof.move), proof.carrier)
             return Advice(_report(solver, position, proof, time.perf_counter() - started))
-        worthwhile = _worthwhile(solver.knowledge, position, proof)
+        worthwhile = _worthwhile(proof)
         if not any(worthwhile >> move & 1 for move in {*position.legal_actions} - {*excluded}):
             worthwhile = ANY_MOVE
         dropped = [move for move in position.legal_actions if not worthwhile >> move & 1]
@@ -141,7 +141,7 @@ def can_advise(game: Game, simulations: float) -> bool:
     return fills_up and simulations >= SIMULATIONS_PER_POSITION
 
 
-def _worthwhile(knowledge: Knowledge, position: Position, proof: Proof) -> int:
+def _worthwhile(proof: Proof) -> int:
     """The moves that may not lose or, if all do, those whose refutation took most work."""
     if proof.root is None:
         return ANY_MOVE

@@ -22,11 +22,12 @@ from ..files import cache_folder
 from .knowledge import members
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-Pointer = Any  # to sets or to numbers; it is indexed like a list
+Pointer = list[int]  # to sets or to numbers; it is indexed like a list
 Words = tuple[int, ...]  # only its length counts: numba compiles once for each
 
-WORD_BITS = 64
-WORD_COUNTS = (2, 3, 6)  # enough for 11x11, 13x13 and 19x19 with their edges
+WORD_BITS, ALIGNMENT = 64, 16
+# Enough for 11x11, 15x15 and 19x19 with their edges. LLVM may pad an odd number of words.
+WORD_COUNTS = (2, 4, 6)
 
 
 def words_for(elements: int) -> Words:
@@ -37,25 +38,23 @@ class SetArray:
     """Memory for `length` sets, which Python reads and writes as integers."""
 
     def __init__(self, length: int, words: Words) -> None:
-        # LLVM aligns wide integers, and so pads them, to 16 bytes.
-        self._stride = 16 * -(-len(words) // 2)
         self._size = 8 * len(words)
-        memory = np.zeros(length * self._stride + 16, np.uint8)
-        self.memory = memory[-memory.ctypes.data % 16 :]
+        memory = np.zeros(length * self._size + ALIGNMENT, np.uint8)
+        self.memory = memory[-memory.ctypes.data % ALIGNMENT :]
         self._bytes = self.memory.data
 
     def __getitem__(self, index: int) -> int:
-        start = index * self._stride
+        start = index * self._size
         return int.from_bytes(self._bytes[start : start + self._size], "little")
 
     def __setitem__(self, index: int, cells: int) -> None:
-        start = index * self._stride
+        start = index * self._size
         self._bytes[start : start + self._size] = cells.to_bytes(self._size, "little")
 
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls, and keep the result in the user's cache folder."""
-    dispatcher: Any = numba.njit(nogil=True, no_cfunc_wrapper=True)(function)
+    dispatcher = cast(Any, numba.njit)(nogil=True, no_cfunc_wrapper=True)(function)
     # numba would notice a change only in the function's own file.
     sources = Path(__file__).read_bytes() + Path(function.__code__.co_filename).read_bytes()
     folder = cache_folder() / "solver" / hashlib.blake2b(sources, digest_size=8).hexdigest()

@@ -1,4 +1,4 @@
-"""First estimates of how hard each move is to prove and to refute. They never affect a result."""
+"""First estimates of how hard each move is to prove. They never affect a result."""
 
 import math
 
@@ -18,6 +18,9 @@ from .table import UNIT
 Estimate = tuple[int, int, int]  # the action, the cost of proving that it wins, and of refuting it
 
 SUREST_VALUE = 0.98
+# Low powers, and no estimate for refuting: the network knows which moves win, but the search must
+# stay free to find those that are quick to prove.
+POLICY_POWER, VALUE_POWER = 0.35, 0.15
 
 
 def unguided(choice: Choice) -> list[Estimate]:
@@ -41,8 +44,8 @@ def guided(game: Game, evaluator: Evaluator, choice: Choice) -> list[Estimate]:
         value = min(max(values[action], -SUREST_VALUE), SUREST_VALUE)
         odds = (1 + value) / (1 - value)
         rarity = math.exp(min(logits[moves[0]] - logits[action], 20))
-        proving, refuting = UNIT * math.sqrt(rarity / odds), UNIT * math.sqrt(odds)
-        estimates.append((action, math.ceil(proving), math.ceil(refuting)))
+        proving = UNIT * rarity**POLICY_POWER / odds**VALUE_POWER
+        estimates.append((action, math.ceil(proving), UNIT))
     return estimates
 
 

@@ -210,14 +210,22 @@ def _enqueue(web: _Web, pair: int) -> None:
 
 
 @inner
+def _is_redundant(web: _Web, start: int, count: int, carrier: int) -> bool:
+    """Whether one of these carriers lies within the new one."""
+    index = start
+    while index < start + count and web.carriers[index] & ~carrier:
+        index += 1
+    return index < start + count
+
+
+@inner
 def _add_full(web: _Web, pair: int, carrier: int) -> None:
     """It is kept if it improves on another, or avoids a cell that all the others need."""
     row, start, common = pair * FIELDS, pair * ROW, ~web.sets[NOTHING]
     count, joined = web.pairs[row + FULLS], web.pairs[row + JOINED]
     kept = kept_joined = 0
-    for index in range(count):
-        if not web.carriers[start + index] & ~carrier:
-            return
+    if _is_redundant(web, start, count, carrier):
+        return
     for index in range(count):
         old = web.carriers[start + index]
         if carrier & ~old:
@@ -236,12 +244,10 @@ def _add_semi(web: _Web, pair: int, carrier: int, key: int) -> None:
     """In a list with no room, it takes the place of a larger one."""
     row, start, kept = pair * FIELDS, pair * ROW + MOST_FULLS, 0
     count, common = web.pairs[row + SEMIS], ~web.sets[NOTHING]
-    for index in range(web.pairs[row + FULLS]):
-        if not web.carriers[pair * ROW + index] & ~carrier:
-            return
-    for index in range(count):
-        if not web.carriers[start + index] & ~carrier:
-            return
+    if _is_redundant(web, pair * ROW, web.pairs[row + FULLS], carrier):
+        return
+    if _is_redundant(web, start, count, carrier):
+        return
     for index in range(count):
         old = web.carriers[start + index]
         if carrier & ~old:
@@ -272,6 +278,9 @@ def _and_rule(web: _Web, pair: int, end: int, middle: int) -> None:
         first = web.carriers[pair * ROW + index]
         taken = first | at_end
         for far in members(web.sets[PARTNERS + middle] & ~taken):
+            known = web.pair_of[end * web.vertices + far]
+            if web.pairs[known * FIELDS + FULLS] and not web.carriers[known * ROW]:
+                continue  # they touch
             onward = web.pair_of[middle * web.vertices + far]
             web.agenda[WORK_LEFT] -= web.pairs[onward * FIELDS + JOINED]
             for other in range(web.pairs[onward * FIELDS + JOINED]):

@@ -48,7 +48,7 @@ class ProofSearch:
         """The moves to the position being searched."""
         return [frame.via.action for frame in self._path if frame.via]
 
-    def node_at(self, arrival: Arrival) -> Node:
+    def _node_at(self, arrival: Arrival) -> Node:
         if node := self._table.get(arrival.key):
             return node
         self.analysed += 1
@@ -65,7 +65,7 @@ class ProofSearch:
 
     def run(self, root: Arrival, goes_on: Callable[[Node], bool]) -> Node:
         """The root's node, undecided if `goes_on` said no or if the game can repeat itself."""
-        top = self.node_at(root)
+        top = self._node_at(root)
         path = self._path = [_Frame(root.spot, root.key, top, NEVER, NEVER, self.analysed)]
         on_path, is_stopped = {root.key}, False
         while path:
@@ -99,13 +99,15 @@ class ProofSearch:
         if others:  # Pawlewicz and Lew's 1+ε trick, in integers: transpositions inflate numbers
             margin = others[0].proving * round(100 * self._settings.epsilon) // 100
             proving_limit = min(proving_limit, others[0].proving + margin + 1)
-        limits = proving_limit, frame.refuting_limit - node.refuting + best.refuting
+        refuting_limit = frame.refuting_limit - node.refuting + best.refuting
         arrival = self._knowledge.after(frame.spot, best.action)
         best.key, best.granted = arrival.key, arrival.granted
-        child = self.node_at(arrival)
+        child = self._node_at(arrival)
         if child.mover != node.mover:
-            limits = limits[::-1]
-        return _Frame(arrival.spot, arrival.key, child, *limits, self.analysed, best)
+            proving_limit, refuting_limit = refuting_limit, proving_limit
+        return _Frame(
+            arrival.spot, arrival.key, child, proving_limit, refuting_limit, self.analysed, best
+        )
 
     def _update(self, spot: Spot, node: Node) -> None:
         """Take in what transpositions have added, and work out the node's numbers."""

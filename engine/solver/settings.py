@@ -14,7 +14,7 @@ class SolverSettings(Declared):
         100_000, "Positions kept. A full table drops the half that took least work.", 16, 2**40
     )
     widening_base: int = setting(1, "Unrefuted moves that are searched at a time, at least.", 1)
-    widening_factor: float = setting(0.25, "The share of them that is searched besides.", high=1)
+    widening_factor: float = setting(0.5, "The share of them that is searched besides.", high=1)
     epsilon: float = setting(
-        0.5, "Stay with a move until it looks this share harder than the next.", high=100
+        0.1, "Stay with a move until it looks this share harder than the next.", high=100
     )

@@ -61,9 +61,6 @@ class Table:
     def __init__(self) -> None:
         self._nodes: dict[Hashable, Node] = {}
 
-    def __len__(self) -> int:
-        return len(self._nodes)
-
     def get(self, key: Hashable) -> Node | None:
         return self._nodes.get(key)
 

@@ -50,8 +50,8 @@ def test_mohexs_names_are_views_of_the_settings(ask, command, setting, value):
 
 
 def test_every_entry_of_hexguis_menu_is_well_formed_and_runs(ask, server):
-    ask("play b a1", "genmove w")
-    placeholders = {"%m": "b", "%c": "b", "%p": "a1", "%P": "d4 south"}
+    ask("play b a1", "reg_genmove w")
+    placeholders = {"%m": "w", "%c": "b", "%p": "a1", "%P": "d4 south"}
     entries = [line.split("/") for line in ask("hexgui-analyze_commands").split("\n")]
     assert len({label for _, label, _ in entries}) == len(entries)
     for kind, _, command in entries:

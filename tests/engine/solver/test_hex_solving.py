@@ -2,6 +2,8 @@
 
 from functools import cache
 
+import jax
+import numpy as np
 import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
@@ -151,6 +153,14 @@ def test_verdicts_threats_and_the_must_play_region_are_true(board):
         winner = mover if found.value > 0 else 1 - mover
         assert all(wins(game, stones, winner, mover, carrier) for carrier in found.carriers)
         assert winner != mover or wins_by(game, stones, mover, found.move)
+
+
+def test_the_network_is_shown_the_position_that_the_rules_would_make():
+    game = Hex(11, 11)
+    position = position_of(game, "c1 c2 f6 g6 h11 a9", "a5 b5 k3 j4 e9 e10", to_play=1)
+    knowledge = knowledge_of(game)
+    state = knowledge.analyse(HexSpot(knowledge.stones_of(position), 1)).state
+    assert jax.tree.all(jax.tree.map(np.array_equal, state, position.state))
 
 
 class ShortSighted(HexKnowledge):
