@@ -51,7 +51,7 @@ def test_mohexs_names_are_views_of_the_settings(ask, command, setting, value):
 
 def test_every_entry_of_hexguis_menu_is_well_formed_and_runs(ask, server):
     ask("play b a1", "reg_genmove w")
-    placeholders = {"%m": "w", "%c": "b", "%p": "a1", "%P": "d4 south"}
+    placeholders = {"%m": "w", "%c": "b", "%p": "a1", "%P": "b3 south"}
     entries = [line.split("/") for line in ask("hexgui-analyze_commands").split("\n")]
     assert len({label for _, label, _ in entries}) == len(entries)
     for kind, _, command in entries:
