@@ -244,9 +244,8 @@ def _add_semi(web: _Web, pair: int, carrier: int, key: int) -> None:
     """In a list with no room, it takes the place of a larger one."""
     row, start, kept = pair * FIELDS, pair * ROW + MOST_FULLS, 0
     count, common = web.pairs[row + SEMIS], ~web.sets[NOTHING]
-    if _is_redundant(web, pair * ROW, web.pairs[row + FULLS], carrier):
-        return
-    if _is_redundant(web, start, count, carrier):
+    is_no_better_than_full = _is_redundant(web, pair * ROW, web.pairs[row + FULLS], carrier)
+    if is_no_better_than_full or _is_redundant(web, start, count, carrier):
         return
     for index in range(count):
         old = web.carriers[start + index]
