@@ -95,7 +95,7 @@ def _is_hashable(game: Game) -> bool:
     return True
 
 
-def _alike(first: Any, second: Any) -> np.ndarray:
+def _alike(first: Any, second: Any) -> Any:
     """For each row of two batches."""
     same = jax.tree.leaves(jax.tree.map(lambda a, b: (a == b).reshape(len(a), -1), first, second))
     return np.hstack(same).all(1)

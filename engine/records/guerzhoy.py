@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import InputError
-from ..files import write_atomically
+from ..files import PARTIAL_SUFFIX, write_atomically
 from ..games import Game, colour_sign
 from . import object_arrays
 from .record import GameRecord
@@ -59,8 +59,18 @@ def write(path: Path, records: Sequence[GameRecord]) -> None:
             contents = [object_arrays.array_bytes(array) for array in _batch_of(records)]
     except InputError as error:
         raise InputError(f"cannot write {path}: {error}") from error
-    for file, content in zip(files, contents, strict=True):
-        write_atomically(file, content)
+    # All are on the disk before any is replaced, so a full disk leaves the old batch whole.
+    staged = [file.with_name(f".{file.name}{PARTIAL_SUFFIX}") for file in files]
+    try:
+        for file, content in zip(staged, contents, strict=True):
+            write_atomically(file, content)
+        for new, file in zip(staged, files, strict=True):
+            new.replace(file)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from error
+    finally:
+        for file in staged:
+            file.unlink(missing_ok=True)
 
 
 def _read_lists(content: np.ndarray | list, assumed: Assumed, stem: str) -> list[GameRecord]:
