@@ -17,9 +17,7 @@ from pgx._src.games.hex import Game as PgxHex
 from plyzero.engine.games import Hex, make_game
 from plyzero.engine.runtime import available_cores
 from plyzero.engine.search.evaluators import ConstantEvaluator
-from plyzero.models.catalogue import load_model, shipped_names
-from plyzero.models.model import Model
-from plyzero.models.network import Architecture
+from plyzero.models.catalogue import load_model
 from plyzero.models.tuning import processor_name
 from plyzero.selfplay import speed
 
@@ -96,8 +94,7 @@ def mctx_on_bare_rules() -> speed.Workload:
 
 def main(name: str = "hex", size: str | None = None) -> None:
     game, constant = make_game(name, size), ConstantEvaluator()
-    model = load_model(None, game) if shipped_names(game) else Model.random(game, Architecture())
-    network, batch_sizes, rivals = model.evaluator(), (8, 32), {}
+    network, batch_sizes, rivals = load_model(None, game).evaluator(), (8, 32), {}
     if pgx_name := PGX_NAMES.get(f"{game.name} {game.size_text}"):
         rivals["mctx on pgx"] = mctx_on_environment(pgx_name)
     if game == Hex(11, 11):

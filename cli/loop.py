@@ -29,7 +29,7 @@ PLOT_SECONDS = 120
 
 @click.command()
 @click.argument("folder", type=options.FOLDER)
-@click.option("--game", metavar="NAME", help="The game.  [default: hex]")
+@options.game_option(None, "The game.  [default: hex]")
 @options.boardsize
 @click.option("--minutes", type=options.POSITIVE, help="Stop after this long.")
 @click.option("--rounds", type=options.COUNT, help="Stop after this many more rounds.")

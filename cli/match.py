@@ -62,7 +62,9 @@ def match(
     A player is one of:
       random                    random moves
       playouts                  the search, with random playouts for a network
-      NAME, FILE or FOLDER      a shipped network, a weight file, a run's best network
+      NAME, FILE or FOLDER      a shipped network, a weight or .table file, a run's best network
+      rule-based                Gomoku's pattern counter
+      expert, lookahead         perfect tic-tac-toe; a few moves of look-ahead
       "PROGRAM ARGS; COMMAND"   a GTP program, and commands to send it at its start
 
     Settings may follow our own players, as in hex,max_simulations=50,name=quick.

@@ -12,6 +12,9 @@ from .search.evaluators import Evaluator
 from .settings import Settings
 from .territory import judge_territory
 
+# A point is open below this sureness. The opponent's pass is evidence that it is not.
+SURE, SURE_AFTER_PASS = 0.5, 0.2
+
 # Shares of the board.
 NEARLY_SETTLED = 0.06  # a seki keeps a few points open for ever
 HOPELESS_DEFICIT = 0.05
@@ -41,10 +44,11 @@ def etiquette_of(position: Position, evaluator: Evaluator, settings: Settings) -
     etiquette = Etiquette(may_resign=is_late and deficit > HOPELESS_DEFICIT * cells)
     if not settings.leave_dead_stones:
         return etiquette
-    if territory.open_points > NEARLY_SETTLED * cells:
-        return etiquette._replace(excluded=(passing,))
     opponent_passed = bool(position.moves) and position.moves[-1].action == passing
+    open_points = (territory.sureness < (SURE_AFTER_PASS if opponent_passed else SURE)).sum()
+    if open_points > NEARLY_SETTLED * cells:
+        return etiquette._replace(excluded=(passing,))
     # An open point can change hands, which moves the margin by two.
-    is_decided = abs(territory.margin) > 2 * territory.open_points
-    is_finished = territory.is_settled or (opponent_passed and is_decided)
+    is_decided = abs(territory.margin) > 2 * open_points
+    is_finished = not open_points or (opponent_passed and is_decided)
     return etiquette._replace(due=passing if is_finished else None)

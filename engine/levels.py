@@ -31,6 +31,10 @@ LEVELS = {
 
 
 def sampled_by_prior(report: Report, level: Level, random: np.random.Generator) -> int:
-    candidates = report.candidates[: level.choices]
-    weights = np.array([max(c.prior, 1e-9) for c in candidates]) ** (1 / level.temperature)
-    return candidates[random.choice(len(candidates), p=weights / weights.sum())].action
+    priors = (max(move.prior, 1e-9) for move in report.candidates[: level.choices])
+    return sampled(report, [prior ** (1 / level.temperature) for prior in priors], random)
+
+
+def sampled(report: Report, weights: list[float], random: np.random.Generator) -> int:
+    """One of the first candidates, each in proportion to its weight."""
+    return report.candidates[random.choice(len(weights), p=np.divide(weights, sum(weights)))].action

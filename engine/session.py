@@ -10,16 +10,16 @@ from typing import Any, Literal
 import numpy as np
 
 from .clock import Clock
-from .etiquette import etiquette_of
+from .etiquette import as_searched, etiquette_of
 from .games import BLACK, WHITE, Game
 from .history import History
-from .levels import LEVELS, sampled_by_prior
+from .levels import LEVELS, sampled, sampled_by_prior
 from .position import Move, Position
 from .search.blends import blended
 from .search.evaluators import Evaluator
 from .search.opinion import Opinion, opinion_of
 from .search.report import Report
-from .search.searcher import Control, Searcher, _deadlines
+from .search.searcher import Control, Searcher, deadlines_of
 from .settings import MAX_SIMULATIONS, TOP_LEVEL, Settings
 from .solver.adviser import Adviser, Budget, can_advise
 from .solver.solver import Solver
@@ -114,6 +114,7 @@ class Session:
         `started` is the `time.perf_counter()` at which the mover's clock began to run.
         """
         settings, level = self.settings, LEVELS[self.settings.level]
+        position = as_searched(position, settings)
         if position.is_over:
             return "resign"
         control = self._on_the_clock(position, control, started or time.perf_counter())
@@ -137,10 +138,7 @@ class Session:
         if level.temperature:
             return sampled_by_prior(report, level, self._random)
         if len(position.moves) < settings.sampled_moves:
-            shares = np.array([candidate.share for candidate in report.candidates])
-            return report.candidates[
-                self._random.choice(len(shares), p=shares / shares.sum())
-            ].action
+            return sampled(report, [move.share for move in report.candidates], self._random)
         return report.best.action
 
     def charge(self, colour: int, seconds: float) -> None:
@@ -174,7 +172,7 @@ class Session:
             self._searcher.prepare(position, self.evaluator, settings)
         if is_counted and not control.deadlines:
             self.adviser.solver(position.game, self.evaluator)
-        deadlines = control.deadlines or _deadlines(settings, time.perf_counter())
+        deadlines = control.deadlines or deadlines_of(settings, time.perf_counter())
         simulations = settings.max_simulations if is_counted else math.inf
         budget = Budget(deadlines[0], simulations, control.interrupted)
         advice = self.adviser.advise(position, self.evaluator, budget, control.excluded)
@@ -188,7 +186,7 @@ class Session:
 
     def _balanced_opening(self, position: Position, control: Control, simulations: int) -> int:
         """Of the first moves that look most even, the one that a short search finds most even."""
-        end, _ = control.deadlines or _deadlines(self.settings, time.perf_counter())
+        end, _ = control.deadlines or deadlines_of(self.settings, time.perf_counter())
         openings = [position.play(action) for action in position.legal_actions]
         openings = [after for after in openings if not after.is_over] or openings[:1]
         openings.sort(key=lambda after: abs(self.opinion(after).value))

@@ -17,7 +17,6 @@ from .search.evaluators import Evaluator
 
 OPINIONS = 16  # one for each symmetry in turn; playouts differ even on the same one
 DEAD_BELOW = -0.2  # a chain's mean ownership for its own colour
-SURE_ABOVE = 0.5
 LINE_DEPTH = 2  # a move and its answer
 
 
@@ -28,11 +27,7 @@ class Territory(NamedTuple):
     dead: frozenset[Cell]
     margin: float  # by area, with the dead stones taken off
     expected_margin: float
-    open_points: int  # those that the count gives to nobody, or to a doubtful owner
-
-    @property
-    def is_settled(self) -> bool:
-        return not self.open_points
+    sureness: np.ndarray  # of each point's owner in that count; 0 where it has none
 
 
 def judge_territory(position: Position, evaluator: Evaluator) -> Territory:
@@ -49,7 +44,7 @@ def judge_territory(position: Position, evaluator: Evaluator) -> Territory:
         frozenset((row, column) for row, column in np.argwhere(dead).tolist()),
         float(area.sum() - position.komi),
         float(ownership.sum() - position.komi),
-        int(np.sum(area * ownership < SURE_ABOVE)),
+        area * ownership,
     )
 
 

@@ -153,7 +153,7 @@ class Engine:
 
     def _decide(self, colour: int, control: Control, started: float) -> str:
         session = self.session
-        position, before = session.history.position_for(colour), session.last_report
+        position, before = self._searched(colour), session.last_report
         if position.is_over and position.game.encoding.ownership:
             position = position.reopened()  # people play on when they dispute the count
         if position.is_over and not self._dialect.winner_resigns:
@@ -213,7 +213,7 @@ class Engine:
         self, colour: int, interrupted: Callable[[], bool], send: Callable[[str], None]
     ) -> Report:
         control = Control(interrupted, self.live_graphics(send))
-        return self.session.search(self._analysed(colour), control)
+        return self.session.search(self._searched(colour), control)
 
     def outlook(self, report: Report, moves: Sequence[Candidate]) -> Outlook | None:
         """None unless the game is one of territory."""
@@ -224,7 +224,7 @@ class Engine:
             known = self._outlooks = Outlooks(position, evaluator)
         return known.along([move.line for move in moves])
 
-    def _analysed(self, colour: int | None) -> Position:
+    def _searched(self, colour: int | None) -> Position:
         return as_searched(self.session.history.position_for(colour), self.session.settings)
 
     def analyse_until(
@@ -237,7 +237,7 @@ class Engine:
         waits: bool = True,
     ) -> Report | None:
         """With no limits. With `waits` it returns only once stopped, even if all is proven."""
-        position, report = self._analysed(colour), None
+        position, report = self._searched(colour), None
         if not position.is_over:
             control = Control(stopped, watch, watch_seconds, excluded=excluded)
             endless = {"max_simulations": MAX_SIMULATIONS, "max_time": 0, "early_stop": False}

@@ -4,11 +4,13 @@ from pathlib import Path
 
 from plyzero.engine.declarations import Declared
 from plyzero.engine.settings import Settings
+from plyzero.engine.solver.settings import SolverSettings
 from plyzero.protocol.commands import COMMANDS, FAMILIES
 from plyzero.protocol.mohex_parameters import WITHOUT_EFFECT, mohex_views
 from plyzero.selfplay.loop.config import SECTIONS, LoopConfig, Stage
 
 PAGE = Path(__file__).parents[1] / "docs" / "reference.md"
+OFFERED_IN = {"": "", "go": "Go", "gogui": "not Hex", "gogui rules": "not Hex or Go"}
 
 
 def table(*rows: tuple[str, ...]) -> str:
@@ -27,7 +29,8 @@ def settings_table(settings: type[Declared]) -> str:
 def commands_table() -> str:
     order = [family.__name__ for family in FAMILIES]
     commands = sorted(COMMANDS.values(), key=lambda item: order.index(item.handler.__module__))
-    return table(("Command", "Effect"), *((f"`{item.usage}`", item.help) for item in commands))
+    rows = [(f"`{item.usage}`", OFFERED_IN[item.group], item.help) for item in commands]
+    return table(("Command", "Games", "Effect"), *rows)
 
 
 def mohex_table() -> str:
@@ -47,6 +50,9 @@ def page() -> str:
         "## Engine settings",
         "Set them with `param NAME VALUE`, or after a player's name in `plyzero match`.",
         settings_table(Settings),
+        "## The solver's settings",
+        "Set them with `param_dfpn NAME VALUE`.",
+        settings_table(SolverSettings),
         "## MoHex's parameters",
         mohex_table(),
         "These are accepted and have no effect: "

@@ -88,7 +88,7 @@ class Searcher:
             raise InputError("the game is over")
         self.prepare(position, evaluator, settings)
         control, started = control or Control(), time.perf_counter()
-        deadline, last_deadline = control.deadlines or _deadlines(settings, started)
+        deadline, last_deadline = control.deadlines or deadlines_of(settings, started)
         tree, root = self._rooted(
             position, evaluator, settings, control, settings.seed if seed is None else seed
         )
@@ -172,7 +172,7 @@ def _tree_shape(game: Game, settings: Settings) -> tuple[Game, int, Extras]:
     return game, min(nodes, MAX_NODES), Selection.of(settings).extras
 
 
-def _deadlines(settings: Settings, started: float) -> tuple[float, float]:
+def deadlines_of(settings: Settings, started: float) -> tuple[float, float]:
     seconds = settings.max_time or math.inf
     extension = UNSTABLE_EXTENSION if settings.extend_unstable else 1
     return started + seconds, started + extension * seconds

@@ -165,7 +165,7 @@ class Thinker:
         }
         session = self._ready(line.last, work.seat.network, changes)
         session.new_game(line.game, line.history())
-        decision = session.decide(as_searched(line.last, session.settings), Control(stop.is_set))
+        decision = session.decide(line.last, Control(stop.is_set))
         if not stop.wait(max(started + SHORTEST_MOVE_SECONDS - time.monotonic(), 0)):
             self._tell(News(work, decision=decision))
 
