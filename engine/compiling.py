@@ -10,10 +10,17 @@ import jax.numpy as jnp
 Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")
 
-# XLA's older CPU code generator compiles and runs a tree descent about twice as fast.
-CPU_OPTIONS: dict[str, Any] = {"xla_cpu_use_fusion_emitters": False}
+CPU_OPTIONS: dict[str, Any] = {
+    # XLA's older code generator compiles and runs a tree descent about twice as fast.
+    "xla_cpu_use_fusion_emitters": False,
+    # Not its library for large sums, which `in_one_kernel` could not call.
+    "xla_cpu_experimental_ynn_fusion_type": (
+        "LIBRARY_FUSION_TYPE_INDIVIDUAL_DOT,LIBRARY_FUSION_TYPE_INDIVIDUAL_CONVOLUTION"
+    ),
+}
 # `in_one_kernel` leans on XLA's internals, so it is used only with releases that it was tested on.
 KERNEL_VERSIONS = {(0, 10)}
+SMALL_CONSTANT_BYTES = 4096
 
 
 @cache
@@ -69,5 +76,10 @@ def in_one_kernel(function: Callable[..., Result], updated: Any, *others: Any) -
         return eval_jaxpr(program.jaxpr, constants, *arguments), jnp.array(reads)
 
     call: Any = xla_metadata_call(kernel, xla_cpu_small_call="true", inlineable="false")
-    results, _ = call(program.consts, updated, others)
+    # XLA would copy a constant into the kernel, and a large one's argument must not go unread.
+    constants = [
+        jax.lax.optimization_barrier(table) if table.nbytes > SMALL_CONSTANT_BYTES else table
+        for table in program.consts
+    ]
+    results, _ = call(constants, updated, others)
     return jax.tree.unflatten(jax.tree.structure(shapes), results)
