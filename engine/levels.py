@@ -17,12 +17,12 @@ class Level(NamedTuple):
 
 
 LEVELS = {
-    1: Level(1, 4.0, 16),
-    2: Level(1, 2.6, 12),
-    3: Level(1, 1.9, 10),
-    4: Level(1, 1.4, 8),
-    5: Level(1, 1.0, 6),
-    6: Level(1, 0.5, 4),
+    1: Level(1, 1.8, 16),
+    2: Level(1, 1.45, 12),
+    3: Level(1, 1.2, 10),
+    4: Level(1, 1.0, 8),
+    5: Level(1, 0.83, 6),
+    6: Level(1, 0.3, 4),
     7: Level(64),
     8: Level(160),
     9: Level(400),

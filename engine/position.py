@@ -28,8 +28,9 @@ class _Facts(NamedTuple):
 
 
 def _facts_of(game: Game, state: State) -> _Facts:
-    rules = (game.to_play(state), game.legal(state), *game.outcome(state), game.keys_after(state))
-    return _Facts(state, *rules)
+    over, black_value = game.outcome(state)
+    keys = game.keys_after(state)
+    return _Facts(state, game.to_play(state), game.legal(state), over, black_value, keys)
 
 
 def _keys_of(facts: _Facts) -> list[int]:

@@ -62,12 +62,12 @@ class Settings(Declared):
     uct_exploration: float = setting(0.0, "c in a further term c·√(ln N(s)/N(s,a)).", high=1000)
     first_play_reduction: float = setting(
         0.2,
-        "An untried move is valued at its parent's Q less this times √(prior of the tried moves).",
+        "With no q head, an untried move gets its parent's Q less this times √(tried prior).",
         high=10,
     )
     first_play_urgency: float = setting(
         0.0,
-        "If positive, an untried move has this win rate instead; if 0, what the q head gives it.",
+        "An untried move's win rate; 0 asks the q head, and -1 uses first_play_reduction.",
         -1,
         100_000,
     )

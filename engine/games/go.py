@@ -57,11 +57,18 @@ class Go(GridGame):
         return [type(self)(side, side) for side in (7, 9, 13) if side < shortest]
 
     def start(self) -> GoState:
-        cells = (
-            jnp.zeros(self.cells, kind) for kind in (jnp.int8, jnp.int16, jnp.int8, bool, bool)
+        return GoState(
+            board=jnp.zeros(self.cells, jnp.int8),
+            chain=jnp.zeros(self.cells, jnp.int16),
+            liberties=jnp.zeros(self.cells, jnp.int8),
+            last=jnp.zeros(self.cells, bool),
+            barred=jnp.zeros(self.cells, bool),
+            keys=jnp.zeros((2, REMEMBERED_BOARDS), jnp.uint32),
+            view=jnp.int8(0),
+            to_play=jnp.int8(BLACK),
+            passes=jnp.int8(0),
+            komi=jnp.float32(self.default_komi),
         )
-        keys, komi = jnp.zeros((2, REMEMBERED_BOARDS), jnp.uint32), jnp.float32(self.default_komi)
-        return GoState(*cells, keys, jnp.int8(0), jnp.int8(BLACK), jnp.int8(0), komi)
 
     def step(self, state: GoState, action: ArrayLike) -> GoState:
         sign, here = colour_sign(state.to_play), jnp.arange(self.cells) == action

@@ -87,7 +87,8 @@ def with_rave(edges: Edges, value: Array, rave: Rave) -> Array:
 def _first_play(edges: Edges, tried: Array, rule: Selection) -> Array | float:
     if rule.first_play_value is not None:
         return rule.first_play_value
-    if rule.first_play_q is not None and edges.q is not None:
-        return edges.q
     tried_prior = jnp.sum(jnp.where(tried > 0, edges.prior, 0), -1, keepdims=True)
-    return edges.node_value - rule.first_play_reduction * jnp.sqrt(tried_prior)
+    reduced = edges.node_value - rule.first_play_reduction * jnp.sqrt(tried_prior)
+    if rule.first_play_q is None or edges.q is None:
+        return reduced
+    return jnp.where(jnp.isnan(edges.q), reduced, edges.q)

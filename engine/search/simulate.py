@@ -62,12 +62,13 @@ def _states_at(game: Game, tree: Tree, leaves: Leaf) -> State:
 def _expand(game: Game, tree: Tree, leaves: Leaf, states: State, evaluation: Evaluation) -> Tree:
     allowed, proof = jax.vmap(lambda state: judge(game, state, game.has_fast_tactics))(states)
     prior = jnp.where(allowed, jax.nn.softmax(evaluation.logits, where=allowed), EXCLUDED)
-    q = evaluation.value[:, None] if evaluation.action_values is None else evaluation.action_values
+    if (q := evaluation.action_values) is None:  # only visits that take q need a stand-in
+        q = jnp.nan if tree.q_visits is None else evaluation.value[:, None]
     sign = colour_sign(jax.vmap(game.to_play)(states)).astype(jnp.float32)
     rows, node = _flat_index(tree, leaves)
     new = (rows, jnp.where(leaves.is_new.reshape(-1), node, tree.capacity))
 
-    def store(array: Array, values: Array | int) -> Array:
+    def store(array: Array, values: Array | float) -> Array:
         return array.at[new].set(values, mode="drop")
 
     return tree._replace(

@@ -46,7 +46,7 @@ class Tree(NamedTuple):
     proof: Array  # [B, N]
     children: Array  # [B, N, A]
     prior: Array  # [B, N, A]
-    q: Array | None  # [B, N, A] the evaluator's value of each move, for its player
+    q: Array | None  # [B, N, A] the evaluator's value of each move for its player, or NaN
     q_visits: Array | None  # [B, N, A] visits that took q, before the move was expanded
     rave: Array | None  # [B, N, A, 2] count and sum over simulations in which the move came later
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -17,7 +18,8 @@ def convolve(planes: Array, kernel: Array, cells: range, integers: bool) -> Arra
     inputs, outputs = (-size % CHANNEL_MULTIPLE for size in kernel.shape[1:])
     planes = jnp.pad(planes, ((0, 0), (0, 0), (0, 0), (0, inputs)))
     padded = jnp.pad(kernel, ((0, 0), (0, inputs), (0, outputs)))
-    return _convolve(planes, padded, cells, integers)[..., : kernel.shape[-1]]
+    result: Any = _convolve(planes, padded, cells, integers)
+    return result[..., : kernel.shape[-1]]
 
 
 @partial(jax.custom_vjp, nondiff_argnums=(2, 3))

@@ -15,7 +15,7 @@ from plyzero.engine.games import Hex
 from plyzero.models import tuning
 from plyzero.models.catalogue import load_model
 from plyzero.models.model import Model, named_arrays
-from plyzero.models.network import Architecture, operations_per_position
+from plyzero.models.network import Architecture, Execution, operations_per_position
 
 
 def evaluation(evaluator, game=SMALL_BOARD):
@@ -63,7 +63,8 @@ def test_operations_count_each_use_of_a_weight():
 def test_a_grown_network_computes_the_same_function():
     small = Model.random(SMALL_BOARD, Architecture(2, 8))
     large = small.grown(Architecture(4, 12))
-    assert_close(evaluation(large.evaluator()), evaluation(small.evaluator()), 1e-5)
+    exact = (replace(model.evaluator(), execution=Execution()) for model in (large, small))
+    assert_close(*map(evaluation, exact), 1e-5)
     with pytest.raises(InputError, match="cannot shrink"):
         large.grown(TINY)
 

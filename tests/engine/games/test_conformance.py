@@ -8,8 +8,8 @@ from plyzero.engine.games import GAMES, ConnectFour, Encoding, Hex, TicTacToe, m
 from plyzero.engine.games.conformance import ConformanceError, check_game
 
 ODD_BOARDS = [Hex(1, 1), Hex(5, 2), ConnectFour(5, 1)]
-# The variant differs in its lines alone, and a small board has more of them for its cost.
-SIZES = {"gomoku-exact": "7x6"}
+# A small board has more edges, captures and full lines for its cost.
+SIZES = {"gomoku-exact": "7x6", "go": "5"}
 
 
 @pytest.mark.parametrize(

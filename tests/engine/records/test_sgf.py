@@ -103,7 +103,8 @@ def test_games_are_converted_through_every_format_and_trained_on(tmp_path):
     names = [tmp_path / name for name in ("a.sgf", "b.txt", "c.games", "d.sgf")]
     names[0].write_text(2 * CLEAN.replace("SZ[5]", "SZ[4]"))
     for source, target in zip(names, names[1:], strict=False):  # noqa: RUF007
-        assert figures_of("convert", source, target) == {"games": 2, "moves": 4}
+        counts = {"games": 2, "moves": 4, "black_wins": 2, "white_wins": 0, "draws": 0}
+        assert figures_of("convert", source, target) == counts
     assert [(summary(r), r.black_value) for r in read_records(names[-1])] == [("W:b1 B:c3", 1)] * 2
     assert "exists" in run_plyzero("convert", names[0], names[1]).stderr
     tiny = ("--blocks", 1, "--channels", 8, "--batch-size", 16, "--steps", 2)
