@@ -27,7 +27,12 @@ class Territory(NamedTuple):
     dead: frozenset[Cell]
     margin: float  # by area, with the dead stones taken off
     expected_margin: float
-    sureness: np.ndarray  # of each point's owner in that count; 0 where it has none
+    area: np.ndarray  # [height, width]: the sign of whoever each point counts for
+
+    @property
+    def sureness(self) -> np.ndarray:
+        """Of each point's owner in the count; 0 where it has none."""
+        return self.area * self.ownership
 
 
 def judge_territory(position: Position, evaluator: Evaluator) -> Territory:
@@ -44,7 +49,7 @@ def judge_territory(position: Position, evaluator: Evaluator) -> Territory:
         frozenset((row, column) for row, column in np.argwhere(dead).tolist()),
         float(area.sum() - position.komi),
         float(ownership.sum() - position.komi),
-        area * ownership,
+        area,
     )
 
 

@@ -2,14 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 from typing import NamedTuple
 
-import jax
 import numpy as np
-from jax import Array
 
-from ..engine.games import COLOUR_NAMES, Game, State
+from ..engine.games import COLOUR_NAMES
 from ..engine.games.interface import Cell
 from ..engine.position import Position
 from ..engine.records.record import Ending, GameRecord
@@ -59,12 +56,5 @@ def final_verdict(position: Position, evaluator: Callable[[], Evaluator]) -> Ver
     if not position.game.encoding.ownership:
         return Verdict(position.black_value)
     territory = judge_territory(position, evaluator())
-    dead = np.array([cell in territory.dead for cell in np.ndindex(territory.ownership.shape)])
-    owners = np.reshape(_owners(position.game, position.state, dead), territory.ownership.shape)
     margin = territory.margin
-    return Verdict(float(np.sign(margin)), "rules", margin, territory.dead, np.asarray(owners))
-
-
-@partial(jax.jit, static_argnums=0)
-def _owners(game: Game, state: State, dead: np.ndarray) -> Array:
-    return game.ownership(state, dead)
+    return Verdict(float(np.sign(margin)), "rules", margin, territory.dead, territory.area)
