@@ -1,28 +1,38 @@
-"""The search against mctx on pgx, and against the bare network, in any game.
+"""The search against mctx on pgx, against the bare network, and against itself.
 
-Run it on one core: taskset -c 0 .venv/bin/python benchmarks/against_mctx.py [GAME [SIZE]]
-A game with no shipped network gets a random one of the default shape.
+  PJRT_NPROC=1 .venv/bin/python benchmarks/against_mctx.py [GAME [SIZE]]
+Everything but the two-core figure uses one thread. A game with no shipped network gets a random
+one of the default shape. mctx gets the fastest of its two policies and two sets of XLA options.
 """
 
+import itertools
 import json
 import sys
+from functools import partial
 from typing import Any
 
 import jax
 import jax.numpy as jnp
-import mctx
 import pgx
+from mctx_baseline import POLICIES, Rules, best_actions
 from pgx._src.games.hex import Game as PgxHex
 
-from plyzero.engine.games import Hex, make_game
+from plyzero.engine import batches
+from plyzero.engine.compiling import compiled
+from plyzero.engine.games import Game, Hex, make_game
+from plyzero.engine.position import Position
 from plyzero.engine.runtime import available_cores
 from plyzero.engine.search.evaluators import ConstantEvaluator
+from plyzero.engine.search.searcher import node_bytes
+from plyzero.engine.settings import Settings
 from plyzero.models.catalogue import load_model
 from plyzero.models.tuning import processor_name
 from plyzero.selfplay import speed
+from plyzero.selfplay.match.players import BatchedPlayer
 
-SIMULATIONS = 4096
-SECONDS = 3
+SECONDS = 2.5
+ONE_TREE, MANY_TREES = (1, 4096), (64, 128)  # trees, and simulations in each
+CONSTANT_LEAF_BATCH = 16
 PGX_NAMES = {
     "hex 11x11": "hex",
     "go 9x9": "go_9x9",
@@ -32,56 +42,18 @@ PGX_NAMES = {
 }
 
 
-def mctx_workload(init: Any, legal: Any, step: Any) -> speed.Workload:
-    """`step` gives the next state, the mover's reward and whether the game is over."""
-
-    def logits(state: Any) -> jax.Array:
-        return jnp.where(legal(state), 0.0, -1e9)
-
-    def expand(state: Any, action: jax.Array) -> tuple[Any, Any]:
-        after, reward, is_over = step(state, action)
-        output = mctx.RecurrentFnOutput(
-            reward=reward,
-            discount=jnp.where(is_over, 0.0, -1.0),
-            prior_logits=logits(after),
-            value=jnp.float32(0),
-        )
-        return output, after
-
-    @jax.jit
-    def search(key: jax.Array) -> jax.Array:
-        states = jax.vmap(init)(key[None])
-        root = mctx.RootFnOutput(
-            prior_logits=jax.vmap(logits)(states), value=jnp.zeros(1), embedding=states
-        )
-        return mctx.muzero_policy(
-            None,
-            key,
-            root,
-            lambda _, key, actions, states: jax.vmap(expand)(states, actions),
-            SIMULATIONS,
-            dirichlet_fraction=0.0,
-        ).action
-
-    def work() -> float:
-        search(jax.random.key(0)).block_until_ready()
-        return SIMULATIONS
-
-    return work
-
-
-def mctx_on_environment(name: Any) -> speed.Workload:
-    """pgx's public interface, as its AlphaZero example uses it."""
+def environment_rules(name: Any) -> tuple[Rules, Any]:
+    """pgx's public interface, as its AlphaZero example uses it, and the first state."""
     environment = pgx.make(name)
 
     def step(state: Any, action: jax.Array) -> tuple[Any, ...]:
         after = environment.step(state, action)
         return after, after.rewards[state.current_player], after.terminated
 
-    return mctx_workload(environment.init, lambda state: state.legal_action_mask, step)
+    return Rules(lambda state: state.legal_action_mask, step), environment.init(jax.random.key(0))
 
 
-def mctx_on_bare_rules() -> speed.Workload:
+def bare_hex_rules() -> tuple[Rules, Any]:
     """pgx's private rules, which spare mctx an observation at every step."""
     rules = PgxHex()
 
@@ -89,39 +61,82 @@ def mctx_on_bare_rules() -> speed.Workload:
         after = rules.step(state, action)
         return after, rules.rewards(after)[state.color], rules.is_terminal(after)
 
-    return mctx_workload(lambda _: rules.init(), rules.legal_action_mask, step)
+    return Rules(rules.legal_action_mask, step), rules.init()
+
+
+def mctx_workload(rules: Rules, start: Any, trees: int, simulations: int) -> speed.Workload:
+    states = batches.repeat(jax.tree.map(jnp.asarray, start), trees)
+
+    def know_nothing(states: Any) -> tuple[jax.Array, jax.Array]:
+        return jnp.zeros(jax.vmap(rules.legal)(states).shape), jnp.zeros(trees)
+
+    def work(search: Any) -> float:
+        search(states).block_until_ready()
+        return trees * simulations
+
+    def search(policy: Any) -> Any:
+        return lambda states: best_actions(rules, know_nothing, policy, simulations, states)
+
+    forms = {
+        f"{name}, {options}": partial(work, compile_(search(policy)))
+        for (name, policy), (options, compile_) in itertools.product(
+            POLICIES.items(), {"XLA's options": jax.jit, "ours": compiled()}.items()
+        )
+    }
+    tried = speed.rates(forms, seconds=0.3, turns=1)
+    for form, rate in tried.items():
+        print(f"mctx, {trees} x {simulations}, {form}: {rate:.0f}", file=sys.stderr)
+    return forms[max(tried, key=tried.get)]
+
+
+def constant_workload(game: Game, simulations: int, memory: int = 0) -> speed.Workload:
+    """By default the tree has just the room that it needs, as mctx's has."""
+    memory = memory or node_bytes(game, Settings()) * (simulations + CONSTANT_LEAF_BATCH)
+    changes = {"max_memory": memory, "leaf_batch": CONSTANT_LEAF_BATCH}
+    return speed.search_workload(game, ConstantEvaluator(), simulations, **changes)
+
+
+def many_trees_workload(game: Game, trees: int, simulations: int) -> speed.Workload:
+    player = BatchedPlayer(ConstantEvaluator(), Settings(max_simulations=simulations))
+    player.batch_size, starts = trees, [Position.start(game)] * trees
+    return lambda: len(player.choose_many(starts)) * simulations
 
 
 def main(name: str = "hex", size: str | None = None) -> None:
-    game, constant = make_game(name, size), ConstantEvaluator()
-    network, batch_sizes, rivals = load_model(None, game).evaluator(), (8, 32), {}
-    if pgx_name := PGX_NAMES.get(f"{game.name} {game.size_text}"):
-        rivals["mctx on pgx"] = mctx_on_environment(pgx_name)
-    if game == Hex(11, 11):
-        rivals["mctx on bare rules"] = mctx_on_bare_rules()
-    rates = speed.rates(
-        {
-            **rivals,
-            "constant, 4,096": speed.search_workload(game, constant, SIMULATIONS),
-            "constant, 100,000": speed.search_workload(game, constant, 100_000),
-            **{f"network, {n}": speed.network_workload(game, network, n) for n in batch_sizes},
-            "search": speed.search_workload(game, network, SIMULATIONS),
-            "self-play": speed.selfplay_workload(game, network),
-        },
-        SECONDS,
-    )
-    bare = max(rates[f"network, {size}"] for size in batch_sizes)
-    ratios = {
-        **{f"against {rival}": rates["constant, 4,096"] / rates[rival] for rival in rivals},
-        "100,000 against 4,096": rates["constant, 100,000"] / rates["constant, 4,096"],
-        "search against network": rates["search"] / bare,
-        "self-play against network": rates["self-play"] / bare,
+    game = make_game(name, size)
+    network = load_model(None, game).evaluator()
+    searched = partial(speed.search_workload, game, network, ONE_TREE[1])
+    workloads = {
+        "one tree": constant_workload(game, ONE_TREE[1]),
+        "network": speed.network_workload(game, network, 32),
+        "search, evaluations": searched(counted="evaluations", num_threads=1),
+        "self-play": speed.selfplay_workload(game, network),
     }
+    comparisons = [("search, evaluations", "network"), ("self-play", "network")]
+    pgx_name = PGX_NAMES.get(f"{game.name} {game.size_text}")
+    rivals = {"pgx": environment_rules(pgx_name)} if pgx_name else {}
+    if game == Hex(11, 11):
+        rivals["bare rules"] = bare_hex_rules()
+        workloads |= {
+            "64 trees": many_trees_workload(game, *MANY_TREES),
+            "10,000": constant_workload(game, 10_000),
+            "1,000,000": constant_workload(game, 1_000_000, Settings().max_memory),
+            "search": searched(num_threads=1),
+            "search, two cores": searched(num_threads=2),
+        }
+        comparisons += [("1,000,000", "10,000"), ("search, two cores", "search")]
+    for (rival, rules), (ours, shape) in itertools.product(
+        rivals.items(), {"one tree": ONE_TREE, "64 trees": MANY_TREES}.items()
+    ):
+        if ours in workloads:
+            workloads[theirs := f"mctx on {rival}, {ours}"] = mctx_workload(*rules, *shape)
+            comparisons.append((ours, theirs))
+    rates = speed.rates(workloads, SECONDS)
     figures = {
         "processor": processor_name(),
         "cores": available_cores(),
         "per second": {name: round(rate) for name, rate in rates.items()},
-        "ratios": {name: round(ratio, 2) for name, ratio in ratios.items()},
+        "ratios": {f"{a} / {b}": round(rates[a] / rates[b], 2) for a, b in comparisons},
     }
     print(json.dumps(figures, indent=2))
 

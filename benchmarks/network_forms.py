@@ -2,8 +2,11 @@
 
 from dataclasses import replace
 
+import jax
+
 from plyzero.engine.games import Hex
 from plyzero.models.catalogue import load_model
+from plyzero.models.evaluator import NativeEvaluator, NetworkEvaluator
 from plyzero.models.network import Execution
 from plyzero.models.tuning import candidates
 from plyzero.selfplay import speed
@@ -14,17 +17,18 @@ PLAIN = Execution("convolution", "float32", chunk=0)  # what flax.linen.Conv com
 
 def main() -> None:
     game = Hex(11, 11)
-    evaluator = load_model(None, game).evaluator()
-    executions = [PLAIN, replace(PLAIN, form="matmul"), *candidates()]
+    model = load_model(None, game)
+    evaluators = [
+        NetworkEvaluator(jax.device_put(model.params), model.architecture, execution)
+        for execution in (PLAIN, replace(PLAIN, form="matmul"), *candidates())
+    ]
     workloads = {
-        str(execution): speed.network_workload(
-            game, replace(evaluator, execution=execution), BATCH_SIZE
-        )
-        for execution in executions
+        str(evaluator.execution): speed.network_workload(game, evaluator, BATCH_SIZE)
+        for evaluator in (*evaluators, NativeEvaluator.of(model.params, model.architecture))
     }
-    rates = speed.rates(workloads, seconds=3, turns=15)
+    rates = speed.rates(workloads, seconds=1.5, turns=10)
     for name, rate in rates.items():
-        chosen = "  <- chosen" if name == str(evaluator.execution) else ""
+        chosen = "  <- chosen" if name == str(model.evaluator().execution) else ""
         print(f"{rate:8.0f}  {rate / rates[str(PLAIN)]:4.2f}  {name}{chosen}")
 
 

@@ -15,7 +15,7 @@ from .display import print_figures
 @options.boardsize
 @options.model
 @click.option("--seconds", type=options.POSITIVE, default=2.0, help="Time for each figure.")
-@click.option("--cores", type=options.COUNT, help="CPU threads to use.  [default: 1, as in play]")
+@click.option("--cores", type=options.COUNT, help="CPU threads to use.  [default: 1]")
 @options.as_json
 def bench(
     game: str,
@@ -25,7 +25,10 @@ def bench(
     cores: int | None,
     as_json: bool,
 ) -> None:
-    """Report the device, and the speed of the network, training, search and self-play."""
+    """Report the device, and the speed of the network, training, search and self-play.
+
+    The signature is a digest of fixed searches. On one machine it changes only if they do.
+    """
     if cores:
         limit_threads(cores)
     board = make_game(game, boardsize)

@@ -31,6 +31,7 @@ WITHOUT_SEARCH = ("random", "rule-based", "expert", "lookahead")
 # Beyond this a batch of trees takes too much memory, and one tree fills a network call anyway.
 MOST_BATCHED_SIMULATIONS = 2000
 BATCHED_SETTINGS = {
+    "num_threads",
     "max_simulations",
     "exploration",
     "first_play_reduction",

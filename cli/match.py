@@ -78,7 +78,8 @@ def match(
         limit_threads(parallel)
     board = make_game(game, boardsize)
     budget = simulations or (MAX_SIMULATIONS if seconds or clock else DEFAULT_SIMULATIONS)
-    entrants = parse_entrants(players, board, Settings(budget, seconds or 0, seed=seed))
+    shared = Settings(budget, seconds or 0, seed=seed, num_threads=int(parallel > 1))
+    entrants = parse_entrants(players, board, shared)
     if not clock and any(entrant.thinks_for_ever for entrant in entrants):
         raise InputError("a player has neither a time limit nor a limit on simulations")
     names = [entrant.name for entrant in entrants]

@@ -13,6 +13,8 @@ Result = TypeVar("Result")
 CPU_OPTIONS: dict[str, Any] = {
     # XLA's older code generator compiles and runs a tree descent about twice as fast.
     "xla_cpu_use_fusion_emitters": False,
+    # This pass cuts a node's sums and maxima into windows, which LLVM then fails to vectorise.
+    "xla_disable_hlo_passes": "tree_reduction_rewriter",
     # Not its library for large sums, which `in_one_kernel` could not call.
     "xla_cpu_experimental_ynn_fusion_type": (
         "LIBRARY_FUSION_TYPE_INDIVIDUAL_DOT,LIBRARY_FUSION_TYPE_INDIVIDUAL_CONVOLUTION"

@@ -31,6 +31,9 @@ class Settings(Declared):
         100_000,
         2**40,
     )
+    num_threads: int = setting(
+        0, "Cores that the network uses in a search on a CPU. 0 is all of them, up to 8.", high=64
+    )
 
     # Conduct
     level: int = setting(TOP_LEVEL, "From 1, for a beginner, to 10, full strength.", 1, TOP_LEVEL)
@@ -57,6 +60,9 @@ class Settings(Declared):
     # Selection. Values lie in -1..1.
     leaf_batch: int = setting(
         0, "Leaves evaluated in one call. 0 chooses for the device.", high=4096
+    )
+    share_transpositions: bool = setting(
+        True, "A position that is already in the tree learns from its twin, with no network call."
     )
     exploration: float = setting(0.9, "c in Q + c·p·√N(s)/(N(s,a)+1).", high=1000)
     uct_exploration: float = setting(0.0, "c in a further term c·√(ln N(s)/N(s,a)).", high=1000)

@@ -13,6 +13,7 @@ from .errors import InputError
 from .files import write_atomically
 
 HEADER_KEY = "plyzero"
+UNRELEASED_ADVICE = "it predates the first release. `plyzero train` can fit a network to its games"
 
 
 @dataclass(frozen=True)
@@ -46,9 +47,10 @@ class TensorFormat:
         if kind != self.kind:
             cause = f"it is a {kind} file" if kind else "it has no plyzero header"
             raise InputError(f"{path} is not a plyzero {self.kind} file: {cause}")
-        if header.get("version") != self.version:
+        if (version := header.get("version")) != self.version:
+            is_older = isinstance(version, int) and version < self.version
             raise InputError(
-                f"{path} has {self.kind} format version {header.get('version')}, and this plyzero"
-                f" reads version {self.version}; upgrade plyzero"
+                f"{path} has {self.kind} format version {version}, and this plyzero reads version"
+                f" {self.version}; {UNRELEASED_ADVICE if is_older else 'upgrade plyzero'}"
             )
         return header

@@ -12,11 +12,11 @@ from ..engine.compiling import compiled
 from ..engine.errors import InputError
 from ..engine.games import Game
 from ..engine.tensors import TensorFormat
-from .evaluator import NetworkEvaluator
+from .evaluator import NativeEvaluator, NetworkEvaluator
 from .network import Architecture, Params, initial_params
 from .tuning import fastest_execution
 
-FORMAT = TensorFormat("weights", version=1)
+FORMAT = TensorFormat("weights", version=2)
 
 
 @compiled(static_argnums=(0, 1))
@@ -58,27 +58,40 @@ class Model:
         }
         FORMAT.write(path, header, named_arrays(self.params))
 
-    def evaluator(self) -> NetworkEvaluator:
+    def evaluator(self) -> NetworkEvaluator | NativeEvaluator:
         execution = fastest_execution(self.game.encoding.grid, self.architecture.channels)
+        if execution.form == "native":
+            return NativeEvaluator.of(self.params, self.architecture)
         return NetworkEvaluator(jax.device_put(self.params), self.architecture, execution)
 
     def grown(self, architecture: Architecture, seed: int = 0) -> Self:
-        """A larger network that computes the same function, so it takes over with no loss.
+        """A larger network that takes over where this one stands.
 
-        New channels read the old ones at random, but feed them with weight 0; so do new blocks.
+        It computes the same function if the channels stay the same or are multiplied. Otherwise
+        it comes close: features are standardised over all channels.
         """
         if not architecture.contains(self.architecture):
             raise InputError(f"a network of {self.architecture} cannot shrink to {architecture}")
         small = named_arrays(self.params)
-        large = named_arrays(Model.random(self.game, architecture, seed).params)
-        for name, fresh in large.items():
-            large[name] = array = np.array(fresh)
-            if name in small:
-                array[..., : small[name].shape[-1]] = 0
-                array[tuple(slice(size) for size in small[name].shape)] = small[name]
-            elif "/second/" in name:
-                array[...] = 0
+        fresh = named_arrays(Model.random(self.game, architecture, seed).params)
+        large = {name: _grown(name, small.get(name), np.array(fresh[name])) for name in fresh}
         return replace(self, architecture=architecture, params=unflatten_dict(large, sep="/"))
+
+
+def _grown(name: str, small: Any, array: np.ndarray) -> np.ndarray:
+    """New trunk channels copy old ones, and new hidden ones are random. Nothing old reads them."""
+    layer, part = name.split("/")[-2:]
+    feeds_trunk = layer in ("stem", "scalars", "second", "pooling")
+    if small is None:
+        return 0 * array if feeds_trunk else array
+    if layer.endswith("pooling") and part == "kernel":
+        small = small - small.mean(
+            1, keepdims=True
+        )  # so that a new mean of the inputs is no change
+    outputs = small.shape[-1]
+    array[..., :outputs] = 0
+    array[tuple(slice(size) for size in small.shape)] = small
+    return array[..., np.arange(array.shape[-1]) % outputs] if feeds_trunk else array
 
 
 def named_arrays(params: Params) -> dict[str, Any]:

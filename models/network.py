@@ -19,8 +19,14 @@ Params = dict[str, Any]
 
 # The cells of a 3x3 window, row by row, that a kernel covers. A hexagon has no acute corners.
 KERNEL_CELLS = {"square": range(9), "hexagonal": range(1, 8)}
+CENTRE = range(4, 5)  # a layer that looks at each cell alone
 # With no normalisation, a block must start close to the identity for the trunk to train.
 SECOND_CONVOLUTION_SCALE = 0.2
+OUTPUT_SCALE = 0.07
+POOLED_SCALE = 0.25  # the standard deviation of pooled features; larger ones kill ReLUs
+BLOCK_POOLING_SCALE = 0.3
+HEAD_LEVEL = 0.2  # the mean of the move head's inputs
+SMALLEST_SPREAD = 0.01
 
 
 @dataclass(frozen=True)
@@ -40,7 +46,7 @@ class Execution:
     """Ways to compute the same function from the same weights; `tuning` finds the fastest."""
 
     form: Literal["matmul", "convolution", "native"] = "matmul"
-    precision: Literal["float32", "bfloat16", "int16"] = "float32"  # int16 is native only
+    precision: Literal["float32", "bfloat16"] = "float32"  # the native form has only the first
     chunk: int = 0  # positions computed at a time, to stay in a CPU's cache; 0 for all
 
 
@@ -54,50 +60,83 @@ class Heads(NamedTuple):
 
 
 class NeighbourConvolution(nn.Module):
+    """A ReLU, unless it is the first layer, then a kernel over `cells`, then a bias."""
+
     features: int
-    grid: str
+    cells: range
     execution: Execution
     scale: float = 1.0
+    rectifies: bool = True
 
     @nn.compact
-    def __call__(self, planes: Array) -> Array:
-        cells = KERNEL_CELLS[self.grid]
-        _, rows, columns, channels = planes.shape
+    def __call__(self, planes: Array, offsets: Array | float = 0.0) -> Array:
+        """`offsets` [batch, features] are a further bias for each board."""
         initial = nn.initializers.variance_scaling(2 * self.scale**2, "fan_in", "normal")
-        kernel = self.param("kernel", initial, (len(cells), channels, self.features))
+        kernel = self.param("kernel", initial, (len(self.cells), planes.shape[-1], self.features))
         bias = self.param("bias", nn.initializers.zeros, (self.features,))
+        offsets = jnp.broadcast_to(bias + offsets, (len(planes), self.features))
         if self.execution.form == "native":
-            return convolve(planes, kernel, cells, self.execution.precision == "int16") + bias
+            return convolve(planes, kernel, offsets, self.cells, self.rectifies)
+        planes = nn.relu(planes) if self.rectifies else planes
+        return self._through_xla(planes, kernel) + offsets[:, None, None]
+
+    def _through_xla(self, planes: Array, kernel: Array) -> Array:
+        cells, (_, rows, columns, channels) = self.cells, planes.shape
+        if cells == CENTRE:
+            return planes @ kernel[0]
         planes, kernel = (array.astype(self.execution.precision) for array in (planes, kernel))
         if self.execution.form == "convolution":
             window = jnp.pad(kernel, ((cells.start, 9 - cells.stop), (0, 0), (0, 0)))
             window = window.reshape(3, 3, channels, self.features)
             layout = ("NHWC", "HWIO", "NHWC")
-            result = jax.lax.conv_general_dilated(
+            return jax.lax.conv_general_dilated(
                 planes, window, (1, 1), "SAME", dimension_numbers=layout
             )
-            return result + bias
         padded = jnp.pad(planes, ((0, 0), (1, 1), (1, 1), (0, 0)))
         shifted = [padded[:, cell // 3 :, cell % 3 :][:, :rows, :columns] for cell in cells]
         patches = jnp.concatenate(shifted, -1).reshape(-1, len(cells) * channels)
         result = jnp.matmul(
             patches, kernel.reshape(-1, self.features), preferred_element_type=jnp.float32
         )
-        return result.reshape(-1, rows, columns, self.features) + bias
+        return result.reshape(-1, rows, columns, self.features)
 
 
-class GlobalPooling(nn.Module):
-    """A linear function of each channel's mean and maximum over the board: [batch, features]."""
+def pooled(planes: Array) -> Array:
+    """[batch, 2, channels]: each channel's mean and maximum over the board, after a ReLU."""
+    cells = planes.reshape(len(planes), -1, planes.shape[-1])
+    return jnp.stack([nn.relu(cells).mean(1), nn.relu(_maximum(cells))], 1)
+
+
+@jax.custom_vjp
+def _maximum(cells: Array) -> Array:
+    """Over axis 1. Cells that tie each get the whole gradient, which saves counting them."""
+    return cells.max(1)
+
+
+_maximum.defvjp(
+    lambda cells: (top := cells.max(1), (cells, top)),
+    lambda saved, gradient: (jnp.where(saved[0] == saved[1][:, None], gradient[:, None], 0),),
+)
+
+
+class GlobalFeatures(nn.Module):
+    """A linear function of `pooled` channels, which it first standardises: [batch, features].
+
+    Raw, they are large and all positive, so one update can push a ReLU behind them below zero on
+    every board, from where it never returns.
+    """
 
     features: int
 
     @nn.compact
-    def __call__(self, planes: Array) -> Array:
-        pooled = jnp.stack([planes.mean((1, 2)), planes.max((1, 2))], 1)
-        initial = nn.initializers.variance_scaling(0.25, "fan_in", "normal")
-        kernel = self.param("kernel", initial, (2, planes.shape[-1], self.features))
+    def __call__(self, summary: Array) -> Array:
+        centred = summary - summary.mean(-1, keepdims=True)
+        spread = jnp.sqrt(jnp.square(centred).mean(-1, keepdims=True) + SMALLEST_SPREAD**2)
+        inputs = (POOLED_SCALE * centred / spread).reshape(len(summary), -1)
+        initial = nn.initializers.variance_scaling(0.25 / POOLED_SCALE**2, "fan_in", "normal")
+        kernel = self.param("kernel", initial, (2, summary.shape[-1], self.features))
         bias = self.param("bias", nn.initializers.zeros, (self.features,))
-        return pooled.reshape(len(planes), -1) @ kernel.reshape(-1, self.features) + bias
+        return inputs @ kernel.reshape(-1, self.features) + bias
 
 
 class Block(nn.Module):
@@ -107,13 +146,12 @@ class Block(nn.Module):
 
     @nn.compact
     def __call__(self, trunk: Array) -> Array:
-        shape = (trunk.shape[-1], self.grid, self.execution)
-        active = nn.relu(trunk)
-        hidden = NeighbourConvolution(*shape, name="first")(active)
-        if self.pools:
-            hidden += GlobalPooling(trunk.shape[-1], name="pooling")(active)[:, None, None]
-        second = NeighbourConvolution(*shape, scale=SECOND_CONVOLUTION_SCALE, name="second")
-        return trunk + second(nn.relu(hidden))
+        shape = (trunk.shape[-1], KERNEL_CELLS[self.grid], self.execution)
+        hidden = NeighbourConvolution(*shape, name="first")(trunk)
+        # Pooled features go to the trunk. Added to the hidden layer, they end up silencing it.
+        offsets = GlobalFeatures(shape[0], name="pooling")(pooled(trunk)) if self.pools else 0.0
+        second = NeighbourConvolution(*shape, SECOND_CONVOLUTION_SCALE, name="second")
+        return trunk + second(hidden, BLOCK_POOLING_SCALE * offsets)
 
 
 class Network(nn.Module):
@@ -123,32 +161,43 @@ class Network(nn.Module):
 
     @nn.compact
     def __call__(self, observation: Observation) -> Heads:
-        encoding, channels = self.encoding, self.architecture.channels
-        stem = NeighbourConvolution(channels, encoding.grid, self.execution, name="stem")
-        trunk = stem(observation.planes)
-        if encoding.scalar_inputs:
-            trunk += nn.Dense(channels, name="scalars")(observation.scalars)[:, None, None]
+        encoding, channels, execution = self.encoding, self.architecture.channels, self.execution
+        has_scalars = encoding.scalar_inputs > 0
+        offsets = nn.Dense(channels, name="scalars")(observation.scalars) if has_scalars else 0.0
+        trunk = NeighbourConvolution(
+            channels, KERNEL_CELLS[encoding.grid], execution, rectifies=False, name="stem"
+        )(observation.planes, offsets)
         for index in range(self.architecture.blocks):
-            trunk = Block(encoding.grid, self.execution, index % 2 == 1, name=f"block{index}")(
-                trunk
-            )
-        trunk = nn.relu(trunk)
+            trunk = Block(encoding.grid, execution, index % 2 == 1, name=f"block{index}")(trunk)
+        summary = pooled(trunk)
 
-        def output(features: int, name: str) -> nn.Dense:
-            small = nn.initializers.variance_scaling(0.01, "fan_in", "normal")
-            return nn.Dense(features, kernel_init=small, name=name)
+        board = nn.relu(GlobalFeatures(2 * channels, name="board_pooling")(summary))
+        small = nn.initializers.variance_scaling(2 * OUTPUT_SCALE**2, "fan_in", "normal")
+        outputs = 1 + 2 * encoding.extra_actions
+        board = nn.Dense(outputs, kernel_init=small, name="board_output")(board)
 
-        cells = nn.Dense(channels, name="move_hidden")(trunk)
-        cells = nn.relu(cells + GlobalPooling(channels, name="move_pooling")(trunk)[:, None, None])
-        planes = output(2 * encoding.policy_planes, "move_output")(cells)
-        board = nn.relu(GlobalPooling(2 * channels, name="board_pooling")(trunk))
-        board = output(1 + 2 * encoding.extra_actions, "board_output")(board)
-        return Heads(
-            planes=planes.reshape(*planes.shape[:3], encoding.policy_planes, 2),
-            extras=board[:, 1:].reshape(len(board), encoding.extra_actions, 2),
-            value=board[:, 0],
-            ownership=output(1, "ownership_output")(cells) if encoding.ownership else None,
+        # The trunk's values grow as it trains, and would magnify the noise of the head's updates.
+        level = summary[:, 0].mean(-1) + SMALLEST_SPREAD
+        cells = NeighbourConvolution(channels, CENTRE, execution, name="move_hidden")(
+            trunk * (HEAD_LEVEL / level)[:, None, None, None],
+            GlobalFeatures(channels, name="move_pooling")(summary),
         )
+        outputs = 2 * encoding.policy_planes + encoding.ownership
+        last = NeighbourConvolution(outputs, CENTRE, execution, OUTPUT_SCALE, name="move_output")
+        return heads_of(encoding, last(cells), board)
+
+
+def heads_of(encoding: Encoding, cells: Array, board: Array) -> Heads:
+    """From the outputs of the last layers, which may be padded."""
+    first = int(encoding.ownership)
+    planes = cells[..., first : first + 2 * encoding.policy_planes]
+    extras = board[:, 1 : 1 + 2 * encoding.extra_actions]
+    return Heads(
+        planes=planes.reshape(*cells.shape[:3], encoding.policy_planes, 2),
+        extras=extras.reshape(len(board), encoding.extra_actions, 2),
+        value=board[:, 0],
+        ownership=cells[..., :1] if encoding.ownership else None,
+    )
 
 
 def initial_params(encoding: Encoding, architecture: Architecture, key: Array) -> Params:
@@ -161,6 +210,10 @@ def initial_params(encoding: Encoding, architecture: Architecture, key: Array) -
 def evaluate(network: Network, params: Params, game: Game, states: State) -> Evaluation:
     """p, v and q for a batch of states. q is v corrected for each move, for the same player."""
     heads: Any = network.apply({"params": params}, jax.vmap(game.observe)(states))
+    return evaluation_of(game, states, heads)
+
+
+def evaluation_of(game: Game, states: State, heads: Heads) -> Evaluation:
     logits, advantage = (
         jax.vmap(game.per_action)(states, heads.planes[..., head], heads.extras[..., head])
         for head in range(2)

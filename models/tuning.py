@@ -4,6 +4,7 @@ import contextlib
 import dataclasses
 import hashlib
 import json
+import math
 import platform
 import time
 from collections.abc import Callable
@@ -18,7 +19,7 @@ import numpy as np
 from ..engine.compiling import compiled
 from ..engine.devices import on_cpu
 from ..engine.files import cache_folder, write_atomically
-from .network import Architecture, Block, Execution
+from .network import KERNEL_CELLS, Architecture, Block, Execution
 
 BOARD_SIDE = 11
 CPU_CHUNK = 8
@@ -49,8 +50,7 @@ def candidates() -> list[Execution]:
         for precision in ("float32", "bfloat16")
         for form in ("matmul", "convolution")
     ]
-    native = [Execution("native", precision, CPU_CHUNK) for precision in ("float32", "int16")]
-    return through_xla + (native if on_cpu() else [])
+    return through_xla + ([Execution("native", "float32", CPU_CHUNK)] if on_cpu() else [])
 
 
 @cache
@@ -92,17 +92,22 @@ def _working_calls(grid: str, channels: int) -> dict[Execution, Callable[[], Any
     for execution in others:
         with contextlib.suppress(RuntimeError, OSError):
             call = _block_call(grid, channels, execution)
-            if np.allclose(call(), expected, rtol=0.05):
+            if np.allclose(call(), expected, rtol=0.05, atol=0.05):
                 calls[execution] = call
     return calls
 
 
 def _block_call(grid: str, channels: int, execution: Execution) -> Callable[[], Any]:
     block = Block(grid, execution, pools=False)
-    planes = np.ones((execution.chunk or 256, BOARD_SIDE, BOARD_SIDE, channels), np.float32)
-    shapes = jax.eval_shape(block.init, jax.random.key(0), planes)
-    weights = jax.tree.map(lambda array: np.full(array.shape, 0.01, np.float32), shapes)
-    arguments = jax.device_put((weights, planes))
+    normal = np.random.default_rng(0).standard_normal
+    # The shifts leave a quarter of each layer's inputs above zero, as in a trained network.
+    planes = normal((execution.chunk or 256, BOARD_SIDE, BOARD_SIDE, channels), np.float32) - 0.7
+    cells = len(KERNEL_CELLS[grid])
+    layer = {
+        "kernel": normal((cells, channels, channels), np.float32) / math.sqrt(cells * channels),
+        "bias": np.full(channels, -0.25, np.float32),
+    }
+    arguments = jax.device_put(({"params": {"first": layer, "second": layer}}, planes))
     apply = compiled()(lambda weights, planes: block.apply(weights, planes))
     return lambda: apply(*arguments)
 

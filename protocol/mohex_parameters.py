@@ -40,6 +40,7 @@ def mohex_views(node_bytes: int) -> dict[str, View]:
     return {
         **_same("ponder", "reuse_subtree", "use_rave", "expand_threshold", "first_play_urgency"),
         **_same("max_memory", "move_select", "rave_weight_initial", "rave_weight_final"),
+        **_same("num_threads"),
         "extend_unstable_search": View("extend_unstable"),
         "perform_pre_search": View("use_solver"),
         "use_livegfx": View("live_graphics"),
@@ -88,7 +89,6 @@ WITHOUT_EFFECT: dict[str, Any] = {
     "playout_global_gamma_cap": 0.157,
     "knowledge_threshold": '"256"',
     "number_playouts_per_visit": 1,
-    "num_threads": 1,
     "vcm_gamma": 282.0,
     "randomize_rave_frequency": 30,
     "time_control_override": -1.0,

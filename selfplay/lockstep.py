@@ -13,9 +13,10 @@ from ..engine.devices import SHARED, SPLIT, across, place
 from ..engine.games import Game, State
 from ..engine.search import gumbel, visits
 from ..engine.search.evaluators import Evaluator
+from ..engine.search.planting import new_tree, reroot
 from ..engine.search.selection import Selection, selection_scores
 from ..engine.search.simulate import judge, simulate
-from ..engine.search.tree import NO_NODE, Edges, Extras, Tree, child_of, edges_of, new_tree, reroot
+from ..engine.search.tree import NO_NODE, Edges, Extras, Tree, child_of, edges_of
 
 RootKind = Literal["gumbel", "puct"]
 
@@ -48,6 +49,7 @@ class Played(NamedTuple):
     evaluator_value: Array  # [B] before any search
     over: Array  # [B]
     black_value: Array  # [B]
+    evaluations: Array  # [B] simulations that needed the evaluator
 
 
 def plant(mesh: Mesh, game: Game, games: int, capacity: int, rule: Selection) -> Tree:
@@ -139,5 +141,6 @@ def _play_moves(
         jnp.where(edges.visits > 0, edges.values, jnp.nan).astype(jnp.float16),
         edges.own_value[:, 0],
         *jax.vmap(game.outcome)(after),
+        tree.evaluations,
     )
     return reroot(tree, child_of(tree, tree.root, action), after), played

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import jax
@@ -22,7 +23,10 @@ from ..models.network import operations_per_position
 from ..models.training import Trainer, TrainingConfig
 from ..models.tuning import processor_name
 from .openings import random_openings
+from .signature import signature
 from .stream import SelfPlay, SelfPlayConfig
+
+BENCH_SIMULATIONS = 2048
 
 # Does a little work and says how much: operations, evaluations or positions.
 Workload = Callable[[], float]
@@ -88,33 +92,38 @@ def training_workload(game: Game, model: Model) -> Workload:
     return work
 
 
-def search_workload(game: Game, evaluator: Evaluator, simulations: int, **changes: Any) -> Workload:
+def search_workload(
+    game: Game, evaluator: Evaluator, simulations: int, counted: str = "simulations", **changes: Any
+) -> Workload:
+    """`counted` may also be "evaluations", which leaves out the simulations that needed none."""
     searcher, start = Searcher(), Position.start(game)
     settings = Settings(simulations, max_time=0, early_stop=False, reuse_subtree=False, **changes)
-    return lambda: searcher.search(start, evaluator, settings).simulations
+    return lambda: getattr(searcher.search(start, evaluator, settings), counted)
 
 
 def selfplay_workload(game: Game, evaluator: Evaluator) -> Workload:
-    config = SelfPlayConfig()
-    stream = SelfPlay(Position.start(game), config, seed=0)
+    stream = SelfPlay(Position.start(game), SelfPlayConfig(), seed=0)
 
     def work() -> float:
+        before = stream.evaluations
         stream.play_move(evaluator)
-        return stream.batch_size * config.simulations
+        return stream.evaluations - before
 
     return work
 
 
 def bench(game: Game, model: Model, seconds: float) -> dict[str, Any]:
-    """Each figure is measured for about `seconds`."""
-    evaluator = model.evaluator()
+    """Each figure is measured for about `seconds`. The search gets as many threads as XLA."""
+    evaluator, threads = model.evaluator(), thread_count()
+    search = partial(search_workload, game, evaluator, BENCH_SIMULATIONS, num_threads=threads)
     batch_sizes = (32, 128) if on_cpu() else (1024, 4096)
     measured = rates(
         {
             "matmul": matmul_workload(),
             **{f"network {size}": network_workload(game, evaluator, size) for size in batch_sizes},
             "train": training_workload(game, model),
-            "search": search_workload(game, evaluator, 1024),
+            "search": search(),
+            "search evaluations": search("evaluations"),
             "selfplay": selfplay_workload(game, evaluator),
         },
         seconds,
@@ -125,7 +134,7 @@ def bench(game: Game, model: Model, seconds: float) -> dict[str, Any]:
         "device": jax.default_backend(),
         "processor": processor_name(),
         "devices": jax.local_device_count(),
-        "cores": thread_count(),
+        "cores": threads,
         "game": f"{game.name} {game.size_text}",
         "network": str(model.architecture),
         "form": evaluator.execution.form,
@@ -134,6 +143,8 @@ def bench(game: Game, model: Model, seconds: float) -> dict[str, Any]:
         "network_gflops": round(network * operations / 1e9, 1),
         "network_evals_per_s": round(network),
         "train_positions_per_s": round(measured["train"]),
+        "search_evals_per_s": round(measured["search evaluations"]),
         "search_sims_per_s": round(measured["search"]),
         "selfplay_evals_per_s": round(measured["selfplay"]),
+        "signature": signature(game, evaluator),
     }

@@ -113,6 +113,7 @@ class SelfPlay:
         )
         capacity = NODES_PER_SIMULATION * config.simulations
         self._tree = plant(self._mesh, self._game, self.batch_size, capacity, self._tuning.rule)
+        self.evaluations = 0  # positions that the evaluator was asked about
         self._idle_state = start.state
         self._live = [self._begin_game() for _ in range(self.batch_size)]
 
@@ -128,8 +129,9 @@ class SelfPlay:
         self._tree, played = play_moves(
             self._mesh, self._game, root, self._tree, self._orders(), evaluator, self._tuning
         )
-        finished = []
-        for index, row in enumerate(zip(*jax.device_get(played), strict=True)):
+        finished, played = [], jax.device_get(played)
+        self.evaluations += int(played.evaluations.sum())
+        for index, row in enumerate(zip(*played, strict=True)):
             live = self._live[index]
             if live and (ended := self._note_move(live, Played(*row))):
                 finished.append(ended)

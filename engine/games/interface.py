@@ -75,6 +75,8 @@ class Game(ABC):
     has_fast_tactics: ClassVar[bool] = False
     default_komi: ClassVar[float | None] = None  # None if the game has no komi
     variant_of: ClassVar[str | None] = None  # the game whose networks play this one too
+    colour_names: ClassVar[tuple[str, str]] = COLOUR_NAMES  # what people call BLACK and WHITE
+    record_suffix: ClassVar[str] = ".sgf"  # of the files in which its games are saved
     board_style: ClassVar[Literal["squares", "intersections", "hexagons", "rack"]] = "squares"
 
     def __post_init__(self) -> None:
@@ -98,6 +100,11 @@ class Game(ABC):
         return self.width * self.height * self.encoding.policy_planes + self.encoding.extra_actions
 
     @property
+    def most_legal_moves(self) -> int:
+        """In any one position. If far fewer than `num_actions`, saying so makes a tree smaller."""
+        return self.num_actions
+
+    @property
     def max_moves(self) -> int:
         """Self-play, playouts and matches call a game drawn after this many moves."""
         return self.width * self.height
@@ -105,6 +112,10 @@ class Game(ABC):
     @property
     def pass_action(self) -> int | None:
         return None
+
+    def plies_to_plan_for(self, legal_moves: int) -> int:
+        """For the clock: how much longer the game could well last."""
+        return legal_moves
 
     def smaller_boards(self) -> "list[Game]":
         """Boards worth learning before this one, smallest first."""
@@ -146,8 +157,11 @@ class Game(ABC):
         return state
 
     def tactics(self, state: State) -> Tactics:
-        """Looks two moves ahead by brute force. Override it where the rules give a shortcut."""
-        actions = jnp.arange(self.num_actions)
+        """Looks two moves ahead by brute force. Override it where the rules give a shortcut.
+
+        Where actions outnumber the legal moves that would take too long, so it finds only wins.
+        """
+        actions, legal = jnp.arange(self.num_actions), self.legal(state)
         sign = colour_sign(self.to_play(state))
 
         def value_after(before: State, action: Array) -> Array:
@@ -161,8 +175,19 @@ class Game(ABC):
             punished &= ~over & (self.to_play(after) != self.to_play(state))
             return sign * black_value > 0, (sign * black_value < 0) | punished
 
+        if self.most_legal_moves < self.num_actions:
+            listed, none = jnp.flatnonzero(legal, size=self.most_legal_moves), jnp.zeros_like(legal)
+
+            def note(index: Array, wins: Array) -> Array:
+                return wins.at[listed[index]].set(value_after(state, listed[index]) > 0)
+
+            return Tactics(jax.lax.fori_loop(0, legal.sum(), note, none), none)
         wins, loses = jax.lax.map(judge, actions)
-        return Tactics(wins & self.legal(state), loses & self.legal(state))
+        return Tactics(wins & legal, loses & legal)
+
+    def guess(self, state: State) -> Array | None:
+        """A rough value for the side to move. Without a network it is used in place of playouts."""
+        return None
 
     def knowledge(self) -> "Knowledge | None":
         """Theorems of this game that spare the solver work."""
@@ -190,7 +215,7 @@ class Game(ABC):
         return self.ownership(state).sum()
 
     def reopened(self, state: State) -> State:
-        """As if nobody had passed."""
+        """As if nobody had passed, and no position had come before."""
         return state
 
     # The network's view

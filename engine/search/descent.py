@@ -1,4 +1,4 @@
-"""One descent from the root of every tree to a leaf."""
+"""Descents from the roots to a batch of leaves. Axes as in `tree`, and K leaves a tree."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -7,117 +7,132 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from .. import batches
-from .backup import back_up_values
-from .selection import Selection, selection_scores
-from .tree import NO_NODE, Edges, Tree, edges_of
+from . import offers
+from .selection import Selection, best_of, best_slot, with_fresh_offer
+from .tree import NO_NODE, Edges, Place, Tree, edges_of
 
 # [B, A] scores of the root's moves; -inf where a descent may not go.
 RootRule = Callable[[Edges], Array]
+NO_ACTION = -1
 
 
 class Leaf(NamedTuple):
-    """Each node from the root down to `node` holds one virtual loss for this descent."""
+    """Each node below the root, down to `node`, holds one virtual loss for this descent."""
 
-    node: Array  # [B]; NO_NODE if there was no descent
-    is_new: Array  # [B] the node awaits its evaluation
-    counts: Array  # [B] False for a descent that had nowhere to go
+    node: Array  # NO_NODE if there was no descent
+    is_new: Array  # the node awaits its evaluation
+    counts: Array  # False for a descent that had nowhere to go
+    q_move: Array  # the move from `node` whose q is taken in place of a new node, or NO_ACTION
 
 
 class _Walk(NamedTuple):
-    in_flight: Array  # [B, N]
-    node: Array  # [B]
-    action: Array  # [B] the move chosen at `node`
-    blocked: Array  # [B] every move there awaits an evaluation
-    moving: Array  # [B]
+    node: Array
+    slot: Array  # the move chosen at `node`
+    blocked: Array  # every move there awaits an evaluation
+    moving: Array
 
 
-def descend(
-    tree: Tree, rule: Selection, root_rule: RootRule, lane: Array, target: Array
+def find_leaves(
+    tree: Tree, rule: Selection, root_rule: RootRule, target: Array, count: int
 ) -> tuple[Tree, Leaf]:
-    """The `lane`-th descent of a batch, in the trees that are short of `target` root visits."""
+    """[B, K] leaves, in the trees that are short of `target` [B] root visits."""
+    root_visits, at_root = tree.root_visits, edges_of(tree, tree.root)
+    holds = count > 1  # a lone descent has nobody to warn off
 
-    def has_budget(tree: Tree) -> Array:
+    def one_each(
+        carry: tuple[Tree, Array, Array], lane: Array
+    ) -> tuple[tuple[Tree, Array, Array], Leaf]:
+        tree, in_flight, awaited = carry
         # An unevaluated root takes the first lane, and leaves the others nowhere to go.
-        is_open = (tree.root_visits > 0) | (lane == 0)
-        return is_open & (tree.root_visits + lane < target) & (tree.free_count > 0)
+        active = ((root_visits > 0) | (lane == 0)) & (root_visits + lane < target)
+        action, is_open = best_of(
+            root_rule(at_root._replace(in_flight=in_flight, awaits_evaluation=awaited))
+        )
+        start = (tree.rows, action, is_open & (root_visits > 0), active & (tree.free_count > 0))
+        tree, leaf = tree.for_each(lambda tree, start: _descend(tree, rule, holds, *start), start)
+        taken = jnp.arange(tree.num_actions) == action[:, None]
+        ends_there = leaf.is_new & (tree.parent[tree.rows, leaf.node] == tree.root)
+        return (tree, in_flight + taken, awaited | (taken & ends_there[:, None])), leaf
 
-    def attempt(tree: Tree, active: Array) -> tuple[Tree, Leaf, Array]:
-        tree, walk = _walk(tree, rule, root_rule, active)
-        at_proof = (walk.node != tree.root) & ~jnp.isnan(tree.proof[tree.rows, walk.node])
-        grows, takes_q = ~walk.blocked & ~at_proof, jnp.zeros_like(active)
-        if tree.q_visits is not None and rule.expand_threshold is not None:
-            takes_q = grows & (
-                tree.q_visits[tree.rows, walk.node, walk.action] < rule.expand_threshold
-            )
-            tree = _visit_without_expanding(tree, walk, takes_q)
-        tree, leaf = _finish(tree, walk, active & ~takes_q, grows & ~takes_q, at_proof)
-        return tree, leaf, takes_q
-
-    if tree.q_visits is None:
-        return attempt(tree, has_budget(tree))[:2]
-
-    # A simulation that needs no network call leaves its lane free for another.
-    def retry(carry: tuple[Tree, Leaf, Array]) -> tuple[Tree, Leaf, Array]:
-        tree, found, seeking = carry
-        tree, leaf, takes_q = attempt(tree, seeking & has_budget(tree))
-        return tree, batches.select(seeking, leaf, found), takes_q
-
-    no = jnp.zeros_like(tree.root, bool)
-    start = (tree, Leaf(jnp.zeros_like(tree.root), no, no), ~no)
-    return jax.lax.while_loop(lambda carry: carry[2].any(), retry, start)[:2]
+    start = (tree, jnp.zeros_like(at_root.visits), jnp.zeros_like(at_root.awaits_evaluation))
+    (tree, _, _), leaves = jax.lax.scan(one_each, start, jnp.arange(count))
+    return tree, jax.tree.map(jnp.transpose, leaves)
 
 
-def _walk(tree: Tree, rule: Selection, root_rule: RootRule, active: Array) -> tuple[Tree, _Walk]:
-    rows = tree.rows
-
-    def choose(walk: _Walk, score: RootRule) -> _Walk:
-        # Write before reading: the other order makes XLA copy the array at every step.
-        in_flight = walk.in_flight.at[rows, walk.node].add(walk.moving.astype(jnp.int32))
-        scores = score(edges_of(tree._replace(in_flight=in_flight), walk.node))
-        action = jnp.where(walk.moving, jnp.argmax(scores, -1), walk.action)
-        blocked = jnp.where(walk.moving, scores[rows, action] == -jnp.inf, walk.blocked)
-        child = tree.children[rows, walk.node, action]
-        enters = walk.moving & ~blocked & (child != NO_NODE)
-        node = jnp.where(enters, child, walk.node)
-        return _Walk(in_flight, node, action, blocked, enters & jnp.isnan(tree.proof[rows, node]))
-
-    walking = active & (tree.root_visits > 0)
-    start = _Walk(tree.in_flight, tree.root, jnp.zeros_like(rows), ~walking, walking)
-    walk = jax.lax.while_loop(
-        lambda walk: walk.moving.any(),
-        lambda walk: choose(walk, lambda edges: selection_scores(edges, rule)),
-        choose(start, root_rule),
-    )
-    return tree._replace(in_flight=walk.in_flight), walk
-
-
-def _finish(
-    tree: Tree, walk: _Walk, active: Array, grows: Array, at_proof: Array
+def _descend(
+    tree: Tree,
+    rule: Selection,
+    holds: bool,
+    rows: Array,
+    action: Array,
+    is_open: Array,
+    active: Array,
 ) -> tuple[Tree, Leaf]:
-    """Adds a node where the walk left the tree."""
-    rows = tree.rows
-    child = tree.free[rows, tree.free_count - 1]
-    is_new = grows | (active & (tree.root_visits == 0))
-    leaf = Leaf(
-        jnp.where(grows, child, jnp.where(active, walk.node, NO_NODE)), is_new, is_new | at_proof
+    """In one tree, or in several at once, given the move chosen at the root."""
+
+    def follow(tree: Tree, walk: _Walk) -> _Walk:
+        child = tree.children[rows, walk.node, walk.slot]
+        enters = walk.moving & ~walk.blocked & (child != NO_NODE)
+        return walk._replace(node=jnp.where(enters, child, walk.node), moving=enters)
+
+    def step(carry: tuple[Tree, _Walk]) -> tuple[Tree, _Walk]:
+        tree, walk = carry
+        here = (rows, walk.node)
+        # Write before reading: the other order makes XLA copy the array at every step.
+        tree = _holding(tree, rule, here, walk.moving) if holds else tree
+        slot, is_open = best_slot(tree, rule, here)
+        blocked = ~is_open | ~jnp.isnan(tree.proof[here])
+        slot, blocked = (
+            jnp.where(walk.moving, new, old)
+            for new, old in ((slot, walk.slot), (blocked, walk.blocked))
+        )
+        return tree, follow(tree, walk._replace(slot=slot, blocked=blocked))
+
+    root = tree.root[rows]
+    first = _Walk(root, tree.slot_of((rows, root), action), ~is_open, active)
+    tree, walk = jax.lax.while_loop(
+        lambda carry: carry[1].moving.any(), step, (tree, follow(tree, first))
     )
-    new = (rows, jnp.where(grows, child, tree.capacity))
-    edge = (rows, jnp.where(grows, walk.node, tree.capacity), walk.action)
+    here = (rows, walk.node)
+    grows, q_move = active & ~walk.blocked, jnp.full_like(action, NO_ACTION)
+    at_proof = (walk.node != root) & ~jnp.isnan(tree.proof[here])
+    if tree.q_visits is not None and rule.expand_threshold is not None:
+        edge = (*here, tree.action_in(here, walk.slot))
+        q_visits = tree.q_visits.at[edge].add(grows.astype(jnp.int16))
+        tree, takes_q = (
+            tree._replace(q_visits=q_visits),
+            grows & (q_visits[edge] <= rule.expand_threshold),
+        )
+        grows, q_move = grows & ~takes_q, jnp.where(takes_q, edge[-1], NO_ACTION)
+    tree, child = _with_child(tree, here, walk.slot, grows, holds)
+    is_new = grows | (active & (tree.visits[rows, root] == 0))
+    node = jnp.where(grows, child, jnp.where(active, walk.node, NO_NODE))
+    return tree, Leaf(node, is_new, is_new | at_proof | (q_move != NO_ACTION), q_move)
+
+
+def _holding(tree: Tree, rule: Selection, place: Place, wanted: Array) -> Tree:
+    in_flight = tree.in_flight.at[place].add(wanted.astype(jnp.int32))
+    return with_fresh_offer(tree._replace(in_flight=in_flight), rule, place)
+
+
+def _with_child(
+    tree: Tree, place: Place, slot: Array, grows: Array, holds: bool
+) -> tuple[Tree, Array]:
+    rows, node = place
+    free_count = tree.free_count.at[rows].add(-grows.astype(jnp.int32))
+    child = tree.free[rows, free_count[rows]]
+    new, above = tree.only(grows, (rows, child)), tree.only(grows, place)
+    words = tree.offers.at[*above, slot].set(offers.closed(tree.offers[*place, slot]), mode="drop")
+    prior = offers.weight_of(words[*place, slot])
     tree = tree._replace(
-        free_count=tree.free_count - grows,
-        parent=tree.parent.at[new].set(walk.node, mode="drop"),
-        action=tree.action.at[new].set(walk.action, mode="drop"),
-        in_flight=tree.in_flight.at[rows, leaf.node].add(leaf.counts.astype(jnp.int32)),
-        children=tree.children.at[edge].set(child, mode="drop"),
+        free_count=free_count,
+        parent=tree.parent.at[new].set(node, mode="drop"),
+        action=tree.action.at[new].set(tree.action_in(place, slot), mode="drop"),
+        slot=None if tree.slot is None else tree.slot.at[new].set(slot, mode="drop"),
+        prior=tree.prior.at[new].set(prior, mode="drop"),
+        in_flight=tree.in_flight.at[new].set(int(holds), mode="drop"),
+        tried_prior=tree.tried_prior.at[above].add(prior, mode="drop"),
+        children=tree.children.at[*above, slot].set(child, mode="drop"),
+        offers=words,
     )
-    return tree, leaf
-
-
-def _visit_without_expanding(tree: Tree, walk: _Walk, where: Array) -> Tree:
-    assert tree.q is not None and tree.q_visits is not None
-    edge, sign = (tree.rows, walk.node, walk.action), tree.sign[tree.rows, walk.node]
-    value, start = sign * tree.q[edge], jnp.where(where, walk.node, NO_NODE)
-    played = sign[:, None] * jax.nn.one_hot(walk.action, tree.q.shape[-1])
-    tree = tree._replace(q_visits=tree.q_visits.at[edge].add(where.astype(jnp.int16)))
-    return back_up_values(tree, start[:, None], value[:, None], where[:, None], played[:, None])
+    return tree, child

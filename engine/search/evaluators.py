@@ -1,7 +1,8 @@
 """What the search asks of an evaluator, and the evaluators that need no training."""
 
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import jax
 import jax.numpy as jnp
@@ -26,6 +27,19 @@ class Evaluator(Protocol):
     """A callable pytree. Its arrays are arguments of `jit`, so new weights compile nothing."""
 
     def __call__(self, game: Game, states: State, key: Array) -> Evaluation: ...
+
+
+@runtime_checkable
+class BoardByBoard(Protocol):
+    """An evaluator with no chance in it, whose cost is that of the boards it is asked for."""
+
+    def evaluate_only(self, game: Game, states: State, wanted: Array) -> Evaluation:
+        """The other states get finite numbers that mean nothing."""
+        ...
+
+    def on_threads(self, count: int) -> AbstractContextManager[None]:
+        """Calls made meanwhile share their boards among this many threads."""
+        ...
 
 
 @jax.tree_util.register_dataclass
@@ -53,9 +67,23 @@ class PlayoutEvaluator:
         owners = (
             sign[:, None] * jax.vmap(game.ownership)(finals) if game.encoding.ownership else None
         )
-        # Equal priors would make the search try moves in board order.
-        logits = jax.vmap(lambda key: jax.random.uniform(key, (game.num_actions,)))(keys[1])
-        return Evaluation(0.01 * logits, value, played=played, ownership=owners)
+        return Evaluation(_no_preference(game, keys[1]), value, played=played, ownership=owners)
+
+
+@jax.tree_util.register_dataclass
+@dataclass(frozen=True)
+class GuessEvaluator:
+    """For games that have a `Game.guess`."""
+
+    def __call__(self, game: Game, states: State, key: Array) -> Evaluation:
+        values: Any = jax.vmap(game.guess)(states)
+        logits = _no_preference(game, key[None])
+        return Evaluation(jnp.broadcast_to(logits, (len(values), game.num_actions)), values)
+
+
+def _no_preference(game: Game, keys: Array) -> Array:
+    """Logits for each key. Equal ones would make the search try moves in board order."""
+    return 0.01 * jax.vmap(lambda key: jax.random.uniform(key, (game.num_actions,)))(keys)
 
 
 def random_action(legal: Array, uniform: Array) -> Array:

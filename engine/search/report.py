@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..position import Position
-from .slices import NO_ACTION, Findings
+from .descent import NO_ACTION
+from .slices import Findings
 from .tree import WIN_SCORE
 
 # A move with less than this share of the leader's visits has too rough a value to be compared.
@@ -32,6 +33,7 @@ class Report:
     simulations: int
     inherited: int  # simulations kept from earlier searches
     seconds: float
+    evaluations: int = 0  # of the new simulations, those that needed the evaluator
 
     @property
     def best(self) -> Candidate:
@@ -101,4 +103,5 @@ def report_of(
         simulations=int(edges.node_visits[0]),
         inherited=inherited,
         seconds=seconds,
+        evaluations=int(found.evaluations),
     )

@@ -1,5 +1,6 @@
 """The host's side of a search: it keeps the tree between moves and watches the clock."""
 
+import contextlib
 import math
 import time
 from collections.abc import Callable, Collection
@@ -13,19 +14,25 @@ from ..devices import on_cpu
 from ..errors import InputError
 from ..games import Game
 from ..position import Position
+from ..runtime import available_cores
 from ..settings import Settings
 from . import slices
 from .blends import blend_weights, blended
-from .evaluators import Evaluator
+from .descent import NO_ACTION
+from .evaluators import BoardByBoard, Evaluator
+from .planting import bytes_per_node
 from .report import Report, report_of
 from .selection import Selection
-from .slices import NO_ACTION, Limits, Root
-from .tree import Extras, Tree, bytes_per_node
+from .slices import Limits, Root
+from .tree import Extras, Tree
 
 SLICE_SECONDS = 0.02
 LONGEST_KEPT_PATH = 4  # moves; next to nothing of a tree lies deeper below one line
 MAX_NODES = 2**31 - 2
 UNSTABLE_EXTENSION = 1.5
+# One thread walks the tree for all of them, so that more would mostly wait.
+MOST_THREADS_UNASKED = 8
+LEAVES_PER_THREAD, ACCELERATOR_LEAVES = 4, 64
 
 _bytes_per_node = cache(bytes_per_node)
 
@@ -43,12 +50,17 @@ class Control:
     excluded: Collection[int] = ()  # moves not to be searched at the root
 
 
+def threads_of(settings: Settings) -> int:
+    return min(settings.num_threads or MOST_THREADS_UNASKED, available_cores())
+
+
 def leaf_batch_of(settings: Settings) -> int:
-    return settings.leaf_batch or (8 if on_cpu() else 64)
+    usual = LEAVES_PER_THREAD * threads_of(settings) if on_cpu() else ACCELERATOR_LEAVES
+    return settings.leaf_batch or usual
 
 
 def node_bytes(game: Game, settings: Settings) -> int:
-    return _bytes_per_node(game, Selection.of(settings).extras)
+    return _bytes_per_node(game, Selection.of(settings).extras._replace(twins=True))
 
 
 class Searcher:
@@ -65,7 +77,7 @@ class Searcher:
     def prepare(self, position: Position, evaluator: Evaluator, settings: Settings) -> None:
         """Compile all that a search may need, so that none of it happens on the clock."""
         judge, rule = blended(evaluator, settings), Selection.of(settings)
-        shape, leaf_batch = _tree_shape(position.game, settings), leaf_batch_of(settings)
+        shape, leaf_batch = _tree_shape(position.game, judge, settings), leaf_batch_of(settings)
         programs = (shape, leaf_batch, jax.tree.structure((judge, rule)))
         if programs in self._compiled and shape == self._shape:
             return
@@ -87,7 +99,20 @@ class Searcher:
         if position.is_over:
             raise InputError("the game is over")
         self.prepare(position, evaluator, settings)
-        control, started = control or Control(), time.perf_counter()
+        with contextlib.ExitStack() as stack:
+            if isinstance(evaluator, BoardByBoard):
+                stack.enter_context(evaluator.on_threads(threads_of(settings)))
+            return self._search(position, evaluator, settings, control or Control(), seed)
+
+    def _search(
+        self,
+        position: Position,
+        evaluator: Evaluator,
+        settings: Settings,
+        control: Control,
+        seed: int | None,
+    ) -> Report:
+        started = time.perf_counter()
         deadline, last_deadline = control.deadlines or deadlines_of(settings, started)
         tree, root = self._rooted(
             position, evaluator, settings, control, settings.seed if seed is None else seed
@@ -147,7 +172,8 @@ class Searcher:
         seed: int,
     ) -> tuple[Tree, Root]:
         """Hands the tree over: if the caller fails before it gives it back, a new one is made."""
-        game, shape = position.game, _tree_shape(position.game, settings)
+        game = position.game
+        shape = _tree_shape(game, blended(evaluator, settings), settings)
         tree, self._tree = self._tree if shape == self._shape else None, None
         if tree is None:
             tree, self._shape = slices.plant(*shape), shape
@@ -167,9 +193,11 @@ class Searcher:
         )
 
 
-def _tree_shape(game: Game, settings: Settings) -> tuple[Game, int, Extras]:
+def _tree_shape(game: Game, judge: Evaluator, settings: Settings) -> tuple[Game, int, Extras]:
     nodes = max(settings.max_memory // node_bytes(game, settings), 4 * leaf_batch_of(settings))
-    return game, min(nodes, MAX_NODES), Selection.of(settings).extras
+    # Another evaluator would be paid for the twin's lane all the same.
+    twins = settings.share_transpositions and isinstance(judge, BoardByBoard)
+    return game, min(nodes, MAX_NODES), Selection.of(settings).extras._replace(twins=twins)
 
 
 def deadlines_of(settings: Settings, started: float) -> tuple[float, float]:

@@ -2,13 +2,16 @@
 
 from typing import NamedTuple, Self
 
+import jax
 import jax.numpy as jnp
 from jax import Array
 
 from ..settings import Settings
-from .tree import Edges, Extras
+from . import offers
+from .tree import NO_NODE, Edges, Extras, Place, Tree, edges_of
 
 RAVE_STARTING_SAMPLES = 8  # of an even result
+MINUS_INFINITY_KEY = -0x7F800001  # in `best_of`
 
 
 class Rave(NamedTuple):
@@ -46,10 +49,13 @@ class Selection(NamedTuple):
     @property
     def extras(self) -> Extras:
         """What the tree must store for this rule."""
-        has_threshold = self.expand_threshold is not None
-        return Extras(
-            has_threshold or self.first_play_q is not None, has_threshold, self.rave is not None
-        )
+        options = (self.first_play_q, self.expand_threshold, self.rave)
+        return Extras(*(option is not None for option in options))
+
+    @property
+    def goes_by_offers(self) -> bool:
+        """Plain PUCT needs to know of a move only what its offer says."""
+        return self.uct_exploration is None and self.expand_threshold is None and self.rave is None
 
 
 def selection_scores(edges: Edges, rule: Selection) -> Array:
@@ -59,14 +65,17 @@ def selection_scores(edges: Edges, rule: Selection) -> Array:
     RAVE:  (1 - w)·(Q + c_uct·√(ln N(s) / N(s,a))) + w·R + c·p / √(N(s,a) + 1)
     """
     tried = edges.visits + edges.in_flight
-    losses = rule.virtual_loss * edges.in_flight
-    mean = (edges.value_sum - losses) / jnp.maximum(edges.visits + losses, 1)
-    value = jnp.where(edges.visits > 0, mean, _first_play(edges, tried, rule))
+    tried_prior = jnp.sum(jnp.where(tried > 0, edges.prior, 0), -1, keepdims=True)
+    untried = _first_play(rule, edges.node_value, tried_prior)
+    if rule.first_play_q is not None and edges.q is not None:
+        untried = jnp.where(jnp.isnan(edges.q), untried, edges.q)
+    mean = _mean(rule, edges.value_sum, edges.visits, edges.in_flight)
+    value = jnp.where(edges.visits > 0, mean, untried)
     if rule.uct_exploration is not None:
         log_visits = jnp.log(jnp.maximum(edges.node_visits, 1))
         value += rule.uct_exploration * jnp.sqrt(log_visits / jnp.maximum(tried, 1))
     if rule.rave is None:
-        bonus = edges.prior * jnp.sqrt(edges.node_visits) / (tried + 1)
+        bonus = jnp.sqrt(edges.node_visits) * _weight(edges.prior, tried)
     else:
         value = with_rave(edges, value, rule.rave)
         bonus = edges.prior / jnp.sqrt(tried + 1)
@@ -84,11 +93,60 @@ def with_rave(edges: Edges, value: Array, rave: Rave) -> Array:
     return (1 - share) * value + share * edges.rave[..., 1] / samples
 
 
-def _first_play(edges: Edges, tried: Array, rule: Selection) -> Array | float:
+def best_slot(tree: Tree, rule: Selection, place: Place) -> tuple[Array, Array]:
+    """The highest of a node's `selection_scores`, and whether a descent may go there."""
+    if not rule.goes_by_offers:
+        action, is_open = best_of(selection_scores(edges_of(tree, place[1], place[0]), rule))
+        return tree.slot_of(place, action), is_open
+    words, visits = tree.offers[place], tree.visits[place]
+    node_value = tree.sign[place] * tree.value_sum[place] / jnp.maximum(visits, 1)
+    untried = jnp.asarray(_first_play(rule, node_value, tree.tried_prior[place]))
+    urge = rule.exploration * jnp.sqrt(visits)
+    scores = offers.value_of(words, untried[..., None]) + urge[..., None] * offers.weight_of(words)
+    return best_of(jnp.where(offers.is_open(words), scores, -jnp.inf))
+
+
+def with_fresh_offer(tree: Tree, rule: Selection, place: Place) -> Tree:
+    """Renews the offer of the move into a node, after the node's statistics have changed."""
+    above = (place[0], tree.parent[place])
+    sign, visits, in_flight = tree.sign[above], tree.visits[place], tree.in_flight[place]
+    proof, mean = (
+        sign * tree.proof[place],
+        _mean(rule, sign * tree.value_sum[place], visits, in_flight),
+    )
+    word = offers.offer(
+        jnp.where(jnp.isnan(proof), mean, proof),
+        _weight(tree.prior[place], visits + in_flight),
+        is_open=~(proof < 0),
+    )
+    edge = (*tree.only(above[1] != NO_NODE, above), tree.slot_into(place))
+    return tree._replace(offers=tree.offers.at[edge].set(word, mode="drop"))
+
+
+def best_of(scores: Array) -> tuple[Array, Array]:
+    """`argmax` over the last axis, and whether that score is above -inf.
+
+    Integers in the same order as the floats let a CPU compare a register at a time.
+    """
+    bits = jax.lax.bitcast_convert_type(scores, jnp.int32)
+    keys = bits ^ (bits >> 31 & 2**31 - 1)
+    top, count = keys.max(-1, keepdims=True), scores.shape[-1]
+    return jnp.where(keys == top, jnp.arange(count), count).min(-1), top[
+        ..., 0
+    ] > MINUS_INFINITY_KEY
+
+
+def _mean(rule: Selection, value_sum: Array, visits: Array, in_flight: Array) -> Array:
+    losses = rule.virtual_loss * in_flight
+    return (value_sum - losses) / jnp.maximum(visits + losses, 1)
+
+
+def _weight(prior: Array, tried: Array) -> Array:
+    return prior / (tried + 1)
+
+
+def _first_play(rule: Selection, node_value: Array, tried_prior: Array) -> Array | float:
+    """What an untried move is taken to be worth, if the q head does not say."""
     if rule.first_play_value is not None:
         return rule.first_play_value
-    tried_prior = jnp.sum(jnp.where(tried > 0, edges.prior, 0), -1, keepdims=True)
-    reduced = edges.node_value - rule.first_play_reduction * jnp.sqrt(tried_prior)
-    if rule.first_play_q is None or edges.q is None:
-        return reduced
-    return jnp.where(jnp.isnan(edges.q), reduced, edges.q)
+    return node_value - rule.first_play_reduction * jnp.sqrt(tried_prior)

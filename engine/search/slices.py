@@ -7,27 +7,16 @@ import jax.numpy as jnp
 from jax import Array
 
 from .. import batches
-from ..compiling import compiled
+from ..compiling import compiled, in_one_kernel
 from ..games import Game, State
+from .descent import NO_ACTION
 from .evaluators import Evaluator
-from .selection import Selection, selection_scores, with_rave
+from .planting import new_tree, reroot, thin
+from .selection import Selection, best_of, selection_scores, with_rave
 from .simulate import judge, simulate
-from .tree import (
-    EXCLUDED,
-    NO_NODE,
-    UNPROVEN,
-    Edges,
-    Extras,
-    Tree,
-    child_of,
-    edges_of,
-    new_tree,
-    reroot,
-    thin,
-)
+from .tree import EXCLUDED, NO_NODE, UNPROVEN, Edges, Extras, Tree, child_of, edges_of
 from .visits import draw_noise, move_ranks, visit_shares, with_noise
 
-NO_ACTION = -1
 LINE_LENGTH = 16
 
 
@@ -61,6 +50,7 @@ class Findings(NamedTuple):
     estimates: Array  # [A] the values, blended with RAVE's if it is on
     lines: Array  # [A, LINE_LENGTH] the best replies to each move, padded with NO_ACTION
     proof: Array
+    evaluations: Array
 
 
 @compiled(static_argnums=(0, 1, 2))
@@ -111,6 +101,9 @@ def run_slice(
         noisy = with_noise(_restricted(edges, root), root.noise, root.dirichlet_alpha)
         return selection_scores(noisy, rule)
 
+    def progress_of(tree: Tree) -> Progress:
+        return in_one_kernel(lambda _: _progress(tree, root, limits, leaf_batch), ())
+
     def run_batch(carry: tuple[Tree, Progress, Array]) -> tuple[Tree, Progress, Array]:
         tree, progress, count = carry
         tree = simulate(
@@ -123,13 +116,13 @@ def run_slice(
             target=jnp.asarray(limits.simulations)[None],
             leaves_per_tree=leaf_batch,
         )
-        return tree, _progress(tree, root, limits, leaf_batch), count + 1
+        return tree, progress_of(tree), count + 1
 
     def goes_on(carry: tuple[Tree, Progress, Array]) -> Array:
         _, progress, count = carry
         return ~progress.is_settled & ~progress.is_full & (count < limits.batches)
 
-    start = (tree, _progress(tree, root, limits, leaf_batch), jnp.int32(0))
+    start = (tree, progress_of(tree), jnp.int32(0))
     return jax.lax.while_loop(goes_on, run_batch, start)[:2]
 
 
@@ -140,22 +133,40 @@ def make_room(tree: Tree, min_visits: int) -> Tree:
 
 @compiled()
 def findings(tree: Tree, root: Root, rule: Selection) -> Findings:
+    return in_one_kernel(lambda _: _findings(tree, root, rule), ())
+
+
+def _findings(tree: Tree, root: Root, rule: Selection) -> Findings:
     edges = _restricted(edges_of(tree, tree.root), root)
-
-    def extend(node: Array, _: None) -> tuple[Array, Array]:
-        replies = edges_of(tree, node)
-        action = jnp.argmax(move_ranks(replies), -1)
-        child = child_of(tree, node, action)
-        # A win in one is known from the rules, without a node for it.
-        is_known = (child != NO_NODE) | (tree.sign[0, node] * tree.proof[0, node] > 0)
-        return child, jnp.where(is_known & replies.allowed.any(-1), action, NO_ACTION)
-
-    _, lines = jax.lax.scan(extend, tree.children[0, tree.root[0]], length=LINE_LENGTH)
+    top = (tree.rows[0], tree.root[0])
+    _, by_slot = tree.for_each(
+        lambda tree, node: (tree, _best_line(tree, node)), tree.children[top]
+    )
+    lines = jax.vmap(lambda actions: tree.by_action(top, actions, NO_ACTION), 1, 1)(by_slot)
     estimates = with_rave(edges, edges.values, rule.rave) if rule.rave else edges.values
     columns = (move_ranks(edges), visit_shares(edges), edges.values, selection_scores(edges, rule))
-    return Findings(
-        *batches.take((edges, *columns, estimates), 0), lines.T, _root_proof(tree, edges)
-    )
+    by_move = batches.take((edges, *columns, estimates), 0)
+    return Findings(*by_move, lines, _root_proof(tree, edges), tree.evaluations[0])
+
+
+def _best_line(tree: Tree, node: Array) -> Array:
+    """[..., LINE_LENGTH] for one node of the first tree, or for several."""
+    rows = jnp.zeros_like(node)
+
+    def extend(carry: tuple[Array, Array, Array]) -> tuple[Array, Array, Array]:
+        length, node, line = carry
+        replies = edges_of(tree, node, rows)
+        action, has_move = best_of(move_ranks(replies))
+        child = child_of(tree, node, action, rows)
+        # A win in one is known from the rules, without a node for it.
+        is_known = (child != NO_NODE) | (tree.sign[0, node] * tree.proof[0, node] > 0)
+        shown = jnp.where(is_known & has_move, action, NO_ACTION)
+        return length + 1, child, line.at[..., length].set(shown)
+
+    start = (jnp.int32(0), node, jnp.full((*node.shape, LINE_LENGTH), NO_ACTION))
+    return jax.lax.while_loop(
+        lambda carry: (carry[0] < LINE_LENGTH) & jnp.any(carry[1] != NO_NODE), extend, start
+    )[2]
 
 
 def _restricted(edges: Edges, root: Root) -> Edges:

@@ -1,17 +1,22 @@
-"""A batch of preallocated search trees, and how their nodes are recycled.
+"""A batch of preallocated search trees, and how to read a node's moves.
 
-Axes: B trees, N nodes in each, A actions. Values and proofs are stored from Black's side,
-so turns need not alternate. Nodes never move: a new root only returns the rest to a free list.
+Axes: B trees, N nodes in each, A actions, S slots. A node keeps its moves in slots: one for each
+action or, in a game where few of them are ever legal together, one for each legal move. Values and
+proofs are stored from Black's side, so turns need not alternate.
 """
 
-from typing import NamedTuple
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple, Self, TypeVar
 
 import jax
 import jax.numpy as jnp
 from jax import Array
+from jax.typing import ArrayLike
 
 from .. import batches
-from ..games import Game, State
+from ..games import State
+from . import offers
 
 NO_NODE = 0  # a node that is never written, so a missing child reads as unvisited
 EXCLUDED = -1.0  # the prior of a move that is illegal, or known to be no better than another
@@ -20,39 +25,59 @@ EXCLUDED = -1.0  # the prior of a move that is illegal, or known to be no better
 WIN_SCORE = 10_000.0
 UNPROVEN = float("nan")
 
+# Tree and node numbers that broadcast together. The batch axis is indexed by hand, since `vmap`
+# would copy the tree in every loop.
+Place = tuple[Array, Array]
+Items = TypeVar("Items")
+Results = TypeVar("Results")
+
 
 class Extras(NamedTuple):
-    """Which of the tree's optional arrays exist."""
+    """What the tree stores beyond the usual."""
 
-    q: bool = False
+    q: bool = False  # an untried move offers the evaluator's value of it
     q_visits: bool = False
     rave: bool = False
+    twins: bool = False
 
 
 NO_EXTRAS = Extras()
 
 
-class Tree(NamedTuple):
+@jax.tree_util.register_dataclass
+@dataclass(frozen=True)
+class Tree:
     root: Array  # [B]
+    evaluations: Array  # [B] positions that needed the evaluator, since the last new root
     free: Array  # [B, N] unused nodes, in the first `free_count` places
     free_count: Array  # [B]
     parent: Array  # [B, N]
     action: Array  # [B, N] the move that led here
+    prior: Array  # [B, N] of that move
     states: State  # [B, N, ...]
     sign: Array  # [B, N] +1 where Black is to move, else -1
     visits: Array  # [B, N] 0 until the node has been evaluated
     value_sum: Array  # [B, N]
     in_flight: Array  # [B, N] descents of the current batch that passed through here
+    tried_prior: Array  # [B, N] the sum of the children's priors
     proof: Array  # [B, N]
-    children: Array  # [B, N, A]
-    prior: Array  # [B, N, A]
-    q: Array | None  # [B, N, A] the evaluator's value of each move for its player, or NaN
-    q_visits: Array | None  # [B, N, A] visits that took q, before the move was expanded
+    children: Array  # [B, N, S]
+    offers: Array  # [B, N, S]
+    moves: Array | None  # [B, N, S] each slot's action, or A; None if slots are actions
+    slot: Array | None  # [B, N] of the move that led here; the same
+    twins: Array | None  # [B, N] by a hash of the position, a node that may hold it
+    q: Array | None  # [B, N, A] the evaluator's value of each move for its player
+    q_visits: Array | None  # [B, N, A] visits that took q, and the one that expanded the move
     rave: Array | None  # [B, N, A, 2] count and sum over simulations in which the move came later
+    num_actions: int = field(metadata={"static": True})
+    # Walk all trees in step, for an accelerator, and not one after another.
+    in_lockstep: bool = field(metadata={"static": True})
+
+    def _replace(self, **arrays: Any) -> Self:
+        return replace(self, **arrays)
 
     @property
     def rows(self) -> Array:
-        """[B], for indexing the batch axis by hand: `vmap` would copy the tree in every loop."""
         return jnp.arange(self.root.shape[0])
 
     @property
@@ -67,6 +92,34 @@ class Tree(NamedTuple):
     def root_states(self) -> State:
         return batches.take(self.states, (self.rows, self.root))
 
+    def only(self, wanted: ArrayLike, place: Place) -> Place:
+        """For writes with `mode="drop"`: elsewhere the place lies outside the tree."""
+        return place[0], jnp.where(wanted, place[1], self.capacity)
+
+    def for_each(
+        self, work: Callable[[Self, Items], tuple[Self, Results]], items: Items
+    ) -> tuple[Self, Results]:
+        """`work` must take one item, or all of them along a leading axis."""
+        return work(self, items) if self.in_lockstep else jax.lax.scan(work, self, items)
+
+    def slot_into(self, place: Place) -> Array:
+        return (self.action if self.slot is None else self.slot)[place]
+
+    def slot_of(self, place: Place, action: Array) -> Array:
+        if self.moves is None:
+            return action
+        return jnp.argmax(self.moves[place] == action[..., None], -1)
+
+    def action_in(self, place: Place, slot: Array) -> Array:
+        return slot if self.moves is None else self.moves[*place, slot].astype(jnp.int32)
+
+    def by_action(self, place: Place, slots: Array, otherwise: ArrayLike) -> Array:
+        """[..., S] to [..., A]."""
+        if self.moves is None:
+            return slots[..., : self.num_actions]
+        blank = jnp.full((*slots.shape[:-1], self.num_actions + 1), otherwise, slots.dtype)
+        return jnp.put_along_axis(blank, self.moves[place], slots, -1, inplace=False)[..., :-1]
+
 
 class Edges(NamedTuple):
     """The moves out of one node of each tree, from the side of the player to move there."""
@@ -79,7 +132,7 @@ class Edges(NamedTuple):
     awaits_evaluation: Array  # [B, A]
     node_visits: Array  # [B, 1]
     node_value: Array  # [B, 1] mean of everything backed up through the node
-    q: Array | None = None  # [B, A]
+    q: Array | None = None  # [B, A] of the untried moves, or NaN
     rave: Array | None = None  # [B, A, 2]
 
     @property
@@ -99,124 +152,45 @@ class Edges(NamedTuple):
         return rest.clip(-1, 1)  # a proven node is counted again at every visit
 
 
-def edges_of(tree: Tree, node: Array) -> Edges:
-    here = (tree.rows, node)
-    children = tree.children[here]
+def edges_of(tree: Tree, node: Array, rows: Array | None = None) -> Edges:
+    """`rows` are the trees that the nodes are in; by default there is one node for each tree."""
+    here = (tree.rows if rows is None else rows, node)
+    children = tree.by_action(here, tree.children[here], NO_NODE)
+    words = tree.by_action(here, tree.offers[here], offers.CLOSED << 16)
 
     def below(array: Array) -> Array:
-        index = children if len(array) == 1 else children + tree.capacity * tree.rows[:, None]
+        index = children if len(array) == 1 else children + tree.capacity * here[0][..., None]
         return (
             array.reshape(-1).at[index].get(mode="promise_in_bounds", wrap_negative_indices=False)
         )
 
-    sign, node_visits = tree.sign[here][:, None], tree.visits[here][:, None]
+    sign, node_visits = tree.sign[here][..., None], tree.visits[here][..., None]
     visits, value_sum = below(tree.visits), sign * below(tree.value_sum)
-    awaits_evaluation = (children != NO_NODE) & (visits == 0)
-    q = None if tree.q is None else tree.q[here]
-    if q is not None and tree.q_visits is not None:
-        visits, value_sum = visits + tree.q_visits[here], value_sum + tree.q_visits[here] * q
+    is_tried = children != NO_NODE
+    awaits_evaluation = is_tried & (visits == 0)
+    if tree.q is not None and tree.q_visits is not None:
+        q_visits = tree.q_visits[here] - is_tried
+        visits, value_sum = visits + q_visits, value_sum + q_visits * tree.q[here]
+    untried_prior = jnp.where(offers.is_open(words), offers.weight_of(words), EXCLUDED)
     for_mover = jnp.stack([jnp.ones_like(sign), sign], -1)
     return Edges(
-        prior=tree.prior[here],
+        prior=jnp.where(is_tried, below(tree.prior), untried_prior),
         visits=visits,
         value_sum=value_sum,
         in_flight=below(tree.in_flight),
         proof=sign * below(tree.proof),
         awaits_evaluation=awaits_evaluation,
         node_visits=node_visits,
-        node_value=sign * tree.value_sum[here][:, None] / jnp.maximum(node_visits, 1),
-        q=q,
+        node_value=sign * tree.value_sum[here][..., None] / jnp.maximum(node_visits, 1),
+        q=offers.value_of(words, jnp.nan),
         rave=None if tree.rave is None else for_mover * tree.rave[here],
     )
 
 
-def new_tree(game: Game, states: State, capacity: int, extras: Extras = NO_EXTRAS) -> Tree:
-    """One tree for each of `states`, with room for `capacity` nodes."""
-    shape = (batches.length(states), capacity + 1)
-    edges = (*shape, game.num_actions)
-    no_nodes = jnp.full(shape[0], NO_NODE, jnp.int32)
-    blank = Tree(
-        root=no_nodes,
-        free=jnp.zeros(shape, jnp.int32),
-        free_count=jnp.zeros(shape[0], jnp.int32),
-        parent=jnp.zeros(shape, jnp.int32),
-        action=jnp.zeros(shape, jnp.int32),
-        states=batches.repeat(game.start(), *shape),
-        sign=jnp.zeros(shape),
-        visits=jnp.zeros(shape, jnp.int32),
-        value_sum=jnp.zeros(shape),
-        in_flight=jnp.zeros(shape, jnp.int32),
-        proof=jnp.zeros(shape),
-        children=jnp.zeros(edges, jnp.int32),
-        prior=jnp.zeros(edges),
-        q=jnp.zeros(edges) if extras.q else None,
-        q_visits=jnp.zeros(edges, jnp.int16) if extras.q_visits else None,
-        rave=jnp.zeros((*edges, 2)) if extras.rave else None,
-    )
-    return reroot(blank, no_nodes, states)
-
-
-def bytes_per_node(game: Game, extras: Extras = NO_EXTRAS) -> int:
-    def size(capacity: int) -> int:
-        tree = jax.eval_shape(
-            lambda: new_tree(game, batches.repeat(game.start(), 1), capacity, extras)
-        )
-        return sum(array.size * array.dtype.itemsize for array in jax.tree.leaves(tree))
-
-    return size(2) - size(1)
-
-
-def reroot(tree: Tree, node: Array, states: State) -> Tree:
-    """Keep only the subtree of `node`, whose position is `states`. NO_NODE keeps nothing."""
-    rows, nodes = tree.rows, jnp.arange(tree.capacity)
-    kept = _descends_from(tree.parent, node) & (node != NO_NODE)[:, None]
-    root = jnp.where(node == NO_NODE, NO_NODE + 1, node)
-    is_root = nodes == root[:, None]
-    unused = ~kept & ~is_root & (nodes != NO_NODE)
-    free_count = unused.sum(1)
-    # The list is used from its end; low nodes go there, to keep a small tree close in memory.
-    place = jnp.where(unused, free_count[:, None] - jnp.cumsum(unused, 1), tree.capacity)
-    return tree._replace(
-        root=root,
-        free=tree.free.at[rows[:, None], place].set(nodes, mode="drop"),
-        free_count=free_count,
-        parent=jnp.where(kept & ~is_root, tree.parent, NO_NODE),
-        states=jax.tree.map(lambda old, new: old.at[rows, root].set(new), tree.states, states),
-        visits=jnp.where(kept, tree.visits, 0),
-        value_sum=jnp.where(kept, tree.value_sum, 0),
-        proof=jnp.where(kept, tree.proof, UNPROVEN),
-    )
-
-
-def child_of(tree: Tree, node: Array, action: Array) -> Array:
+def child_of(tree: Tree, node: Array, action: Array, rows: Array | None = None) -> Array:
     """NO_NODE unless the child exists. An unevaluated node's row is left over from before."""
-    evaluated = tree.visits[tree.rows, node] > 0
-    return jnp.where(evaluated, tree.children[tree.rows, node, action], NO_NODE)
-
-
-def thin(tree: Tree, min_visits: Array) -> Tree:
-    """Free all that lies below unproven nodes with fewer visits; they keep their own value."""
-    rows = tree.rows[:, None]
-    above = (rows, tree.parent)
-    cut = (tree.visits[above] < min_visits) & jnp.isnan(tree.proof[above])
-    cut &= (tree.parent != NO_NODE) & (tree.parent != tree.root[:, None])
-    edge = (rows, jnp.where(cut, tree.parent, tree.capacity), tree.action)
-    tree = tree._replace(
-        children=tree.children.at[edge].set(NO_NODE, mode="drop"),
-        parent=jnp.where(cut, NO_NODE, tree.parent),
+    here = (tree.rows if rows is None else rows, node)
+    child = tree.children[*here, slot := tree.slot_of(here, action)]
+    return jnp.where(
+        (tree.visits[here] > 0) & (tree.action_in(here, slot) == action), child, NO_NODE
     )
-    return reroot(tree, tree.root, tree.root_states)
-
-
-def _descends_from(parent: Array, node: Array) -> Array:
-    """[B, N], by pointer doubling: every node ends up pointing at `node` or at NO_NODE."""
-    top = node[:, None]
-
-    def climbing(ancestor: Array) -> Array:
-        return jnp.any((ancestor != top) & (ancestor != NO_NODE))
-
-    def double(ancestor: Array) -> Array:
-        return jnp.take_along_axis(ancestor, ancestor, 1)
-
-    ancestor = jnp.where(jnp.arange(parent.shape[1]) == top, top, parent)
-    return jax.lax.while_loop(climbing, double, ancestor) == top

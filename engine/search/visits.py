@@ -11,8 +11,13 @@ NOISE_SHARE = 0.25
 
 def draw_noise(key: Array, alpha: Array | float, allowed: Array) -> Array:
     """Dirichlet(alpha) over the allowed moves, times its share of the prior; none if alpha is 0."""
-    logits = jax.random.loggamma(key, jnp.maximum(alpha, 1e-6), allowed.shape)
-    return jnp.where(alpha > 0, NOISE_SHARE, 0) * jax.nn.softmax(logits, where=allowed)
+
+    def drawn() -> Array:
+        logits = jax.random.loggamma(key, alpha, allowed.shape)
+        return NOISE_SHARE * jax.nn.softmax(logits, where=allowed)
+
+    # Drawing takes as long as several hundred simulations.
+    return jax.lax.cond(alpha > 0, drawn, lambda: jnp.zeros(allowed.shape))
 
 
 def with_noise(edges: Edges, noise: Array, alpha: Array | float) -> Edges:

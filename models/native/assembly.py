@@ -1,9 +1,9 @@
-"""Writes a function with LLVM, and registers it with XLA as a foreign call."""
+"""Writes functions with LLVM, and registers them with XLA as foreign calls."""
 
 import contextlib
 import ctypes
-from collections.abc import Iterator, Sequence
-from functools import cache
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, reduce
 from typing import Any
 
 import jax
@@ -12,7 +12,6 @@ from llvmlite import binding, ir
 Value = Any  # an LLVM value or, as an index, a Python integer
 
 FLOAT: Any = ir.FloatType()
-SHORT: Any = ir.IntType(16)
 INT: Any = ir.IntType(32)
 INDEX: Any = ir.IntType(64)
 POINTER: Any = ir.PointerType()
@@ -31,40 +30,50 @@ def vector(element: Any, lanes: int) -> Any:
     return ir.VectorType(element, lanes)
 
 
-class Assembler:
-    """`ops` appends instructions to the function. Every array holds 32-bit words."""
+def signature(indices: int) -> Any:
+    return ir.FunctionType(POINTER, [POINTER, *[INDEX] * indices])
 
-    def __init__(self, name: str) -> None:
+
+class Assembler:
+    """`ops` appends instructions to the function. Every array holds 32-bit words.
+
+    The function takes XLA's call frame and then `indices` integers, and returns a null pointer.
+    """
+
+    def __init__(self, name: str, indices: int = 0) -> None:
         self._module: Any = ir.Module(name)
-        self._function: Any = ir.Function(self._module, ir.FunctionType(POINTER, [POINTER]), name)
-        self._frame = self._function.args[0]
+        self._function: Any = ir.Function(self._module, signature(indices), name)
+        self.frame, *self.indices = self._function.args
         self.ops: Any = ir.IRBuilder(self._function.append_basic_block())
-        self._answer_version_query()
 
     def argument(self, number: int) -> Value:
-        return self._follow(self._frame, FRAME_ARGUMENTS, number, BUFFER_DATA)
+        return self._follow(self.frame, FRAME_ARGUMENTS, number, BUFFER_DATA)
 
     def result(self, number: int) -> Value:
-        return self._follow(self._frame, FRAME_RESULTS, number, BUFFER_DATA)
+        return self._follow(self.frame, FRAME_RESULTS, number, BUFFER_DATA)
 
     def batch_size(self) -> Value:
         """The length of the first argument."""
-        dimensions = self._follow(self._frame, FRAME_ARGUMENTS, 0, BUFFER_DIMENSIONS)
+        dimensions = self._follow(self.frame, FRAME_ARGUMENTS, 0, BUFFER_DIMENSIONS)
         return self.ops.load(dimensions, typ=INDEX)
 
     @contextlib.contextmanager
     def loop(self, count: Value) -> Iterator[Value]:
         ops, counter = self.ops, self.variable(INDEX(0))
+        with self.repeat_while(lambda: ops.icmp_signed("<", ops.load(counter), _index(count))):
+            yield (index := ops.load(counter))
+            ops.store(ops.add(index, INDEX(1)), counter)
+
+    @contextlib.contextmanager
+    def repeat_while(self, condition: Callable[[], Value]) -> Iterator[None]:
         test, body, end = (self._function.append_basic_block() for _ in range(3))
-        ops.branch(test)
-        ops.position_at_end(test)
-        index = ops.load(counter)
-        ops.cbranch(ops.icmp_signed("<", index, _index(count)), body, end)
-        ops.position_at_end(body)
-        yield index
-        ops.store(ops.add(index, INDEX(1)), counter)
-        ops.branch(test)
-        ops.position_at_end(end)
+        self.ops.branch(test)
+        self.ops.position_at_end(test)
+        self.ops.cbranch(condition(), body, end)
+        self.ops.position_at_end(body)
+        yield
+        self.ops.branch(test)
+        self.ops.position_at_end(end)
 
     def variable(self, initial: Value) -> Value:
         with self.ops.goto_entry_block():
@@ -85,29 +94,55 @@ class Assembler:
     def store(self, address: Value, value: Value) -> None:
         self.ops.store(value, address, align=4)
 
-    def look_up(self, table: Sequence[int], index: Value) -> Value:
-        kind, name = ir.ArrayType(INDEX, len(table)), self._module.get_unique_name("table")
-        array: Any = ir.GlobalVariable(self._module, kind, name)
-        array.initializer, array.global_constant, array.linkage = kind(list(table)), True, "private"
-        return self.ops.load(self.ops.gep(array, [INDEX(0), _index(index)]))
+    @contextlib.contextmanager
+    def set_bits(self, mask: Value) -> Iterator[Value]:
+        """A loop over the numbers of the bits that are 1."""
+        ops, left = self.ops, self.variable(mask)
+        with self.repeat_while(lambda: ops.icmp_unsigned("!=", ops.load(left), INDEX(0))):
+            yield ops.cttz(bits := ops.load(left), ir.IntType(1)(1))
+            ops.store(ops.and_(bits, ops.sub(bits, INDEX(1))), left)
+
+    @contextlib.contextmanager
+    def linked(self, start: Value) -> Iterator[Value]:
+        """A loop over records that each begin with the address of the next, as `start` does."""
+        ops, place = self.ops, self.variable(self.load(start, POINTER))
+        with self.repeat_while(lambda: ops.icmp_unsigned("!=", ops.load(place), POINTER(None))):
+            ops.store(self.load(record := ops.load(place), POINTER), place)
+            yield record
+
+    def as_bits(self, flags: Value) -> Value:
+        return self.ops.zext(self.ops.bitcast(flags, ir.IntType(flags.type.count)), INDEX)
 
     def spread(self, scalar: Value, lanes: int) -> Value:
         first = self.ops.insert_element(vector(scalar.type, 1)(None), scalar, INT(0))
-        return self.pick(first, [0] * lanes)
+        return self._pick(first, [0] * lanes)
 
-    def pick(self, values: Value, lanes: Sequence[int]) -> Value:
-        return self.ops.shuffle_vector(values, values, vector(INT, len(lanes))(list(lanes)))
+    def sum_of_lanes(self, floats: Value) -> Value:
+        while (count := floats.type.count) % 2 == 0:
+            halves = (range(count // 2), range(count // 2, count))
+            floats = self.ops.fadd(*(self._pick(floats, half) for half in halves))
+        return reduce(
+            self.ops.fadd, [self.ops.extract_element(floats, INT(k)) for k in range(count)]
+        )
 
-    def intrinsic(self, name: str, *arguments: Value, returns: Any = None) -> Value:
-        kind = arguments[0].type
-        name = f"llvm.{name}.v{kind.count}{kind.element.intrinsic_name}"
+    def larger(self, first: Value, second: Value) -> Value:
+        """The second, if either is NaN."""
+        return self.ops.select(self.ops.fcmp_ordered(">", first, second), first, second)
+
+    def square_root(self, scalar: Value) -> Value:
+        return self.ops.call(self._module.declare_intrinsic("llvm.sqrt", [FLOAT]), [scalar])
+
+    def add_product(self, total: Value, first: Value, second: Value) -> None:
+        """`total` is a variable."""
+        kind = first.type
+        name = f"llvm.fmuladd.v{kind.count}f32"
         if name not in self._module.globals:
-            signature = ir.FunctionType(returns or kind, [value.type for value in arguments])
-            ir.Function(self._module, signature, name)
-        return self.ops.call(self._module.globals[name], arguments)
+            ir.Function(self._module, ir.FunctionType(kind, [kind] * 3), name)
+        arguments = (first, second, self.ops.load(total))
+        self.ops.store(self.ops.call(self._module.globals[name], arguments), total)
 
-    def register(self) -> None:
-        """Compiles the function. `jax.ffi.ffi_call` then finds it by its name."""
+    def compile(self) -> int:
+        """The function's address."""
         self.ops.ret(POINTER(None))
         name, machine = self._function.name, _machine()
         module = binding.parse_assembly(str(self._module))
@@ -119,21 +154,34 @@ class Assembler:
         passes.getModulePassManager().run(module, passes)
         _loaded.append(engine := binding.create_mcjit_compiler(module, machine))
         engine.finalize_object()
-        handler = ctypes.c_void_p(engine.get_function_address(name))
-        jax.ffi.register_ffi_target(name, jax.ffi.pycapsule(handler), platform="cpu")
+        return engine.get_function_address(name)
+
+    def _pick(self, values: Value, lanes: Sequence[int]) -> Value:
+        return self.ops.shuffle_vector(values, values, vector(INT, len(lanes))(list(lanes)))
 
     def _follow(self, pointer: Value, *places: int) -> Value:
         for place in places:
             pointer = self.ops.load(self.at(pointer, (place, 2)), typ=POINTER)
         return pointer
 
-    def _answer_version_query(self) -> None:
-        """XLA asks once, at registration, with a frame that has an extension and no arrays."""
-        extension = self._follow(self._frame, FRAME_EXTENSION)
+
+class Handler(Assembler):
+    """A function that XLA calls."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
+        # XLA asks for the version at registration, with a frame that has an extension.
+        extension = self._follow(self.frame, FRAME_EXTENSION)
         with self.ops.if_then(self.ops.icmp_unsigned("!=", extension, POINTER(None))):
             version = self.at(self._follow(extension, EXTENSION_METADATA), (METADATA_VERSION, 2))
             self.store(version, vector(INT, 2)(list(INTERFACE_VERSION)))
             self.ops.ret(POINTER(None))
+
+    def register(self) -> str:
+        """Compiles the function, and gives the name by which `jax.ffi.ffi_call` finds it."""
+        handler = jax.ffi.pycapsule(ctypes.c_void_p(self.compile()))
+        jax.ffi.register_ffi_target(self._function.name, handler, platform="cpu")
+        return self._function.name
 
 
 @cache

@@ -45,9 +45,9 @@ class SelfPlayWorker:
         if key not in self._streams:
             self._streams[key] = SelfPlay(Position.start(task.game), task.config, task.seed)
         stream, evaluator = self._streams[key], task.model.evaluator()
+        before = stream.evaluations
         games = [game for _ in range(task.moves) for game in stream.play_move(evaluator)]
-        evaluations = task.moves * stream.batch_size * task.config.simulations
-        return Harvest(games, evaluations, time.process_time() - started)
+        return Harvest(games, stream.evaluations - before, time.process_time() - started)
 
 
 class RemoteWorker(Protocol):

@@ -1,43 +1,110 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import jax
 import numpy as np
 import pytest
 
-from plyzero.models.network import KERNEL_CELLS, Execution, NeighbourConvolution
-
-TOLERANCES = {"float32": 1e-5, "int16": 3e-3}
-
-
-def result_and_gradients(execution, grid, kernel, planes):
-    layer = NeighbourConvolution(kernel.shape[-1], grid, execution)
-
-    def apply(kernel, planes):
-        return layer.apply({"params": {"kernel": kernel, "bias": 0 * kernel[0, 0]}}, planes)
-
-    def everything(kernel, planes):
-        result, pull_back = jax.vjp(apply, kernel, planes)
-        return result, *pull_back(result)
-
-    return jax.jit(everything)(kernel, planes)
-
-
-@pytest.mark.parametrize("precision", TOLERANCES)
-@pytest.mark.parametrize(
-    ("grid", "shape", "outputs"),
-    [("hexagonal", (4, 11, 11, 32), 48), ("square", (3, 2, 7, 13), 6), ("square", (1, 1, 1, 4), 4)],
+from plyzero.engine import batches
+from plyzero.engine.compiling import compiled
+from plyzero.engine.games import Go, Hex
+from plyzero.engine.position import Position
+from plyzero.models.evaluator import NativeEvaluator, NetworkEvaluator
+from plyzero.models.model import Model
+from plyzero.models.network import (
+    CENTRE,
+    KERNEL_CELLS,
+    Architecture,
+    Execution,
+    NeighbourConvolution,
 )
-@pytest.mark.parametrize("fill", ["random", "largest sums"])
-def test_the_kernels_agree_with_xla(precision, grid, shape, outputs, fill):
-    make = np.random.default_rng(0).standard_normal if fill == "random" else np.ones
-    kernel = make((len(KERNEL_CELLS[grid]), shape[-1], outputs), np.float32)
-    arguments = (grid, kernel, make(shape, np.float32))
-    expected = result_and_gradients(Execution(), *arguments)
-    found = result_and_gradients(Execution("native", precision), *arguments)
+from plyzero.selfplay.openings import random_openings
+
+NATIVE = Execution("native")
+BOARD = Hex(5, 4)
+
+
+def result_and_gradients(execution, cells, rectifies, kernel, offsets, planes):
+    layer = NeighbourConvolution(kernel.shape[-1], cells, execution, rectifies=rectifies)
+
+    def apply(kernel, offsets, planes):
+        return layer.apply({"params": {"kernel": kernel, "bias": kernel[0, 0]}}, planes, offsets)
+
+    def everything(*arguments):
+        result, pull_back = jax.vjp(apply, *arguments)
+        return result, *pull_back(result)[: 2 + rectifies]
+
+    return jax.jit(everything)(kernel, offsets, planes)
+
+
+@pytest.mark.parametrize(
+    ("cells", "shape", "outputs", "rectifies"),
+    [
+        (KERNEL_CELLS["hexagonal"], (4, 11, 11, 32), 48, True),
+        (KERNEL_CELLS["square"], (3, 2, 7, 13), 6, False),
+        (KERNEL_CELLS["square"], (1, 1, 1, 4), 4, True),
+        (CENTRE, (2, 3, 4, 72), 146, True),
+    ],
+)
+def test_a_layer_and_its_gradients_agree_with_xla(cells, shape, outputs, rectifies):
+    normal = np.random.default_rng(0).standard_normal
+    sizes = ((len(cells), shape[-1], outputs), (shape[0], outputs), shape)
+    arguments = (cells, rectifies, *(normal(size, np.float32) for size in sizes))
+    expected, found = (result_and_gradients(form, *arguments) for form in (Execution(), NATIVE))
     for ours, theirs in zip(found, expected, strict=True):
-        np.testing.assert_allclose(ours, theirs, atol=TOLERANCES[precision] * np.abs(theirs).max())
+        np.testing.assert_allclose(ours, theirs, atol=1e-5 * np.abs(theirs).max())
 
 
-def test_integers_keep_boards_apart_whatever_their_scale():
-    kernel, planes = np.ones((9, 4, 4), np.float32), np.ones((4, 1, 1, 4), np.float32)
-    planes *= np.array([0, 1e-9, 1e9, np.nan], np.float32)[:, None, None, None]
-    result, *_ = result_and_gradients(Execution("native", "int16"), "square", kernel, planes)
-    np.testing.assert_allclose(result[:, 0, 0, 0], [0, 4e-9, 4e9, np.nan], rtol=1e-3)
+def test_a_nan_spoils_its_own_board_and_no_other():
+    kernel, planes = np.ones((9, 4, 4), np.float32), np.ones((3, 1, 1, 4), np.float32)
+    planes *= np.array([-1, np.nan, 2], np.float32)[:, None, None, None]
+    result, *_ = result_and_gradients(NATIVE, range(9), True, kernel, 0 * planes[:, 0, 0], planes)
+    np.testing.assert_array_equal(result[:, 0, 0, 0], [1, np.nan, 9])
+
+
+def shaken_model(game, architecture):
+    """A fresh network's biases are 0, which would hide their mistakes."""
+    normal, model = np.random.default_rng(0).standard_normal, Model.random(game, architecture)
+    return jax.tree.map(lambda array: array + 0.1 * normal(array.shape, np.float32), model.params)
+
+
+def some_states(game, count):
+    openings = random_openings(Position.start(game), 1, 9, np.random.default_rng(0))
+    return batches.stack([next(openings)[1] for _ in range(count)])
+
+
+@compiled(static_argnums=0)
+def evaluate(game, evaluator, states):
+    return evaluator(game, states, jax.random.key(0))
+
+
+@pytest.mark.parametrize(("game", "channels"), [(BOARD, 16), (Go(5, 5), 12)], ids=repr)
+def test_the_whole_pass_computes_what_the_network_does(game, channels):
+    shape, states = Architecture(3, channels), some_states(game, 5)
+    params = shaken_model(game, shape)
+    expected = evaluate(game, NetworkEvaluator(params, shape, Execution()), states)
+    found = evaluate(game, NativeEvaluator.of(params, shape), states)
+    assert np.std(expected.value) > 1e-3
+    jax.tree.map(lambda a, b: np.testing.assert_allclose(a, b, atol=1e-4), found, expected)
+
+
+@pytest.fixture(scope="module")
+def native():
+    return NativeEvaluator.of(shaken_model(BOARD, Architecture(3, 16)), Architecture(3, 16))
+
+
+def test_boards_that_are_not_wanted_are_skipped(native):
+    states, wanted = some_states(BOARD, 5), np.array([1, 0, 0, 1, 1], bool)
+    some = compiled()(lambda states: native.evaluate_only(BOARD, states, wanted))(states)
+    np.testing.assert_array_equal(some.value, evaluate(BOARD, native, states).value * wanted)
+
+
+def test_threads_and_callers_at_the_same_time_change_no_result(native):
+    states = some_states(BOARD, 64)
+    alone = evaluate(BOARD, native, states).logits
+
+    def always_agrees(threads):
+        with native.on_threads(threads):
+            return all((evaluate(BOARD, native, states).logits == alone).all() for _ in range(100))
+
+    with ThreadPoolExecutor(3) as callers:
+        assert list(callers.map(always_agrees, (1, 2, 4))) == [True] * 3

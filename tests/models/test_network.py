@@ -14,6 +14,7 @@ from plyzero.engine.errors import InputError
 from plyzero.engine.games import Hex
 from plyzero.models import tuning
 from plyzero.models.catalogue import load_model
+from plyzero.models.evaluator import NativeEvaluator, NetworkEvaluator
 from plyzero.models.model import Model, named_arrays
 from plyzero.models.network import Architecture, Execution, operations_per_position
 
@@ -35,11 +36,13 @@ def test_one_file_plays_every_size(game):
 
 
 def test_every_execution_computes_the_same_function():
-    evaluator = load_model(None, SMALL_BOARD).evaluator()
+    model = load_model(None, SMALL_BOARD)
     first, *others = tuning.candidates()
-    expected = evaluation(replace(evaluator, execution=first))
+    evaluator = NetworkEvaluator(model.params, model.architecture, first)
+    expected = evaluation(evaluator)
+    assert_close(evaluation(NativeEvaluator.of(model.params, model.architecture)), expected, 1e-3)
     for execution in others:
-        tolerance = {"float32": 1e-3, "int16": 0.05, "bfloat16": 0.4}[execution.precision]
+        tolerance = {"float32": 1e-3, "bfloat16": 0.4}[execution.precision]
         assert_close(evaluation(replace(evaluator, execution=execution)), expected, tolerance)
 
 
@@ -62,9 +65,13 @@ def test_operations_count_each_use_of_a_weight():
 
 def test_a_grown_network_computes_the_same_function():
     small = Model.random(SMALL_BOARD, Architecture(2, 8))
-    large = small.grown(Architecture(4, 12))
-    exact = (replace(model.evaluator(), execution=Execution()) for model in (large, small))
-    assert_close(*map(evaluation, exact), 1e-5)
+    large, between = (small.grown(Architecture(4, channels)) for channels in (16, 12))
+    models = (small, large, between)
+    old, new, near = (
+        evaluation(NetworkEvaluator(m.params, m.architecture, Execution())) for m in models
+    )
+    assert_close(new, old, 1e-5)
+    assert np.corrcoef(near.logits.ravel(), old.logits.ravel())[0, 1] > 0.95
     with pytest.raises(InputError, match="cannot shrink"):
         large.grown(TINY)
 
@@ -79,7 +86,7 @@ def test_weights_survive_their_file(tmp_path):
 
 
 def weight_file(header=(), arrays=()):
-    sound = {"kind": "weights", "version": 1, "game": "hex", "provenance": {}}
+    sound = {"kind": "weights", "version": 2, "game": "hex", "provenance": {}}
     text = json.dumps({**sound, "architecture": TINY.values(), **dict(header)})
     tensors = named_arrays(tiny_model().params) | dict(arrays)
     return safetensors.numpy.save(tensors, {"plyzero": text})
@@ -92,7 +99,8 @@ def weight_file(header=(), arrays=()):
         (lambda: pickle.dumps({"weights": 1}), "damaged"),
         (lambda: weight_file()[:-10], "damaged"),
         (lambda: safetensors.numpy.save({"a": np.zeros(1)}), "no plyzero header"),
-        (lambda: weight_file({"version": 2}), "format version 2"),
+        (lambda: weight_file({"version": 3}), "format version 3.*upgrade"),
+        (lambda: weight_file({"version": 1}), "predates the first release"),
         (lambda: weight_file({"kind": "games"}), "it is a games file"),
         (lambda: weight_file({"architecture": {"blocks": 10**6}}), "blocks must be"),
         (lambda: weight_file({"architecture": {"blocks": 2, "channels": 8}}), "block1.* missing"),

@@ -1,0 +1,44 @@
+"""Transpositions: a new node whose position is already in the tree learns from that twin.
+
+It takes the twin's priors, and the values that the twin's search has found so far, so it needs no
+evaluation. Twins are found by a hash and confirmed by comparing whole states, so there are no false
+ones, and the table needs no clearing when nodes are freed.
+"""
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from ..games import State
+from .evaluators import Evaluation
+from .tree import NO_NODE, Place, Tree, edges_of
+
+
+def table_places(tree: Tree, states: State) -> Array:
+    """Where in `Tree.twins` each of a batch of states belongs."""
+    random, total = np.random.default_rng(0), jnp.uint32(0)
+    for array in jax.tree.leaves(states):
+        words = array.reshape(len(array), -1).astype(jnp.int32).astype(jnp.uint32)
+        factors = random.integers(2**32, size=words.shape[1], dtype=np.uint32) | 1
+        total += jnp.sum(words * factors, 1, dtype=jnp.uint32)
+    return (total % tree.capacity).astype(jnp.int32)
+
+
+def find_twins(tree: Tree, entries: Place, states: State) -> Array:
+    """For each state an evaluated node that holds it, or NO_NODE."""
+    assert tree.twins is not None
+    twin = (entries[0], tree.twins[entries])
+    is_same = tree.visits[twin] > 0
+    for ours, theirs in zip(*map(jax.tree.leaves, (states, tree.states)), strict=True):
+        is_same &= jnp.all((ours == theirs[twin]).reshape(len(ours), -1), 1)
+    return jnp.where(is_same, twin[1], NO_NODE)
+
+
+def known_of(tree: Tree, twins: Place) -> Evaluation:
+    """What the tree has learned about these nodes, in the form of an evaluation."""
+    edges = edges_of(tree, twins[1], twins[0])
+    assert edges.q is not None
+    # The offer of a move that has been tried holds the virtual losses of this batch.
+    q = jnp.where(edges.visits > 0, edges.values, edges.q)
+    return Evaluation(jnp.log(jnp.abs(edges.prior)), edges.node_value[:, 0], q)

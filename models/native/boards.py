@@ -1,0 +1,86 @@
+"""Boards of channels in native code, and the simple passes over them."""
+
+import contextlib
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from .assembly import FLOAT, INT, Assembler, Value, has_wide_registers, vector
+
+CHANNEL_MULTIPLE = 8  # fewer would leave registers part empty
+
+
+def padded(channels: int) -> int:
+    return channels + -channels % CHANNEL_MULTIPLE
+
+
+def lanes_for(channels: int) -> int:
+    return 16 if has_wide_registers() and channels % 16 == 0 else 8
+
+
+class Board(NamedTuple):
+    """Channels for each cell, row by row."""
+
+    start: Value
+    rows: int
+    columns: int
+    channels: int
+    pitch: int  # cells from one row to the next
+
+    def place(self, code: Assembler, row: Value, column: Value) -> Value:
+        return code.at(self.start, (row, self.pitch * self.channels), (column, self.channels))
+
+    @contextlib.contextmanager
+    def cells(self, code: Assembler) -> Iterator[tuple[Value, Value]]:
+        with code.loop(self.rows) as row, code.loop(self.columns) as column:
+            yield row, column
+
+    def pieces(self) -> list[int]:
+        """Where each register's worth of a cell's channels begins."""
+        return list(range(0, self.channels, lanes_for(self.channels)))
+
+    def load(self, code: Assembler, place: Value, offset: int) -> Value:
+        return code.load(code.at(place, (offset, 1)), vector(FLOAT, lanes_for(self.channels)))
+
+
+def map_cells(
+    code: Assembler, source: Board, target: Board, change: Callable[[int, Value], Value]
+) -> None:
+    """`change` gets the first of some channels, and their values."""
+    with source.cells(code) as cell:
+        for piece in source.pieces():
+            floats = change(piece, source.load(code, source.place(code, *cell), piece))
+            code.store(code.at(target.place(code, *cell), (piece, 1)), floats)
+
+
+def copy_board(code: Assembler, source: Board, target: Board) -> None:
+    map_cells(code, source, target, lambda _, floats: floats)
+
+
+def clear(code: Assembler, array: Value, words: int) -> None:
+    lanes = lanes_for(words)
+    with code.loop(words // lanes) as index:
+        code.store(code.at(array, (index, lanes)), vector(INT, lanes)(None))
+
+
+def add_to_cells(code: Assembler, source: Board, offsets: Value, target: Board) -> None:
+    """Each cell of `target`, which may be `source`, becomes the source's plus the offsets."""
+    amounts = {piece: source.load(code, offsets, piece) for piece in source.pieces()}
+    map_cells(code, source, target, lambda piece, floats: code.ops.fadd(floats, amounts[piece]))
+
+
+def sum_cells(code: Assembler, board: Board, result: Value) -> None:
+    fold_cells(code, board, result, code.ops.fadd)
+
+
+def fold_cells(
+    code: Assembler, board: Board, result: Value, combine: Callable[[Value, Value], Value]
+) -> None:
+    """For each channel, `combine(so far, cell's value)` over all cells, starting from 0."""
+    zero = vector(FLOAT, lanes_for(board.channels))(None)
+    totals = {piece: code.variable(zero) for piece in board.pieces()}
+    with board.cells(code) as cell:
+        for piece, total in totals.items():
+            floats = board.load(code, board.place(code, *cell), piece)
+            code.ops.store(combine(code.ops.load(total), floats), total)
+    for piece, total in totals.items():
+        code.store(code.at(result, (piece, 1)), code.ops.load(total))

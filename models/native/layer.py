@@ -1,0 +1,194 @@
+"""A neighbour convolution of one board that skips its zero inputs, and its gradients.
+
+After a ReLU three inputs in four are zero. Each of the others adds a multiple of its weights to the
+cells around it, in a frame whose border takes what falls off the board. Only the kernel's own cells
+are computed, which are seven of nine on hexagons.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from .assembly import FLOAT, INDEX, INT, POINTER, Assembler, Value, has_wide_registers, vector
+from .boards import CHANNEL_MULTIPLE, Board, clear, lanes_for, padded
+
+MASK_BITS = 64
+LISTS_WORDS = padded(2 * (MASK_BITS + 1))
+# The 64-bit words of a cell's note. Its masks have a bit for each input that counts.
+NEXT, INPUTS, OUTPUTS, MASKS = range(4)
+
+
+class Register(NamedTuple):
+    """Some outputs of one of the kernel's cells, as offsets in words."""
+
+    in_kernel: int  # from the weights of an input channel
+    in_frame: int  # from the input's cell
+
+
+@dataclass(frozen=True)
+class Layer:
+    """Its kernel is [cells, inputs, outputs], and both counts are padded."""
+
+    rows: int
+    columns: int
+    inputs: int
+    outputs: int
+    cells: range  # of a 3x3 window
+    rectifies: bool = True  # negative inputs count as zero
+
+    @property
+    def area(self) -> int:
+        return self.rows * self.columns
+
+    @property
+    def kernel_words(self) -> int:
+        return len(self.cells) * self.inputs * self.outputs
+
+    @property
+    def frame_words(self) -> int:
+        """One column serves as both borders."""
+        return ((self.rows + 2) * (self.columns + 1) + 1) * self.outputs
+
+    @property
+    def note_words(self) -> int:
+        """Enough for any layer with no more inputs."""
+        return LISTS_WORDS + 2 * self.area * (MASKS + self.inputs // CHANNEL_MULTIPLE)
+
+    @property
+    def span(self) -> int:
+        """The inputs that one mask covers."""
+        return max(size for size in range(1, MASK_BITS + 1) if self.inputs % size == 0)
+
+    def counts(self, code: Assembler, inputs: Value) -> Value:
+        """Whether each input has any effect. A NaN has, so that a diverged run shows."""
+        return code.ops.fcmp_unordered(">" if self.rectifies else "!=", inputs, inputs.type(None))
+
+    def plain(self, start: Value, channels: int) -> Board:
+        return Board(start, self.rows, self.columns, channels, self.columns)
+
+    def framed(self, code: Assembler, frame: Value) -> Board:
+        start = code.at(frame, (self.columns + 2, self.outputs))
+        return Board(start, self.rows, self.columns, self.outputs, self.columns + 1)
+
+    def groups(self, spared: int) -> list[list[Register]]:
+        """All that one input touches, in equal parts that leave `spared` registers free."""
+        registers = [
+            Register(
+                index * self.inputs * self.outputs + channel,
+                ((1 - cell // 3) * (self.columns + 1) + 1 - cell % 3) * self.outputs + channel,
+            )
+            for index, cell in enumerate(self.cells)
+            for channel in range(0, self.outputs, lanes_for(self.outputs))
+        ]
+        total = len(registers)
+        count = -(-total // ((32 if has_wide_registers() else 16) - spared))
+        return [registers[k * total // count : (k + 1) * total // count] for k in range(count)]
+
+
+def add_convolution(
+    code: Assembler, layer: Layer, source: Board, kernel: Value, target: Board, notes: Value
+) -> None:
+    """Adds to the framed `target`. `notes` has room for `Layer.note_words`."""
+    ops, span = code.ops, layer.span
+    lists = _cells_by_count(code, layer, source, target, notes)
+    for group in layer.groups(spared=2):
+        with code.loop(span + 1) as count, code.linked(code.at(lists, (count, 2))) as note:
+            inputs, outputs = (code.load(code.at(note, (k, 2)), POINTER) for k in (INPUTS, OUTPUTS))
+            sums = [code.variable(target.load(code, outputs, offset)) for _, offset in group]
+            with (
+                code.loop(layer.inputs // span) as part,
+                code.set_bits(code.load(code.at(note, (MASKS, 2), (part, 2)), INDEX)) as bit,
+            ):
+                entry = code.load(code.at(inputs, (part, span), (bit, 1)), FLOAT)
+                entry = code.spread(entry, lanes_for(layer.outputs))
+                weights = code.at(kernel, (part, span * layer.outputs), (bit, layer.outputs))
+                for (offset, _), total in zip(group, sums, strict=True):
+                    code.add_product(total, entry, target.load(code, weights, offset))
+            for (_, offset), total in zip(group, sums, strict=True):
+                code.store(code.at(outputs, (offset, 1)), ops.load(total))
+
+
+def add_gradients(
+    code: Assembler,
+    layer: Layer,
+    source: Board,
+    kernel: Value,
+    gradient: Board,
+    results: tuple[Value, Value],
+    places: Value,
+) -> None:
+    """Adds to the gradients of the plain `source`, where it counts, and of the kernel.
+
+    `gradient` is the result's, framed with zeros. `places` has room for two words a cell.
+    """
+    ops, lanes = code.ops, lanes_for(layer.outputs)
+    source_gradient, kernel_gradient = results
+    with code.loop(layer.inputs) as channel:
+        count = _list_cells(code, layer, source, gradient, channel, places)
+        weights, changes = (code.at(k, (channel, layer.outputs)) for k in (kernel, kernel_gradient))
+        for group in layer.groups(spared=4):
+            sums = [code.variable(gradient.load(code, changes, offset)) for offset, _ in group]
+            with code.loop(count) as item:
+                here, in_frame = (
+                    ops.zext(code.load(code.at(places, (item, 2), (word, 1)), INT), INDEX)
+                    for word in range(2)
+                )
+                entry = code.spread(code.load(code.at(source.start, (here, 1)), FLOAT), lanes)
+                around = code.at(gradient.start, (in_frame, 1))
+                # Two sums, so that each addition need not wait for the one before.
+                dots = [code.variable(entry.type(None)) for _ in range(2)]
+                for index, (register, total) in enumerate(zip(group, sums, strict=True)):
+                    arriving = gradient.load(code, around, register.in_frame)
+                    code.add_product(total, entry, arriving)
+                    weight = gradient.load(code, weights, register.in_kernel)
+                    code.add_product(dots[index % 2], weight, arriving)
+                dot = code.sum_of_lanes(ops.fadd(*map(ops.load, dots)))
+                address = code.at(source_gradient, (here, 1))
+                code.store(address, ops.fadd(code.load(address, FLOAT), dot))
+            for (offset, _), total in zip(group, sums, strict=True):
+                code.store(code.at(changes, (offset, 1)), ops.load(total))
+
+
+def _cells_by_count(
+    code: Assembler, layer: Layer, source: Board, target: Board, notes: Value
+) -> Value:
+    """Writes each cell's note, and links those with equally many inputs into a list.
+
+    Taken list by list, the loops over their inputs end where the processor predicts.
+    """
+    span, size = layer.span, 2 * (MASKS + layer.inputs // layer.span)
+    clear(code, lists := notes, LISTS_WORDS)
+    with source.cells(code) as (row, column):
+        note = code.at(notes, (LISTS_WORDS, 1), (row, size * layer.columns), (column, size))
+        inputs, outputs = (board.place(code, row, column) for board in (source, target))
+        with code.loop(layer.inputs // span) as part:
+            floats = code.load(code.at(inputs, (part, span)), vector(FLOAT, span))
+            mask = code.as_bits(layer.counts(code, floats))
+            code.store(code.at(note, (MASKS, 2), (part, 2)), mask)
+        first = code.at(lists, (code.ops.ctpop(code.load(code.at(note, (MASKS, 2)), INDEX)), 2))
+        for word, value in {
+            NEXT: code.load(first, POINTER),
+            INPUTS: inputs,
+            OUTPUTS: outputs,
+        }.items():
+            code.store(code.at(note, (word, 2)), value)
+        code.store(first, note)
+    return lists
+
+
+def _list_cells(
+    code: Assembler, layer: Layer, source: Board, frame: Board, channel: Value, places: Value
+) -> Value:
+    """Lists the offsets, in both boards, of the cells where the channel counts. Gives how many."""
+    ops, count = code.ops, code.variable(INDEX(0))
+    with source.cells(code) as (row, column):
+        here, in_frame = (
+            ops.mul(ops.add(ops.mul(row, INDEX(board.pitch)), column), INDEX(board.channels))
+            for board in (source, frame)
+        )
+        here = ops.add(here, channel)
+        # Written either way: a branch here would be mispredicted all the time.
+        for word, offset in enumerate((here, in_frame)):
+            code.store(code.at(places, (ops.load(count), 2), (word, 1)), ops.trunc(offset, INT))
+        is_listed = layer.counts(code, code.load(code.at(source.start, (here, 1)), FLOAT))
+        ops.store(ops.add(ops.load(count), ops.zext(is_listed, INDEX)), count)
+    return ops.load(count)
