@@ -13,5 +13,8 @@ while [ -L "$script" ]; do
 done
 root=$(CDPATH='' cd -- "$(dirname -- "$script")" && pwd -P)
 
-"$root/scripts/ensure-venv"
+case " $* " in
+  *chess* | *shogi* | *.pgn* | " uci "*) "$root/scripts/ensure-venv" pgx ;;
+  *) "$root/scripts/ensure-venv" ;;
+esac
 exec "$root/.venv/bin/python" -P -m plyzero.cli "$@"

@@ -30,6 +30,7 @@ def convert(
 
     \b
       NAME.sgf     SGF
+      NAME.pgn     PGN, for chess
       NAME.games   packed, with all that the search found
       s.npy        Gomoku positions, with pie.npy and z.npy beside it
       NAME.npy     Gomoku games as lists of moves

@@ -1,16 +1,14 @@
 """Connects the GTP server to this process's stdin and stdout, and its log to stderr or a file."""
 
-import contextlib
 import logging
-import os
-import sys
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
-from ..engine.errors import InputError, describe
 from ..engine.settings import Settings
 from ..protocol.dialects import dialect_of
 from ..protocol.server import Server
+from .stdio import Send, serve_and_exit
 
 if TYPE_CHECKING:
     from ..protocol.engine import Engine
@@ -62,28 +60,12 @@ def serve_gtp(
 
         return Engine(game, boardsize, model, settings)
 
-    # Replies get stdout to themselves: whatever a library prints goes to stderr.
-    replies = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)
-
-    def send(reply: str) -> None:
-        replies.write(reply.encode(errors="replace"))
-        replies.flush()
-
-    server, status = Server(make_engine, send, dialect_of(game)), 0
-    try:
+    def serve(lines: Iterator[str], send: Send) -> None:
+        server = Server(make_engine, send, dialect_of(game))
         if config:
             server.run_file(config)
-        server.serve(line.decode(errors="surrogateescape") for line in sys.stdin.buffer)
+        server.serve(lines)
         if must_load:
             _ = server.engine
-    except BrokenPipeError:
-        pass
-    except KeyboardInterrupt:
-        status = 130
-    except (InputError, OSError) as error:
-        print(f"plyzero: {describe(error)}", file=sys.stderr)
-        status = 1
-    with contextlib.suppress(OSError):
-        sys.stderr.flush()
-    os._exit(status)  # a GUI waits for this, and a background compilation cannot be stopped
+
+    serve_and_exit(serve)

@@ -14,8 +14,8 @@ from ..engine.settings import Settings
 from ..engine.version import VERSION
 from . import options
 from .gtp import LOG_LEVELS, configure_log, serve_gtp
+from .stdio import INTERRUPTED_STATUS
 
-INTERRUPTED_STATUS = 130
 LOG_FLAGS = ("quiet", "verbose", "use_logfile", "logfile_name", "logfile_level")
 
 # Each is the function of that name in the module of that name, imported only when it is used.
@@ -31,6 +31,7 @@ SUBCOMMANDS = {
     "selfplay": "Play a network against itself and save the games.",
     "td": "Watch temporal-difference learning on small games.",
     "train": "Fit a network to saved games.",
+    "uci": "Play chess over UCI.",
     "web": "Play, analyse and browse games in a browser.",
 }
 

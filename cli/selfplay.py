@@ -35,8 +35,9 @@ def selfplay(
 ) -> None:
     """Play a network against itself, and add the games to FILE.
 
-    A name ending in .games keeps all that the search found, .sgf gives SGF, .npy the
-    Gomoku files of `plyzero convert`, and any other MoHex's self-play format.
+    A name ending in .games keeps all that the search found, .sgf and .pgn give those
+    formats, .npy the Gomoku files of `plyzero convert`, and any other MoHex's
+    self-play format.
     """
     board = make_game(game, boardsize)
     evaluator = load_evaluator(model, board)

@@ -9,7 +9,7 @@ from rich.console import Console
 from rich.text import Text
 
 from ..engine.errors import IllegalMoveError, InputError
-from ..engine.games import COLOUR_NAMES, colour_sign
+from ..engine.games import colour_sign
 from ..engine.position import Position
 from ..engine.records.line import Line
 from ..engine.records.record import Ending, GameRecord
@@ -55,7 +55,8 @@ class TerminalGame:
             self._check_ending()
         if self._verdict and self._verdict.ending in ("rules", "move limit"):
             self._show_board()
-        self._say(f"{self._verdict}." if self._verdict else "The game was not finished.", "bold")
+        result = self._verdict.in_words(self.line.game.colour_names) if self._verdict else None
+        self._say(f"{result or 'The game was not finished'}.", "bold")
 
     def record(self) -> GameRecord:
         record = replace(self.line.record(), black=self._seats[0].name, white=self._seats[1].name)
@@ -77,7 +78,8 @@ class TerminalGame:
             stone = Text.assemble(
                 " ", piece(colour_sign(colour), self._has_colour), " ", style=WOOD
             )
-            name = f" {COLOUR_NAMES[colour].capitalize()}: {printable(seat.name)}"
+            stone = Text() if game.stones(self.line.last.state) is None else stone
+            name = f" {game.colour_names[colour].capitalize()}: {printable(seat.name)}"
             self._console.print(Text.assemble(stone, name))
         if self._people:
             self._say(self._help())

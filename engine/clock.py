@@ -3,8 +3,8 @@
 from dataclasses import dataclass, replace
 from typing import Self
 
-# A player's moves to come are guessed from the legal moves left, and never at very few.
-MOVES_PER_LEGAL_MOVE = 0.13
+# A player's moves to come are guessed from the plies that may be left, and never at very few.
+MOVES_PER_PLY = 0.13
 FEWEST_MOVES_PLANNED = 5
 HARD_MOVE_FACTOR = 2.5
 # Kept back for each move that the game could still last: even an instant reply takes a moment.
@@ -56,15 +56,15 @@ class Clock:
             return replace(self, main=0.0, period_left=seconds, moves_left=1, periods=count)
         return replace(self, main=0.0, period_left=seconds, moves_left=count)
 
-    def allowance(self, legal_moves: int, lag_margin: float) -> tuple[float, float]:
+    def allowance(self, plies: int, lag_margin: float) -> tuple[float, float]:
         """Seconds for an ordinary move, and for a hard one."""
         if self.in_overtime:
             return self._share_of_period(self.period_left, self.moves_left, lag_margin)
-        planned = max(MOVES_PER_LEGAL_MOVE * legal_moves, FEWEST_MOVES_PLANNED)
+        planned = max(MOVES_PER_PLY * plies, FEWEST_MOVES_PLANNED)
         if self.period_moves:
             usual, hard = self._share_of_period(self.period, self.period_moves, lag_margin)
             return usual + self.main / planned, hard + self.main / planned * HARD_MOVE_FACTOR
-        reserve = lag_margin + max(SECONDS_PER_REPLY - self.increment, 0) * legal_moves / 2
+        reserve = lag_margin + max(SECONDS_PER_REPLY - self.increment, 0) * plies / 2
         # The client's clock also counts the time that commands spend on their way.
         reserve += max(UNSEEN_SECONDS_PER_MOVE - self.increment, 0) * self.moves_unconfirmed
         spare = max(self.main - reserve, 0)

@@ -10,7 +10,7 @@ import numpy as np
 from jax import Array
 
 from .errors import IllegalMoveError
-from .games import COLOUR_NAMES, Game, State
+from .games import Game, State
 
 
 class Move(NamedTuple):
@@ -79,9 +79,10 @@ class Position:
     _earlier_keys: frozenset[int] = field(default=frozenset(), repr=False)
 
     @classmethod
-    def start(cls, game: Game, komi: float | None = None) -> Self:
+    def start(cls, game: Game, komi: float | None = None, state: State = None) -> Self:
+        """The game's own start, unless a `state` is given."""
         komi = game.default_komi or 0.0 if komi is None else komi
-        return cls(game, komi, (), jax.device_get(_started(game, komi)))
+        return cls(game, komi, (), jax.device_get(_started(game, komi, state)))
 
     @property
     def state(self) -> State:
@@ -93,7 +94,7 @@ class Position:
 
     @property
     def mover_name(self) -> str:
-        return COLOUR_NAMES[self.to_play]
+        return self.game.colour_names[self.to_play]
 
     @property
     def legal_actions(self) -> list[int]:
@@ -122,8 +123,11 @@ class Position:
 
     def reopened(self) -> "Position":
         """As if nobody had passed."""
-        has_passes = self.game.pass_action is not None
-        return self._with(_reopened(self.game, self.state)) if has_passes else self
+        return self if self.game.pass_action is None else self.without_history()
+
+    def without_history(self) -> "Position":
+        """Without the passes or repetitions that may have ended the game."""
+        return self._with(_reopened(self.game, self.state))
 
     def check_legal(self, action: int) -> None:
         if not self._facts.legal[action]:

@@ -154,7 +154,8 @@ class Session:
     def _on_the_clock(self, position: Position, control: Control, started: float) -> Control:
         if not (clock := self.clocks.get(position.to_play)):
             return control
-        usual, hard = clock.allowance(len(position.legal_actions), self.settings.lag_margin)
+        plies = position.game.plies_to_plan_for(len(position.legal_actions))
+        usual, hard = clock.allowance(plies, self.settings.lag_margin)
         if self.max_time_was_set and (limit := self.settings.max_time):
             usual, hard = min(usual, limit), min(hard, limit)
         return replace(control, deadlines=(started + usual, started + hard))

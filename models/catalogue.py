@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ..engine.errors import InputError
 from ..engine.games import Game
-from ..engine.search.evaluators import Evaluator, PlayoutEvaluator
+from ..engine.search.evaluators import Evaluator, GuessEvaluator, PlayoutEvaluator
 from .model import Model
 from .network import Architecture
 from .tabular.evaluator import TableEvaluator
@@ -24,7 +24,7 @@ BEST_OF_RUN = f"best{SUFFIX}"
 def shipped_names(game: Game) -> list[str]:
     """The default network has the game's name; others add a dash and a word."""
     names = sorted(path.stem for path in SHIPPED_FOLDER.glob(f"*{SUFFIX}"))
-    return [name for name in names if name.partition("-")[0] == game.family]
+    return [name for name in names if f"{name}-".startswith(f"{game.family}-")]
 
 
 def find_model(name: str, game: Game) -> Path:
@@ -52,10 +52,13 @@ def load_model(name: str | None, game: Game) -> Model:
 
 
 def load_evaluator(name: str | None, game: Game) -> Evaluator:
-    """None names the game's shipped network or, with a warning, random playouts."""
+    """None names the game's shipped network or, with a warning, playouts or the game's guess."""
     if name and is_table(path := find_model(name, game)):
         return TableEvaluator.of(ValueTable.load(path, game))
     if name or game.family in shipped_names(game):
         return load_model(name, game).evaluator()
+    if type(game).guess is not Game.guess:
+        log.warning(f"no network ships for {game.name}, so the search only counts material")
+        return GuessEvaluator()
     log.warning(f"no network ships for {game.name}, so the search uses random playouts")
     return PlayoutEvaluator()

@@ -140,10 +140,11 @@ class GtpPlayer(Player):
             process, told = self._process, self._told
             if process is None or told is None:
                 raise ForfeitError("was closed")
+            letters = [name[0] for name in position.game.colour_names]
             for colour, action in position.moves[len(told.moves) :]:
-                process.send(f"play {'bw'[colour]} {told.with_turn(colour).format(action)}")
+                process.send(f"play {letters[colour]} {told.with_turn(colour).format(action)}")
                 told = told.with_turn(colour).play(action)
-            reply = process.send(f"genmove {'bw'[position.to_play]}")
+            reply = process.send(f"genmove {letters[position.to_play]}")
             if reply.lower() == "resign":
                 return RESIGN
             try:

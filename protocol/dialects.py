@@ -25,6 +25,7 @@ class Dialect:
     loadsgf_plays_move: bool = False  # `loadsgf FILE N` stops after move N, not before it
     winner_resigns: bool = False  # in a finished game; otherwise only the loser does
     graphics_on_stdout: bool = False
+    white_moves_first: bool = False  # so `w` names the first player
     settings: Mapping[str, Any] = field(default_factory=dict)
 
     def offers(self, group: str) -> bool:
@@ -49,7 +50,12 @@ HEX = Dialect(
     winner_resigns=True,
     graphics_on_stdout=True,
 )
+# GoGui draws only stones.
+SHOGI = replace(STANDARD, groups=frozenset())
+CHESS = replace(SHOGI, white_moves_first=True)
+DIALECTS = {"hex": HEX, "go": GO, "chess": CHESS, "gardner-chess": CHESS}
+DIALECTS |= {"shogi": SHOGI, "animal-shogi": SHOGI}
 
 
 def dialect_of(game: str) -> Dialect:
-    return {"hex": HEX, "go": GO}.get(game, STANDARD)
+    return DIALECTS.get(game, STANDARD)

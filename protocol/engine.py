@@ -17,7 +17,7 @@ from ..engine.history import History
 from ..engine.position import Position
 from ..engine.records import sgf
 from ..engine.records.formats import read_sgf_game
-from ..engine.search.evaluators import PlayoutEvaluator
+from ..engine.search.evaluators import GuessEvaluator, PlayoutEvaluator
 from ..engine.search.report import Candidate, Report
 from ..engine.search.searcher import Control, node_bytes
 from ..engine.session import Decision, Session
@@ -51,6 +51,8 @@ class Engine:
             self.load_network(model or board.family)
         else:
             self.session.evaluator = load_evaluator(None, board)
+            if isinstance(self.session.evaluator, GuessEvaluator):
+                self.network_name = "none (material count)"
 
     def resize(self, size: str) -> None:
         self.session.new_game(make_game(self.session.game.name, size))
@@ -186,7 +188,8 @@ class Engine:
         if self.session.game.encoding.ownership:
             margin = self.territory().margin
             return sgf.score_text(margin, margin)
-        return sgf.score_text(self.result())
+        result = self.result()
+        return sgf.score_text(result and -result if self._dialect.white_moves_first else result)
 
     def territory(self) -> Territory:
         return judge_territory(self.session.history.position, self.session.evaluator)

@@ -10,7 +10,12 @@ from plyzero.protocol.mohex_parameters import WITHOUT_EFFECT, mohex_views
 from plyzero.selfplay.loop.config import SECTIONS, LoopConfig, Stage
 
 PAGE = Path(__file__).parents[1] / "docs" / "reference.md"
-OFFERED_IN = {"": "", "go": "Go", "gogui": "not Hex", "gogui rules": "not Hex or Go"}
+OFFERED_IN = {
+    "": "",
+    "go": "Go",
+    "gogui": "of stones, but not Hex",
+    "gogui rules": "of stones, but not Hex or Go",
+}
 
 
 def table(*rows: tuple[str, ...]) -> str:

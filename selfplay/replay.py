@@ -49,7 +49,8 @@ def examples_of(records: Sequence[GameRecord], config: TrainingConfig) -> Exampl
     game, parts = records[0].game, []
     cells = game.width * game.height
     # Few lengths mean few programs to compile.
-    longest = cells * max(1, *(math.ceil(len(record.moves) / cells) for record in records))
+    most_moves = max(cells, *(len(record.moves) for record in records))
+    longest = cells * 2 ** math.ceil(math.log2(most_moves / cells))
     for first in range(0, len(records), REPLAYED_AT_ONCE):
         group = records[first : first + REPLAYED_AT_ONCE]
         moves = np.full((REPLAYED_AT_ONCE, longest, 2), NO_MOVE, np.int32)

@@ -10,7 +10,6 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from ..engine.games import COLOUR_NAMES
 from ..engine.records import annotated
 from .loop.plots import BLUE, GREY, ORANGE
 from .review import Mistake, Review
@@ -37,7 +36,7 @@ def _note(review: Review, rate: float, mistake: Mistake | None) -> annotated.Not
     comment = f"Black's win rate: {rate:.1%}"
     if mistake is None:
         return annotated.Note(comment, rate)
-    mover = COLOUR_NAMES[review.line.turns[mistake.turn].colour].capitalize()
+    mover = review.line.game.colour_names[review.line.turns[mistake.turn].colour].capitalize()
     best = review.better_words(mistake.turn)[0]
     return annotated.Note(
         f"{comment}\nA mistake: {mover} falls from {mistake.before:.1%} to {mistake.after:.1%}."
@@ -56,7 +55,7 @@ def figures_of(review: Review, least_loss: float) -> dict[str, Any]:
         "size": record.game.size_text,
         "black": record.black,
         "white": record.white,
-        "result": verdict and str(verdict),
+        "result": verdict and verdict.in_words(line.game.colour_names),
         "moves": line.words(),
         "black_win_rates": [round(rate, 4) for rate in review.black_win_rates],
         "best_moves": [
@@ -66,7 +65,7 @@ def figures_of(review: Review, least_loss: float) -> dict[str, Any]:
         "mistakes": [
             {
                 "number": mistake.turn + 1,
-                "colour": COLOUR_NAMES[line.turns[mistake.turn].colour],
+                "colour": line.game.colour_names[line.turns[mistake.turn].colour],
                 "move": line.word(mistake.turn),
                 "before": round(mistake.before, 4),
                 "after": round(mistake.after, 4),

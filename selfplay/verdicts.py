@@ -42,13 +42,16 @@ class Verdict(NamedTuple):
         return replace(record, black_value=value, ending=self.ending, margin=self.margin)
 
     def __str__(self) -> str:
+        return self.in_words(COLOUR_NAMES)
+
+    def in_words(self, colour_names: tuple[str, str]) -> str:
         manner = MANNERS.get(self.ending, "")
         if self.winner is None:
             return f"Drawn{manner}"
         if self.margin:
             points = abs(self.margin)
             manner = f" by {points:g} point{'s' * (points != 1)}"
-        return f"{COLOUR_NAMES[self.winner].capitalize()} wins{manner}"
+        return f"{colour_names[self.winner].capitalize()} wins{manner}"
 
 
 def final_verdict(position: Position, evaluator: Callable[[], Evaluator]) -> Verdict:

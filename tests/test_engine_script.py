@@ -37,14 +37,14 @@ class Clone:
         (self.folder / "bin" / name).write_text(text)
         (self.folder / "bin" / name).chmod(0o755)
 
-    def start(self, script=None, **variables):
+    def start(self, script=None, arguments=("--seed", "1"), **variables):
         variables |= {
             "PATH": f"{self.folder / 'bin'}:{os.environ['PATH']}",
             "LOG": str(self.folder / "log"),
             "REAL_PYTHON": sys.executable,
         }
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-        command = [script or self.root / "engine.sh", "--seed", "1"]
+        command = [script or self.root / "engine.sh", *arguments]
         return subprocess.Popen(command, cwd=self.folder, env=variables, text=True, **pipes)
 
     def check_engine_runs(self, process=None):
@@ -103,3 +103,10 @@ def test_a_gpu_brings_the_cuda_extra(clone):
     clone.add_program("nvidia-smi", "#!/bin/sh\necho GPU 0\n")
     clone.check_engine_runs()
     assert clone.log == ["venv", "pip .[cuda]"]
+
+
+@pytest.mark.parametrize("arguments", [["uci"], ["play", "--game", "animal-shogi"]])
+def test_the_games_of_pieces_get_their_extra(clone, arguments):
+    clone.check_engine_runs()
+    clone.start(arguments=arguments).communicate("", timeout=60)
+    assert clone.log[-2:] == ["pip .", "pip .[pgx]"]

@@ -6,24 +6,30 @@ from typing import Any
 
 from .. import own_games
 from ..errors import InputError
+from .chess import Chess, GardnerChess
 from .connect4 import ConnectFour
 from .go import Go
 from .gomoku import ExactGomoku, Gomoku, TicTacToe
 from .hex import Hex
 from .interface import BLACK, COLOUR_NAMES, WHITE, Encoding, Game, State, colour_sign
+from .shogi import AnimalShogi, Shogi
 
 __all__ = [
     "BLACK",
     "COLOUR_NAMES",
     "GAMES",
     "WHITE",
+    "AnimalShogi",
+    "Chess",
     "ConnectFour",
     "Encoding",
     "ExactGomoku",
     "Game",
+    "GardnerChess",
     "Go",
     "Gomoku",
     "Hex",
+    "Shogi",
     "State",
     "TicTacToe",
     "colour_sign",
@@ -32,7 +38,12 @@ __all__ = [
 ]
 
 GAMES: dict[str, type[Game]] = {
-    game.name: game for game in (Hex, Go, Gomoku, ExactGomoku, ConnectFour, TicTacToe)
+    game.name: game
+    for games in (
+        (Hex, Go, Gomoku, ExactGomoku, ConnectFour, TicTacToe),
+        (Chess, GardnerChess, Shogi, AnimalShogi),
+    )
+    for game in games
 }
 REQUIRED_ATTRIBUTES = ("name", "encoding", "default_size", "size_range")
 

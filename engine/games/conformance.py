@@ -159,6 +159,8 @@ def _fault_in(game: Game, legal: Any, sensible: Any, over: Any, black_value: Any
         return f"black_value must be 0 until the game is over, not {black_value}"
     if not legal.any():
         return "a game that is not over needs a legal move: end it, or add a pass"
+    if legal.sum() > game.most_legal_moves:
+        return f"{legal.sum()} moves are legal, which is more than most_legal_moves"
     if not sensible.any() or np.any(sensible & ~legal):
         return "sensible must give some of the legal moves, and no others"
     return None

@@ -9,7 +9,7 @@ from typing import Self
 from ..errors import InputError
 from ..files import append_whole, check_writable, read_text, write_atomically
 from ..games import Game, Hex, make_game
-from . import guerzhoy, mohex, packed, psq, sgf
+from . import guerzhoy, mohex, packed, pgn, psq, sgf
 from .record import GameRecord
 from .stone_lists import Assumed, is_of_stones
 
@@ -56,6 +56,8 @@ def _read(path: Path, assumed: Assumed) -> list[GameRecord]:
 def _parse(path: Path, assumed: Assumed) -> list[GameRecord]:
     text, suffix = read_text(path), path.suffix.lower()
     try:
+        if suffix == pgn.SUFFIX:
+            return list(pgn.loads(text))
         if suffix in sgf.SUFFIXES or (suffix != psq.SUFFIX and sgf.START.search(text)):
             return list(sgf.loads(text))
         if suffix == psq.SUFFIX or psq.HEADING.match(text):
@@ -81,7 +83,7 @@ def files_written(path: Path) -> list[Path]:
 
 
 def write_records(path: Path, records: Sequence[GameRecord]) -> None:
-    """Any name but *.games, *.npy, *.psq and *.sgf means MoHex's format."""
+    """Any name but *.games, *.npy, *.pgn, *.psq and *.sgf means MoHex's format."""
     if write := BINARY_WRITERS.get(path.suffix.lower()):
         write(path, records)
     else:
@@ -92,6 +94,8 @@ def _text_of(path: Path, records: Sequence[GameRecord]) -> str:
     suffix = path.suffix.lower()
     if suffix in sgf.SUFFIXES:
         return "".join(map(sgf.dumps, records))
+    if suffix == pgn.SUFFIX:
+        return "".join(map(pgn.dumps, records))
     return psq.dumps(records) if suffix == psq.SUFFIX else mohex.dumps(records)
 
 
@@ -108,6 +112,8 @@ class RecordAppender:
             raise InputError(f"no game can be added to {path}: a {suffix} file holds only one")
         if suffix == guerzhoy.SUFFIX and not is_of_stones(game):
             raise InputError(f"{suffix} files hold Gomoku and its relatives, not {game.name}")
+        if suffix == pgn.SUFFIX != game.record_suffix:
+            raise InputError(f"{suffix} files hold chess, not {game.name}")
         self._waiting: list[GameRecord] = []
         self._saved_at = time.monotonic()
         # A binary file cannot be extended in place, so it is written whole each time.

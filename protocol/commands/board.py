@@ -33,7 +33,7 @@ def komi(context: Context, points: str) -> None:
 @command("play COLOUR MOVE")
 def play(context: Context, colour: str, move: str) -> None:
     """Either colour may move at any time, after a win too. `resign` changes nothing."""
-    mover, engine = parse_colour(colour), context.engine
+    mover, engine = parse_colour(context, colour), context.engine
     engine.play(mover, move)
 
 
@@ -47,7 +47,7 @@ def play_game(context: Context, *moves: str) -> None:
 def genmove(context: Context, colour: str) -> str:
     """Search, play and answer a move. A finished game gets `pass`, or `resign` from the
     loser, and in Hex from the winner too. Go plays on after two passes if it sees a need."""
-    mover, engine = parse_colour(colour), context.engine
+    mover, engine = parse_colour(context, colour), context.engine
     watch = engine.live_graphics(context.draw)
     move = engine.generate_move(mover, context.received_at, context.interrupted, watch)
     context.ponder()
@@ -57,7 +57,7 @@ def genmove(context: Context, colour: str) -> str:
 @command("reg_genmove COLOUR")
 def reg_genmove(context: Context, colour: str) -> str:
     """Answer a move without playing it, starting from the seed again."""
-    mover = parse_colour(colour)
+    mover = parse_colour(context, colour)
     return context.engine.suggest_move(mover, context.interrupted)
 
 

@@ -53,7 +53,7 @@ def time_left(
     clocks = [engine.session.clocks.get(side) or Clock(engine.game_time) for side in (0, 1)]
     if colour is None:
         return f"Black: {clocks[0].seconds_left:.0f}, White: {clocks[1].seconds_left:.0f}"
-    side = parse_colour(colour)
+    side = parse_colour(context, colour)
     if seconds is None:
         return f"{clocks[side].seconds_left:.0f}"
     left = max(parse_number("the time", seconds, low=-1e9), 0)  # some servers count below 0

@@ -10,7 +10,10 @@ if TYPE_CHECKING:
 
 
 def _survey(context: Context, colour: str | None) -> "Survey":
-    side, session = None if colour is None else parse_colour(colour), context.engine.session
+    side, session = (
+        None if colour is None else parse_colour(context, colour),
+        context.engine.session,
+    )
     knowledge = session.solver().knowledge
     from ...engine.solver.hex_survey import Survey  # numba is slow to import
 
@@ -46,7 +49,12 @@ def _pairs(survey: "Survey", codes: dict[int, str]) -> str:
 def _between(context: Context, colour: str, ends: tuple[str, str], kind: str) -> str:
     survey = _survey(context, colour)
     one, other = map(survey.parse, ends)
-    start = [("black", "white")[parse_colour(colour)], survey.name(one), survey.name(other), kind]
+    start = [
+        ("black", "white")[parse_colour(context, colour)],
+        survey.name(one),
+        survey.name(other),
+        kind,
+    ]
     lines = []
     for rule, carrier, key in survey.links(one, other, are_full=kind == "full"):
         words = [*start, rule, "[", *map(survey.name, members(carrier)), "] [ ]"]

@@ -36,7 +36,7 @@ def final_status_list(context: Context, status: str) -> str:
 @command("kgs-genmove_cleanup COLOUR", "go")
 def genmove_cleanup(context: Context, colour: str) -> str:
     """`genmove` in a disputed game: it captures dead stones before it passes."""
-    mover = parse_colour(colour)
+    mover = parse_colour(context, colour)
     return context.engine.clean_up(mover, context.received_at, context.interrupted)
 
 

@@ -36,7 +36,9 @@ def set_up(context: Context, *words: str) -> None:
     """Start a new game from these stones, which `undo` does not take back."""
     if len(words) % 2:
         raise InputError("wrong number of arguments: each stone needs a colour and a vertex")
-    context.engine.set_up(list(zip(map(parse_colour, words[::2]), words[1::2], strict=True)))
+    context.engine.set_up(
+        list(zip([parse_colour(context, word) for word in words[::2]], words[1::2], strict=True))
+    )
 
 
 @command("gogui-rules_game_id", "gogui rules")

@@ -1,7 +1,7 @@
 """Games to and from files."""
 
 from ...engine.errors import InputError
-from .table import COLOURS, Context, command, parse_count, parse_path
+from .table import COLOURS, Context, command, parse_colour, parse_count, parse_path
 
 
 @command("loadsgf FILE [N]")
@@ -28,7 +28,7 @@ def printsgf(context: Context, *words: str) -> str:
 def self_play(context: Context, *words: str) -> str:
     """Play N games from this position and append them to FILE in MoHex's format. A move gets
     `max_simulations`, or 64 if that has not been set."""
-    colour = COLOURS.get(words[0].lower()) if words else None
+    colour = parse_colour(context, words[0]) if words and words[0].lower() in COLOURS else None
     words = words[colour is not None :]
     if len(words) < 2:
         raise InputError("wrong number of arguments; usage: self-play [COLOUR] N FILE")

@@ -62,7 +62,7 @@ def _named(position: "Position", line: list[int]) -> list[tuple[str, str]]:
     """Each move's colour and name."""
     named = []
     for action in line:
-        named.append(("BW"[position.to_play], position.format(action)))
+        named.append((position.mover_name[0].upper(), position.format(action)))
         position = position.play(action)
     return named
 
@@ -78,7 +78,10 @@ def _graphics(progress: "Progress", text: str) -> str:
 
 
 def _task(context: Context, colour: str | None) -> "tuple[Solver, Position]":
-    side, session = None if colour is None else parse_colour(colour), context.engine.session
+    side, session = (
+        None if colour is None else parse_colour(context, colour),
+        context.engine.session,
+    )
     return session.solver(), session.history.position_for(side)
 
 
@@ -91,7 +94,7 @@ def solve_state(context: Context, colour: str | None = None) -> str:
     log.info(watch.summary())
     if not value:
         return "empty" if value is None else "draw"
-    return ("black", "white")[position.to_play if value > 0 else 1 - position.to_play]
+    return position.game.colour_names[position.to_play if value > 0 else 1 - position.to_play]
 
 
 @command("dfpn-solver-find-winning [COLOUR]")

@@ -53,7 +53,7 @@ class _Stream:
 def _parse(context: Context, arguments: tuple[str, ...], as_floats: bool) -> _Stream:
     stream, words = _Stream(context, as_floats), list(arguments)
     if words and words[0].lower() in COLOURS:
-        stream.colour = parse_colour(words.pop(0))
+        stream.colour = parse_colour(context, words.pop(0))
     if words and words[0].isdecimal():
         words.insert(0, "interval")
     while words:
@@ -83,7 +83,10 @@ def _excluded(stream: _Stream, key: str, colour: str, moves: str, depth: str) ->
     """Only the first move is restricted, whatever the depth."""
     position = stream.context.engine.session.history.position_for(stream.colour)
     named = {position.game.parse_move(position.state, text) for text in moves.split(",") if text}
-    if not parse_count("the depth", depth) or parse_colour(colour) != position.to_play:
+    if (
+        not parse_count("the depth", depth)
+        or parse_colour(stream.context, colour) != position.to_play
+    ):
         return set()
     return named if key == "avoid" else set(position.legal_actions) - named
 
@@ -147,7 +150,7 @@ def graphics_analyze(context: Context, colour: str | None = None) -> str:
     """Draw the search on HexGui's board until it is interrupted, or the position is proven."""
     report = context.engine.analyse_until(
         context.input_arrived,
-        None if colour is None else parse_colour(colour),
+        None if colour is None else parse_colour(context, colour),
         lambda report: context.draw(kata_graphics(report)),
         DEFAULT_CENTISECONDS / 100,
         waits=False,

@@ -92,10 +92,10 @@ def command(usage: str, group: str = "") -> Callable[[Handler], Handler]:
     return register
 
 
-def parse_colour(word: str) -> int:
+def parse_colour(context: Context, word: str) -> int:
     if word.lower() not in COLOURS:
         raise InputError(f"argument 1 must be color (b, w, black or white), not {word!r}")
-    return COLOURS[word.lower()]
+    return COLOURS[word.lower()] ^ context.dialect.white_moves_first
 
 
 def parse_number(name: str, word: str, low: float = 0) -> float:

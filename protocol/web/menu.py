@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from ...engine.declarations import Declared, setting, unknown_name
 from ...engine.errors import InputError
 from ...engine.games import GAMES, Game, make_game
+from ...engine.games.pieces import PieceGame
 from ...engine.settings import TOP_LEVEL
 from .networks import Networks
 
@@ -45,6 +46,8 @@ class Menu:
     def __init__(self, game: str, size: str | None, level: int, networks: Networks) -> None:
         """The arguments are the command line's. Only there can a game of one's own be named."""
         first = make_game(game, size)
+        if isinstance(first, PieceGame):
+            raise InputError(f"the page draws no pieces; try plyzero play --game {first.name}")
         self.networks = networks
         self.first_setup = Setup(
             first.name,
@@ -86,7 +89,8 @@ class Menu:
 
     @property
     def _names(self) -> list[str]:
-        return list(dict.fromkeys([*GAMES, self.first_setup.game]))
+        of_stones = [name for name, rules in GAMES.items() if not issubclass(rules, PieceGame)]
+        return list(dict.fromkeys([*of_stones, self.first_setup.game]))
 
 
 def allows_swap(game: Game) -> bool:

@@ -20,7 +20,7 @@ from ...models.network import Architecture
 from ...models.training import Trainer, TrainingConfig
 from .config import LoopConfig
 
-FORMAT = TensorFormat("run state", version=1)
+FORMAT = TensorFormat("run state", version=2)
 
 
 @dataclass
@@ -75,8 +75,8 @@ class RunFolder:
     def checkpoint(self, round_number: int) -> Path:
         return self.checkpoints / f"round-{round_number:06}{SUFFIX}"
 
-    def gating_games(self, round_number: int) -> Path:
-        return self.gating / f"round-{round_number:06}.sgf"
+    def gating_games(self, round_number: int, suffix: str) -> Path:
+        return self.gating / f"round-{round_number:06}{suffix}"
 
     def replay_games(self, round_number: int, game: Game) -> Path:
         return self.replay / f"round-{round_number:06}-{game.size_text}{packed.SUFFIX}"
@@ -139,7 +139,11 @@ class RunFolder:
         """Undo a round that was not committed, and finish one that was."""
         for path in self.path.rglob(f".*{PARTIAL_SUFFIX}"):
             path.unlink()
-        for path in (self.checkpoint(progress.round + 1), self.gating_games(progress.round + 1)):
+        undone = progress.round + 1
+        for path in (
+            self.checkpoint(undone),
+            *self.gating.glob(self.gating_games(undone, ".*").name),
+        ):
             path.unlink(missing_ok=True)
         self.drop_old_replay(progress)
         self.publish_best(progress)

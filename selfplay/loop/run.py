@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from ...engine.files import write_atomically
 from ...engine.games import Game
-from ...engine.records import packed, sgf
+from ...engine.records import packed
+from ...engine.records.formats import write_records
 from ...models.model import Model
 from ...models.training import Trainer
 from ..replay import ReplayWindow, by_game
@@ -144,8 +144,7 @@ class Run:
                 f"round {progress.best_round}": self.best,
             }
             results, records = gating_match(board, models, config, int(self.random.integers(2**32)))
-            games = "".join(map(sgf.dumps, records))
-            write_atomically(self.folder.gating_games(progress.round), games)
+            write_records(self.folder.gating_games(progress.round, board.record_suffix), records)
             metrics = {
                 "gate_score": results.score,
                 "candidate_elo": progress.best_elo + results.elo,

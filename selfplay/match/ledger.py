@@ -1,4 +1,4 @@
-"""A match's folder: what was to be played, the results so far, and an SGF of every game."""
+"""A match's folder: what was to be played, the results so far, and a record of every game."""
 
 import json
 from pathlib import Path
@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from ...engine.errors import InputError
 from ...engine.files import append_whole, read_text, write_atomically
-from ...engine.records import sgf
+from ...engine.records.formats import write_records
 from .ratings import Result
 from .referee import PlayedGame
 
@@ -41,7 +41,7 @@ class Ledger:
     def add(self, game: PlayedGame) -> Entry:
         record = game.record
         entry = Entry(*game.result, record.ending, record.comment, game.seconds, game.moves_made)
-        write_atomically(self._games / f"{game.number + 1:05}.sgf", sgf.dumps(record))
+        write_records(self._games / f"{game.number + 1:05}{record.game.record_suffix}", [record])
         append_whole(self._results, json.dumps(entry._asdict()) + "\n")
         self.entries.append(entry)
         return entry

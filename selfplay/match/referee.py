@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ...engine.errors import IllegalMoveError
-from ...engine.games import BLACK, COLOUR_NAMES, WHITE, colour_sign
+from ...engine.games import BLACK, WHITE, colour_sign
 from ...engine.position import Position
 from ...engine.records.record import Ending, GameRecord
 from .players import RESIGN, ForfeitError, Player
@@ -64,7 +64,8 @@ class _Table:
         )
 
     def forfeited(self, colour: int, reason: object) -> PlayedGame:
-        comment = f"{self.fixture.names[colour]} ({COLOUR_NAMES[colour]}) forfeits: {reason}"
+        side = self.position.game.colour_names[colour]
+        comment = f"{self.fixture.names[colour]} ({side}) forfeits: {reason}"
         return self.ended(-colour_sign(colour), "forfeit", comment)
 
     def play(self, action: int, seconds: float) -> PlayedGame | None:

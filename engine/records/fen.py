@@ -1,0 +1,64 @@
+"""Chess positions from Forsyth-Edwards notation."""
+
+import re
+
+import numpy as np
+
+from ..errors import InputError
+from ..games.chess import FILES, KING, LETTERS, NO_EN_PASSANT, PAWN, Chess
+from ..position import Position
+
+FIELDS = re.compile(
+    r"([pnbrqkPNBRQK1-8/]{1,90}) ([wb])(?: (-|[KQkq]{1,4})(?: (-|[a-h][36])"
+    r"(?: ([0-9]{1,4})(?: [0-9]{1,9})?)?)?)?"
+)
+MOST_PIECES = 16  # of a colour; pgx would not move any beyond these
+
+
+def position_from_fen(game: Chess, text: str) -> Position:
+    """The fields after the side to move may be left out. Raises InputError."""
+    try:
+        return _parsed(game, " ".join(text.split()))
+    except InputError as error:
+        raise InputError(f"bad FEN {text[:100]!r}: {error}") from error
+
+
+def _parsed(game: Chess, text: str) -> Position:
+    if not (fields := FIELDS.fullmatch(text)):
+        raise InputError(f"it must be written like {game.start_fen}")
+    placement, mover, castling, passed, quiet = fields.groups("")
+    to_play = "wb".index(mover)
+    board = _board(game, placement, to_play)
+    rights = [letter in castling for letter in ("qkQK" if to_play else "QKqk")]
+    state = game.state_of(
+        board, np.array([*rights, _passed_cell(game, board, passed)]), to_play, int(quiet or 0)
+    )
+    if game.in_check(game.with_turn(state, 1 - to_play)):
+        raise InputError("the side that is not to move is in check")
+    return Position.start(game, state=state)
+
+
+def _board(game: Chess, placement: str, to_play: int) -> np.ndarray:
+    rows = re.sub(r"\d", lambda gap: " " * int(gap[0]), placement).split("/")
+    if [len(row) for row in rows] != [game.width] * game.height:
+        raise InputError(f"it needs {game.height} ranks of {game.width} squares")
+    board = np.zeros(game.cells, np.int8)
+    for row, letters in enumerate(rows):
+        for column, letter in enumerate(letters):
+            sign = 1 if letter.isupper() != bool(to_play) else -1
+            board[game.index_of(to_play, row, column)] = sign * LETTERS.index(letter.upper())
+    if any((own == KING).sum() != 1 or (own > 0).sum() > MOST_PIECES for own in (board, -board)):
+        raise InputError(f"each side needs one king, and at most {MOST_PIECES} pieces")
+    if "p" in (rows[0] + rows[-1]).lower():
+        raise InputError("a pawn stands on the first or last rank")
+    return board
+
+
+def _passed_cell(game: Chess, board: np.ndarray, square: str) -> int:
+    """As in the game's own states, it counts only if a pawn stands ready to capture there."""
+    if square in ("", "-"):
+        return NO_EN_PASSANT
+    file, ranks = FILES.index(square[0]), board.reshape(game.width, game.height)
+    can_capture = PAWN in ranks[max(file - 1, 0) : file + 2, 4]
+    is_open = can_capture and ranks[file, 4:6].tolist() == [-PAWN, 0]
+    return file * game.height + 5 if is_open else NO_EN_PASSANT

@@ -1,0 +1,94 @@
+"""python-chess's engine client against the real process."""
+
+import random
+
+import chess
+import chess.engine
+import pytest
+from chess.engine import Limit, Mate
+from support import PLYZERO, run_plyzero
+
+from plyzero.engine.records.formats import read_records
+
+MATE_IN_ONE = "6k1/5ppp/8/8/8/8/8/R3K3 w Q - 0 1"
+MATE_IN_TWO = "kbK5/pp6/1P6/8/8/8/8/R7 w - - 0 1"  # Morphy's problem: the key gives up the rook
+
+
+@pytest.fixture(scope="module")
+def engine():
+    with chess.engine.SimpleEngine.popen_uci(
+        [*PLYZERO, "uci", "--seed", "1"], timeout=400
+    ) as engine:
+        engine.ping()
+        yield engine
+
+
+def test_it_plays_a_whole_game_on_the_clock_and_ponders(engine):
+    board, dice = chess.Board(), random.Random(0)
+    limit = Limit(white_clock=20, black_clock=20, white_inc=0.1, black_inc=0.1, nodes=300)
+    while not board.is_game_over(claim_draw=True):
+        board.push(engine.play(board, limit, ponder=board.ply() < 6).move)
+        if not board.is_game_over(claim_draw=True):
+            board.push(dice.choice(list(board.legal_moves)))
+    assert board.outcome(claim_draw=True).winner == chess.WHITE
+
+
+@pytest.mark.parametrize("mirrored", [False, True])
+@pytest.mark.parametrize(
+    ("fen", "moves", "key"), [(MATE_IN_ONE, 1, "a1a8"), (MATE_IN_TWO, 2, "a1a6")]
+)
+def test_it_finds_mates(engine, fen, moves, key, mirrored):
+    board = chess.Board(fen).mirror() if mirrored else chess.Board(fen)
+    info = engine.analyse(board, Limit(nodes=20_000))
+    assert info["score"].relative == Mate(moves)
+    assert info["pv"][0].uci() == key.translate(str.maketrans("186", "813") if mirrored else {})
+
+
+def test_an_endless_analysis_reports_lines_until_it_is_stopped(engine):
+    only = [chess.Move.from_uci(word) for word in ("a2a3", "h2h4", "b1c3")]
+    with engine.analysis(chess.Board(), multipv=2, root_moves=only) as analysis:
+        second = next(info for info in analysis if info.get("multipv") == 2)
+    assert second["pv"][0] in only and second["nodes"] > 1
+    assert analysis.wait().move in only
+
+
+def test_settings_are_options(engine):
+    assert engine.options["move_select"].var == ["count", "value", "bound", "estimate"]
+    limit = Limit(nodes=500)
+    info = engine.analyse(
+        chess.Board(), limit, options={"max_simulations": 7, "exploration": "2.5"}
+    )
+    assert info["nodes"] <= 7 < engine.analyse(chess.Board(), limit)["nodes"]
+    assert engine.play(chess.Board(), Limit(time=0.05)).move in chess.Board().legal_moves
+
+
+def test_it_moves_on_in_a_draw_that_nobody_claimed(engine):
+    board = chess.Board()
+    for word in ["Nf3", "Nf6", "Ng1", "Ng8"] * 2:
+        board.push_san(word)
+    for drawn in (board, chess.Board("k7/8/8/8/8/8/8/KB6 w - - 0 1")):
+        assert engine.play(drawn, Limit(nodes=10)).move in drawn.legal_moves
+
+
+def test_bad_input_is_named_and_every_go_gets_an_answer():
+    lines = [
+        *("nonsense", "setoption name Hsah value 1", "setoption name level value 99"),
+        *("position startpos moves e2e5", "go nodes 5", "position fen 8/8 w"),
+        *(f"position fen {MATE_IN_ONE} moves a1a8", "go nodes 5"),
+        *(f"position fen {MATE_IN_ONE}", "go infinite"),
+    ]
+    result = run_plyzero("uci", stdin="\r\n".join(lines))
+    causes = ("nonsense", "did you mean Hash", "level must be", "white e2e5", "8 ranks")
+    assert [cause for cause in causes if cause not in result.stdout] == []
+    answers = [line.split()[1] for line in result.stdout.splitlines() if "bestmove" in line]
+    assert (answers, result.returncode) == (["0000", "0000", "a1a8"], 0)
+
+
+def test_gtp_and_the_terminal_call_the_first_player_white(tmp_path):
+    moves = "play w f2f3\nplay b e7e5\nplay w g2g4\nplay b d8h4\nfinal_score\n"
+    assert run_plyzero("--game", "chess", stdin=moves).stdout.split()[-1] == "B+"
+    typed, path = "f2f3\ne7e5\ng2g4\nd8h4\n", tmp_path / "game.pgn"
+    shown = run_plyzero("play", "human", "human", "--game", "chess", "--out", path, stdin=typed)
+    assert "1. White>" in shown.stdout and "Black wins" in shown.stdout
+    assert "2. g4 Qh4# 0-1" in path.read_text()
+    assert read_records(path)[0].black_value == -1

@@ -1,0 +1,79 @@
+import io
+import random
+
+import chess.pgn
+import pytest
+
+from plyzero.engine.errors import InputError
+from plyzero.engine.games import Hex, make_game
+from plyzero.engine.position import Position
+from plyzero.engine.records import pgn
+from plyzero.engine.records.formats import RecordAppender, read_records, write_records
+from plyzero.engine.records.record import GameRecord
+
+ANNOTATED = """\ufeff[Event "A \\"quoted\\" [name]"]\r
+[White "One"]\r
+[Result "0-1"]\r
+\r
+1.e4 {a (comment) 1-0} e5!? 2. Nf3 $1 (2. f4 exf4 (2... d5) 3. Nf3) 2... Nc6 ; and 3. Bb5\r
+3. Bc4 Bc5 4. 0-0 0-1\r
+\r
+1. d4 *"""
+
+
+def random_record(name, seed):
+    dice, position = random.Random(seed), Position.start(make_game(name))
+    while not position.is_over and len(position.moves) < 200:
+        position = position.play(dice.choice(position.legal_actions))
+    result = position.black_value if position.is_over else None
+    return GameRecord(position.game, position.moves, result, black='a "b"\n\\', white="c")
+
+
+def words_of(record):
+    return [
+        p.format(move.action) for p, move in zip(record.positions(), record.moves, strict=False)
+    ]
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_python_chess_reads_our_games_and_writes_the_same_moves(seed):
+    record = random_record("chess", seed)
+    theirs = chess.pgn.read_game(io.StringIO(text := pgn.dumps(record)))
+    assert [move.uci() for move in theirs.mainline_moves()] == words_of(record)
+    assert text.partition("\n\n")[2].split() == str(theirs).partition("\n\n")[2].split()
+
+
+@pytest.mark.parametrize("name", ["chess", "gardner-chess"])
+def test_games_survive_their_file(name, tmp_path):
+    records = [random_record(name, seed) for seed in (1, 2)]
+    write_records(path := tmp_path / "games.pgn", records)
+    for read, record in zip(read_records(path), records, strict=True):
+        assert (read.game, read.moves, read.black) == (record.game, record.moves, 'a "b" \\')
+        assert read.black_value == record.black_value
+
+
+def test_comments_and_variations_are_passed_over(tmp_path):
+    (path := tmp_path / "annotated.PGN").write_bytes(ANNOTATED.encode())
+    first, second = read_records(path)
+    assert " ".join(words_of(first)) == "e2e4 e7e5 g1f3 b8c6 f1c4 f8c5 e1g1"
+    assert (first.black, first.black_value, first.ending) == ("One", -1, "resignation")
+    assert (words_of(second), second.black_value) == (["d2d4"], None)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("1. e4 * 1. e4 e5 2. Ke3 *", "game 2: move 2: 'Ke3' is not a legal move"),
+        ("1. d4 a6 2. Nf3 a5 3. Nd2 *", "ambiguous"),
+        ('[FEN "k7/8/8/8/8/8/8/K6R w - - 0 1"] *', "set-up position"),
+        ('[Variant "Atomic"] *', "variant 'Atomic'"),
+    ],
+)
+def test_bad_games_are_refused_with_the_cause(text, cause):
+    with pytest.raises(InputError, match=cause):
+        list(pgn.loads(text))
+
+
+def test_other_games_are_refused_before_they_are_played(tmp_path):
+    with pytest.raises(InputError, match="hold chess, not hex"):
+        RecordAppender(tmp_path / "games.pgn", Hex(4, 4))
