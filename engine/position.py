@@ -2,13 +2,13 @@
 
 import hashlib
 from dataclasses import dataclass, field, replace
-from functools import partial
 from typing import Any, NamedTuple, Self
 
 import jax
 import numpy as np
 from jax import Array
 
+from .compiling import compiled
 from .errors import IllegalMoveError
 from .games import Game, State
 
@@ -27,6 +27,7 @@ class _Facts(NamedTuple):
     keys_after: Array | None
 
 
+@compiled(static_argnums=0)
 def _facts_of(game: Game, state: State) -> _Facts:
     over, black_value = game.outcome(state)
     keys = game.keys_after(state)
@@ -38,32 +39,33 @@ def _keys_of(facts: _Facts) -> list[int]:
     return (high << 32 | low).tolist()
 
 
-@partial(jax.jit, static_argnums=0)
-def _started(game: Game, komi: float, state: State | None = None) -> _Facts:
-    return _facts_of(game, game.with_komi(game.start() if state is None else state, komi))
+# Changes are compiled apart from the facts: a game's legal moves can take seconds to compile.
+@compiled(static_argnums=0)
+def _started(game: Game, komi: float, state: State | None = None) -> State:
+    return game.with_komi(game.start() if state is None else state, komi)
 
 
-@partial(jax.jit, static_argnums=0)
-def _turned(game: Game, state: State, colour: int) -> _Facts:
-    return _facts_of(game, game.with_turn(state, colour))
+@compiled(static_argnums=0)
+def _turned(game: Game, state: State, colour: int) -> State:
+    return game.with_turn(state, colour)
 
 
-@partial(jax.jit, static_argnums=0)
-def _stepped(game: Game, state: State, action: int) -> _Facts:
-    return _facts_of(game, game.step(state, action))
+@compiled(static_argnums=0)
+def _stepped(game: Game, state: State, action: int) -> State:
+    return game.step(state, action)
 
 
-@partial(jax.jit, static_argnums=0)
-def _reopened(game: Game, state: State) -> _Facts:
-    return _facts_of(game, game.reopened(state))
+@compiled(static_argnums=0)
+def _reopened(game: Game, state: State) -> State:
+    return game.reopened(state)
 
 
-@partial(jax.jit, static_argnums=0)
-def _barred(game: Game, state: State, actions: np.ndarray) -> _Facts:
-    return _facts_of(game, game.barring(state, actions))
+@compiled(static_argnums=0)
+def _barred(game: Game, state: State, actions: np.ndarray) -> State:
+    return game.barring(state, actions)
 
 
-@partial(jax.jit, static_argnums=0)
+@compiled(static_argnums=0)
 def _margin(game: Game, state: State) -> Array:
     return game.margin(state)
 
@@ -82,7 +84,7 @@ class Position:
     def start(cls, game: Game, komi: float | None = None, state: State = None) -> Self:
         """The game's own start, unless a `state` is given."""
         komi = game.default_komi or 0.0 if komi is None else komi
-        return cls(game, komi, (), jax.device_get(_started(game, komi, state)))
+        return cls(game, komi, (), jax.device_get(_facts_of(game, _started(game, komi, state))))
 
     @property
     def state(self) -> State:
@@ -142,8 +144,8 @@ class Position:
         keys, moves = self._earlier_keys, (*self.moves, Move(self.to_play, int(action)))
         if self._facts.keys_after is not None and (key := _keys_of(self._facts)[action]):
             keys |= {key}
-        facts = _stepped(self.game, self.state, int(action))
-        return self._with(facts, moves=moves, _earlier_keys=keys)
+        state = _stepped(self.game, self.state, int(action))
+        return self._with(state, moves=moves, _earlier_keys=keys)
 
     def play_text(self, text: str) -> "Position":
         return self.play(self.game.parse_move(self.state, text))
@@ -163,11 +165,11 @@ class Position:
     def format(self, action: int) -> str:
         return self.game.format_move(self.state, action)
 
-    def _with(self, facts: _Facts, **changes: Any) -> "Position":
+    def _with(self, state: State, **changes: Any) -> "Position":
         """Bars the repetitions that the state's own short memory has missed."""
-        facts = jax.device_get(facts)
+        facts = jax.device_get(_facts_of(self.game, state))
         if keys := changes.get("_earlier_keys", self._earlier_keys):
             repeats = np.array([key in keys for key in _keys_of(facts)])
             if np.any(repeats & facts.legal):
-                facts = jax.device_get(_barred(self.game, facts.state, repeats))
+                facts = jax.device_get(_facts_of(self.game, _barred(self.game, state, repeats)))
         return replace(self, _facts=facts, **changes)
