@@ -111,7 +111,9 @@ def _limited(settings: Settings, go: Go) -> Settings:
     seconds = 0 if len(counts) > 1 else settings.max_time
     if "movetime" in numbers:
         seconds = min(max(numbers["movetime"], 1) / 1000, 1e7)
-    return replace(settings, max_simulations=min(counts), max_time=seconds)
+    # Time that is saved is of use only on a clock.
+    stops_early = settings.early_stop and not numbers.keys().isdisjoint(("wtime", "btime"))
+    return replace(settings, max_simulations=min(counts), max_time=seconds, early_stop=stops_early)
 
 
 def _clocks(go: Go) -> dict[int, Clock]:

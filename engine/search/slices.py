@@ -27,6 +27,7 @@ class Root(NamedTuple):
     noise: Array  # [1, A]
     dirichlet_alpha: Array
     seed: Array
+    proof: Array  # for the mover, by the rules' tactics
 
 
 class Limits(NamedTuple):
@@ -79,10 +80,10 @@ def move_root(
     matches = jnp.all(jnp.array(jax.tree.leaves(jax.tree.map(jnp.array_equal, found, state))))
     keeps = matches & (tree.visits[0, node] <= max_kept)
     tree = reroot(tree, jnp.where(keeps, node, NO_NODE), batches.repeat(state, 1))
-    allowed, _ = judge(game, state, use_tactics=True)
+    allowed, proof = judge(game, state, use_tactics=True)
     allowed = jnp.where(jnp.any(allowed & ~excluded), allowed & ~excluded, allowed)
     noise = draw_noise(jax.random.key(seed), alpha, allowed[None])
-    return tree, Root(allowed[None], noise, jnp.float32(alpha), seed)
+    return tree, Root(allowed[None], noise, jnp.float32(alpha), seed, jnp.float32(proof))
 
 
 @compiled(static_argnums=(0, 1), donate_argnums=2)
@@ -146,7 +147,7 @@ def _findings(tree: Tree, root: Root, rule: Selection) -> Findings:
     estimates = with_rave(edges, edges.values, rule.rave) if rule.rave else edges.values
     columns = (move_ranks(edges), visit_shares(edges), edges.values, selection_scores(edges, rule))
     by_move = batches.take((edges, *columns, estimates), 0)
-    return Findings(*by_move, lines, _root_proof(tree, edges), tree.evaluations[0])
+    return Findings(*by_move, lines, _root_proof(tree, root, edges), tree.evaluations[0])
 
 
 def _best_line(tree: Tree, node: Array) -> Array:
@@ -173,9 +174,10 @@ def _restricted(edges: Edges, root: Root) -> Edges:
     return edges._replace(prior=jnp.where(root.allowed, edges.prior, EXCLUDED))
 
 
-def _root_proof(tree: Tree, edges: Edges) -> Array:
+def _root_proof(tree: Tree, root: Root, edges: Edges) -> Array:
     """For the mover. The tree does not know which moves were ruled out at the root alone."""
     known = tree.sign[0, tree.root[0]] * tree.proof[0, tree.root[0]]
+    known = jnp.where(root.proof > 0, root.proof, known)
     is_open = jnp.isnan(edges.proof)
     best = jnp.max(jnp.where(edges.allowed & ~is_open, edges.proof, -jnp.inf))
     all_proven = (edges.node_visits[0, 0] > 0) & ~jnp.any(edges.allowed & is_open)
@@ -192,7 +194,7 @@ def _progress(tree: Tree, root: Root, limits: Limits, leaf_batch: int) -> Progre
     is_decided = (contenders.sum() <= 1) | (lead > limits.horizon - simulations)
     is_settled = (
         (simulations >= limits.simulations)
-        | ~jnp.isnan(_root_proof(tree, edges))
+        | ~jnp.isnan(_root_proof(tree, root, edges))
         | (is_decided & (limits.horizon > 0))
     )
     return Progress(simulations, is_settled & (simulations > 0), tree.free_count[0] < leaf_batch)

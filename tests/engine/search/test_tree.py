@@ -129,7 +129,7 @@ def test_the_compiled_search_copies_no_array_of_the_tree(game, changes):
     """A copy in the loop costs a thousand times the simulation, and shows in no result."""
     rule = Selection.of(Settings(**changes))
     tree = slices.plant(game, 776, rule.extras._replace(twins=True))
-    root = slices.Root(np.ones((1, 25), bool), np.zeros((1, 25)), np.float32(0), np.uint32(0))
+    root = slices.Root(np.ones((1, 25), bool), np.zeros((1, 25)), 0.0, np.uint32(0), np.nan)
     program = jax.jit(
         inspect.unwrap(slices.run_slice),
         static_argnums=(0, 1),
