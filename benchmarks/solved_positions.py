@@ -1,48 +1,85 @@
-"""How often a network picks a winning move in solved Hex positions.
+"""How often the search, without the solver, is right about solved positions.
 
-FILE is tab-separated, with the columns size, moves, to_play and winning_moves.
+\b
+FILE is tab-separated, and its columns say what is asked:
+  size, moves, to_play, winning_moves   Hex: a winning move
+  size, winning_moves                   Hex: the winner after each first move
+  moves, scores                         Connect Four: a column whose score has the best one's sign
 """
 
 import csv
 from collections import defaultdict
+from collections.abc import Callable, Iterator
+from functools import cache
 from pathlib import Path
 
 import click
 import numpy as np
 
 from plyzero.engine.files import read_text
-from plyzero.engine.games import COLOUR_NAMES, make_game
+from plyzero.engine.games import COLOUR_NAMES, Game, make_game
 from plyzero.engine.position import Position
-from plyzero.engine.search.searcher import Control
-from plyzero.engine.session import Session
+from plyzero.engine.runtime import configure_jax
+from plyzero.engine.search.evaluators import Evaluator
+from plyzero.engine.search.opinion import opinion_of
+from plyzero.engine.search.searcher import Searcher
 from plyzero.engine.settings import Settings
 from plyzero.models.catalogue import load_model
+
+Judge = Callable[[Position], tuple[int, float]]  # the move, and the mover's value
+
+
+def after(game: Game, words: list[str]) -> Position:
+    position = Position.start(game)
+    for word in words:
+        position = position.play_text(word)
+    return position
+
+
+def answers(row: dict[str, str], judge: Judge) -> Iterator[bool]:
+    """Whether each is right."""
+    if "scores" in row:
+        signs = [-2 if score == "x" else np.sign(int(score)) for score in row["scores"].split()]
+        yield signs[judge(after(make_game("connect4"), list(row["moves"])))[0]] == max(signs)
+        return
+    position = after(make_game("hex", row["size"]), row.get("moves", "").split())
+    winning = row["winning_moves"].split()
+    if "to_play" in row:
+        position = position.with_turn(COLOUR_NAMES.index(row["to_play"]))
+        yield position.format(judge(position)[0]) in winning
+        return
+    for action in position.legal_actions:
+        opened = position.play(action)
+        yield (opened.is_over or judge(opened)[1] < 0) == (position.format(action) in winning)
 
 
 @click.command(help=__doc__)
 @click.argument("file", type=click.Path(path_type=Path))
 @click.option("--model")
 @click.option("--size", "sizes", multiple=True, help="Only positions of these sizes.")
-@click.option("--simulations", default=0, help="0 is the raw policy, with no tactics either.")
+@click.option("--simulations", default=0, help="0 is the raw network, with no tactics either.")
 def main(file: Path, model: str | None, sizes: tuple[str, ...], simulations: int) -> None:
-    game = make_game("hex")
-    settings = Settings(max(simulations, 1), max_time=0)
-    session = Session(game, load_model(model, game).evaluator(), settings)
+    configure_jax()
+    searcher, settings = Searcher(), Settings(max(simulations, 1), max_time=0, num_threads=1)
+
+    @cache
+    def evaluator(game: Game) -> Evaluator:
+        return load_model(model, game).evaluator()
+
+    def judge(position: Position) -> tuple[int, float]:
+        if not simulations:
+            opinion = opinion_of(position, evaluator(position.game))
+            return int(np.argmax(opinion.priors)), opinion.value
+        report = searcher.search(position, evaluator(position.game), settings)
+        return report.best.action, report.value
+
     right: dict[str, list[bool]] = defaultdict(list)
     for row in csv.DictReader(read_text(file).splitlines(), delimiter="\t"):
-        if sizes and row["size"] not in sizes:
-            continue
-        position = Position.start(make_game("hex", row["size"]))
-        for text in row["moves"].split():
-            position = position.play_text(text)
-        position = position.with_turn(COLOUR_NAMES.index(row["to_play"]))
-        if simulations:
-            action = session.search(position, Control()).best.action
-        else:
-            action = int(np.argmax(session.opinion(position).priors))
-        right[row["size"]].append(position.format(action) in row["winning_moves"].split())
-    for size, answers in right.items():
-        print(f"{size}x{size}: {sum(answers)} of {len(answers)}, {np.mean(answers):.1%}")
+        if not sizes or row["size"] in sizes:
+            right[f"size {row['size']}" if "size" in row else "7x6"] += answers(row, judge)
+    right["all"] = [answer for group in right.values() for answer in group]
+    for name, group in right.items():
+        print(f"{name}: {sum(group)} of {len(group)}, {np.mean(group):.1%}")
 
 
 if __name__ == "__main__":
