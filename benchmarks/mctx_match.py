@@ -30,7 +30,7 @@ from plyzero.selfplay.match.players import EnginePlayer, Player
 from plyzero.selfplay.match.tournament import play_match, summary
 
 GAME = Hex(11, 11)
-OPENINGS = Path(__file__).with_name("hex-openings.txt")
+OPENINGS = Path(__file__).with_name("hex-even-openings.txt")
 RIVALS = {
     "muzero": POLICIES["muzero"],
     "muzero-0.6": partial(POLICIES["muzero"], pb_c_init=0.6),

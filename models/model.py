@@ -85,9 +85,8 @@ def _grown(name: str, small: Any, array: np.ndarray) -> np.ndarray:
     if small is None:
         return 0 * array if feeds_trunk else array
     if layer.endswith("pooling") and part == "kernel":
-        small = small - small.mean(
-            1, keepdims=True
-        )  # so that a new mean of the inputs is no change
+        # Then it does not matter that the inputs' mean changes.
+        small = small - small.mean(1, keepdims=True)
     outputs = small.shape[-1]
     array[..., :outputs] = 0
     array[tuple(slice(size) for size in small.shape)] = small

@@ -125,14 +125,8 @@ class Chess(AnyChess):
     default_size = "8x8"
     size_range = (8, 8)
     start_fen = "rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq - 0 1"
-
-    @property
-    def max_moves(self) -> int:
-        return 512
-
-    @property
-    def most_legal_moves(self) -> int:
-        return 218
+    move_limit = 512
+    widest_choice = 218
 
     @cached_property
     def _targets(self) -> np.ndarray:
@@ -179,14 +173,8 @@ class GardnerChess(AnyChess):
     default_size = "5x5"
     size_range = (5, 5)
     start_fen = "rnbqk/ppppp/5/PPPPP/RNBQK w - - 0 1"
-
-    @property
-    def max_moves(self) -> int:
-        return 256
-
-    @property
-    def most_legal_moves(self) -> int:
-        return 80  # far above what play reaches; the search would ignore any more
+    move_limit = 256
+    widest_choice = 80  # far above what play reaches; the search would ignore any more
 
     @cached_property
     def _targets(self) -> np.ndarray:

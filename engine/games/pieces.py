@@ -42,6 +42,8 @@ class PieceGame(Game):
     pgx_module: ClassVar[str]
     remembered: ClassVar[int]  # positions, for the repetition rule
     repetitions_to_draw: ClassVar[int]
+    move_limit: ClassVar[int]
+    widest_choice: ClassVar[int]
 
     def __post_init__(self) -> None:
         if self.size_text != self.default_size:
@@ -60,6 +62,14 @@ class PieceGame(Game):
     @property
     def cells(self) -> int:
         return self.width * self.height
+
+    @property
+    def max_moves(self) -> int:
+        return self.move_limit
+
+    @property
+    def most_legal_moves(self) -> int:
+        return self.widest_choice
 
     def plies_to_plan_for(self, legal_moves: int) -> int:
         return PLIES_PLANNED

@@ -111,14 +111,8 @@ class Shogi(AnyShogi):
     remembered = 64
     repetitions_to_draw = 4
     DIRECTIONS = 10  # the next as many planes promote
-
-    @property
-    def max_moves(self) -> int:
-        return 512
-
-    @property
-    def most_legal_moves(self) -> int:
-        return 593
+    move_limit = 512
+    widest_choice = 593
 
     def start(self) -> PieceState:
         return self.state_of(self.pgx.INIT_PIECE_BOARD, np.zeros(2 * self.held_kinds))
@@ -166,14 +160,8 @@ class AnimalShogi(AnyShogi):
     remembered = 64
     repetitions_to_draw = 3
     STEPS = tuple((f, r) for f in (-1, 0, 1) for r in (-1, 0, 1) if f or r)  # files, ranks
-
-    @property
-    def max_moves(self) -> int:
-        return 256
-
-    @property
-    def most_legal_moves(self) -> int:
-        return 48
+    move_limit = 256
+    widest_choice = 48
 
     def start(self) -> PieceState:
         return self.state_of(self.pgx.INIT_BOARD, np.zeros(2 * self.held_kinds))

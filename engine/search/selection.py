@@ -110,10 +110,8 @@ def with_fresh_offer(tree: Tree, rule: Selection, place: Place) -> Tree:
     """Renews the offer of the move into a node, after the node's statistics have changed."""
     above = (place[0], tree.parent[place])
     sign, visits, in_flight = tree.sign[above], tree.visits[place], tree.in_flight[place]
-    proof, mean = (
-        sign * tree.proof[place],
-        _mean(rule, sign * tree.value_sum[place], visits, in_flight),
-    )
+    proof = sign * tree.proof[place]
+    mean = _mean(rule, sign * tree.value_sum[place], visits, in_flight)
     word = offers.offer(
         jnp.where(jnp.isnan(proof), mean, proof),
         _weight(tree.prior[place], visits + in_flight),
@@ -131,9 +129,8 @@ def best_of(scores: Array) -> tuple[Array, Array]:
     bits = jax.lax.bitcast_convert_type(scores, jnp.int32)
     keys = bits ^ (bits >> 31 & 2**31 - 1)
     top, count = keys.max(-1, keepdims=True), scores.shape[-1]
-    return jnp.where(keys == top, jnp.arange(count), count).min(-1), top[
-        ..., 0
-    ] > MINUS_INFINITY_KEY
+    first = jnp.where(keys == top, jnp.arange(count), count).min(-1)
+    return first, top[..., 0] > MINUS_INFINITY_KEY
 
 
 def _mean(rule: Selection, value_sum: Array, visits: Array, in_flight: Array) -> Array:
