@@ -80,7 +80,8 @@ class MctxPlayer(Player):
 @click.argument("names", nargs=-1, required=True, type=click.Choice(["plyzero", *RIVALS]))
 @click.option("--games", default=200, help="For each pair of players.")
 @click.option("--seconds", default=0.03)
-def main(names: tuple[str, ...], games: int, seconds: float) -> None:
+@click.option("--param", "changes", type=(str, str), multiple=True, help="A setting of plyzero's.")
+def main(names: tuple[str, ...], games: int, seconds: float, changes: Any) -> None:
     configure_jax()
     time.perf_counter = time.process_time
     evaluator = load_model(None, GAME).evaluator()
@@ -91,7 +92,7 @@ def main(names: tuple[str, ...], games: int, seconds: float) -> None:
     settings = Settings(
         max_time=seconds, early_stop=False, use_solver=False, num_threads=1, max_memory=10**7
     )
-    players["plyzero"] = EnginePlayer(evaluator, settings)
+    players["plyzero"] = EnginePlayer(evaluator, settings.updated(dict(changes)))
     factories = {name: lambda _, name=name: players[name] for name in names}
     openings = openings_for(GAME, read_openings(OPENINGS, GAME), seed=0)
     with tempfile.TemporaryDirectory() as folder:

@@ -24,7 +24,7 @@ def test_all_39_parameters_are_listed_and_can_be_sent_back(ask, caplog):
     assert [line for line in ask("param_mohex").split("\n") if "max_memory" not in line] == [
         line for line in listing.split("\n") if "max_memory" not in line
     ]
-    assert caplog.text.count("no effect") == 17
+    assert caplog.text.count("no effect") == 16
     assert (
         ask('param_mohex knowledge_threshold "5 9"', "param_mohex knowledge_threshold") == '"5 9"'
     )
