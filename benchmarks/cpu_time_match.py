@@ -1,4 +1,4 @@
-"""`plyzero match` on a clock that counts this process's CPU time, for our own players on one thread.
+"""`plyzero match` with this process's CPU time for a clock, for our own players on one thread.
 
 Other load on the machine then does not change the result. The arguments are the command's.
 """
