@@ -10,6 +10,7 @@ from ..engine.errors import InputError
 from ..engine.games.chess import Chess
 from ..engine.position import Position
 from ..engine.records.fen import position_from_fen
+from ..engine.search.mates import with_shortest_mate
 from ..engine.search.report import Candidate, Report
 from ..engine.search.searcher import Control
 from ..engine.search.tree import WIN_SCORE
@@ -22,6 +23,7 @@ from .uci_options import settings_of
 # The search has no depth to stop at, so each ply that is asked for doubles the simulations.
 SIMULATIONS_AT_DEPTH_0, DEEPEST = 25, 12
 ENDLESS = {"max_simulations": MAX_SIMULATIONS, "max_time": 0, "early_stop": False}
+TIME_LIMITS = ("wtime", "btime", "movetime")
 SUREST_VALUE = 0.999
 
 
@@ -88,6 +90,9 @@ class UciEngine:
                 session.settings = settings
         report = session.last_report
         assert report is not None
+        if action == report.best.action and go.numbers.keys().isdisjoint(TIME_LIMITS):
+            report = with_shortest_mate(report, go.stopped.is_set)
+            action = report.best.action
         self._inform(report)
         line = next(move.line for move in report.candidates if move.action == action)
         return " ponder ".join(report.line_text(line[:2]))

@@ -39,9 +39,11 @@ def test_it_plays_a_whole_game_on_the_clock_and_ponders(engine):
 )
 def test_it_finds_mates(engine, fen, moves, key, mirrored):
     board = chess.Board(fen).mirror() if mirrored else chess.Board(fen)
-    info = engine.analyse(board, Limit(nodes=20_000))
-    assert info["score"].relative == Mate(moves)
-    assert info["pv"][0].uci() == key.translate(str.maketrans("186", "813") if mirrored else {})
+    for seed in range(2, 8):
+        engine.analyse(chess.Board(), Limit(nodes=1))  # so that no tree is kept
+        info = engine.analyse(board, Limit(nodes=20_000), options={"seed": seed})
+        assert info["score"].relative == Mate(moves)
+        assert info["pv"][0].uci() == key.translate(str.maketrans("186", "813") if mirrored else {})
 
 
 def test_an_endless_analysis_reports_lines_until_it_is_stopped(engine):
