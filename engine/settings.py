@@ -6,6 +6,8 @@ from .declarations import Declared, setting
 
 MAX_SIMULATIONS = 1_000_000_000
 TOP_LEVEL = 10
+# The changes for a search that goes on until it is interrupted.
+ENDLESS = {"max_simulations": MAX_SIMULATIONS, "max_time": 0, "early_stop": False}
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,7 @@ from ..engine.search.evaluators import GuessEvaluator, PlayoutEvaluator
 from ..engine.search.report import Candidate, Report
 from ..engine.search.searcher import Control, node_bytes
 from ..engine.session import Decision, Session
-from ..engine.settings import MAX_SIMULATIONS, Settings
+from ..engine.settings import ENDLESS, Settings
 from ..engine.territory import Outlook, Outlooks, Territory, chains_of, judge_territory
 from ..models.catalogue import find_model, load_evaluator, shipped_names
 from ..selfplay.from_session import play_from_session
@@ -243,8 +243,7 @@ class Engine:
         position, report = self._searched(colour), None
         if not position.is_over:
             control = Control(stopped, watch, watch_seconds, excluded=excluded)
-            endless = {"max_simulations": MAX_SIMULATIONS, "max_time": 0, "early_stop": False}
-            watch(report := self.session.search(position, control, **endless))
+            watch(report := self.session.search(position, control, **ENDLESS))
         while waits and not stopped():
             time.sleep(IDLE_SECONDS)
         return report

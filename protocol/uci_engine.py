@@ -15,14 +15,13 @@ from ..engine.search.report import Candidate, Report
 from ..engine.search.searcher import Control
 from ..engine.search.tree import WIN_SCORE
 from ..engine.session import Session
-from ..engine.settings import MAX_SIMULATIONS, Settings
+from ..engine.settings import ENDLESS, Settings
 from ..models.catalogue import load_evaluator
 from .uci import Go
 from .uci_options import settings_of
 
 # The search has no depth to stop at, so each ply that is asked for doubles the simulations.
 SIMULATIONS_AT_DEPTH_0, DEEPEST = 25, 12
-ENDLESS = {"max_simulations": MAX_SIMULATIONS, "max_time": 0, "early_stop": False}
 TIME_LIMITS = ("wtime", "btime", "movetime")
 SUREST_VALUE = 0.999
 

@@ -42,19 +42,12 @@ class AnyChess(PieceGame):
     start_fen: ClassVar[str]
 
     @abstractmethod
-    def _shown(self, state: PieceState) -> Any:
-        """pgx's state."""
-
-    @abstractmethod
     def in_check(self, state: PieceState) -> Array: ...
 
     @cached_property
     @abstractmethod
     def _targets(self) -> np.ndarray:
         """[cells, planes]: where each action leads, or -1."""
-
-    def legal(self, state: PieceState) -> Array:
-        return self.pgx._legal_action_mask(self._shown(state))
 
     def _ending(self, state: PieceState, has_move: Array) -> tuple[Array, Array]:
         is_dead = self.pgx.has_insufficient_pieces(self._shown(state))

@@ -77,6 +77,10 @@ class PieceGame(Game):
     # What each game supplies
 
     @abstractmethod
+    def _shown(self, state: PieceState) -> Any:
+        """pgx's state."""
+
+    @abstractmethod
     def _moved(self, state: PieceState, action: Array) -> tuple[Array, Array, Array]:
         """The board and extras, still from the mover's side, and whether it can never be undone."""
 
@@ -118,6 +122,9 @@ class PieceGame(Game):
         after = self.state_of(*self._flipped(board, extras), 1 - state.to_play, quiet)
         earlier = jnp.where(is_final, 0, state.keys[:-1])
         return after._replace(keys=jnp.concatenate([after.keys[:1], earlier]))
+
+    def legal(self, state: PieceState) -> Array:
+        return self.pgx._legal_action_mask(self._shown(state))
 
     def outcome(self, state: PieceState) -> Outcome:
         has_lost, is_drawn = self._ending(state, self.legal(state).any())

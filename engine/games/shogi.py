@@ -121,9 +121,6 @@ class Shogi(AnyShogi):
         board, hands = (jnp.asarray(array, jnp.int32) for array in (state.board, state.extras))
         return self.pgx.GameState(board=board, hand=hands.reshape(2, -1))
 
-    def legal(self, state: PieceState) -> Array:
-        return self.pgx._legal_action_mask(self._shown(state))
-
     def _moved(self, state: PieceState, action: Array) -> tuple[Array, Array, Array]:
         shown = self._shown(state)
         move = self.pgx.Action._from_dlshogi_action(shown, action)
@@ -169,9 +166,6 @@ class AnimalShogi(AnyShogi):
     def _shown(self, state: PieceState) -> Any:
         board, hands = (jnp.asarray(array, jnp.int32) for array in (state.board, state.extras))
         return self.pgx.State(_board=board, _hand=hands.reshape(2, -1))
-
-    def legal(self, state: PieceState) -> Array:
-        return self.pgx._legal_action_mask(self._shown(state))
 
     def _moved(self, state: PieceState, action: Array) -> tuple[Array, Array, Array]:
         move, shown = self.pgx.Action._from_label(action), self._shown(state)
