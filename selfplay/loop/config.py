@@ -25,6 +25,9 @@ class NetworkShape(Declared):
 class Stage(NetworkShape):
     boardsize: str = setting("", "The board of this stage.")
     positions: int = setting(0, "Positions to play before the next stage begins.")
+    weight: float = setting(
+        1.0, "Once it is over, its part of `replay.earlier_sizes_share`, against others'.", high=1e6
+    )
 
 
 @dataclass(frozen=True)
@@ -91,7 +94,7 @@ class LoopConfig(Declared):
         text = read_text(path)
         try:
             return self.merged(tomllib.loads(text))
-        except (tomllib.TOMLDecodeError, InputError) as error:
+        except (RecursionError, ValueError) as error:
             raise InputError(f"{path}: {error}") from error
 
     def to_toml(self) -> str:

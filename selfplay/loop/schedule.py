@@ -19,6 +19,7 @@ class Step(NamedTuple):
     game: Game
     architecture: Architecture
     ends_at: float  # positions since the run began
+    weight: float = 1.0
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ class Schedule:
         steps, shape, positions = [], final, 0
         for stage in stages:
             shape, positions = _resolved(stage, shape), positions + stage.positions
-            steps.append(Step(config.board(stage.boardsize), shape, positions))
+            steps.append(Step(config.board(stage.boardsize), shape, positions, stage.weight))
         steps.append(Step(config.board(), final, float("inf")))
         shapes = [step.architecture for step in steps]
         for small, large in [*itertools.pairwise(shapes), (current or final, final)]:
@@ -55,9 +56,12 @@ class Schedule:
 
     def draw_board(self, positions: int, random: np.random.Generator) -> Game:
         current = self.step_at(positions).game
-        earlier = [s.game for s in self.steps if s.ends_at <= positions and s.game != current]
-        if earlier and random.random() < self.earlier_sizes_share:
-            return earlier[random.integers(len(earlier))]
+        earlier = [
+            step for step in self.steps if step.ends_at <= positions and step.game != current
+        ]
+        weights = np.array([step.weight for step in earlier])
+        if weights.any() and random.random() < self.earlier_sizes_share:
+            return earlier[random.choice(len(earlier), p=weights / weights.sum())].game
         return current
 
 

@@ -111,7 +111,17 @@ def test_smaller_boards_stay_in_the_mix():
     late = [schedule.draw_board(10**7, random).width for _ in range(1000)]
     assert set(late) == {5, 7, 9, 11}
     assert 850 < late.count(11) < 950
-    assert Schedule.of(LoopConfig(), TINY, True).step_at(0) == (Hex(11, 11), TINY, math.inf)
+    assert Schedule.of(LoopConfig(), TINY, True).step_at(0)[:3] == (Hex(11, 11), TINY, math.inf)
+
+
+def test_stages_share_the_mix_by_their_weights():
+    stages = "".join(
+        f"[[stages]]\nboardsize = {n}\nweight = {w}\n" for n, w in ((2, 0), (3, 1), (5, 3))
+    )
+    config = config_of("[replay]\nearlier_sizes_share = 1\n" + stages)
+    schedule, random = Schedule.of(config, None, False), np.random.default_rng(0)
+    drawn = [schedule.draw_board(0, random).width for _ in range(1000)]
+    assert set(drawn) == {3, 5} and 700 < drawn.count(5) < 800
 
 
 def test_someone_elses_folder_is_left_alone(tmp_path):
