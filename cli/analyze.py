@@ -11,7 +11,7 @@ from typing import Any
 import click
 
 from ..engine.declarations import Declaration
-from ..engine.errors import InputError
+from ..engine.errors import InputError, printable
 from ..engine.files import check_writable, write_atomically
 from ..engine.games import Game
 from ..engine.records.formats import read_files
@@ -22,7 +22,6 @@ from ..selfplay.review import Finding, Review, Reviewer
 from ..selfplay.review_reports import annotated_sgf, figures_of, win_rate_picture
 from . import options
 from .display import Display
-from .terminal_board import printable
 
 GAMES_A_PICTURE = 12
 MOST_SIMULATIONS = 100_000

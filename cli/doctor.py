@@ -114,5 +114,5 @@ def _launcher() -> list[str]:
 
 
 def _cache_state() -> str:
-    is_warm = os.access(cache_folder(), os.W_OK)
+    is_warm = os.path.isdir(cache_folder()) and os.access(cache_folder(), os.W_OK)  # noqa: PTH112
     return f"{cache_folder()} ({'warm' if is_warm else 'not writable, so every start compiles'})"

@@ -16,6 +16,7 @@ import numpy as np
 from ..engine.clock import Clock
 from ..engine.declarations import Declaration
 from ..engine.errors import InputError
+from ..engine.files import read_bytes
 from ..engine.games import Game
 from ..engine.search.evaluators import Evaluator, PlayoutEvaluator
 from ..engine.settings import MAX_SIMULATIONS, TOP_LEVEL, Settings
@@ -26,6 +27,8 @@ from ..selfplay.match.baselines import DEFAULT_DEPTH, ExpertPlayer, LookaheadPla
 from ..selfplay.match.players import BatchedPlayer, EnginePlayer, Player, RandomPlayer
 from ..selfplay.td.learner import Learner
 
+DEFAULT_SIMULATIONS = 200
+DEFAULT_TIMEOUT = 120  # seconds, beyond its thinking time, before a silent program forfeits
 GTP_PREFIX = "gtp:"
 WITHOUT_SEARCH = ("random", "rule-based", "expert", "lookahead")
 # Beyond this a batch of trees takes too much memory, and one tree fills a network call anyway.
@@ -121,6 +124,8 @@ def _program(word: str, settings: Settings) -> Entrant:
     """`PROGRAM ARGUMENTS; GTP COMMAND; ...`. No shell is involved."""
     lexer = shlex.shlex(word.removeprefix(GTP_PREFIX), posix=True, punctuation_chars=";")
     lexer.whitespace_split, lexer.commenters = True, ""
+    if os.sep == "\\":
+        lexer.escape = ""
     try:
         words = list(lexer)
     except ValueError as error:
@@ -145,7 +150,7 @@ def _own(word: str, game: Game, settings: Settings) -> Entrant:
     if source == "playouts":
         return Entrant(name, {"player": source, **settings.values()}, settings, PlayoutEvaluator())
     path = find_model(source, game)
-    terms = {"weights": hashlib.sha256(path.read_bytes()).hexdigest()}
+    terms = {"weights": hashlib.sha256(read_bytes(path)).hexdigest()}
     # A table plays its own best move, unless settings of the search follow its name.
     if table.is_table(path) and changes.keys() <= {"seed"}:
         greedy = partial(Learner.frozen, table.ValueTable.load(path, game))

@@ -12,6 +12,7 @@ import click
 from ..engine.devices import on_cpu
 from ..engine.errors import InputError
 from ..engine.files import exclusive_folder
+from ..engine.memory import check_fits
 from ..engine.runtime import available_cores, limit_threads
 from ..models.catalogue import load_model
 from ..selfplay.loop.cluster import cluster_pool
@@ -25,6 +26,7 @@ from . import options
 from .display import Display, print_figures
 
 PLOT_SECONDS = 120
+WORKER_BYTES = 400e6  # at the least
 
 
 @click.command()
@@ -56,6 +58,7 @@ def loop(
     """
     deadline = time.monotonic() + (minutes or math.inf) * 60
     run_folder = RunFolder(folder)
+    run_folder.check_usable()
     settings = _settings(run_folder, config, flags)
     board = settings.board()
     if not ray:
@@ -104,6 +107,7 @@ def _pool(workers: int | None, ray: str | None) -> Pool:
     if not on_cpu() and (workers or 1) > 1:
         raise InputError("one worker drives all of this host's accelerators; leave out --workers")
     size = workers or (available_cores() if on_cpu() else 1)
+    check_fits(size * WORKER_BYTES, "--workers")
     return InlinePool() if size == 1 else RemotePool(ProcessWorker, size)
 
 

@@ -1,20 +1,15 @@
 """The `plyzero` command. With no subcommand it is the GTP engine."""
 
 import importlib
-import logging
-import signal
-import sys
 from typing import Any
 
 import click
 
-from ..engine.errors import InputError, describe
-from ..engine.runtime import configure_jax
 from ..engine.settings import Settings
 from ..engine.version import VERSION
 from . import options
 from .gtp import LOG_LEVELS, configure_log, serve_gtp
-from .stdio import INTERRUPTED_STATUS
+from .process import run
 
 LOG_FLAGS = ("quiet", "verbose", "use_logfile", "logfile_name", "logfile_level")
 
@@ -83,25 +78,4 @@ def plyzero(context: click.Context, **flags: Any) -> None:
 
 
 def main() -> None:
-    configure_jax()
-    logger = logging.getLogger("plyzero")
-    logger.addHandler(logging.StreamHandler())
-    logger.setLevel(logging.INFO)
-    logger.propagate = False
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
-        plyzero(prog_name="plyzero", standalone_mode=False)
-    except click.NoSuchOption as error:
-        usage = " ".join(error.ctx.get_usage().split()) if error.ctx else ""
-        _fail(f"{error.format_message()} {usage} (see --help)", 1)
-    except click.ClickException as error:
-        _fail(error.format_message(), 1)
-    except (InputError, OSError) as error:
-        _fail(describe(error), 1)
-    except (click.Abort, KeyboardInterrupt):
-        _fail("interrupted", INTERRUPTED_STATUS)
-
-
-def _fail(message: str, status: int) -> None:
-    click.echo(f"plyzero: {message}", err=True)
-    sys.exit(status)
+    run(plyzero, "plyzero")

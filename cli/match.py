@@ -19,10 +19,9 @@ from ..selfplay.match.ledger import Ledger
 from ..selfplay.match.tournament import PlayerFactory, play_match, sequential_test, summary
 from . import options
 from .display import Display
-from .entrants import parse_entrants
+from .entrants import DEFAULT_SIMULATIONS, DEFAULT_TIMEOUT, parse_entrants
 
-DEFAULT_SIMULATIONS = 200
-DEFAULT_TIMEOUT = 120
+MOST_PARALLEL = 256
 
 
 @click.command()
@@ -34,7 +33,12 @@ DEFAULT_TIMEOUT = 120
 @click.option("--time", "seconds", type=options.POSITIVE, help="Seconds a move.")
 @click.option("--clock", type=options.COUNT, help="Seconds a side for a game; more forfeits it.")
 @click.option("--openings", type=options.FILE, help="One opening a line.  [default: random]")
-@click.option("--parallel", type=options.COUNT, default=1, help="Sets of players at work at once.")
+@click.option(
+    "--parallel",
+    type=click.IntRange(1, MOST_PARALLEL),
+    default=1,
+    help="Sets of players at work at once.",
+)
 @click.option("--sprt", type=(float, float), metavar="LOW HIGH", help="Stop on a verdict, in Elo.")
 @click.option("--timeout", type=options.POSITIVE, help="Seconds before a silent program forfeits.")
 @click.option("--out", type=options.FOLDER, help="For results and SGF.  [default: match-<code>]")

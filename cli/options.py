@@ -13,7 +13,7 @@ from ..engine.errors import InputError
 
 FILE = click.Path(dir_okay=False, path_type=Path)
 FOLDER = click.Path(file_okay=False, path_type=Path)
-COUNT = click.IntRange(1)
+COUNT = click.IntRange(1, 10**9)
 SEED = click.IntRange(0, 2**32 - 1)
 RECORDS = click.Path(path_type=Path)  # a file, or a folder of .npy files
 
@@ -68,7 +68,7 @@ class DeclaredType(click.ParamType):
             self.fail(str(error), param, ctx)
 
 
-POSITIVE = DeclaredType(Declaration(1.0, "", low=0.001))
+POSITIVE = DeclaredType(Declaration(1.0, "", low=0.001, high=1e7))
 
 
 def declared(settings: type[Declared], *names: str) -> Callable[[Any], Any]:

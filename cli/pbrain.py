@@ -1,16 +1,15 @@
 """`pbrain-plyzero`: Gomoku over the Gomocup protocol, on stdin and stdout."""
 
-import logging
 import os
 from collections.abc import Iterator
 
 import click
 
-from ..engine.runtime import configure_jax
 from ..engine.settings import Settings
 from ..engine.version import VERSION
 from ..protocol.gomocup import Brain
 from . import options
+from .process import run
 from .stdio import Send, serve_and_exit
 
 
@@ -19,10 +18,8 @@ from .stdio import Send, serve_and_exit
 @options.declared(Settings, "level")
 @options.seed
 @click.version_option(VERSION, message="pbrain-plyzero %(version)s")
-def main(model: str | None, level: int, seed: int) -> None:
+def pbrain(model: str | None, level: int, seed: int) -> None:
     """A Gomoku brain for Piskvork, c-gomoku-cli and other Gomocup managers."""
-    configure_jax()
-    logging.basicConfig(format="%(message)s")
     # The solver takes seconds to load, and a tournament's clock runs from the process's start.
     settings = Settings(level=level, seed=seed, use_solver=False, num_threads=1)
 
@@ -33,3 +30,7 @@ def main(model: str | None, level: int, seed: int) -> None:
         Brain(model, settings, answer).serve(lines)
 
     serve_and_exit(serve)
+
+
+def main() -> None:
+    run(pbrain, "pbrain-plyzero")

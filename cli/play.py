@@ -16,11 +16,10 @@ from ..engine.settings import TOP_LEVEL, Settings
 from ..models.catalogue import load_evaluator
 from ..selfplay.match.players import EnginePlayer
 from . import options
-from .entrants import Entrant, parse_entrants
+from .entrants import DEFAULT_TIMEOUT, Entrant, parse_entrants
 from .terminal_game import Seat, TerminalGame
 
 PERSON, ENGINE = "human", "engine"
-PATIENCE = 120  # seconds, beyond its thinking time, before a silent program forfeits
 
 
 @click.command()
@@ -67,7 +66,7 @@ def play(
         entrant = _engine(evaluator(), settings) if word == ENGINE else next(entrants)
         if entrant.thinks_for_ever:
             raise InputError(f"{word} has neither a time limit nor a limit on simulations")
-        player = entrant.make((colour,), False, PATIENCE + 2 * seconds, None)
+        player = entrant.make((colour,), False, DEFAULT_TIMEOUT + 2 * seconds, None)
         return Seat(entrant.name, stack.enter_context(closing(player)))
 
     with ExitStack() as stack:

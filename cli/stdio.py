@@ -1,15 +1,12 @@
 """An engine's process: stdout carries its protocol and nothing else, and it exits at once."""
 
-import contextlib
 import os
-import sys
 import threading
 from collections.abc import Callable, Iterator
 from typing import NoReturn
 
-from ..engine.errors import InputError, describe
-
-INTERRUPTED_STATUS = 130
+from ..engine.limits import LONGEST_LINE
+from .process import exit_at_once, status_of
 
 Send = Callable[[str], None]
 
@@ -25,16 +22,15 @@ def serve_and_exit(serve: Callable[[Iterator[str], Send], None]) -> NoReturn:
             replies.write(text.encode(errors="replace"))
             replies.flush()
 
-    status = 0
-    try:
-        serve((line.decode(errors="surrogateescape") for line in sys.stdin.buffer), send)
-    except BrokenPipeError:
-        pass
-    except KeyboardInterrupt:
-        status = INTERRUPTED_STATUS
-    except (InputError, OSError) as error:
-        print(f"plyzero: {describe(error)}", file=sys.stderr)
-        status = 1
-    with contextlib.suppress(OSError):
-        sys.stderr.flush()
-    os._exit(status)  # the client waits for this, and a background compilation cannot be stopped
+    # A client may end the conversation by hanging up.
+    exit_at_once(status_of(lambda: serve(_lines_of_stdin(), send), if_pipe_closes=0))
+
+
+def _lines_of_stdin() -> Iterator[str]:
+    """Of a line that is too long, only enough is kept to show that it is."""
+    with open(0, encoding="utf-8", errors="surrogateescape", newline="\n", closefd=False) as stdin:
+        while line := stdin.readline(LONGEST_LINE + 1):
+            rest = line
+            while rest and not rest.endswith("\n"):
+                rest = stdin.readline(LONGEST_LINE)
+            yield line.removesuffix("\n")

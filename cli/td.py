@@ -26,8 +26,7 @@ from ..selfplay.td.random_walk import RandomWalk
 from ..selfplay.td.score import examiner
 from . import options
 from .display import Display, print_figures
-from .entrants import parse_entrants
-from .match import DEFAULT_SIMULATIONS, DEFAULT_TIMEOUT
+from .entrants import DEFAULT_SIMULATIONS, DEFAULT_TIMEOUT, parse_entrants
 from .terminal_game import Seat, TerminalGame
 
 LEARNER, SELF, EXPERT, PUPIL = "learner", "self", "expert", "td"
@@ -38,7 +37,7 @@ GAMES_PER_UPDATE = 100
 @click.command()
 @options.game_option("tictactoe", "A small game, or randomwalk.")
 @options.boardsize
-@click.option("--games", type=click.IntRange(0), default=10_000, help="Games of training.")
+@click.option("--games", type=click.IntRange(0, 10**9), default=10_000, help="Games of training.")
 @click.option(
     "--opponent",
     "opponents",
@@ -157,7 +156,7 @@ class _School:
 
 
 def _walk(size: str | None) -> RandomWalk:
-    if size and not size.isdecimal():
+    if size and not (size.isdecimal() and len(size) < 10):
         raise InputError(f"the size of a random walk is its number of states, not {size!r}")
     return RandomWalk(int(size or RandomWalk.default_size))
 

@@ -15,11 +15,6 @@ WOOD, WINNING = "on color(137)", "on color(64)"
 BRACKETS = "bold color(226)"
 
 
-def printable(text: str) -> str:
-    """Names come from files, and must not steer the terminal."""
-    return "".join(letter if letter.isprintable() else "?" for letter in text)
-
-
 def piece(sign: int, has_colour: bool) -> Text:
     letter, style = PIECES[sign]
     return Text(STONE if sign and has_colour else letter, style)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from rich.console import Console
 from rich.text import Text
 
-from ..engine.errors import IllegalMoveError, InputError
+from ..engine.errors import IllegalMoveError, InputError, describe, printable
 from ..engine.games import colour_sign
 from ..engine.position import Position
 from ..engine.records.line import Line
@@ -16,7 +16,7 @@ from ..engine.records.record import Ending, GameRecord
 from ..engine.search.evaluators import Evaluator
 from ..selfplay.match.players import RESIGN, ForfeitError, Player
 from ..selfplay.verdicts import Verdict, final_verdict
-from .terminal_board import WOOD, board_text, piece, printable
+from .terminal_board import WOOD, board_text, piece
 
 COMMANDS = "undo, hint, resign or quit"
 
@@ -129,7 +129,7 @@ class TerminalGame:
                 if self._obey(word.strip()):
                     return
             except InputError as error:
-                self._say(f"{error}. Try again, or type help.", "red")
+                self._say(f"{describe(error)}. Try again, or type help.", "red")
 
     def _obey(self, word: str) -> bool:
         """False if the person is still to be asked."""

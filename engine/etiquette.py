@@ -40,11 +40,11 @@ def etiquette_of(position: Position, evaluator: Evaluator, settings: Settings) -
         return Etiquette()
     territory, cells = judge_territory(position, evaluator), game.width * game.height
     deficit = -colour_sign(position.to_play) * territory.expected_margin
-    is_late = len(position.moves) > EARLIEST_RESIGNATION * cells
+    is_late = position.ply > EARLIEST_RESIGNATION * cells
     etiquette = Etiquette(may_resign=is_late and deficit > HOPELESS_DEFICIT * cells)
     if not settings.leave_dead_stones:
         return etiquette
-    opponent_passed = bool(position.moves) and position.moves[-1].action == passing
+    opponent_passed = position.last_action == passing
     open_points = (territory.sureness < (SURE_AFTER_PASS if opponent_passed else SURE)).sum()
     if open_points > NEARLY_SETTLED * cells:
         return etiquette._replace(excluded=(passing,))

@@ -16,26 +16,9 @@ SWAP_TURN = 2  # the place in the line of the position after a swap
 class History:
     """Every method either succeeds or raises InputError and changes nothing."""
 
-    def __init__(self, start: Position) -> None:
-        self._line = [start]
-        self._has_swap = False
-
-    @classmethod
-    def of_record(cls, record: GameRecord, komi: float) -> "History":
-        """`komi` applies if the record has none."""
-        start = Position.start(record.game, komi if record.komi is None else record.komi)
-        history = cls(start.replay(record.moves[: record.setup])[-1])
-        moves = record.moves_as_played()
-        for index, (colour, action) in enumerate(moves):
-            history.play(colour, action)
-            if record.swap and index == 0:
-                history.swap()
-                history._line[SWAP_TURN] = history.position_for(
-                    BLACK if record.swap == "pieces" else WHITE
-                )
-        if record.next_colour is not None and not record.swap:
-            history._line[-1] = history.position.with_turn(record.next_colour)
-        return history
+    def __init__(self, start: Position, *later: Position, has_swap: bool = False) -> None:
+        self._line = [start, *later]
+        self._has_swap = has_swap
 
     @property
     def position(self) -> Position:
@@ -51,8 +34,7 @@ class History:
 
     @property
     def can_swap(self) -> bool:
-        moves = self.position.moves
-        return self.turns == len(moves) == 1 and moves[0].colour == BLACK
+        return self.turns == self.position.ply == 1 and self.position.moves[0].colour == BLACK
 
     def position_for(self, colour: int | None) -> Position:
         """With that colour to move or, for None, whoever's turn it appears to be."""
@@ -90,7 +72,7 @@ class History:
             self.game,
             position.moves,
             result,
-            setup=len(self._line[0].moves),
+            setup=self._line[0].ply,
             swap=swap,
             komi=position.komi,
         )

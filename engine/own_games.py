@@ -5,6 +5,7 @@ that, and no reader of a file does. This module needs no JAX, so the GTP handsha
 """
 
 import importlib
+import os
 import sys
 import traceback
 from pathlib import Path
@@ -37,7 +38,8 @@ def _import_class(reference: str) -> Any:
         raise InputError(
             f"write a game of your own as module:Class or file.py:Class, not {reference}"
         )
-    module = _import_file(Path(source).expanduser()) if is_file else _import(source, Path.cwd())
+    path = Path(os.path.expanduser(source))  # noqa: PTH111 (never raises)
+    module = _import_file(path) if is_file else _import(source, Path.cwd())
     if not hasattr(module, name):
         raise InputError(f"{getattr(module, '__file__', None) or source} has no class {name}")
     return getattr(module, name)

@@ -1,21 +1,21 @@
 """A position with its history, for code that runs on the host one move at a time."""
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
 from .compiling import compiled
 from .errors import IllegalMoveError
 from .games import Game, State
+from .trail import Move, Trail
 
-
-class Move(NamedTuple):
-    colour: int
-    action: int
+MOVES_IN_ONE_CALL = 128
 
 
 class _Facts(NamedTuple):
@@ -34,8 +34,13 @@ def _facts_of(game: Game, state: State) -> _Facts:
     return _Facts(state, game.to_play(state), game.legal(state), over, black_value, keys)
 
 
-def _keys_of(facts: _Facts) -> list[int]:
-    low, high = np.asarray(facts.keys_after, np.uint64)
+def _on_host(arrays: Any) -> Any:
+    """As `jax.device_get`, which takes twice as long over small arrays."""
+    return jax.tree.map(np.asarray, arrays)
+
+
+def _joined(halves: Any) -> list[int]:
+    low, high = np.asarray(halves, np.uint64)
     return (high << 32 | low).tolist()
 
 
@@ -53,6 +58,21 @@ def _turned(game: Game, state: State, colour: int) -> State:
 @compiled(static_argnums=0)
 def _stepped(game: Game, state: State, action: int) -> State:
     return game.step(state, action)
+
+
+@compiled(static_argnums=0)
+def _stepped_often(game: Game, state: State, moves: Any, count: int) -> tuple[State, Array, Array]:
+    """After `count` (colour, action) pairs; what was legal at each, and the keys after it."""
+
+    def play(index: Array, carry: tuple[State, Array, Array]) -> tuple[State, Array, Array]:
+        (state, legal, keys), (colour, action) = carry, moves[index]
+        state = game.with_turn(state, colour)
+        if (keys_after := game.keys_after(state)) is not None:
+            keys = keys.at[:, index].set(keys_after[:, action])
+        return game.step(state, action), legal.at[index].set(game.legal(state)), keys
+
+    legal = jnp.zeros((len(moves), game.num_actions), bool)
+    return jax.lax.fori_loop(0, count, play, (state, legal, jnp.zeros((2, len(moves)), jnp.uint32)))
 
 
 @compiled(static_argnums=0)
@@ -76,15 +96,27 @@ class Position:
 
     game: Game
     komi: float
-    moves: tuple[Move, ...]
+    trail: Trail = field(repr=False)
     _facts: _Facts = field(repr=False)
-    _earlier_keys: frozenset[int] = field(default=frozenset(), repr=False)
 
     @classmethod
     def start(cls, game: Game, komi: float | None = None, state: State = None) -> Self:
         """The game's own start, unless a `state` is given."""
-        komi = game.default_komi or 0.0 if komi is None else komi
-        return cls(game, komi, (), jax.device_get(_facts_of(game, _started(game, komi, state))))
+        komi = game.komi_or_default(komi)
+        return cls(game, komi, Trail(), _on_host(_facts_of(game, _started(game, komi, state))))
+
+    @property
+    def moves(self) -> tuple[Move, ...]:
+        return self.trail.moves
+
+    @property
+    def ply(self) -> int:
+        """How many moves there have been."""
+        return self.trail.length
+
+    @property
+    def last_action(self) -> int | None:
+        return None if (move := self.trail.last) is None else move.action
 
     @property
     def state(self) -> State:
@@ -141,11 +173,11 @@ class Position:
     def play(self, action: int) -> "Position":
         """The position after a move by the side to move. Raises IllegalMoveError."""
         self.check_legal(action)
-        keys, moves = self._earlier_keys, (*self.moves, Move(self.to_play, int(action)))
-        if self._facts.keys_after is not None and (key := _keys_of(self._facts)[action]):
-            keys |= {key}
-        state = _stepped(self.game, self.state, int(action))
-        return self._with(state, moves=moves, _earlier_keys=keys)
+        action, keys = int(action), self._facts.keys_after
+        trail = self.trail.extended(
+            [Move(self.to_play, action)], [0] if keys is None else _joined(keys[:, [action]])
+        )
+        return self._with(_stepped(self.game, self.state, action), trail=trail)
 
     def play_text(self, text: str) -> "Position":
         return self.play(self.game.parse_move(self.state, text))
@@ -157,6 +189,31 @@ class Position:
             line.append(line[-1].with_turn(colour).play(action))
         return line
 
+    def after_all(
+        self, moves: Sequence[Move], others: Sequence[Sequence[int]] = ()
+    ) -> "Position | None":
+        """The end of `replay`, many times faster, or None if a move is illegal.
+
+        `others` has, for each move, further actions that must have been legal in its place.
+        """
+        state, keys = self.state, []
+        for first in range(0, len(moves), MOVES_IN_ONE_CALL):
+            part = slice(first, first + MOVES_IN_ONE_CALL)
+            padded, count = np.zeros((MOVES_IN_ONE_CALL, 2), np.int32), len(moves[part])
+            padded[:count] = list(map(tuple, moves[part]))
+            state, legal, halves = _on_host(_stepped_often(self.game, state, padded, count))
+            if not legal[np.arange(count), padded[:count, 1]].all():
+                return None
+            if not all(
+                legal[row, actions].all() for row, actions in enumerate(others[part]) if actions
+            ):
+                return None
+            keys += _joined(halves)[:count]
+        boards = list(filter(None, keys))
+        if len(set(boards)) < len(boards) or any(self.trail.have_come(boards)):
+            return None
+        return self._with(state, trail=self.trail.extended(list(moves), keys)) if moves else self
+
     def digest(self) -> str:
         """Sixteen hexadecimal digits that stand for the board and the side to move."""
         text = f"{self.to_play} {self.game.draw(self.state)}"
@@ -167,9 +224,11 @@ class Position:
 
     def _with(self, state: State, **changes: Any) -> "Position":
         """Bars the repetitions that the state's own short memory has missed."""
-        facts = jax.device_get(_facts_of(self.game, state))
-        if keys := changes.get("_earlier_keys", self._earlier_keys):
-            repeats = np.array([key in keys for key in _keys_of(facts)])
+        facts = _on_host(_facts_of(self.game, state))
+        if facts.keys_after is not None:
+            repeats = np.array(
+                changes.get("trail", self.trail).have_come(_joined(facts.keys_after))
+            )
             if np.any(repeats & facts.legal):
-                facts = jax.device_get(_facts_of(self.game, _barred(self.game, state, repeats)))
+                facts = _on_host(_facts_of(self.game, _barred(self.game, state, repeats)))
         return replace(self, _facts=facts, **changes)

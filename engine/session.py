@@ -14,6 +14,7 @@ from .etiquette import as_searched, etiquette_of
 from .games import BLACK, WHITE, Game
 from .history import History
 from .levels import LEVELS, sampled, sampled_by_prior
+from .memory import check_fits
 from .position import Move, Position
 from .search.blends import blended
 from .search.evaluators import Evaluator
@@ -50,7 +51,10 @@ class Session:
         return self.history.game
 
     def configure(self, changes: Mapping[str, Any]) -> None:
-        self.settings = self.settings.updated(changes)
+        settings = self.settings.updated(changes)
+        if "max_memory" in changes:
+            check_fits(settings.max_memory, "max_memory")
+        self.settings = settings
         self.max_time_was_set |= "max_time" in changes
         if "seed" in changes:
             self.reseed()
@@ -107,19 +111,38 @@ class Session:
                 self._searcher.search(position, self.evaluator, settings, Control(interrupted))
 
     def decide(
-        self, position: Position, control: Control, started: float | None = None
+        self, position: Position, control: Control, started: float | None = None, **changes: Any
     ) -> Decision:
         """What to do in `position`, within the level and the mover's clock. Nothing is played.
 
-        `started` is the `time.perf_counter()` at which the mover's clock began to run.
+        `started` is the `time.perf_counter()` at which the mover's clock began to run. `changes` to
+        the settings last for this move.
         """
+        usual = self.settings
+        self.settings = usual.updated(changes) if changes else usual
+        try:
+            return self._decide(position, control, started or time.perf_counter())
+        finally:
+            self.settings = usual
+
+    def charge(self, colour: int, seconds: float) -> None:
+        if colour in self.clocks:
+            self.clocks[colour] = self.clocks[colour].after_move(seconds)
+
+    def share_lower_clock(self) -> None:
+        """After a swap it is not yet known which player has which colour."""
+        if self.clocks:
+            lower = min(self.clocks.values(), key=lambda clock: clock.main)
+            self.clocks = dict.fromkeys(self.clocks, lower)
+
+    def _decide(self, position: Position, control: Control, started: float) -> Decision:
         settings, level = self.settings, LEVELS[self.settings.level]
         position = as_searched(position, settings)
         if position.is_over:
             return "resign"
-        control = self._on_the_clock(position, control, started or time.perf_counter())
+        control = self._on_the_clock(position, control, started)
         simulations = min(settings.max_simulations, level.simulations)
-        if settings.allow_swap and not position.moves and position.to_play == BLACK:
+        if settings.allow_swap and not position.ply and position.to_play == BLACK:
             return self._balanced_opening(position, control, simulations)
         etiquette = etiquette_of(position, self.evaluator, settings)
         if etiquette.due is not None and etiquette.due not in control.excluded:
@@ -137,19 +160,9 @@ class Session:
             return "resign"
         if level.temperature:
             return sampled_by_prior(report, level, self._random)
-        if len(position.moves) < settings.sampled_moves:
+        if position.ply < settings.sampled_moves:
             return sampled(report, [move.share for move in report.candidates], self._random)
         return report.best.action
-
-    def charge(self, colour: int, seconds: float) -> None:
-        if colour in self.clocks:
-            self.clocks[colour] = self.clocks[colour].after_move(seconds)
-
-    def share_lower_clock(self) -> None:
-        """After a swap it is not yet known which player has which colour."""
-        if self.clocks:
-            lower = min(self.clocks.values(), key=lambda clock: clock.main)
-            self.clocks = dict.fromkeys(self.clocks, lower)
 
     def _on_the_clock(self, position: Position, control: Control, started: float) -> Control:
         if not (clock := self.clocks.get(position.to_play)):

@@ -10,10 +10,21 @@ import safetensors
 import safetensors.numpy
 
 from .errors import InputError
-from .files import write_atomically
+from .files import check_size, write_atomically
+from .limits import LARGEST_BINARY_FILE
 
 HEADER_KEY = "plyzero"
 UNRELEASED_ADVICE = "it predates the first release. `plyzero train` can fit a network to its games"
+UNREADABLE = (safetensors.SafetensorError, AttributeError, RecursionError, TypeError, ValueError)
+
+
+def header_of(path: Path) -> dict[str, Any]:
+    """Without the arrays. It is empty if there is none that can be read."""
+    try:
+        with safetensors.safe_open(path, "numpy") as file:
+            return dict(json.loads((file.metadata() or {})[HEADER_KEY]))
+    except (OSError, KeyError, *UNREADABLE):
+        return {}
 
 
 @dataclass(frozen=True)
@@ -30,27 +41,32 @@ class TensorFormat:
         if not path.is_file():
             raise InputError(f"cannot read {path}: no such file")
         try:
+            check_size(path, path.stat().st_size, LARGEST_BINARY_FILE)
             with safetensors.safe_open(path, "numpy") as file:
-                header = self._checked(path, (file.metadata() or {}).get(HEADER_KEY, "{}"))
+                header = json.loads((file.metadata() or {}).get(HEADER_KEY, "{}"))
+                self.check(path, header if isinstance(header, dict) else {})
                 return header, {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+        except InputError:
+            raise
         except OSError as error:
             raise InputError(f"cannot read {path}: {error.strerror or error}") from error
-        except (safetensors.SafetensorError, json.JSONDecodeError, TypeError) as error:
+        except UNREADABLE as error:
             raise self.damaged(path, error) from error
 
     def damaged(self, path: Path, cause: object) -> InputError:
         return InputError(f"{path} is damaged, or is not a plyzero {self.kind} file: {cause}")
 
-    def _checked(self, path: Path, text: str) -> dict[str, Any]:
-        header = json.loads(text)
-        kind = header.get("kind") if isinstance(header, dict) else None
-        if kind != self.kind:
+    def check(self, path: Path, header: dict[str, Any]) -> None:
+        if (kind := header.get("kind")) != self.kind:
             cause = f"it is a {kind} file" if kind else "it has no plyzero header"
             raise InputError(f"{path} is not a plyzero {self.kind} file: {cause}")
-        if (version := header.get("version")) != self.version:
-            is_older = isinstance(version, int) and version < self.version
-            raise InputError(
-                f"{path} has {self.kind} format version {version}, and this plyzero reads version"
-                f" {self.version}; {UNRELEASED_ADVICE if is_older else 'upgrade plyzero'}"
-            )
-        return header
+        check_version(path, self.kind, header.get("version"), self.version)
+
+
+def check_version(path: Path, kind: str, version: object, known: int) -> None:
+    if version != known:
+        is_older = isinstance(version, int) and version < known
+        raise InputError(
+            f"{path} has {kind} format version {version}, and this plyzero reads version"
+            f" {known}; {UNRELEASED_ADVICE if is_older else 'upgrade plyzero'}"
+        )

@@ -4,6 +4,7 @@ Wherever an evaluator is wanted, a tabular learner's file may stand in for a net
 """
 
 import logging
+import os
 from pathlib import Path
 
 from ..engine.errors import InputError
@@ -30,7 +31,7 @@ def shipped_names(game: Game) -> list[str]:
 def find_model(name: str, game: Game) -> Path:
     if name.removesuffix(SUFFIX) in shipped_names(game) and not Path(name).is_file():
         return SHIPPED_FOLDER / (name.removesuffix(SUFFIX) + SUFFIX)
-    path = Path(name).expanduser()
+    path = Path(os.path.expanduser(name))  # noqa: PTH111 (never raises)
     if path.suffix == ".pb":
         raise InputError(f"{path} is a TensorFlow network; plyzero reads its own {SUFFIX} files")
     if path.is_dir():

@@ -19,11 +19,14 @@ from ..engine.declarations import Declared, setting
 from ..engine.devices import AXIS, SHARED, SPLIT, across, local_mesh, on_cpu, place
 from ..engine.errors import InputError
 from ..engine.games import Game
+from ..engine.memory import check_fits, sized_by
 from .losses import Examples, Losses, loss, transformed
 from .model import Model
 from .network import Network, Params, in_chunks
 from .tuning import training_execution
 
+SIZING_SETTINGS = "batch_size, blocks or channels"
+COPIES_OF_WEIGHTS = 8  # with their average, gradient and optimiser, before an update and after
 WARM_UP_STEPS = 30
 MAX_GRADIENT_NORM = 2.0
 FINAL_RATE_SHARE = 0.1
@@ -132,6 +135,7 @@ def update(
 
 
 class Trainer:
+    @sized_by(SIZING_SETTINGS)
     def __init__(self, model: Model, config: TrainingConfig, mesh: Mesh | None = None) -> None:
         self.config = config
         self.architecture = model.architecture
@@ -140,6 +144,8 @@ class Trainer:
         devices = self._mesh.size
         wanted = config.batch_size or (128 if on_cpu() else 1024 * devices)
         self.batch_size = -(-wanted // devices) * devices
+        weights = sum(array.nbytes for array in jax.tree.leaves(model.params))
+        check_fits(COPIES_OF_WEIGHTS * weights, "blocks or channels")
         execution = training_execution(model.game.encoding.grid, model.architecture)
         self._network = Network(model.game.encoding, model.architecture, execution)
         optimiser = _initial_optimiser(model.params)
@@ -157,6 +163,7 @@ class Trainer:
         left = max(1 - progress, 0) / self.config.cool_down if self.config.cool_down else 1
         return self.config.learning_rate * max(min(left, 1), FINAL_RATE_SHARE)
 
+    @sized_by(SIZING_SETTINGS)
     def train(
         self, sample: Iterable[tuple[Game, Examples]], random: np.random.Generator, progress: float
     ) -> dict[str, float]:

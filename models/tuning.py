@@ -5,6 +5,7 @@ import dataclasses
 import hashlib
 import json
 import math
+import os
 import platform
 import time
 from collections.abc import Callable
@@ -18,6 +19,7 @@ import numpy as np
 
 from ..engine.compiling import compiled
 from ..engine.devices import on_cpu
+from ..engine.errors import InputError
 from ..engine.files import cache_folder, write_atomically
 from .network import KERNEL_CELLS, Architecture, Block, Execution
 
@@ -50,7 +52,8 @@ def candidates() -> list[Execution]:
         for precision in ("float32", "bfloat16")
         for form in ("matmul", "convolution")
     ]
-    return through_xla + ([Execution("native", "float32", CPU_CHUNK)] if on_cpu() else [])
+    has_native = on_cpu() and os.environ.get("PLYZERO_NATIVE") != "0"
+    return through_xla + [Execution("native", "float32", CPU_CHUNK)] * has_native
 
 
 @cache
@@ -70,7 +73,7 @@ def fastest_execution(grid: str, channels: int) -> Execution:
             handicap = 1 if execution.precision == "float32" else ROUNDING_HANDICAP
             rates[execution] = max(rates[execution], calls_per_second(call, 0.015) / handicap)
     fastest = max(rates, key=lambda execution: rates[execution])
-    with contextlib.suppress(OSError):
+    with contextlib.suppress(InputError, OSError):
         path.parent.mkdir(parents=True, exist_ok=True)
         write_atomically(path, json.dumps(dataclasses.asdict(fastest)))
     return fastest

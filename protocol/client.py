@@ -141,7 +141,7 @@ class GtpPlayer(Player):
             if process is None or told is None:
                 raise ForfeitError("was closed")
             letters = [name[0] for name in position.game.colour_names]
-            for colour, action in position.moves[len(told.moves) :]:
+            for colour, action in position.moves[told.ply :]:
                 process.send(f"play {letters[colour]} {told.with_turn(colour).format(action)}")
                 told = told.with_turn(colour).play(action)
             reply = process.send(f"genmove {letters[position.to_play]}")

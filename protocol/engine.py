@@ -17,6 +17,7 @@ from ..engine.history import History
 from ..engine.position import Position
 from ..engine.records import sgf
 from ..engine.records.formats import read_sgf_game
+from ..engine.records.line import Line
 from ..engine.search.evaluators import GuessEvaluator, PlayoutEvaluator
 from ..engine.search.report import Candidate, Report
 from ..engine.search.searcher import Control, node_bytes
@@ -144,23 +145,19 @@ class Engine:
         return self._decide(colour, Control(interrupted), time.perf_counter())
 
     def clean_up(self, colour: int, started: float, interrupted: Callable[[], bool]) -> str:
-        session, settings = self.session, self.session.settings
-        session.settings = replace(settings, leave_dead_stones=False, resign_below=0)
-        try:
-            word = self._decide(colour, Control(interrupted), started)
-        finally:
-            session.settings = settings
+        changes = {"leave_dead_stones": False, "resign_below": 0}
+        word = self._decide(colour, Control(interrupted), started, **changes)
         self.play(colour, word)
         return word
 
-    def _decide(self, colour: int, control: Control, started: float) -> str:
+    def _decide(self, colour: int, control: Control, started: float, **changes: Any) -> str:
         session = self.session
-        position, before = self._searched(colour), session.last_report
+        position, before = session.history.position_for(colour), session.last_report
         if position.is_over and position.game.encoding.ownership:
             position = position.reopened()  # people play on when they dispute the count
         if position.is_over and not self._dialect.winner_resigns:
             return "resign" if colour_sign(colour) * position.black_value < 0 else "pass"
-        decision: Decision = session.decide(position, control, started)
+        decision: Decision = session.decide(position, control, started, **changes)
         if session.last_report and session.last_report is not before:
             log.info(session.last_report.summary())
         if decision == "swap":
@@ -257,8 +254,9 @@ class Engine:
             raise InputError(f"cannot load file: {error}") from error
         if record.game.name != self.session.game.name:
             raise InputError(f"cannot load file: {path} is a game of {record.game.name}")
-        history = History.of_record(record, self.session.history.position.komi)
-        self.session.new_game(record.game, history)
+        if record.komi is None:
+            record = replace(record, komi=self.session.history.position.komi)
+        self.session.new_game(record.game, Line.of_record(record).history())
 
     def print_sgf(self, path: Path | None) -> str:
         record = self.session.history.record()

@@ -3,6 +3,8 @@
 import re
 from typing import NamedTuple
 
+from ..engine.limits import LONGEST_LINE
+
 INTERRUPT = "# interrupt"
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0a-\x1f\x7f\ufeff]")
 
@@ -11,16 +13,18 @@ class Request(NamedTuple):
     id: str  # empty if there is none
     name: str
     arguments: list[str]
+    is_too_long: bool = False
 
 
 def parse_request(line: str) -> Request | None:
     """None for a line that gets no reply."""
-    text = _CONTROL_CHARACTERS.sub("", line).partition("#")[0]
-    words = [word for word in text.replace("\t", " ").split(" ") if word]
-    if not words:
+    text = line.partition("#")[0]
+    is_too_long = len(text) > LONGEST_LINE
+    words = list(filter(None, _CONTROL_CHARACTERS.sub("", text).replace("\t", " ").split(" ")))
+    if not words and not is_too_long:
         return None
-    identifier = words.pop(0) if re.fullmatch(r"[0-9]+", words[0]) else ""
-    return Request(identifier, words[0] if words else "", words[1:])
+    identifier = words.pop(0) if words and re.fullmatch(r"[0-9]+", words[0]) else ""
+    return Request(identifier, words[0] if words else "", words[1:], is_too_long)
 
 
 def format_reply(identifier: str, succeeded: bool, text: str) -> str:

@@ -11,7 +11,8 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from ..engine.errors import InputError, describe
+from ..engine.errors import InputError, describe, printable
+from ..engine.limits import LINE_TOO_LONG, LONGEST_LINE
 from ..engine.settings import MAX_SIMULATIONS, Settings
 from ..engine.version import VERSION
 from .gomocup_board import Board, Point, numbers_in
@@ -61,18 +62,20 @@ class Brain:
         threading.Thread(target=self._read, args=(lines,), daemon=True).start()
         answered_at = 0.0
         while item := self._inbox.get():
-            name, text = [*item[0].split(None, 1), ""][:2]
+            name, text = [*item[0].split(None, 1), "", ""][:2]
             if name.upper() == "END":
                 return
             # A command that was sent ahead of time starts its clock only when its turn comes.
             self._received_at = max(item[1], answered_at)
-            if (answer := self._execute(name.upper(), text)) is not None:
+            is_too_long = len(item[0]) > LONGEST_LINE
+            answer = f"ERROR {LINE_TOO_LONG}" if is_too_long else self._execute(name.upper(), text)
+            if answer is not None:
                 self._send(answer)
                 answered_at = time.perf_counter()
 
     def _read(self, lines: Iterable[str]) -> None:
         try:
-            for line in filter(None, (line.strip("\ufeff\x00").strip() for line in lines)):
+            for line in filter(None, map(_trimmed, lines)):
                 if line.upper() in (*STOP_WORDS, "END"):
                     self._interrupt.set()
                 self._inbox.put((line, time.perf_counter()))
@@ -81,13 +84,13 @@ class Brain:
 
     def _execute(self, name: str, text: str) -> str | None:
         if name not in self._commands:
-            return f"UNKNOWN command {name[:40]}"
+            return f"UNKNOWN command {printable(name[:40])}"
         try:
             return self._commands[name](text)
         except BrokenPipeError:
             raise
         except (InputError, OSError) as error:
-            return f"ERROR {' '.join(describe(error).split())}"
+            return f"ERROR {describe(error)}"
         except Exception as error:  # a manager must get its answer whatever happens
             log.exception(f"{name} failed")
             return f"ERROR internal error: {type(error).__name__}"
@@ -214,6 +217,11 @@ class Brain:
                 self._loading[1].cancel()
             self._loading = (game, size, settings), self._background.submit(make)
         return self._loading[1]
+
+
+def _trimmed(line: str) -> str:
+    """One that is too long must stay so."""
+    return line if len(line) > LONGEST_LINE else line.strip("\ufeff\x00").strip()
 
 
 def _point(text: str) -> Point:

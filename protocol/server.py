@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 
 from ..engine.errors import InputError, describe
 from ..engine.files import read_text
+from ..engine.limits import LINE_TOO_LONG
 from .commands import COMMANDS
 from .dialects import HEX, Dialect
 from .framing import INTERRUPT, Request, format_reply, format_streamed_end, parse_request
@@ -95,9 +96,9 @@ class Server:
         self._wants_pondering = self.engine.session.settings.ponder
 
     def run_file(self, path: Path) -> None:
+        lines = read_text(path).split("\n")
         if path.resolve() in self._open_files:
             raise InputError(f"{path} runs itself")
-        lines = read_text(path).split("\n")
         self._open_files.append(path.resolve())
         try:
             for number, request in enumerate(map(parse_request, lines), 1):
@@ -113,9 +114,11 @@ class Server:
 
     def execute(self, request: Request) -> tuple[bool, str]:
         """Whether the command succeeded, and its text."""
+        if request.is_too_long:
+            return False, LINE_TOO_LONG
         log.debug(f"> {request.name} {' '.join(request.arguments)}")
         if request.name not in COMMANDS or not self.dialect.offers(COMMANDS[request.name].group):
-            return False, f"unknown command: {request.name}"
+            return False, describe(InputError(f"unknown command: {request.name}"))
         try:
             return True, COMMANDS[request.name].run(self, request.arguments)
         except (StartUpError, BrokenPipeError):

@@ -15,7 +15,7 @@ def with_stones(empty: Position, stones: Sequence[tuple[int, str]]) -> Position:
     position = empty
     for colour, word in stones:
         position = position.with_turn(colour).play_text(word)
-        if position.moves[-1].action == position.game.pass_action:
+        if position.last_action == position.game.pass_action:
             raise InputError("a pass is no stone")
     board = position.game.stones(position.state)
     if board is not None and np.count_nonzero(board) < len(stones):

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..engine.declarations import Declaration
 from ..engine.errors import InputError, describe
+from ..engine.limits import LINE_TOO_LONG, LONGEST_LINE
 from ..engine.settings import Settings
 from ..engine.version import VERSION
 from .uci_options import first_values, option_lines, parsed_option
@@ -63,6 +64,10 @@ class UciServer:
         """Until `quit`, or until the input has ended and every search with a limit is done."""
         for line in lines:
             words = line.lstrip("\ufeff").split()
+            if len(line) > LONGEST_LINE:
+                self._say(LINE_TOO_LONG)
+                # Without their arguments, so that no move is made in an older position.
+                words = [word for word in words[:1] if word in ("position", "go")]
             if words[:1] == ["quit"]:
                 return
             if words:
@@ -108,7 +113,7 @@ class UciServer:
         try:
             go = Go.parse(words)
         except InputError as error:  # a GUI waits for a move whatever it sent
-            self._say(f"{error}; searching without limits of its own")
+            self._say(f"{describe(error)}; searching without limits of its own")
             go = Go()
 
         def search() -> None:

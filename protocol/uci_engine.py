@@ -8,6 +8,7 @@ from typing import Any
 from ..engine.clock import Clock
 from ..engine.errors import InputError
 from ..engine.games.chess import Chess
+from ..engine.memory import check_fits
 from ..engine.position import Position
 from ..engine.records.fen import position_from_fen
 from ..engine.search.mates import with_shortest_mate
@@ -34,6 +35,7 @@ class UciEngine:
         self._position: Position | None = Position.start(self._game)
 
     def configure(self, options: dict[str, Any]) -> None:
+        check_fits(settings_of(options).max_memory, "Hash")
         if options["Model"] != self._options["Model"]:
             self._session.evaluator = load_evaluator(options["Model"], self._game)
         self._session.settings = settings_of(options)
@@ -79,14 +81,11 @@ class UciEngine:
         if "infinite" in go.flags:
             action = session.search(position, control, **ENDLESS).best.action
         else:
-            session.settings, session.clocks = _limited(settings, go), _clocks(go)
+            limits, session.clocks = _limits(settings, go), _clocks(go)
             session.max_time_was_set = "movetime" in go.numbers
             if session.max_time_was_set and not session.clocks:
-                control = replace(control, deadlines=(go.started + session.settings.max_time,) * 2)
-            try:
-                action = session.decide(position, control, go.started)
-            finally:
-                session.settings = settings
+                control = replace(control, deadlines=(go.started + limits["max_time"],) * 2)
+            action = session.decide(position, control, go.started, **limits)
         report = session.last_report
         assert report is not None
         if action == report.best.action and go.numbers.keys().isdisjoint(TIME_LIMITS):
@@ -106,7 +105,7 @@ class UciEngine:
             self._send(f"info {figures} pv {' '.join(line)}")
 
 
-def _limited(settings: Settings, go: Go) -> Settings:
+def _limits(settings: Settings, go: Go) -> dict[str, Any]:
     numbers, counts = go.numbers, [settings.max_simulations]
     counts += [max(numbers["nodes"], 1)] if "nodes" in numbers else []
     counts += (
@@ -117,7 +116,7 @@ def _limited(settings: Settings, go: Go) -> Settings:
         seconds = min(max(numbers["movetime"], 1) / 1000, 1e7)
     # Time that is saved is of use only on a clock.
     stops_early = settings.early_stop and not numbers.keys().isdisjoint(("wtime", "btime"))
-    return replace(settings, max_simulations=min(counts), max_time=seconds, early_stop=stops_early)
+    return {"max_simulations": min(counts), "max_time": seconds, "early_stop": stops_early}
 
 
 def _clocks(go: Go) -> dict[int, Clock]:

@@ -11,9 +11,10 @@ from ..engine import batches
 from ..engine.compiling import compiled
 from ..engine.devices import SHARED, SPLIT, across, place
 from ..engine.games import Game, State
+from ..engine.memory import check_fits
 from ..engine.search import gumbel, visits
 from ..engine.search.evaluators import Evaluator
-from ..engine.search.planting import new_tree, reroot
+from ..engine.search.planting import bytes_per_node, new_tree, reroot
 from ..engine.search.selection import Selection, selection_scores
 from ..engine.search.simulate import judge, simulate
 from ..engine.search.tree import NO_NODE, Edges, Extras, Tree, child_of, edges_of
@@ -52,7 +53,16 @@ class Played(NamedTuple):
     evaluations: Array  # [B] simulations that needed the evaluator
 
 
-def plant(mesh: Mesh, game: Game, games: int, capacity: int, rule: Selection) -> Tree:
+def plant(
+    mesh: Mesh,
+    game: Game,
+    games: int,
+    capacity: int,
+    rule: Selection,
+    sizing_settings: str = "simulations",
+) -> Tree:
+    size = games * capacity * bytes_per_node(game, rule.extras) / mesh.size
+    check_fits(size, sizing_settings)
     return place(_planted(game, games, capacity, rule.extras), mesh, SPLIT)
 
 

@@ -48,11 +48,11 @@ def examples_of(records: Sequence[GameRecord], config: TrainingConfig) -> Exampl
     """The positions to be learned from finished games, all on one board."""
     game, parts = records[0].game, []
     cells = game.width * game.height
-    # Few lengths mean few programs to compile.
-    most_moves = max(cells, *(len(record.moves) for record in records))
-    longest = cells * 2 ** math.ceil(math.log2(most_moves / cells))
     for first in range(0, len(records), REPLAYED_AT_ONCE):
         group = records[first : first + REPLAYED_AT_ONCE]
+        # Few lengths mean few programs to compile.
+        most_moves = max(cells, *(len(record.moves) for record in group))
+        longest = cells * 2 ** math.ceil(math.log2(most_moves / cells))
         moves = np.full((REPLAYED_AT_ONCE, longest, 2), NO_MOVE, np.int32)
         komi = np.zeros(REPLAYED_AT_ONCE, np.float32)
         for index, record in enumerate(group):

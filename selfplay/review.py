@@ -11,6 +11,7 @@ import numpy as np
 from ..engine import batches
 from ..engine.devices import local_mesh, on_cpu
 from ..engine.games import Game, colour_sign
+from ..engine.memory import sized_by
 from ..engine.position import Position
 from ..engine.records.line import Line
 from ..engine.records.record import GameRecord
@@ -78,7 +79,7 @@ class Review:
         if action is None or position.is_over:
             return False
         invites_swap = self.line.has_swap or position.game.colour_swapped(action) is not None
-        return bool(position.moves) or not invites_swap
+        return bool(position.ply) or not invites_swap
 
 
 def steadied(best: float, values: np.ndarray, visits: np.ndarray) -> float:
@@ -91,6 +92,7 @@ def steadied(best: float, values: np.ndarray, visits: np.ndarray) -> float:
 class Reviewer:
     """Searches positions of one board, a batch at a time and each with a tree of its own."""
 
+    @sized_by("simulations")
     def __init__(self, game: Game, evaluator: Evaluator, simulations: int, seed: int = 0) -> None:
         self._game, self._evaluator, self._seed = game, evaluator, seed
         self._size = max(1, min(8 if on_cpu() else 128, MOST_NODES // simulations))
@@ -122,6 +124,7 @@ class Reviewer:
                     [batches.take(step, row) for step in steps], self._tuning.simulations
                 )
 
+    @sized_by("simulations")
     def _step(self, states: Any, is_first: bool) -> Played:
         arrays: Any = (
             np.full(self._size, is_first),

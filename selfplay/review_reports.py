@@ -1,8 +1,6 @@
 """A review as annotated SGF, as figures and as a picture."""
 
-import io
 import math
-import warnings
 from collections.abc import Mapping
 from typing import Any
 
@@ -11,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from ..engine.records import annotated
-from .loop.plots import BLUE, GREY, ORANGE
+from .pictures import BLUE, GREY, ORANGE, picture_of
 from .review import Mistake, Review
 from .verdicts import Verdict
 
@@ -89,11 +87,7 @@ def win_rate_picture(reviews: Mapping[int, Review], least_loss: float) -> bytes:
         players = " against ".join(" ".join(name.split())[:LONGEST_NAME] for name in names)
         verdict = Verdict.of_record(review.record) or "no result"
         panel.set_title(f"Game {number}, {players}: {verdict}", parse_math=False, fontsize=11)
-    picture = io.BytesIO()
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph")  # a name in a script that the font lacks
-        figure.savefig(picture, format="png", dpi=100)
-    return picture.getvalue()
+    return picture_of(figure, dpi=100)
 
 
 def _draw_game(panel: Axes, review: Review, least_loss: float) -> None:
@@ -121,5 +115,3 @@ def _draw_game(panel: Axes, review: Review, least_loss: float) -> None:
     panel.set_ylabel("Black's win rate")
     panel.xaxis.set_major_locator(MaxNLocator(integer=True))
     panel.yaxis.set_major_formatter(PercentFormatter(1))
-    panel.grid(alpha=0.25)
-    panel.spines[["top", "right"]].set_visible(False)

@@ -22,7 +22,7 @@ SELF_PLAY = SelfPlayConfig(simulations=8, parallel_games=4)
 def signature(game: Game, evaluator: Evaluator) -> str:
     """Covers searches that keep their tree from move to move, and whole games of self-play."""
     searcher, position, found = Searcher(), Position.start(game), []
-    while len(position.moves) < MOVES and not position.is_over:
+    while position.ply < MOVES and not position.is_over:
         report = searcher.search(position, evaluator, SEARCH)
         found += [(move.action, move.visits) for move in report.candidates]
         position = position.play(report.best.action)

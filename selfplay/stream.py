@@ -13,6 +13,7 @@ from ..engine.declarations import Declared, setting
 from ..engine.devices import local_mesh, on_cpu
 from ..engine.errors import InputError
 from ..engine.games import State, colour_sign
+from ..engine.memory import sized_by
 from ..engine.position import Move, Position
 from ..engine.records.record import Ending, GameRecord
 from ..engine.search.evaluators import Evaluator
@@ -23,6 +24,7 @@ from .lockstep import Orders, Played, Tuning, plant, play_moves
 from .openings import random_openings
 
 NODES_PER_SIMULATION = 3  # room for the subtree that is kept from the move before
+SIZING_SETTINGS = "parallel_games or simulations"
 RESIGNATION_AGREEMENT = 3  # moves in a row, so both players, that must see the same winner
 
 
@@ -81,6 +83,7 @@ class _LiveGame:
 class SelfPlay:
     """Games from `start` on. With a `limit`, only that many are begun, and all are finished."""
 
+    @sized_by(SIZING_SETTINGS)
     def __init__(
         self,
         start: Position,
@@ -103,16 +106,16 @@ class SelfPlay:
         if limit is not None:
             self.batch_size = min(self.batch_size, -(-limit // self._mesh.size) * self._mesh.size)
         self._games_to_begin = float("inf") if limit is None else limit
+        rule, capacity = rule or Selection.of(Settings()), NODES_PER_SIMULATION * config.simulations
+        self._tree = plant(self._mesh, self._game, self.batch_size, capacity, rule, SIZING_SETTINGS)
         self._tuning = Tuning(
             config.simulations,
-            rule or Selection.of(Settings()),
+            rule,
             config.dirichlet_alpha,
             halving_schedule(config.simulations, config.candidates),
             config.value_scale,
             config.prior_temperature,
         )
-        capacity = NODES_PER_SIMULATION * config.simulations
-        self._tree = plant(self._mesh, self._game, self.batch_size, capacity, self._tuning.rule)
         self.evaluations = 0  # positions that the evaluator was asked about
         self._idle_state = start.state
         self._live = [self._begin_game() for _ in range(self.batch_size)]
@@ -123,6 +126,7 @@ class SelfPlay:
         while any(self._live) and not interrupted():
             yield from (finished.record for finished in self.play_move(evaluator))
 
+    @sized_by(SIZING_SETTINGS)
     def play_move(self, evaluator: Evaluator) -> list[FinishedGame]:
         """One move in every game. The evaluator may change from one call to the next."""
         root: Any = self._config.root

@@ -45,6 +45,7 @@ class Go(GridGame):
     default_size = 19
     size_range = (2, 19)
     sgf_number = 1
+    has_fixed_move_names = True
     default_komi = 7.5
     board_style = "intersections"
 

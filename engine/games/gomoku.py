@@ -22,6 +22,7 @@ class Gomoku(InARow):
     default_size = 15
     size_range = (5, 20)
     sgf_number = 4
+    has_fixed_move_names = True
     board_style = "intersections"
     line_length = 5
 

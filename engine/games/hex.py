@@ -54,6 +54,7 @@ class Hex(Game):
     size_range = (1, 19)
     sgf_number = 11
     has_fast_tactics = True
+    has_fixed_move_names = True
     board_style = "hexagons"
 
     def smaller_boards(self) -> list[Game]:

@@ -73,6 +73,8 @@ class Game(ABC):
     sgf_number: ClassVar[int | None] = None  # SGF's GM property
     # True if `tactics` is cheap enough for every node of a search, not only for the root.
     has_fast_tactics: ClassVar[bool] = False
+    # True if a move is written the same in every position, which makes records quicker to read.
+    has_fixed_move_names: ClassVar[bool] = False
     default_komi: ClassVar[float | None] = None  # None if the game has no komi
     variant_of: ClassVar[str | None] = None  # the game whose networks play this one too
     colour_names: ClassVar[tuple[str, str]] = COLOUR_NAMES  # what people call BLACK and WHITE
@@ -112,6 +114,9 @@ class Game(ABC):
     @property
     def pass_action(self) -> int | None:
         return None
+
+    def komi_or_default(self, komi: float | None) -> float:
+        return self.default_komi or 0.0 if komi is None else komi
 
     def plies_to_plan_for(self, legal_moves: int) -> int:
         """For the clock: how much longer the game could well last."""

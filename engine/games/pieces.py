@@ -8,7 +8,6 @@ As in pgx, boards and actions are seen from the side to move.
 import importlib
 from abc import abstractmethod
 from dataclasses import dataclass
-from functools import cache
 from typing import Any, ClassVar, NamedTuple
 
 import jax.numpy as jnp
@@ -32,11 +31,6 @@ class PieceState(NamedTuple):
     to_play: Array  # int8
 
 
-@cache
-def _pgx_module(name: str) -> Any:
-    return importlib.import_module(name)
-
-
 @dataclass(frozen=True)
 class PieceGame(Game):
     pgx_module: ClassVar[str]
@@ -57,7 +51,7 @@ class PieceGame(Game):
 
     @property
     def pgx(self) -> Any:
-        return _pgx_module(self.pgx_module)
+        return importlib.import_module(self.pgx_module)
 
     @property
     def cells(self) -> int:

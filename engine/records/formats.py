@@ -9,11 +9,12 @@ from typing import Self
 from ..errors import InputError
 from ..files import append_whole, check_writable, read_text, write_atomically
 from ..games import Game, Hex, make_game
-from . import guerzhoy, mohex, packed, pgn, psq, sgf
+from . import guerzhoy, mohex, packed, pgn, psq, sgf, sgf_syntax
 from .record import GameRecord
 from .stone_lists import Assumed, is_of_stones
 
 SAVE_SECONDS = 60
+SAVING_SHARE = 0.02  # of the time at most, however large a file that is written whole has grown
 BINARY_WRITERS = {packed.SUFFIX: packed.write, guerzhoy.SUFFIX: guerzhoy.write}
 
 
@@ -58,7 +59,7 @@ def _parse(path: Path, assumed: Assumed) -> list[GameRecord]:
     try:
         if suffix == pgn.SUFFIX:
             return list(pgn.loads(text))
-        if suffix in sgf.SUFFIXES or (suffix != psq.SUFFIX and sgf.START.search(text)):
+        if suffix in sgf.SUFFIXES or (suffix != psq.SUFFIX and sgf_syntax.START.search(text)):
             return list(sgf.loads(text))
         if suffix == psq.SUFFIX or psq.HEADING.match(text):
             return [psq.loads(text, assumed)]
@@ -106,8 +107,8 @@ class RecordAppender:
     """
 
     def __init__(self, path: Path, game: Game) -> None:
-        check_writable(path)
         self._path, suffix = path, path.suffix.lower()
+        check_writable(path, appends=suffix not in BINARY_WRITERS)
         if suffix == psq.SUFFIX:
             raise InputError(f"no game can be added to {path}: a {suffix} file holds only one")
         if suffix == guerzhoy.SUFFIX and not is_of_stones(game):
@@ -115,7 +116,7 @@ class RecordAppender:
         if suffix == pgn.SUFFIX != game.record_suffix:
             raise InputError(f"{suffix} files hold chess, not {game.name}")
         self._waiting: list[GameRecord] = []
-        self._saved_at = time.monotonic()
+        self._next_save = time.monotonic() + SAVE_SECONDS
         # A binary file cannot be extended in place, so it is written whole each time.
         self._is_binary = suffix in BINARY_WRITERS
         exists = any(file.exists() for file in files_written(path))
@@ -133,12 +134,13 @@ class RecordAppender:
 
     def add(self, record: GameRecord) -> None:
         self._waiting.append(record)
-        if time.monotonic() - self._saved_at > SAVE_SECONDS:
+        if time.monotonic() > self._next_save:
             self._save()
 
     def _save(self) -> None:
         if not self._waiting:
             return
+        started = time.monotonic()
         if self._is_binary:
             write_records(self._path, self._stored + self._waiting)
             self._stored += self._waiting
@@ -146,7 +148,8 @@ class RecordAppender:
             append_whole(
                 self._path, _missing_newline(self._path) + _text_of(self._path, self._waiting)
             )
-        self._waiting, self._saved_at = [], time.monotonic()
+        pause = max(SAVE_SECONDS, (time.monotonic() - started) / SAVING_SHARE)
+        self._waiting, self._next_save = [], time.monotonic() + pause
 
 
 def _missing_newline(path: Path) -> str:

@@ -92,13 +92,7 @@ class Line:
         return self.play(None)
 
     def history(self) -> History:
-        history = History(self.positions[0])
-        for colour, action in self.turns:
-            if action is None:
-                history.swap()
-            else:
-                history.play(colour, action)
-        return history
+        return History(*self.positions, has_swap=self.has_swap)
 
     def record(self) -> GameRecord:
         return self.history().record()

@@ -4,12 +4,12 @@ It has no GM. The first player, who joins the rows, is W in the moves but B in P
 `swap` is a swap of pieces.
 """
 
-Nodes = list[dict[str, list[str]]]
+from .sgf_syntax import Node
 
 OTHER_COLOUR = {"B": "W", "W": "B"}
 
 
-def standardised(nodes: Nodes) -> Nodes:
+def standardised(nodes: list[Node]) -> list[Node]:
     """The main line as HexGui would write it. Other dialects pass through."""
     root, *moves = nodes
     if "GM" in root or not _is_little_golem(root, moves):
@@ -23,7 +23,7 @@ def standardised(nodes: Nodes) -> Nodes:
     ]
 
 
-def _is_little_golem(root: dict[str, list[str]], moves: Nodes) -> bool:
+def _is_little_golem(root: Node, moves: list[Node]) -> bool:
     is_go = bool(root.keys() & {"KM", "HA", "AB"})
     return not is_go and bool(root.keys() & {"EV", "SO"}) and (not moves or "W" in moves[0])
 

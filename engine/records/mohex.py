@@ -10,13 +10,16 @@ lines without that heading; each is one position, and only its last move is to b
 import datetime
 import re
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
 from ..errors import InputError
 from ..games import Game, colour_sign, make_game
-from ..position import Position
+from ..limits import check_game_length
+from ..position import Move, Position
 from .record import GameRecord
+from .transcript import Transcript
 
 SMALLEST_SHARE = 0.006
 HEADING = re.compile(r"#(\s*)(\d+)\s*x\s*(\d+)(?:\s+([a-z]\S*))?", re.IGNORECASE)
@@ -54,36 +57,38 @@ def loads(text: str, board: Game | None = None) -> list[GameRecord]:
 
 
 def _game_line(record: GameRecord) -> str:
-    positions = Position.start(record.game).replay(record.moves)
     words = []
-    for index, (colour, action) in enumerate(record.moves):
-        name = positions[index].format
-        words.append(f"{'BW'[colour]}[{name(action)}]")
+    for index, (state, move) in enumerate(zip(record.naming_states(), record.moves, strict=True)):
+        name = partial(record.game.format_move, state)
+        words.append(f"{'BW'[move.colour]}[{name(move.action)}]")
         if record.policies is not None and (shares := record.policies[index]).any():
             kept = np.flatnonzero(shares >= min(SMALLEST_SHARE, shares.max())).tolist()
             words[-1] += f"[{''.join(f'{name(a)}:{max(shares[a], 0.01):.2f};' for a in kept)}]"
-    result = colour_sign(positions[-1].to_play) * (record.black_value or 0) + 0.0
+    result = colour_sign(record.last_position().to_play) * (record.black_value or 0) + 0.0
     return " ".join([*words, f"{result:.6f}"])
 
 
 def _read_line(game: Game, line: str, is_whole_game: bool) -> GameRecord:
     *words, last = line.split()
     result = _number(last, -1, "the line must end with a result from -1 to 1")
-    position = Position.start(game)
+    check_game_length(len(words))
+    transcript = Transcript(Position.start(game))
     policies = np.zeros((len(words), game.num_actions), np.float16)
-    for word, policy in zip(words, policies, strict=True):
+    for number, (word, policy) in enumerate(zip(words, policies, strict=True), 1):
         if not (move := MOVE.fullmatch(word)):
             raise InputError(f"{word[:40]!r} is not a move such as B[a1]")
-        position = position.with_turn("BW".index(move[1].upper()))
+        colour, shared = "BW".index(move[1].upper()), []
+        state = transcript.state_for(colour)
         for entry in filter(None, (move[3] or "").split(";")):
             name, _, share = entry.partition(":")
-            action = game.parse_move(position.state, name)
-            position.check_legal(action)
+            shared.append(action := game.parse_move(state, name))
             policy[action] = _number(share, 0, f"the share of {name} must be from 0 to 1")
-        policy /= policy.sum() or 1
-        position = position.play_text(move[2])
+        if shared:
+            policy /= policy.sum() or 1
+        transcript.add(Move(colour, game.parse_move(state, move[2])), f"move {number}", shared)
+    position = transcript.position()
     if not is_whole_game and words and not policies.any():
-        policies[-1, position.moves[-1].action] = 1
+        policies[-1, position.last_action] = 1
     return GameRecord(
         game,
         position.moves,

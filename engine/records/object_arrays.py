@@ -6,7 +6,9 @@ pointers. The arrays are then rebuilt from the recorded bytes.
 """
 
 import io
+import math
 import pickle
+import pickletools
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -16,6 +18,7 @@ import numpy as np
 from numpy.lib import format as npy
 
 from ..errors import InputError
+from ..files import read_bytes
 
 OLD_MODULE, NEW_MODULE = "numpy.core.multiarray", "numpy._core.multiarray"
 ALLOWED = {
@@ -43,18 +46,18 @@ class _Unpickler(pickle.Unpickler):
 
 def read(path: Path) -> np.ndarray | list[Any]:
     """An array of numbers or, for an object array, its rows of integers."""
-    try:
-        file = io.BytesIO(path.read_bytes())
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from error
+    file = io.BytesIO(data := read_bytes(path))
     try:
         is_first_version = npy.read_magic(file) == (1, 0)
         read_header = npy.read_array_header_1_0 if is_first_version else npy.read_array_header_2_0
         shape, _, kind = read_header(file)
         if kind.hasobject:
+            _check_counts(data[file.tell() :])
             return _rows(_Unpickler(file).load().state[-1], shape)
         if kind.kind not in "biuf":
             raise ValueError(f"it holds {kind}, not numbers")
+        if math.prod(shape) * kind.itemsize > len(data) or max(shape, default=0) > len(data):
+            raise ValueError(f"it is too short for its shape, {shape}")
         file.seek(0)
         return npy.read_array(file, allow_pickle=False)
     except Exception as error:  # a damaged pickle can raise almost anything
@@ -78,9 +81,16 @@ def rows_bytes(rows: Sequence[Sequence[int]]) -> bytes:
     return file.getvalue() + pickled.replace(NEW_MODULE.encode(), OLD_MODULE.encode(), 1)
 
 
+def _check_counts(pickled: bytes) -> None:
+    """The unpickler would allocate for whatever length or memo index a damaged file states."""
+    for operation, number, _ in pickletools.genops(pickled):
+        if "PUT" in operation.name and isinstance(number, int) and number > len(pickled):
+            raise ValueError("it numbers more objects than it could hold")
+
+
 def _rows(items: list[Any], shape: tuple[int, ...]) -> list[Any]:
     if len(shape) == 2:  # NumPy makes a table of objects from rows that are equally long
-        items = [items[row * shape[1] :][: shape[1]] for row in range(min(shape[0], len(items)))]
+        items = [items[first : first + shape[1]] for first in range(0, len(items), shape[1] or 1)]
     return [item if isinstance(item, list) else _integers(item) for item in items]
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..games import make_game
+from ..limits import check_game_length
 from ..position import Move
 from ..tensors import TensorFormat
 from .record import Ending, GameRecord
@@ -40,6 +41,8 @@ def read(path: Path) -> list[GameRecord]:
     try:
         game = make_game(header["game"], header["size"])
         moves, lengths = arrays["moves"], arrays["lengths"]
+        if any(arrays[name].dtype.kind != "i" for name in ("moves", "lengths", "endings")):
+            raise ValueError("its moves and counts are not integers")
         shape = (lengths.sum(), game.num_actions)
         if not arrays["policies"].shape == arrays["action_values"].shape == shape:
             raise ValueError("its arrays disagree in size")
@@ -47,6 +50,11 @@ def read(path: Path) -> list[GameRecord]:
             raise ValueError("it holds moves that are not on the board")
         setups = arrays.get("setups", np.zeros_like(lengths))
         komis = arrays.get("komi", np.full(len(lengths), np.nan))
+        if not np.all((setups >= 0) & (setups <= lengths)) or np.any(abs(arrays["results"]) > 1):
+            raise ValueError("it holds impossible lengths or results")
+        if not 0 <= arrays["policies"].min(initial=0) <= arrays["policies"].max(initial=0) <= 1:
+            raise ValueError("it holds policies that are not shares")
+        check_game_length(lengths.max())
         columns = (np.cumsum(lengths), lengths, arrays["results"], arrays["endings"], setups, komis)
         return [
             GameRecord(
@@ -61,5 +69,5 @@ def read(path: Path) -> list[GameRecord]:
             )
             for end, length, result, ending, setup, komi in zip(*columns, strict=True)
         ]
-    except (LookupError, TypeError, ValueError) as error:
+    except (LookupError, OverflowError, TypeError, ValueError) as error:
         raise FORMAT.damaged(path, error) from error

@@ -12,6 +12,7 @@ from ..compiling import compiled
 from ..errors import InputError
 from ..games import State, make_game
 from ..games.chess import AnyChess, Chess, GardnerChess, Motion
+from ..limits import check_game_length
 from ..position import Position
 from .record import Ending, GameRecord
 
@@ -94,6 +95,7 @@ def _record(tags: dict[str, str], words: list[str]) -> GameRecord:
     assert isinstance(game, AnyChess)
     if tags.get("FEN", game.start_fen).split()[:3] != game.start_fen.split()[:3]:
         raise InputError("it begins from a set-up position, which a record cannot hold")
+    check_game_length(len(words))
     position = Position.start(game)
     for word in words:
         position = position.play(_action_of(game, position, word))
@@ -136,7 +138,7 @@ def _action_of(game: AnyChess, position: Position, word: str) -> int:
     found = [action for action, *move in _moves(game, position) if fits(*move)]  # pyright: ignore[reportArgumentType]
     if len(found) != 1:
         fault = "ambiguous" if found else "not a legal move"
-        raise InputError(f"move {len(position.moves) // 2 + 1}: {word[:20]!r} is {fault}")
+        raise InputError(f"move {position.ply // 2 + 1}: {word[:20]!r} is {fault}")
     return found[0]
 
 

@@ -23,7 +23,7 @@ from .stone_lists import Assumed, cells_of, replayed
 
 SUFFIX = ".psq"
 HEADING = re.compile(
-    r"^\s*Piskvorky\s+([0-9]+)\s*x\s*([0-9]+)(?:\s*,[^,\n]*,\s*([01]))?.*",
+    r"^[^\S\n]*Piskvorky\s+([0-9]+)\s*x\s*([0-9]+)(?:\s*,[^,\n]*,\s*([01]))?.*",
     re.IGNORECASE | re.MULTILINE,
 )
 MOVE = re.compile(r"([0-9]{1,9})\s*,\s*([0-9]{1,9})(?:\s*,\s*(?:-?[0-9]+)?)?")

@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from ..games import BLACK, Game
+from ..games import BLACK, Game, State
 from ..position import Move, Position
 
 Ending = Literal["rules", "resignation", "forfeit", "move limit"]
@@ -33,11 +33,24 @@ class GameRecord:
 
     @property
     def komi_or_default(self) -> float:
-        return self.game.default_komi or 0.0 if self.komi is None else self.komi
+        return self.game.komi_or_default(self.komi)
 
     def positions(self) -> list[Position]:
         """The empty board, then the position after each of `moves`."""
         return Position.start(self.game, self.komi).replay(self.moves)
+
+    def last_position(self) -> Position:
+        start = Position.start(self.game, self.komi)
+        quick = self.game.has_fixed_move_names and start.after_all(self.moves)
+        return quick or start.replay(self.moves)[-1]
+
+    def naming_states(self) -> list[State]:
+        """For each of `moves`, a state in which to write it."""
+        start = Position.start(self.game, self.komi)
+        if self.game.has_fixed_move_names:
+            return [start.state] * len(self.moves)
+        line = zip(start.replay(self.moves), self.moves, strict=False)
+        return [position.with_turn(move.colour).state for position, move in line]
 
     def moves_as_played(self) -> tuple[Move, ...]:
         """Without the set-up, and with the first move as it was before any swap."""

@@ -7,30 +7,31 @@ them part of the set-up.
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import NamedTuple
-
-from sgfmill import sgf_grammar
 
 from ..errors import InputError
 from ..games import BLACK, GAMES, WHITE, Game, colour_sign, make_game
+from ..limits import check_game_length
 from ..position import Move, Position
 from . import little_golem
 from .record import Ending, GameRecord, Swap
+from .sgf_syntax import Node, branch_of, main_lines, text_of
+from .transcript import Transcript
 
 SUFFIXES = (".sgf", ".hsgf")
 COLOUR_LETTERS = "BW"
 ENDING_WORDS: dict[Ending, str] = {"resignation": "Resign", "forfeit": "Forfeit"}
 LOSING_MOVES: dict[str, Ending] = {"resign": "resignation", "forfeit": "forfeit"}
-START = re.compile(r"\(\s*;")
-VALUE_OR_NAME = re.compile(r"\[[^\\\]]*+(?:\\.[^\\\]]*+)*+\]?|([A-Za-z]+)", re.DOTALL)
 GAME_NAME = "PZ"  # our own property, for the games and variants that GM cannot name
 FOX_KOMI = {325: 6.5, 375: 7.5, 650: 6.5, 750: 7.5}  # hundredths, of points or of stones
 
-Node = dict[str, list[str]]
-
 
 def dumps(record: GameRecord) -> str:
-    game, line = record.game, record.positions()
+    return text_of(branch_of(nodes_of(record)))
+
+
+def nodes_of(record: GameRecord) -> list[Node]:
+    """The root, then one for each turn."""
+    game, states = record.game, record.naming_states()
     is_handicap = {colour for colour, _ in record.moves[: record.setup]} == {BLACK}
     has_komi, number = game.default_komi is not None, str(game.sgf_number or "")
     header = {
@@ -43,57 +44,32 @@ def dumps(record: GameRecord) -> str:
         "HA": str(record.setup) if has_komi and is_handicap and record.setup > 1 else "",
         "PB": record.black,
         "PW": record.white,
-        "RE": _result_text(record, line[-1]),
+        "RE": _result_text(record),
         "GC": record.comment,
     }
     nodes: list[Node] = [{name: [text] for name, text in header.items() if text}]
     for index, (colour, action) in enumerate(
         record.moves[: record.setup] + record.moves_as_played()
     ):
-        point = game.format_sgf_move(line[index].with_turn(colour).state, action)
+        point = game.format_sgf_move(states[index], action)
         if index < record.setup:
             nodes[0].setdefault(f"A{COLOUR_LETTERS[colour]}", []).append(point)
         else:
             nodes.append({COLOUR_LETTERS[colour]: [point]})
         if index == 0 and record.swap:
             nodes.append({"W": [f"swap-{record.swap}"]})
-    tree = sgf_grammar.Coarse_game_tree()
-    tree.sequence = [
-        {
-            name: [sgf_grammar.escape_text(text.encode(errors="replace")) for text in values]
-            for name, values in node.items()
-        }
-        for node in nodes
-    ]
-    return sgf_grammar.serialise_game_tree(tree).decode()
+    return nodes
 
 
 def loads(text: str, max_moves: int | None = None) -> Iterator[GameRecord]:
     """Each game of a collection, cut after `max_moves` moves; a swap is a move."""
-    text = text[match.start() :] if (match := START.search(text)) else ""
+    number = 1
     try:
-        trees = sgf_grammar.parse_sgf_collection(VALUE_OR_NAME.sub(_upper_case_name, text).encode())
-    except ValueError as error:
-        raise InputError(
-            re.sub(r"error parsing game (\d+)", lambda m: f"game {int(m[1]) + 1}", str(error))
-        ) from error
-    for number, tree in enumerate(trees, 1):
-        nodes = [
-            {
-                name: [sgf_grammar.text_value(v).decode() for v in values]
-                for name, values in node.items()
-            }
-            for node in sgf_grammar.main_sequence_iter(tree)
-        ]
-        try:
+        for nodes in main_lines(text):
             yield _read_game(little_golem.standardised(nodes), max_moves)
-        except InputError as error:
-            raise InputError(f"game {number}: {error}") from error
-
-
-def _upper_case_name(match: re.Match[str]) -> str:
-    """Mixed case is left to sgfmill, which reads the old AddBlack as AB."""
-    return match[0].upper() if match[1] and match[1].islower() else match[0]
+            number += 1
+    except InputError as error:
+        raise InputError(f"game {number}: {error}") from error
 
 
 def _first(node: Node, name: str) -> str:
@@ -131,53 +107,54 @@ def _read_game(nodes: list[Node], max_moves: int | None) -> GameRecord:
         "comment": _first(root, "GC"),
     }
     record = replace(GameRecord(game, (), komi=_komi_of(root, game)), **texts)
-    position = Position.start(game, record.komi)
-    record, turns = _with_result(record, _first(root, "RE")), 0
+    turns, next_colour = 0, None
+    check_game_length(sum("B" in node or "W" in node for node in nodes))
+    record = _with_result(record, _first(root, "RE"))
+    transcript = Transcript(Position.start(game, record.komi))
     for index, node in enumerate(nodes):
-        if node.keys() & {"AB", "AW", "AE"}:
-            position = _set_up(position, node)
-            record = replace(record, setup=len(position.moves), swap=None)
-        if (letter := _first(node, "PL").upper()) in tuple(COLOUR_LETTERS):
-            record = replace(record, next_colour=COLOUR_LETTERS.index(letter))
-        for colour in (c for c in (BLACK, WHITE) if COLOUR_LETTERS[c] in node):
+        if "AB" in node or "AW" in node or "AE" in node:
+            transcript = Transcript(position := _set_up(transcript.position(), node))
+            record = replace(record, setup=position.ply, swap=None)
+        if "PL" in node and (letter := _first(node, "PL").upper()) in tuple(COLOUR_LETTERS):
+            next_colour = COLOUR_LETTERS.index(letter)
+        for colour, letter in enumerate(COLOUR_LETTERS):
+            if letter not in node:
+                continue
             if turns == max_moves:
                 unfinished = {"black_value": None, "margin": None, "ending": "rules"}
-                return replace(record, moves=position.moves, next_colour=colour, **unfinished)
-            turns, record = turns + 1, replace(record, next_colour=None)
-            try:
-                word = _first(node, COLOUR_LETTERS[colour])
-                record, position = _after_turn(record, position, _Turn(colour, word, nodes, index))
-            except InputError as error:
-                raise InputError(f"move {turns}: {error}") from error
+                moves = transcript.position().moves
+                return replace(record, moves=moves, next_colour=colour, **unfinished)
+            turns, next_colour, text = turns + 1, None, _first(node, letter)
+            if (word := text.lower()) in LOSING_MOVES:
+                if not transcript.position().is_over:  # benzene's winners resign too
+                    result = float(-colour_sign(colour))
+                    record = replace(record, black_value=result, ending=LOSING_MOVES[word])
+            elif word.startswith("swap"):
+                swap = _swap_meant(word, root, nodes[index + 1 :])
+                transcript = Transcript(
+                    _swapped(transcript.position(), record, swap, f"move {turns}")
+                )
+                record = replace(record, swap=swap)
+            else:
+                _add_move(transcript, game, colour, text, f"move {turns}")
+    position = transcript.position()
     # The players' own count knows of dead stones.
     if position.is_over and not (game.encoding.ownership and record.black_value is not None):
         record = replace(record, black_value=position.black_value, ending="rules")
-    return replace(record, moves=position.moves)
+    return replace(record, moves=position.moves, next_colour=next_colour)
 
 
-class _Turn(NamedTuple):
-    colour: int
-    text: str
-    nodes: list[Node]
-    place: int
-
-
-def _after_turn(record: GameRecord, position: Position, turn: _Turn) -> tuple[GameRecord, Position]:
-    word, game = turn.text.lower(), record.game
-    if word in LOSING_MOVES:
-        if not position.is_over:  # benzene's winners resign too, once they have won
-            result = float(-colour_sign(turn.colour))
-            record = replace(record, black_value=result, ending=LOSING_MOVES[word])
-    elif word.startswith("swap"):
-        later = turn.nodes[turn.place + 1 :]
-        record = replace(record, swap=_swap_meant(word, turn.nodes[0], later))
-        position = _swapped(position, record)
-    elif word not in ("", "pass"):
-        position = position.with_turn(turn.colour)
-        position = position.play(game.parse_sgf_move(position.state, turn.text))
-    elif game.pass_action is not None:
-        position = position.with_turn(turn.colour).play(game.pass_action)
-    return record, position
+def _add_move(transcript: Transcript, game: Game, colour: int, text: str, place: str) -> None:
+    """A pass in a game that has none is left out."""
+    action = game.pass_action
+    if text.lower() not in ("", "pass"):
+        state = transcript.state_for(colour)
+        try:
+            action = game.parse_sgf_move(state, text)
+        except InputError as error:
+            raise InputError(f"{place}: {error}") from error
+    if action is not None:
+        transcript.add(Move(colour, action), place)
 
 
 def _set_up(position: Position, node: Node) -> Position:
@@ -212,15 +189,15 @@ def _swap_meant(word: str, root: Node, later: list[Node]) -> Swap:
     )
 
 
-def _swapped(position: Position, record: GameRecord) -> Position:
-    if record.setup or [move.colour for move in position.moves] != [BLACK]:
-        raise InputError("a swap must be the answer to Black's first move")
-    if record.swap == "sides":
+def _swapped(position: Position, record: GameRecord, swap: Swap, place: str) -> Position:
+    if record.setup or record.swap or [move.colour for move in position.moves] != [BLACK]:
+        raise InputError(f"{place}: a swap must be the answer to Black's first move")
+    if swap == "sides":
         return position
     image = position.game.colour_swapped(position.moves[0].action)
     if image is None:
-        raise InputError(f"pieces cannot be swapped on a {position.game.size_text} board")
-    return Position.start(position.game).with_turn(WHITE).play(image)
+        raise InputError(f"{place}: pieces cannot be swapped on a {position.game.size_text} board")
+    return Position.start(position.game, position.komi).with_turn(WHITE).play(image)
 
 
 def _with_result(record: GameRecord, text: str) -> GameRecord:
@@ -240,11 +217,11 @@ def score_text(black_value: float | None, margin: float | None = None) -> str:
     return f"{COLOUR_LETTERS[black_value < 0]}+{f'{abs(margin):g}' if margin else ''}"
 
 
-def _result_text(record: GameRecord, end: Position) -> str:
+def _result_text(record: GameRecord) -> str:
     if record.black_value and record.ending in ENDING_WORDS:
         return score_text(record.black_value) + ENDING_WORDS[record.ending]
     margin = record.margin
-    is_counted = end.game.encoding.ownership and end.black_value == record.black_value
-    if margin is None and is_counted and end.is_over:
-        margin = end.margin
+    if margin is None and record.black_value and record.game.encoding.ownership:
+        end = record.last_position()
+        margin = end.margin if end.is_over and end.black_value == record.black_value else None
     return score_text(record.black_value, margin)

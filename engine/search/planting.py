@@ -3,6 +3,8 @@
 Nodes never move: a new root only returns the rest to a free list.
 """
 
+from functools import cache
+
 import jax
 import jax.numpy as jnp
 from jax import Array
@@ -52,6 +54,7 @@ def new_tree(game: Game, states: State, capacity: int, extras: Extras = NO_EXTRA
     return reroot(blank, no_nodes, states)
 
 
+@cache
 def bytes_per_node(game: Game, extras: Extras = NO_EXTRAS) -> int:
     def size(capacity: int) -> int:
         tree = jax.eval_shape(

@@ -5,7 +5,6 @@ import math
 import time
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
-from functools import cache
 
 import jax
 import numpy as np
@@ -13,6 +12,7 @@ import numpy as np
 from ..devices import on_cpu
 from ..errors import InputError
 from ..games import Game
+from ..memory import check_fits, sized_by
 from ..position import Position
 from ..runtime import available_cores
 from ..settings import Settings
@@ -33,8 +33,7 @@ UNSTABLE_EXTENSION = 1.5
 # One thread walks the tree for all of them, so that more would mostly wait.
 MOST_THREADS_UNASKED = 8
 LEAVES_PER_THREAD, ACCELERATOR_LEAVES = 4, 64
-
-_bytes_per_node = cache(bytes_per_node)
+SIZING_SETTINGS = "max_memory or leaf_batch"
 
 
 @dataclass(frozen=True)
@@ -60,7 +59,7 @@ def leaf_batch_of(settings: Settings) -> int:
 
 
 def node_bytes(game: Game, settings: Settings) -> int:
-    return _bytes_per_node(game, Selection.of(settings).extras._replace(twins=True))
+    return bytes_per_node(game, Selection.of(settings).extras._replace(twins=True))
 
 
 class Searcher:
@@ -74,6 +73,7 @@ class Searcher:
         self._compiled: set[object] = set()
         self._batches_per_slice = 1
 
+    @sized_by(SIZING_SETTINGS)
     def prepare(self, position: Position, evaluator: Evaluator, settings: Settings) -> None:
         """Compile all that a search may need, so that none of it happens on the clock."""
         judge, rule = blended(evaluator, settings), Selection.of(settings)
@@ -88,6 +88,7 @@ class Searcher:
         jax.block_until_ready(slices.findings(self._tree, root, rule))
         self._compiled.add(programs)
 
+    @sized_by(SIZING_SETTINGS)
     def search(
         self,
         position: Position,
@@ -176,11 +177,12 @@ class Searcher:
         shape = _tree_shape(game, blended(evaluator, settings), settings)
         tree, self._tree = self._tree if shape == self._shape else None, None
         if tree is None:
+            check_fits(settings.max_memory, "max_memory")
             tree, self._shape = slices.plant(*shape), shape
         added = [move.action for move in position.moves[self._known_moves :][:LONGEST_KEPT_PATH]]
         path = np.array(added + [NO_ACTION] * (LONGEST_KEPT_PATH - len(added)), np.int32)
         same_judge = evaluator is self._judge[0] and blend_weights(settings) == self._judge[1]
-        self._known_moves, self._judge = len(position.moves), (evaluator, blend_weights(settings))
+        self._known_moves, self._judge = position.ply, (evaluator, blend_weights(settings))
         return slices.move_root(
             game,
             tree,

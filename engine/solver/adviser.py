@@ -161,7 +161,7 @@ def _report(solver: Solver, position: Position, proof: Proof, seconds: float) ->
     assert proof.move is not None and proof.value is not None
     line = tuple(solver.best_line(position))
     line = line if line[:1] == (proof.move,) else (proof.move,)
-    longest = position.game.max_moves - len(position.moves)
+    longest = position.game.max_moves - position.ply
     if proof.carrier != ANY_MOVE:
         longest = min(longest, 2 * proof.carrier.bit_count() - 1)
     move = Candidate(proof.move, 1.0, 1, proof.value, 1.0, True, line)

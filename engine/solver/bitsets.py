@@ -4,8 +4,6 @@ Compiled code gets `&`, `|`, `~`, truth and the functions below. It sees arrays 
 which halves the time to compile it, and checks no bounds.
 """
 
-import contextlib
-import hashlib
 import operator
 from collections.abc import Callable
 from pathlib import Path
@@ -14,11 +12,11 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 from llvmlite import ir
-from numba.core import cgutils, config, types
+from numba.core import cgutils, types
 from numba.core.imputils import RefType, iternext_impl
 from numba.extending import lower_builtin, models, register_jitable, register_model, type_callable
 
-from ..files import cache_folder
+from .kernel_cache import keep_compiled
 from .knowledge import members
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -55,14 +53,7 @@ class SetArray:
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls, and keep the result in the user's cache folder."""
     dispatcher = cast(Any, numba.njit)(nogil=True, no_cfunc_wrapper=True)(function)
-    # numba would notice a change only in the function's own file.
-    sources = Path(__file__).read_bytes() + Path(function.__code__.co_filename).read_bytes()
-    folder = cache_folder() / "solver" / hashlib.blake2b(sources, digest_size=8).hexdigest()
-    options: Any = config
-    usual, options.CACHE_DIR = options.CACHE_DIR, str(folder)
-    with contextlib.suppress(RuntimeError):  # nowhere to write
-        dispatcher.enable_caching()
-    options.CACHE_DIR = usual
+    keep_compiled(dispatcher, function, [Path(__file__), Path(function.__code__.co_filename)])
     return dispatcher
 
 

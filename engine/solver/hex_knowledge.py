@@ -70,7 +70,7 @@ class HexKnowledge(Knowledge):
         if len(position.legal_actions) <= FEW_EMPTY_CELLS:
             return True
         if threats is None:
-            return len(position.moves) >= min(self.game.width, self.game.height)
+            return position.ply >= min(self.game.width, self.game.height)
         return bool(threats)
 
     def carrier_of_loss(self, spot: HexSpot, choice: Choice, threats: Sequence[int]) -> int:

@@ -36,7 +36,7 @@ class RulesAlone(Knowledge):
         return Choice([action for action in spot.legal_actions if not loses[action]], spot.state)
 
     def is_worth_trying(self, position: Position, threats: Sequence[int] | None = None) -> bool:
-        return position.game.max_moves - len(position.moves) <= FEW_MOVES_LEFT
+        return position.game.max_moves - position.ply <= FEW_MOVES_LEFT
 
     def quick_win(self, position: Position) -> Verdict | None:
         for action in position.legal_actions:

@@ -1,16 +1,14 @@
 """A table of afterstate values, and the safetensors file that holds it."""
 
-import json
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-import safetensors
 
 from ...engine.errors import InputError
 from ...engine.games import Game
-from ...engine.tensors import HEADER_KEY, TensorFormat
+from ...engine.tensors import TensorFormat, header_of
 from .afterstates import Option
 
 FORMAT = TensorFormat("table", version=1)
@@ -19,11 +17,8 @@ SUFFIX = ".table"
 
 def is_table(path: Path) -> bool:
     """By its header, whatever it is called; by its name if it is too damaged to have one."""
-    try:
-        with safetensors.safe_open(path, "numpy") as file:
-            return json.loads(file.metadata()[HEADER_KEY])["kind"] == FORMAT.kind
-    except (OSError, safetensors.SafetensorError, LookupError, TypeError, ValueError):
-        return path.suffix.lower() == SUFFIX
+    kind = header_of(path).get("kind")
+    return kind == FORMAT.kind if kind else path.suffix.lower() == SUFFIX
 
 
 @dataclass(eq=False)
@@ -77,5 +72,5 @@ class ValueTable:
                 raise ValueError("it holds numbers that are not finite")
             entries = dict(zip(keys.tolist(), values.tolist(), strict=True))
             return cls(game, *numbers, entries, int(header["games"]))
-        except (KeyError, TypeError, ValueError) as error:
+        except (KeyError, OverflowError, TypeError, ValueError) as error:
             raise FORMAT.damaged(path, error) from error

@@ -1,5 +1,6 @@
 """Analysis that streams while the search runs: Leela Zero's and KataGo's commands."""
 
+from collections import deque
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -51,17 +52,17 @@ class _Stream:
 
 
 def _parse(context: Context, arguments: tuple[str, ...], as_floats: bool) -> _Stream:
-    stream, words = _Stream(context, as_floats), list(arguments)
+    stream, words = _Stream(context, as_floats), deque(arguments)
     if words and words[0].lower() in COLOURS:
-        stream.colour = parse_colour(context, words.pop(0))
+        stream.colour = parse_colour(context, words.popleft())
     if words and words[0].isdecimal():
-        words.insert(0, "interval")
+        words.appendleft("interval")
     while words:
-        key = words.pop(0)
+        key = words.popleft()
         count = 3 if key in ("avoid", "allow") else 1
-        values, words = words[:count], words[count:]
-        if len(values) < count:
+        if len(words) < count:
             raise InputError(f"{key} needs {'COLOUR MOVES DEPTH' if count == 3 else 'a value'}")
+        values = [words.popleft() for _ in range(count)]
         if key == "interval":
             stream.centiseconds = parse_count(key, values[0])
         elif key == "minmoves":

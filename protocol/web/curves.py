@@ -1,6 +1,5 @@
 """A run's training curves, as figures for the page to draw."""
 
-import math
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -11,14 +10,14 @@ from ...selfplay.loop.folder import RunFolder
 from ...selfplay.loop.plots import CURVES, SHARES
 
 MOST_POINTS = 80
+LARGEST_FIGURE = 1e30
 TOTALS = ("round", "games", "positions", "core_seconds", "best_round")
 
 Row = dict[str, Any]
 
 
 def run_view(folder: Path) -> dict[str, Any]:
-    lines = RunFolder(folder).read_metrics()
-    rows = [row for row in lines if isinstance(row, dict) and _has(row, "core_seconds")]
+    rows = [row for row in RunFolder(folder).read_metrics() if _has(row, "core_seconds")]
     curves = [
         {"title": title, "isShare": name in SHARES, "points": _smoothed(_points(rows, name))}
         for name, title in CURVES.items()
@@ -41,7 +40,7 @@ def run_view(folder: Path) -> dict[str, Any]:
 
 
 def _has(row: Row, name: str) -> bool:
-    return isinstance(row.get(name), int | float) and math.isfinite(row[name])
+    return isinstance(row.get(name), int | float) and abs(row[name]) < LARGEST_FIGURE
 
 
 def _points(rows: Sequence[Row], name: str) -> list[list[float]]:

@@ -1,16 +1,13 @@
 """The evaluators that the page may choose for a game, by name."""
 
-import json
 import threading
 from functools import lru_cache
 from pathlib import Path
 
-import safetensors
-
 from ...engine.errors import InputError
 from ...engine.games import Game
 from ...engine.search.evaluators import Evaluator, PlayoutEvaluator
-from ...engine.tensors import HEADER_KEY
+from ...engine.tensors import header_of
 from ...models.catalogue import load_evaluator, shipped_names
 from ...selfplay.loop import folder
 from .library import Library
@@ -68,9 +65,5 @@ def _modified(path: Path) -> int:
 @lru_cache(maxsize=10_000)
 def _game_of(path: Path) -> str | None:
     """From the header alone, since a run has many checkpoints."""
-    try:
-        with safetensors.safe_open(path, "numpy") as file:
-            header = json.loads((file.metadata() or {})[HEADER_KEY])
-        return None if header["kind"] == folder.FORMAT.kind else header["game"]
-    except (OSError, safetensors.SafetensorError, LookupError, TypeError, ValueError):
-        return None
+    header = header_of(path)
+    return None if header.get("kind") == folder.FORMAT.kind else header.get("game")

@@ -142,7 +142,7 @@ def _row_of(sheet: Sheet, turn: int) -> int | None:
     turns = sheet.line.turns
     if turn >= len(turns) or (sheet.line.has_swap and turn < 2):
         return None
-    return len(sheet.line.positions[turn].moves)
+    return sheet.line.positions[turn].ply
 
 
 def _line_view(position: Position, actions: Sequence[int]) -> list[View]:

@@ -91,7 +91,7 @@ class WinRates:
 
 
 def _key(network: str, position: Position) -> object:
-    return hash((network, position.game, position.komi, position.moves, position.to_play))
+    return hash((network, position.game, position.komi, position.trail.digest, position.to_play))
 
 
 class Thinker:

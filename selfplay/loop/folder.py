@@ -1,10 +1,11 @@
 """A run's folder. Replacing `state.safetensors` commits a round; all else follows from it."""
 
+import contextlib
 import dataclasses
 import json
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, cast, get_origin
 
 import jax
 import numpy as np
@@ -13,7 +14,7 @@ from ...engine.errors import InputError
 from ...engine.files import PARTIAL_SUFFIX, append_whole, write_atomically
 from ...engine.games import Game
 from ...engine.records import packed
-from ...engine.tensors import TensorFormat
+from ...engine.tensors import TensorFormat, header_of
 from ...models.catalogue import BEST_OF_RUN, SUFFIX
 from ...models.model import Model, named_arrays, params_from_arrays
 from ...models.network import Architecture
@@ -41,6 +42,13 @@ class Progress:
     replay: list[str] = field(default_factory=list)
     metrics: dict[str, Any] = field(default_factory=dict)  # of the last round
 
+    def __post_init__(self) -> None:
+        for item in dataclasses.fields(self):
+            kind = int | float if item.type is float else get_origin(item.type) or item.type
+            if not isinstance(getattr(self, item.name), cast(type, kind)):
+                raise ValueError(f"its {item.name} is of the wrong type")
+        np.random.default_rng().bit_generator.state = self.random_state  # raises if it is none
+
 
 class RunFolder:
     def __init__(self, path: Path) -> None:
@@ -55,7 +63,9 @@ class RunFolder:
         self.gating = path / "gating"
 
     def check_usable(self) -> None:
-        """Refuse a folder in which a new run would overwrite someone's results."""
+        """Refuse a run of another version, and results that a new run would overwrite."""
+        if header := header_of(self.state):
+            FORMAT.check(self.state, header)
         for path in (self.best, self.metrics):
             if path.exists() and not self.state.exists():
                 raise InputError(
@@ -110,7 +120,7 @@ class RunFolder:
             trainer.restore(
                 trainer.state._replace(average=average, optimiser=optimiser, steps=arrays["steps"])
             )
-        except (KeyError, TypeError, ValueError) as error:
+        except (KeyError, OverflowError, TypeError, ValueError) as error:
             raise FORMAT.damaged(self.state, error) from error
         return progress, trainer
 
@@ -124,10 +134,10 @@ class RunFolder:
     def read_metrics(self) -> list[dict[str, Any]]:
         rows = []
         for line in self.metrics.read_bytes().splitlines() if self.metrics.exists() else ():
-            try:
-                rows.append(json.loads(line))
-            except ValueError:  # cut short by a power failure
-                continue
+            # A line may have been cut short by a power failure.
+            with contextlib.suppress(RecursionError, ValueError):
+                if isinstance(row := json.loads(line), dict) and type(row.get("round")) is int:
+                    rows.append(row)
         return rows
 
     def drop_old_replay(self, progress: Progress) -> None:

@@ -1,6 +1,5 @@
 """A run's curves, as one picture."""
 
-import io
 import itertools
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,10 +11,10 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from ...engine.files import write_atomically
+from ..pictures import BLUE, GREY, ORANGE, picture_of
 
 Rows = Sequence[dict[str, Any]]
 
-BLUE, ORANGE, GREY = "#1f6fb2", "#d9731a", "#8a8a8a"
 CURVES = {
     "policy_loss": "Policy loss",
     "value_loss": "Value loss",
@@ -42,12 +41,7 @@ def draw_progress(rows: Rows, path: Path, title: str) -> None:
     for panel in panels[:8]:
         _mark_boards(panel, rows)
     _draw_calibration(panels[8], rows)
-    for panel in panels:
-        panel.grid(alpha=0.25)
-        panel.spines[["top", "right"]].set_visible(False)
-    picture = io.BytesIO()
-    figure.savefig(picture, format="png", dpi=80)
-    write_atomically(path, picture.getvalue())
+    write_atomically(path, picture_of(figure))
 
 
 def _series(rows: Rows, name: str) -> tuple[np.ndarray, np.ndarray]:
@@ -109,7 +103,7 @@ def _draw_calibration(panel: Axes, rows: Rows) -> None:
     panel.text(0.98, 0.43, "overconfident", color=ORANGE, ha="right")
     panel.text(0.52, 0.95, "too cautious", color=GREY)
     panel.plot([0.5, 1], [0.5, 1], color=GREY, linewidth=0.8)
-    panel.plot(predicted / count, actual / count, "o-", color=BLUE, clip_on=False)
+    panel.plot(predicted / count, actual / count, "o-", color=BLUE, clip_on=False, in_layout=False)
     panel.set(xlim=(0.5, 1), ylim=(0.4, 1), xlabel="Predicted for the favourite", ylabel="Won")
     for axis in (panel.xaxis, panel.yaxis):
         axis.set_major_formatter(PercentFormatter(1, decimals=0))

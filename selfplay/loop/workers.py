@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 import time
 from collections.abc import Callable
@@ -75,14 +76,14 @@ class ProcessWorker:
         self._executor = ProcessPoolExecutor(1, context, _start_child, (child_end,))
 
     def submit(self, task: Task) -> Future[Harvest]:
+        if sys.platform == "win32":
+            return self._executor.submit(_run_in_child, task)
         # A child that is still importing would print a traceback on Ctrl-C; it inherits this.
-        blocks = hasattr(signal, "pthread_sigmask")
-        before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT}) if blocks else ()
+        before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
         try:
             return self._executor.submit(_run_in_child, task)
         finally:
-            if blocks:
-                signal.pthread_sigmask(signal.SIG_SETMASK, before)
+            signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
     def close(self) -> None:
         self._lifeline.close()

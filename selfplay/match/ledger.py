@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ...engine.errors import InputError
-from ...engine.files import append_whole, read_text, write_atomically
+from ...engine.files import append_whole, check_writable, read_text, write_atomically
 from ...engine.records.formats import write_records
+from ...engine.tensors import check_version
 from .ratings import Result
 from .referee import PlayedGame
 
@@ -36,7 +37,12 @@ class Ledger:
         self._results = folder / "results.jsonl"
         self._check_terms(folder / "match.json", {"version": FORMAT_VERSION, **terms})
         self._games.mkdir(exist_ok=True)
+        for path in (self._games / "game", self._results):
+            check_writable(path)
         self.entries = self._read_results()
+        names = {player["name"] for player in terms.get("players", ())}
+        if names and any({entry.black, entry.white} - names for entry in self.entries):
+            raise InputError(f"{self._results} is damaged: it names a player of another match")
 
     def add(self, game: PlayedGame) -> Entry:
         record = game.record
@@ -54,8 +60,9 @@ class Ledger:
             return
         try:
             stored = dict(json.loads(read_text(path)))
-        except (TypeError, ValueError) as error:
+        except (OverflowError, RecursionError, TypeError, ValueError) as error:
             raise InputError(f"{path} is damaged: {error}") from error
+        check_version(path, "match", stored.get("version"), FORMAT_VERSION)
         for name, value in json.loads(text).items():
             if stored.get(name) != value:
                 raise InputError(
@@ -69,6 +76,18 @@ class Ledger:
         if unfinished:  # cut short by a power failure; that game is played again
             write_atomically(self._results, "".join(f"{line}\n" for line in lines))
         try:
-            return [Entry(**json.loads(line)) for line in lines if line.strip()]
-        except (TypeError, ValueError) as error:
+            return [_entry_of(line) for line in lines if line.strip()]
+        except (OverflowError, RecursionError, TypeError, ValueError) as error:
             raise InputError(f"{self._results} is damaged: {error}") from error
+
+
+def _entry_of(line: str) -> Entry:
+    number, black, white, value, ending, comment, seconds, moves = Entry(**json.loads(line))
+    (black_seconds, white_seconds), (black_moves, white_moves) = (
+        map(float, seconds),
+        map(int, moves),
+    )
+    if value not in (-1, 0, 1):
+        raise ValueError(f"{value!r} is no result")
+    totals = (black_seconds, white_seconds), (black_moves, white_moves)
+    return Entry(int(number), str(black), str(white), value, str(ending), str(comment), *totals)

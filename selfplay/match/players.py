@@ -13,6 +13,7 @@ from ...engine import batches
 from ...engine.clock import Clock
 from ...engine.devices import local_mesh, on_cpu
 from ...engine.games import Game
+from ...engine.memory import sized_by
 from ...engine.position import Position
 from ...engine.search.evaluators import Evaluator
 from ...engine.search.searcher import Control
@@ -99,6 +100,7 @@ class BatchedPlayer(Player):
         self._mesh = local_mesh(1)
         self._trees: dict[Game, Any] = {}
 
+    @sized_by("simulations")
     def prepare(self, game: Game) -> None:
         if game not in self._trees:
             capacity = self._settings.max_simulations
@@ -114,13 +116,14 @@ class BatchedPlayer(Player):
         self.prepare(positions[0].game)
         return self._search(positions, self._settings.max_simulations)
 
+    @sized_by("simulations")
     def _search(self, positions: Sequence[Position], simulations: int) -> list[int]:
         game, settings = positions[0].game, self._settings
         padded = [*positions, *[positions[0]] * (self.batch_size - len(positions))]
         arrays: Any = (
             np.ones(self.batch_size, bool),
             batches.stack([position.state for position in padded]),
-            np.array([len(position.moves) < settings.sampled_moves for position in padded]),
+            np.array([position.ply < settings.sampled_moves for position in padded]),
             self._random.integers(2**32, size=self.batch_size, dtype=np.uint32),
         )
         tuning = Tuning(simulations, Selection.of(settings), settings.dirichlet_alpha)

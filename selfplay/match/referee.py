@@ -82,7 +82,7 @@ class _Table:
             return self.forfeited(colour, error)
         if self.position.is_over:
             return self.ended(self.position.black_value, "rules")
-        if len(self.position.moves) >= self.position.game.max_moves:
+        if self.position.ply >= self.position.game.max_moves:
             return self.ended(0.0, "move limit")
         return None
 

@@ -3,6 +3,7 @@
 import itertools
 import queue
 import threading
+import time
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from typing import Any
 
@@ -10,6 +11,8 @@ from .ledger import Entry, Ledger
 from .players import Player
 from .ratings import SPRT_BOUND, HeadToHead, ratings
 from .referee import Fixture, PlayedGame, play_games
+
+STOP_SECONDS = 1.0
 
 # Called once for each thread, with the thread's number.
 PlayerFactory = Callable[[int], Player]
@@ -43,9 +46,9 @@ def play_match(
             news.put(None)
 
     referees = [threading.Thread(target=referee, args=(players,)) for players in lineups]
-    for thread in referees:
-        thread.start()
     try:
+        for thread in referees:
+            thread.start()
         for _ in referees:
             while (item := news.get()) is not None:
                 if isinstance(item, Exception):
@@ -55,8 +58,10 @@ def play_match(
         stopped.set()
         for players in lineups:
             _close(players)
-        for thread in referees:
-            thread.join()
+        # One that is compiling cannot be stopped. Python still waits for it at an orderly exit.
+        deadline = time.monotonic() + STOP_SECONDS
+        for thread in filter(threading.Thread.is_alive, referees):
+            thread.join(max(deadline - time.monotonic(), 0))
 
 
 def _close(players: dict[str, Player]) -> None:

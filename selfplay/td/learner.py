@@ -82,9 +82,9 @@ class Learner(Player):
             options = [o for o, worth in zip(options, worths, strict=True) if worth == best]
         chosen = self._random.choice(options)
         if self.learning:
-            if len(position.moves) <= self._last_turn:  # a new game, or moves were taken back
+            if position.ply <= self._last_turn:  # a new game, or moves were taken back
                 self._episodes = {}
-            self._last_turn = len(position.moves)
+            self._last_turn = position.ply
             episode = self._episode_of(position.to_play)
             if explores and not self.config.on_policy:
                 episode.cut()

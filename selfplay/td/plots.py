@@ -1,6 +1,5 @@
 """Pictures of tabular learning: learning curves, a table's values, and errors on the walk."""
 
-import io
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -10,6 +9,7 @@ from matplotlib.figure import Figure
 
 from ...engine.files import write_atomically
 from ...models.tabular.table import ValueTable
+from ..pictures import picture_of
 
 HISTOGRAM_BINS = 41
 
@@ -62,10 +62,4 @@ def _figure(title: str, width: float) -> Figure:
 
 
 def _save(figure: Figure, path: Path) -> None:
-    for axes in figure.axes:
-        axes.grid(alpha=0.25)
-        axes.set_axisbelow(True)
-        axes.spines[["top", "right"]].set_visible(False)
-    picture = io.BytesIO()
-    figure.savefig(picture, format=path.suffix[1:].lower(), dpi=80)
-    write_atomically(path, picture.getvalue())
+    write_atomically(path, picture_of(figure, path.suffix[1:].lower()))

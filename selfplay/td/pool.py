@@ -68,8 +68,8 @@ class _RememberingPosition(Position):
         known = _successors(Snapshot(self.game, self.state))
         if action not in known:
             known[action] = super().play(action)._facts
-        moves = (*self.moves, Move(self.to_play, action))
-        return type(self)(self.game, self.komi, moves, known[action])
+        trail = self.trail.extended([Move(self.to_play, action)], [0])
+        return type(self)(self.game, self.komi, trail, known[action])
 
 
 @lru_cache(REMEMBERED_POSITIONS)

@@ -11,7 +11,7 @@ import pytest
 import shogi
 
 from plyzero.engine.errors import IllegalMoveError, InputError, MalformedMoveError
-from plyzero.engine.games import make_game, pieces
+from plyzero.engine.games import make_game
 from plyzero.engine.position import Position
 from plyzero.engine.records.fen import position_from_fen
 
@@ -149,6 +149,5 @@ def test_bad_fens_are_refused_with_the_cause(fen, cause):
 
 def test_without_pgx_the_error_gives_the_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "pgx.animal_shogi", None)
-    pieces._pgx_module.cache_clear()
     with pytest.raises(InputError, match="animal-shogi needs the pgx extra: pip install 'pgx"):
         make_game("animal-shogi")

@@ -40,7 +40,8 @@ def test_files_read_alike_however_they_were_saved(tmp_path, data):
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
-        ("W[c2]", "W[b1]", "line 2: illegal move"),
+        ("W[c2]", "W[b1]", "line 2: move 2: illegal move"),
+        ("[a2:0", "[b1:0", "line 2: move 2: illegal move"),
         ("W[c2]", "W[z9]", "line 2: z9 is not a cell"),
         ("0.25", "nan", "line 2: the share of a2"),
         (" -1.000000", "", "line 2: the line must end with a result"),
