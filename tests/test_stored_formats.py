@@ -1,0 +1,110 @@
+"""What an earlier plyzero wrote must open whole. Add a file for each new version; change none."""
+
+import json
+import math
+import shutil
+
+import pytest
+import safetensors.numpy
+from support import ROOT, SMALL_BOARD, run_plyzero
+
+from plyzero.engine.errors import InputError
+from plyzero.engine.games import make_game
+from plyzero.engine.position import Position
+from plyzero.engine.records import packed
+from plyzero.engine.records.formats import read_records
+from plyzero.engine.search.opinion import opinion_of
+from plyzero.engine.tensors import HEADER_KEY, header_of
+from plyzero.models import model
+from plyzero.models.catalogue import load_evaluator
+from plyzero.models.tabular import table
+from plyzero.selfplay.loop import folder
+from plyzero.selfplay.loop.config import LoopConfig
+from plyzero.selfplay.loop.pools import InlinePool
+from plyzero.selfplay.loop.run import Run
+from plyzero.selfplay.match import ledger
+
+STORED = ROOT / "tests" / "stored"
+WEIGHTS, GAMES = "run-2/checkpoints/round-000002.safetensors", "run-2/replay/round-000002-4x4.games"
+STATE, TABLE = "run-2/state.safetensors", "tictactoe-1.table"
+TERMS = json.loads((STORED / "match-1/match.json").read_text())
+
+
+@pytest.fixture
+def copy(tmp_path):
+    return shutil.copytree(STORED, tmp_path / "stored")
+
+
+def test_every_present_version_has_a_stored_file():
+    files = [path for path in STORED.rglob("*") if path.is_file()]
+    stored = {(header.get("kind"), header.get("version")) for header in map(header_of, files)}
+    formats = [module.FORMAT for module in (model, packed, table, folder)]
+    assert {(item.kind, item.version) for item in formats} <= stored
+    assert (STORED / f"match-{ledger.FORMAT_VERSION}").is_dir()
+
+
+def test_weights_compute_what_they_did():
+    position = Position.start(SMALL_BOARD).play_text("b2")
+    opinion = opinion_of(position, load_evaluator(str(STORED / WEIGHTS), SMALL_BOARD))
+    assert opinion.value == pytest.approx(0.0046, abs=0.005)
+    assert opinion.priors[:4] == pytest.approx([0.0682, 0.0659, 0.0666, 0.0669], abs=0.0005)
+    assert opinion.action_values[:4] == pytest.approx([-0.076, -0.081, -0.097, -0.063], abs=0.005)
+
+
+def test_a_table_finds_its_positions():
+    game = make_game("tictactoe")
+    opinion = opinion_of(Position.start(game), load_evaluator(str(STORED / TABLE), game))
+    assert opinion.action_values[[0, 1]] == pytest.approx([0.3074, 0.0868], abs=0.0001)
+
+
+def test_replay_data_keeps_its_games_and_their_search():
+    first, *_ = records = read_records(STORED / GAMES)
+    assert (len(records), sum(len(record.moves) for record in records)) == (25, 236)
+    assert [move.action for move in first.moves] == [3, 1, 14, 5, 10, 2, 6]
+    assert (first.black_value, first.policies[-1].argmax(), first.action_values[-1, 6]) == (1, 6, 1)
+
+
+def test_a_run_goes_on(copy):
+    place = folder.RunFolder(copy / "run-2")
+    run = Run(place, LoopConfig().merged_with_file(place.config))
+    steps = int(run.trainer.state.steps)
+    assert (run.progress.round, run.progress.games) == (2, 45) and steps and run.window.size
+    list(run.rounds(InlinePool(), math.inf, 1))
+    assert [row["round"] for row in place.read_metrics()] == [1, 2, 3]
+    assert run.trainer.state.steps > steps
+
+
+def test_a_match_goes_on(copy):
+    entries = ledger.Ledger(copy / "match-1", TERMS).entries
+    assert [(entry.black, entry.black_value) for entry in entries] == [
+        ("random", 1),
+        ("random #2", 1),
+    ]
+
+
+def make_newer(path):
+    header = json.dumps(header_of(path) | {"version": 99})
+    safetensors.numpy.save_file(safetensors.numpy.load_file(path), path, {HEADER_KEY: header})
+
+
+@pytest.mark.parametrize(
+    ("name", "kind", "read"),
+    [
+        (WEIGHTS, "weights", lambda path: load_evaluator(str(path), SMALL_BOARD)),
+        (TABLE, "table", lambda path: load_evaluator(str(path), make_game("tictactoe"))),
+        (GAMES, "games", read_records),
+    ],
+)
+def test_a_newer_file_is_refused_by_name(copy, name, kind, read):
+    make_newer(copy / name)
+    with pytest.raises(InputError, match=f"{name} has {kind} format version 99.*upgrade plyzero"):
+        read(copy / name)
+
+
+def test_newer_folders_are_refused_by_name_before_their_settings_are_read(copy):
+    make_newer(copy / STATE)
+    (copy / "run-2/config.toml").write_text("a_later_setting = 1")
+    assert "run state format version 99" in run_plyzero("loop", copy / "run-2").stderr
+    (copy / "match-1/match.json").write_text(json.dumps(TERMS | {"version": 99}))
+    with pytest.raises(InputError, match=r"match\.json has match format version 99"):
+        ledger.Ledger(copy / "match-1", TERMS)
