@@ -1,9 +1,34 @@
 import os
 from pathlib import Path
 
+import hypothesis
+import pytest
+
 from plyzero.engine.runtime import configure_jax
 
 # Kept between runs, and shared with the processes that tests start, to save compile time.
 os.environ.setdefault("PLYZERO_CACHE", str(Path(__file__).parents[1] / ".pytest_cache" / "plyzero"))
 os.environ.setdefault("JAX_PLATFORMS", "cpu")
 configure_jax()
+
+# The same examples every time. `--hypothesis-profile long` tries many new ones.
+UNHURRIED = {
+    "deadline": None,
+    "database": None,
+    "suppress_health_check": list(hypothesis.HealthCheck),
+}
+hypothesis.settings.register_profile("long", max_examples=2000, derandomize=False, **UNHURRIED)
+hypothesis.settings.register_profile("seeded", max_examples=100, derandomize=True, **UNHURRIED)
+hypothesis.settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--no-skips", action="store_true", help="Fail a test that would be skipped.")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    if report.skipped and item.config.getoption("--no-skips"):
+        report.outcome, report.longrepr = "failed", f"--no-skips: {report.longrepr[-1]}"
+    return report

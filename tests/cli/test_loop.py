@@ -3,17 +3,19 @@ import secrets
 import signal
 import socket
 import tempfile
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 
 import psutil
 import pytest
 from support import (
     SMALL_BOARD,
     TINY_RUN,
+    family_of,
     figures_of,
+    is_gone,
     line_count,
     run_plyzero,
-    start_plyzero,
+    running,
     wait_until,
 )
 
@@ -24,29 +26,6 @@ from plyzero.models.catalogue import load_model
 def loop(tmp_path):
     (tmp_path / "tiny.toml").write_text(TINY_RUN)
     return "loop", tmp_path / "run", "--config", tmp_path / "tiny.toml"
-
-
-@contextmanager
-def running(*arguments):
-    """Leaves no process behind, even if the test fails."""
-    with start_plyzero(*arguments) as process:
-        try:
-            yield process
-        finally:
-            with suppress(psutil.Error):
-                for member in [*family_of(process), psutil.Process(process.pid)]:
-                    with suppress(psutil.Error):
-                        member.kill()
-
-
-def family_of(process):
-    return psutil.Process(process.pid).children(recursive=True)
-
-
-def is_gone(process):
-    with suppress(psutil.NoSuchProcess):
-        return process.status() == psutil.STATUS_ZOMBIE
-    return True
 
 
 def wait_for_more_rounds(folder, count, process):

@@ -6,8 +6,11 @@ import shutil
 import subprocess
 import sys
 import time
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
+
+import psutil
 
 from plyzero.engine.games import Hex
 from plyzero.engine.position import Position
@@ -83,3 +86,26 @@ def wait_until(condition, process=None, seconds=300):
 
 def line_count(path):
     return path.read_text().count("\n") if path.exists() else 0
+
+
+@contextmanager
+def running(*arguments):
+    """Leaves no process behind, even if the test fails."""
+    with start_plyzero(*arguments) as process:
+        try:
+            yield process
+        finally:
+            with suppress(psutil.Error):
+                for member in [*family_of(process), psutil.Process(process.pid)]:
+                    with suppress(psutil.Error):
+                        member.kill()
+
+
+def family_of(process):
+    return psutil.Process(process.pid).children(recursive=True)
+
+
+def is_gone(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.status() == psutil.STATUS_ZOMBIE
+    return True

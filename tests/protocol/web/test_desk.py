@@ -3,6 +3,9 @@
 import json
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support.mutations import mutated_json
 
 from plyzero.engine.errors import InputError
 from plyzero.protocol.web.desk import Desk
@@ -131,3 +134,24 @@ def test_analysis_takes_the_opponents_network_only_for_that_game(desk):
 def test_a_game_outlives_its_network(desk):
     obey(desk, "resume", setup={"size": "7", "white_network": "gone"}, moves=["d4"])
     assert desk.work().seat.network == "hex"
+
+
+REQUESTS = [
+    {"do": "new", "setup": {"game": "hex", "size": "7", "swap": True, "seconds": 1, "komi": 0}},
+    {"do": "resume", "setup": {"size": "7", "white_level": 1}, "moves": ["a1", "b2"]},
+    {"do": "open", "file": "19v20.npy", "number": 1},
+    *({"do": "move", "move": "a1"}, {"do": "resign", "colour": 1}, {"do": "step", "by": -1}),
+    *({"do": "mode", "mode": "analyse"}, {"do": "network", "name": "hex"}),
+]
+
+
+@given(st.one_of([mutated_json(request) for request in REQUESTS]))
+def test_a_mangled_request_is_obeyed_or_changes_nothing(menu, library, command):
+    desk = Desk(menu, library)
+    play(desk, "d4 c5")
+    before = view_of(desk)
+    try:
+        desk.obey(command)
+    except InputError:
+        assert view_of(desk) == before
+    assert view_of(desk)["type"] == "view"

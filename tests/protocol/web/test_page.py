@@ -27,7 +27,8 @@ MARKUP = "<img src=x onerror=\"document.title='run'\"><b>Eve</b>"
 @pytest.fixture(scope="module")
 def browser():
     path = shutil.which("chromium") or shutil.which("chromium-browser")
-    assert path, "these tests need chromium on PATH"
+    if not path:
+        pytest.skip("needs chromium")
     expect.set_options(timeout=PATIENCE_MILLISECONDS)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path, args=QUIET_FLAGS)
