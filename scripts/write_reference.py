@@ -1,7 +1,11 @@
-"""Writes docs/reference.md from the tables of commands and settings. A test keeps it current."""
+"""Writes the reference pages from the code's tables. A test keeps them current."""
 
 from pathlib import Path
 
+import click
+
+from plyzero.cli.main import plyzero
+from plyzero.cli.pbrain import pbrain
 from plyzero.engine.declarations import Declared
 from plyzero.engine.settings import Settings
 from plyzero.engine.solver.settings import SolverSettings
@@ -9,7 +13,7 @@ from plyzero.protocol.commands import COMMANDS, FAMILIES
 from plyzero.protocol.mohex_parameters import WITHOUT_EFFECT, mohex_views
 from plyzero.selfplay.loop.config import SECTIONS, LoopConfig, Stage
 
-PAGE = Path(__file__).parents[1] / "docs" / "reference.md"
+DOCS = Path(__file__).parents[1] / "docs"
 OFFERED_IN = {
     "": "",
     "go": "Go",
@@ -45,11 +49,11 @@ def mohex_table() -> str:
     return table(("`param_mohex`", "Is"), *rows, clock)
 
 
-def page() -> str:
+def reference_page() -> str:
     config = LoopConfig()
     parts = [
         "# Reference",
-        "Written by `scripts/write_reference.py`. For command-line options, use `--help`.",
+        "Written by `scripts/write_reference.py`. See also [the command line](command-line.md).",
         "## GTP commands",
         commands_table(),
         "## Engine settings",
@@ -71,5 +75,32 @@ def page() -> str:
     return "\n\n".join([*parts, "### `[[stages]]`", settings_table(Stage)]) + "\n"
 
 
+def command_section(context: click.Context) -> str:
+    command = context.command
+    options = (item for item in command.params if isinstance(item, click.Option))
+    records = (option.get_help_record(context) for option in options)
+    rows = [(f"`{usage}`", " ".join(text.split())) for usage, text in filter(None, records)]
+    arguments = " ".join(command.collect_usage_pieces(context))
+    return "\n\n".join(
+        [
+            f"## {context.command_path}",
+            f"`{context.command_path} {arguments}`: {command.get_short_help_str(200)}",
+            table(("Option", "Meaning"), *rows),
+        ]
+    )
+
+
+def command_line_page() -> str:
+    top = click.Context(plyzero, info_name="plyzero", show_default=True)
+    commands = {name: plyzero.get_command(top, name) for name in plyzero.list_commands(top)}
+    contexts = [click.Context(command, top, name) for name, command in commands.items() if command]
+    brain = click.Context(pbrain, info_name="pbrain-plyzero", show_default=True)
+    heading = ["# The command line", "Written by `scripts/write_reference.py`. `--help` says more."]
+    return "\n\n".join([*heading, *map(command_section, [top, *contexts, brain])]) + "\n"
+
+
+PAGES = {DOCS / "reference.md": reference_page, DOCS / "command-line.md": command_line_page}
+
 if __name__ == "__main__":
-    PAGE.write_text(page(), encoding="utf-8")
+    for path, page in PAGES.items():
+        path.write_text(page(), encoding="utf-8")

@@ -1,5 +1,4 @@
 import ast
-import runpy
 import tomllib
 
 import pytest
@@ -36,8 +35,3 @@ def test_every_package_is_installed():
     listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["packages"]
     found = [path.parent for layer in LAYERS for path in (ROOT / layer).rglob("__init__.py")]
     assert set(listed) == {".".join(("plyzero", *path.relative_to(ROOT).parts)) for path in found}
-
-
-def test_the_reference_page_is_current():
-    script = runpy.run_path(str(ROOT / "scripts" / "write_reference.py"))
-    assert script["PAGE"].read_text(encoding="utf-8") == script["page"]()

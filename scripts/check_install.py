@@ -1,0 +1,90 @@
+"""Installs plyzero into a new environment, and plays with it from another folder.
+
+Usage: check_install.py [SOURCE]. SOURCE is anything that pip takes, such as a git URL. Without one
+a wheel is built, by way of a source archive.
+"""
+
+import contextlib
+import json
+import os
+import re
+import subprocess
+import sys
+import tempfile
+import venv
+from pathlib import Path
+from urllib.request import ProxyHandler, build_opener
+
+ROOT = Path(__file__).resolve().parents[1]
+PATIENCE_SECONDS = 600
+PLAYED = ("hex", "go")
+# Opens every shipped network, without the compilation that playing with each would take.
+LIST_NETWORKS = """
+from plyzero.engine.tensors import header_of
+from plyzero.models.catalogue import SHIPPED_FOLDER
+print(SHIPPED_FOLDER)
+for path in sorted(SHIPPED_FOLDER.iterdir()):
+    print(header_of(path)["game"])
+"""
+
+
+def output_of(*command: str | Path, stdin: str = "") -> str:
+    result = subprocess.run(
+        command, input=stdin, capture_output=True, text=True, timeout=PATIENCE_SECONDS, check=False
+    )
+    require(result.returncode == 0, f"{command} failed:\n{result.stdout}{result.stderr}")
+    return result.stdout
+
+
+def require(condition: object, fault: str) -> None:
+    if not condition:
+        sys.exit(f"check_install: {fault}")
+
+
+def check_networks(programs: Path) -> None:
+    folder, *games = output_of(programs / "python", "-c", LIST_NETWORKS).splitlines()
+    require(Path(folder).is_relative_to(programs.parent), f"the networks came from {folder}")
+    shipped = sorted(path.stem for path in (ROOT / "models" / "weights").iterdir())
+    require(games == shipped, f"it has the networks {games}, not {shipped}")
+    for game in PLAYED:
+        script = "param max_simulations 20\ngenmove b\nnn_load\n"
+        replies = output_of(programs / "plyzero", "--game", game, "--boardsize", "7", stdin=script)
+        is_move = re.match(r"= \n\n= [a-gA-G][1-7]\n", replies)
+        require(is_move and f"{game}.safetensors" in replies, f"{game} answered {replies!r}")
+    about = output_of(programs / "pbrain-plyzero", stdin="ABOUT\n")
+    require('name="plyzero"' in about, f"the brain answered {about!r}")
+
+
+def check_page(programs: Path) -> None:
+    command = [programs / "plyzero", "web", "--no-open", "--port", "0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            assert server.stdout
+            address = re.findall(r"http://\S+", server.stdout.readline())[0]
+            fetch = build_opener(ProxyHandler({})).open
+            for path in (ROOT / "protocol" / "web" / "static").iterdir():
+                served = fetch(f"{address}static/{path.name}", timeout=PATIENCE_SECONDS).read()
+                require(served == path.read_bytes(), f"the page's {path.name} differs")
+            games = json.load(fetch(f"{address}api/menu", timeout=PATIENCE_SECONDS))["games"]
+            require(games[0]["networks"][0] == "hex", f"the page offers {games[0]}")
+        finally:
+            server.terminate()
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as name, contextlib.chdir(name):
+        scratch = Path(name).resolve()
+        if not (sources := sys.argv[1:]):
+            output_of(sys.executable, "-m", "build", "--outdir", scratch, ROOT)
+            sources = list(scratch.glob("*.whl"))
+        venv.create(scratch / "environment", with_pip=True)
+        programs = scratch / "environment" / ("Scripts" if os.name == "nt" else "bin")
+        output_of(programs / "python", "-m", "pip", "install", "--no-compile", *sources)
+        os.environ["PLYZERO_CACHE"] = str(scratch / "cache")
+        check_networks(programs)
+        check_page(programs)
+    print(f"{Path(sources[0]).name} installs, plays and serves its page")
+
+
+if __name__ == "__main__":
+    main()
