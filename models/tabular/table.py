@@ -68,7 +68,7 @@ class ValueTable:
             numbers = float(header["initial_value"]), float(header["discount"])
             if keys.dtype != np.uint64 or keys.ndim != 1 or keys.shape != values.shape:
                 raise ValueError("it does not hold one value for each 64-bit key")
-            if not np.isfinite([*numbers, values.sum()]).all():
+            if not np.all(np.abs([*numbers, *values]) < np.finfo(np.float32).max):
                 raise ValueError("it holds numbers that are not finite")
             entries = dict(zip(keys.tolist(), values.tolist(), strict=True))
             return cls(game, *numbers, entries, int(header["games"]))

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from ...engine.errors import InputError
 from ...engine.files import append_whole, check_writable, read_text, write_atomically
+from ...engine.limits import check_game_length
 from ...engine.records.formats import write_records
 from ...engine.tensors import check_version
 from .ratings import Result
@@ -89,5 +90,6 @@ def _entry_of(line: str) -> Entry:
     )
     if value not in (-1, 0, 1):
         raise ValueError(f"{value!r} is no result")
+    check_game_length(abs(black_moves) + abs(white_moves))
     totals = (black_seconds, white_seconds), (black_moves, white_moves)
     return Entry(int(number), str(black), str(white), value, str(ending), str(comment), *totals)
