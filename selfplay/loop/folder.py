@@ -136,7 +136,7 @@ class RunFolder:
         for line in self.metrics.read_bytes().splitlines() if self.metrics.exists() else ():
             # A line may have been cut short by a power failure.
             with contextlib.suppress(RecursionError, ValueError):
-                if isinstance(row := json.loads(line), dict) and type(row.get("round")) is int:
+                if isinstance(row := json.loads(line), dict):
                     rows.append(row)
         return rows
 
@@ -157,9 +157,13 @@ class RunFolder:
             path.unlink(missing_ok=True)
         self.drop_old_replay(progress)
         self.publish_best(progress)
-        rows = [row for row in self.read_metrics() if row["round"] < progress.round]
+        rows = [row for row in self.read_metrics() if _is_before(row, progress.round)]
         rows += [progress.metrics] if progress.metrics else []
         write_atomically(self.metrics, "".join(json.dumps(row) + "\n" for row in rows))
+
+
+def _is_before(row: dict[str, Any], round_number: int) -> bool:
+    return isinstance(row.get("round"), int) and row["round"] < round_number
 
 
 def _optimiser_arrays(optimiser: Any) -> dict[str, np.ndarray]:
