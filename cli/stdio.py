@@ -1,5 +1,6 @@
 """An engine's process: stdout carries its protocol and nothing else, and it exits at once."""
 
+import contextlib
 import os
 import threading
 from collections.abc import Callable, Iterator
@@ -28,7 +29,10 @@ def serve_and_exit(serve: Callable[[Iterator[str], Send], None]) -> NoReturn:
 
 def _lines_of_stdin() -> Iterator[str]:
     """Of a line that is too long, only enough is kept to show that it is."""
-    with open(0, encoding="utf-8", errors="surrogateescape", newline="\n", closefd=False) as stdin:
+    with (
+        contextlib.suppress(OSError),  # a stdin that is closed or broken has ended
+        open(0, encoding="utf-8", errors="surrogateescape", newline="\n", closefd=False) as stdin,
+    ):
         while line := stdin.readline(LONGEST_LINE + 1):
             rest = line
             while rest and not rest.endswith("\n"):
