@@ -136,7 +136,7 @@ class Searcher:
 
         limits = Limits(0, settings.max_simulations, settings.max_simulations * stops_early)
         simulations, is_settled, is_full = run(limits)
-        inherited, watched = simulations, started
+        inherited, watched, rooted = simulations, started, time.perf_counter()
         while not is_settled:
             now = time.perf_counter()
             if simulations and deadline <= now < last_deadline and report().is_unstable:
@@ -150,9 +150,10 @@ class Searcher:
                 tree = _thinned(tree, simulations)
                 if int(tree.free_count[0]) < leaf_batch:
                     break
-            # The rate of the first slice says too little to stop on.
-            if stops_early and deadline < math.inf and now - started > SLICE_SECONDS:
-                to_come = (simulations - inherited) * (deadline - now) / (now - started)
+            # The rate leaves out the time of moving the root, and one batch says too little of it.
+            has_rate = simulations - inherited > leaf_batch and now - rooted > SLICE_SECONDS
+            if stops_early and deadline < math.inf and has_rate:
+                to_come = (simulations - inherited) * (deadline - now) / (now - rooted)
                 horizon = min(settings.max_simulations, simulations + max(1, math.ceil(to_come)))
                 limits = limits._replace(horizon=horizon)
             share = min(max(deadline - now, 0) / SLICE_SECONDS, 1)

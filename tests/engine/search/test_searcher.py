@@ -1,3 +1,4 @@
+import time
 from dataclasses import dataclass, replace
 
 import jax
@@ -139,6 +140,18 @@ def test_early_stop_gives_the_same_move_sooner():
     report = search(evaluator=prefers(3), early_stop=True)
     assert report.best.action == 3
     assert 150 <= report.simulations < 200
+
+
+def test_a_slow_change_of_root_does_not_stop_a_search_early(monkeypatch):
+    searcher, evaluator, move_root = Searcher(), prefers(3), searcher_module.slices.move_root
+    search(START, evaluator, searcher, max_simulations=40)
+
+    def slowly(*arguments):
+        time.sleep(2 * searcher_module.SLICE_SECONDS)
+        return move_root(*arguments)
+
+    monkeypatch.setattr(searcher_module.slices, "move_root", slowly)
+    assert search(START, evaluator, searcher, early_stop=True, max_time=1e6).simulations >= 150
 
 
 def test_a_full_tree_is_thinned_and_searched_on():
