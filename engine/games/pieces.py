@@ -136,7 +136,8 @@ class PieceGame(Game):
         return self.state_of(state.board, state.extras, state.to_play)
 
     def guess(self, state: PieceState) -> Array:
-        return jnp.tanh(self._lead(state) / LEAD_SCALE)
+        # A lead halves with each repetition, or the side that has it would drift into the draw.
+        return jnp.tanh(self._lead(state) / LEAD_SCALE) * 0.5 ** (self._repetitions(state) - 1)
 
     def _repetitions(self, state: PieceState) -> Array:
         return jnp.sum(state.keys == state.keys[0])

@@ -23,14 +23,27 @@ def engine():
         yield engine
 
 
-def test_it_plays_a_whole_game_on_the_clock_and_ponders(engine):
+def test_it_wins_a_whole_game_on_the_clock(engine):
     board, dice = chess.Board(), random.Random(0)
-    limit = Limit(white_clock=20, black_clock=20, white_inc=0.1, black_inc=0.1, nodes=300)
+    # A clock that never cuts a search short gives the same game at any speed.
+    limit = Limit(white_clock=3600, black_clock=3600, white_inc=1, black_inc=1, nodes=300)
     while not board.is_game_over(claim_draw=True):
-        board.push(engine.play(board, limit, ponder=board.ply() < 6).move)
+        board.push(engine.play(board, limit).move)
         if not board.is_game_over(claim_draw=True):
             board.push(dice.choice(list(board.legal_moves)))
     assert board.outcome(claim_draw=True).winner == chess.WHITE
+
+
+def test_it_ponders_and_moves_whether_or_not_the_expected_reply_comes(engine):
+    board = chess.Board()
+    limit = Limit(white_clock=3600, black_clock=3600, nodes=300)
+    for is_expected in (True, False, True, False):
+        result = engine.play(board, limit, ponder=True)
+        assert result.move in board.legal_moves
+        board.push(result.move)
+        assert result.ponder in board.legal_moves
+        board.push(next(m for m in board.legal_moves if (m == result.ponder) == is_expected))
+    assert engine.play(board, Limit(white_clock=20, black_clock=20)).move in board.legal_moves
 
 
 @pytest.mark.parametrize("mirrored", [False, True])

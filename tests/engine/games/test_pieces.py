@@ -42,6 +42,17 @@ def from_fen(fen):
     return position_from_fen(make_game("chess"), fen)
 
 
+def test_a_lead_counts_for_less_as_a_draw_comes_nearer():
+    def guess(quiet_moves, moves=""):
+        position = from_fen(f"k7/8/8/8/8/8/8/1R5K w - - {quiet_moves} 60")
+        for word in moves.split():
+            position = position.play_text(word)
+        return float(position.game.guess(position.state))
+
+    assert guess(0) > guess(4) > guess(90) > 0
+    assert guess(0, "h1g1 a8a7 g1h1 a7a8") == pytest.approx(guess(4) / 2)
+
+
 def perft(position, depth):
     if depth == 1:
         return len(position.legal_actions)
