@@ -1,4 +1,5 @@
 import os
+import signal
 from pathlib import Path
 
 import hypothesis
@@ -10,6 +11,9 @@ from plyzero.engine.runtime import configure_jax
 os.environ.setdefault("PLYZERO_CACHE", str(Path(__file__).parents[1] / ".pytest_cache" / "plyzero"))
 os.environ.setdefault("JAX_PLATFORMS", "cpu")
 configure_jax()
+
+# A shell's background job ignores Ctrl-C, and so would the programs that tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 # The same examples every time. `--hypothesis-profile long` tries many new ones.
 UNHURRIED = {
