@@ -124,8 +124,10 @@ class Run:
         if not self.trainer.architecture.contains(wanted):
             larger = self.trainer.model().grown(wanted, self.config.seed)
             self.trainer = Trainer(larger, self.config.training)
-        # Early games are soon out of date, so the window never reaches back more than half way.
-        self.window.trim(min(self.config.replay.window, self.progress.positions // 2))
+        # Early games are soon out of date, so the window never reaches back more than half way
+        # through the network's life, which includes the runs that it came from.
+        lifetime_positions = self._provenance()["positions"]
+        self.window.trim(min(self.config.replay.window, lifetime_positions // 2))
         batch_size = self.trainer.batch_size
         steps = math.ceil(fresh * self.config.replay.reuse / batch_size)
         sample = self.window.sample(steps, batch_size, self.random)

@@ -105,6 +105,13 @@ def test_stages_grow_the_board_and_the_network(tmp_path):
     assert run.best.provenance["games"] == 1000 + run.progress.games
 
 
+@pytest.mark.parametrize(("inherited", "keeps_all"), [(0, False), (10**6, True)])
+def test_only_a_young_network_forgets_its_first_games(tmp_path, inherited, keeps_all):
+    start = replace(tiny_model(), provenance={"positions": inherited})
+    run = advance(tmp_path, 4, "[replay]\nwindow = 100_000\n[gate]\nenabled = false", start)
+    assert (run.window.size == run.progress.positions) == keeps_all
+
+
 def test_smaller_boards_stay_in_the_mix():
     schedule, random = Schedule.of(LoopConfig(), None, False), np.random.default_rng(0)
     assert {schedule.draw_board(0, random) for _ in range(50)} == {Hex(5, 5)}
