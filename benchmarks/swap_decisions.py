@@ -14,6 +14,7 @@ from plyzero.engine.search.searcher import Control
 from plyzero.engine.session import Decision, Session
 from plyzero.engine.settings import Settings
 from plyzero.models.catalogue import load_evaluator
+from plyzero.selfplay.match.ratings import Z_95
 from plyzero.selfplay.stream import SelfPlay, SelfPlayConfig
 
 
@@ -34,7 +35,7 @@ def played_out(
 
 
 def share(wins: list[bool]) -> str:
-    margin = 1.96 * np.std(wins) / np.sqrt(len(wins))
+    margin = Z_95 * np.std(wins) / np.sqrt(len(wins))
     return f"{sum(wins)} of {len(wins)}, {np.mean(wins):.1%} ± {margin:.1%}"
 
 
