@@ -25,6 +25,7 @@ from plyzero.engine.search.opinion import opinion_of
 from plyzero.engine.search.searcher import Searcher
 from plyzero.engine.settings import Settings
 from plyzero.models.catalogue import load_model
+from plyzero.selfplay.match.ratings import wilson_interval
 
 Judge = Callable[[Position], tuple[int, float]]  # the move, and the mover's value
 
@@ -79,7 +80,9 @@ def main(file: Path, model: str | None, sizes: tuple[str, ...], simulations: int
             right[f"size {row['size']}" if "size" in row else "7x6"] += answers(row, judge)
     right["all"] = [answer for group in right.values() for answer in group]
     for name, group in right.items():
-        print(f"{name}: {sum(group)} of {len(group)}, {np.mean(group):.1%}")
+        share = sum(group) / len(group)
+        low, high = wilson_interval(share, len(group))
+        print(f"{name}: {sum(group)} of {len(group)}, {share:.1%} ({low:.1%} to {high:.1%})")
 
 
 if __name__ == "__main__":

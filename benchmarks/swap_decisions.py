@@ -14,7 +14,7 @@ from plyzero.engine.search.searcher import Control
 from plyzero.engine.session import Decision, Session
 from plyzero.engine.settings import Settings
 from plyzero.models.catalogue import load_evaluator
-from plyzero.selfplay.match.ratings import Z_95
+from plyzero.selfplay.match.ratings import wilson_interval
 from plyzero.selfplay.stream import SelfPlay, SelfPlayConfig
 
 
@@ -35,8 +35,8 @@ def played_out(
 
 
 def share(wins: list[bool]) -> str:
-    margin = Z_95 * np.std(wins) / np.sqrt(len(wins))
-    return f"{sum(wins)} of {len(wins)}, {np.mean(wins):.1%} ± {margin:.1%}"
+    low, high = wilson_interval(sum(wins) / len(wins), len(wins))
+    return f"{sum(wins)} of {len(wins)} ({low:.0%} to {high:.0%})"
 
 
 @click.command(help=__doc__)

@@ -31,6 +31,14 @@ def elo_of(score: float, games: int) -> float:
     return ELO_PER_LOGIT * math.log(score / (1 - score))
 
 
+def wilson_interval(score: float, games: float) -> tuple[float, float]:
+    """The 95% interval of the share won in independent games."""
+    weight = Z_95**2 / games
+    middle = (score + weight / 2) / (1 + weight)
+    reach = math.sqrt(weight * score * (1 - score) + weight**2 / 4) / (1 + weight)
+    return max(middle - reach, 0), min(middle + reach, 1)
+
+
 @dataclass(frozen=True)
 class HeadToHead:
     """One player's results against another. The two games of an opening are one sample."""
@@ -60,10 +68,7 @@ class HeadToHead:
         if not self.pair_scores:
             return 0.0, 1.0
         mean, variance = self._pair_moments()
-        weight = Z_95**2 * variance / (len(self.pair_scores) * mean * (1 - mean))
-        middle = (self.score + weight / 2) / (1 + weight)
-        reach = math.sqrt(weight * self.score * (1 - self.score) + weight**2 / 4) / (1 + weight)
-        return max(middle - reach, 0), min(middle + reach, 1)
+        return wilson_interval(self.score, len(self.pair_scores) * mean * (1 - mean) / variance)
 
     def elo_interval(self) -> tuple[float | None, float | None]:
         """None stands for no bound."""

@@ -3,7 +3,7 @@ import math
 import numpy as np
 import pytest
 
-from plyzero.selfplay.match.ratings import SPRT_BOUND, HeadToHead, Result, ratings
+from plyzero.selfplay.match.ratings import SPRT_BOUND, HeadToHead, Result, ratings, wilson_interval
 
 
 def simulated(chance, pairs, random, first="a", second="b"):
@@ -21,6 +21,11 @@ def test_the_interval_covers_the_truth_about_95_times_in_100(chance):
         HeadToHead.of(simulated(chance, 30, random), "a", "b").score_interval() for _ in range(400)
     ]
     assert 0.92 < np.mean([low <= chance <= high for low, high in intervals]) < 0.998
+
+
+def test_wilsons_interval_stays_wide_on_a_sweep():
+    assert wilson_interval(0.5, 100) == pytest.approx((0.4038, 0.5962), abs=1e-4)
+    assert wilson_interval(1, 20) == pytest.approx((0.8389, 1), abs=1e-4)
 
 
 def test_elo_of_three_in_four_and_of_a_sweep():
