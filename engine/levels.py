@@ -18,10 +18,10 @@ class Level(NamedTuple):
 
 LEVELS = {
     1: Level(1, 1.8, 16),
-    2: Level(1, 1.45, 12),
-    3: Level(1, 1.2, 10),
-    4: Level(1, 1.0, 8),
-    5: Level(1, 0.83, 6),
+    2: Level(1, 1.55, 14),
+    3: Level(1, 1.35, 12),
+    4: Level(1, 1.2, 10),
+    5: Level(1, 1.0, 8),
     6: Level(1, 0.3, 4),
     7: Level(64),
     8: Level(160),
