@@ -17,17 +17,17 @@ import pgx
 from mctx_baseline import POLICIES, Rules, best_actions
 from pgx._src.games.hex import Game as PgxHex
 
-from plyzero.engine import batches
-from plyzero.engine.compiling import compiled
 from plyzero.engine.games import Game, Hex, make_game
 from plyzero.engine.position import Position
 from plyzero.engine.runtime import available_cores
 from plyzero.engine.search.evaluators import ConstantEvaluator
 from plyzero.engine.search.searcher import node_bytes
 from plyzero.engine.settings import Settings
+from plyzero.engine.support import batches
+from plyzero.engine.support.compiling import compiled
 from plyzero.models.catalogue import load_model
-from plyzero.models.tuning import processor_name
-from plyzero.selfplay import speed
+from plyzero.models.resnet.tuning import processor_name
+from plyzero.selfplay.bench import speed
 from plyzero.selfplay.match.players import BatchedPlayer
 
 SECONDS = 2.5

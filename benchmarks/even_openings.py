@@ -10,7 +10,7 @@ import numpy as np
 from plyzero.engine.games import Hex
 from plyzero.engine.position import Position
 from plyzero.engine.runtime import configure_jax
-from plyzero.engine.search.opinion import opinion_of
+from plyzero.engine.search.raw_evaluation import raw_evaluation_of
 from plyzero.models.catalogue import load_evaluator
 
 REPLIES_EACH = 2
@@ -26,7 +26,7 @@ def main(size: int, count: int) -> None:
     for first in start.legal_actions[: (size * size + 1) // 2]:  # the rest are these, turned
         opened = start.play(first)
         replies = [opened.play(action) for action in opened.legal_actions]
-        leads = [abs(opinion_of(reply, evaluator).value) for reply in replies]
+        leads = [abs(raw_evaluation_of(reply, evaluator).value) for reply in replies]
         found += [(leads[index], replies[index]) for index in np.argsort(leads)[:REPLIES_EACH]]
     print("# Model-labelled as even, by benchmarks/even_openings.py.")
     for _, position in sorted(found, key=lambda pair: pair[0])[:count]:

@@ -17,16 +17,16 @@ import jax
 import mctx
 from mctx_baseline import POLICIES, Rules, best_actions
 
-from plyzero.engine import batches
-from plyzero.engine.compiling import compiled
 from plyzero.engine.games import Hex, colour_sign
 from plyzero.engine.position import Position
 from plyzero.engine.runtime import configure_jax
 from plyzero.engine.settings import Settings
+from plyzero.engine.support import batches
+from plyzero.engine.support.compiling import compiled
 from plyzero.models.catalogue import load_model
 from plyzero.selfplay.match.fixtures import openings_for, read_openings, round_robin
-from plyzero.selfplay.match.ledger import Ledger
 from plyzero.selfplay.match.players import EnginePlayer, Player
+from plyzero.selfplay.match.results import Ledger
 from plyzero.selfplay.match.tournament import play_match, summary
 
 GAME = Hex(11, 11)

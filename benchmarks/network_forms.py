@@ -6,10 +6,10 @@ import jax
 
 from plyzero.engine.games import Hex
 from plyzero.models.catalogue import load_model
-from plyzero.models.evaluator import NativeEvaluator, NetworkEvaluator
-from plyzero.models.network import Execution
-from plyzero.models.tuning import candidates
-from plyzero.selfplay import speed
+from plyzero.models.resnet.evaluator import NativeEvaluator, NetworkEvaluator
+from plyzero.models.resnet.network import Execution
+from plyzero.models.resnet.tuning import candidates
+from plyzero.selfplay.bench import speed
 
 BATCH_SIZE = 64
 PLAIN = Execution("convolution", "float32", chunk=0)  # what flax.linen.Conv computes

@@ -14,10 +14,10 @@ from plyzero.engine.records.formats import read_records, write_records
 from plyzero.engine.records.record import GameRecord
 from plyzero.engine.runtime import configure_jax
 from plyzero.engine.settings import Settings
-from plyzero.protocol.dialects import GO
-from plyzero.protocol.engine import Engine
-from plyzero.protocol.framing import parse_request
-from plyzero.protocol.server import Server
+from plyzero.protocol.gtp.dialects import GO
+from plyzero.protocol.gtp.engine import Engine
+from plyzero.protocol.gtp.framing import parse_request
+from plyzero.protocol.gtp.server import Server
 
 GAMES, MOVES, WORDS = 10_000, 1_000, 8_000
 MOVES_A_GAME = 40

@@ -16,14 +16,14 @@ from pathlib import Path
 import click
 import numpy as np
 
-from plyzero.engine.files import read_text
 from plyzero.engine.games import COLOUR_NAMES, Game, make_game
 from plyzero.engine.position import Position
 from plyzero.engine.runtime import configure_jax
 from plyzero.engine.search.evaluators import Evaluator
-from plyzero.engine.search.opinion import opinion_of
+from plyzero.engine.search.raw_evaluation import raw_evaluation_of
 from plyzero.engine.search.searcher import Searcher
 from plyzero.engine.settings import Settings
+from plyzero.engine.support.files import read_text
 from plyzero.models.catalogue import load_model
 from plyzero.selfplay.match.ratings import wilson_interval
 
@@ -69,7 +69,7 @@ def main(file: Path, model: str | None, sizes: tuple[str, ...], simulations: int
 
     def judge(position: Position) -> tuple[int, float]:
         if not simulations:
-            opinion = opinion_of(position, evaluator(position.game))
+            opinion = raw_evaluation_of(position, evaluator(position.game))
             return int(np.argmax(opinion.priors)), opinion.value
         report = searcher.search(position, evaluator(position.game), settings)
         return report.best.action, report.value

@@ -17,17 +17,17 @@ from typing import NamedTuple
 import click
 import psutil
 
-from plyzero.engine.files import read_text
 from plyzero.engine.runtime import configure_jax
+from plyzero.engine.support.files import read_text
 
 configure_jax()
 
 from plyzero.engine.games import COLOUR_NAMES, make_game  # noqa: E402
 from plyzero.engine.position import Position  # noqa: E402
-from plyzero.engine.solver.adviser import Adviser  # noqa: E402
+from plyzero.engine.solver.in_play import Adviser  # noqa: E402
 from plyzero.engine.solver.solver import Solver  # noqa: E402
 from plyzero.models.catalogue import load_evaluator  # noqa: E402
-from plyzero.protocol.client import GtpProcess  # noqa: E402
+from plyzero.protocol.gtp.client import GtpProcess  # noqa: E402
 
 # MoHex's limit is on the wall clock, which a busy machine inflates.
 WALL_SECONDS_PER_SECOND = 10

@@ -8,10 +8,10 @@ import click
 import numpy as np
 
 from plyzero.engine.games import BLACK, Hex
+from plyzero.engine.play.session import Decision, Session
 from plyzero.engine.position import Position
 from plyzero.engine.runtime import configure_jax
 from plyzero.engine.search.searcher import Control
-from plyzero.engine.session import Decision, Session
 from plyzero.engine.settings import Settings
 from plyzero.models.catalogue import load_evaluator
 from plyzero.selfplay.match.ratings import wilson_interval

@@ -10,13 +10,13 @@ from typing import Any
 
 import click
 
-from ..engine.declarations import Declaration
 from ..engine.errors import InputError, printable
-from ..engine.files import check_writable, write_atomically
 from ..engine.games import Game
+from ..engine.play.line import Line
 from ..engine.records.formats import read_files
-from ..engine.records.line import Line
 from ..engine.records.record import GameRecord
+from ..engine.support.declarations import Declaration
+from ..engine.support.files import check_writable, write_atomically
 from ..models.catalogue import load_evaluator
 from ..selfplay.review import Finding, Review, Reviewer
 from ..selfplay.review_reports import annotated_sgf, figures_of, win_rate_picture

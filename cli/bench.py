@@ -5,7 +5,7 @@ import click
 from ..engine.games import make_game
 from ..engine.runtime import limit_threads
 from ..models.catalogue import load_model
-from ..selfplay import speed
+from ..selfplay.bench import speed
 from . import options
 from .display import print_figures
 

@@ -5,8 +5,8 @@ from pathlib import Path
 import click
 
 from ..engine.errors import InputError
-from ..engine.files import check_writable
 from ..engine.records.formats import files_written, read_files, write_records
+from ..engine.support.files import check_writable
 from . import options
 from .display import print_figures
 

@@ -11,18 +11,17 @@ from pathlib import Path
 import click
 import jax
 
-from ..engine import own_games
 from ..engine.errors import InputError
-from ..engine.files import cache_folder
-from ..engine.games import Game, Gomoku, Hex, make_game
+from ..engine.games import Game, Gomoku, Hex, make_game, own_games
 from ..engine.games.conformance import ConformanceError, check_game
 from ..engine.runtime import available_cores
 from ..engine.settings import Settings
+from ..engine.support.files import cache_folder
 from ..engine.version import VERSION
 from ..models.model import Model
+from ..models.resnet.tuning import processor_name
 from ..models.tabular.table import ValueTable, is_table
-from ..models.tuning import processor_name
-from ..protocol.engine import Engine
+from ..protocol.gtp.engine import Engine
 from . import options
 from .display import print_figures
 
@@ -45,7 +44,7 @@ def doctor(game: str, sizes: tuple[str, ...], model: str | None, as_json: bool) 
         click.echo(f"compiling and playing a move on size {size}", err=True)
         engine.resize(size)
         engine.suggest_move(0, lambda: False)
-        engine.session.opinion(engine.session.history.position)
+        engine.session.raw_evaluation(engine.session.history.position)
     words = _launcher() + ([] if isinstance(board, Hex) else ["--game", _game_word(game, board)])
     words += ["--model", str(Path(engine.network_name).resolve())] if model else []
     command = " ".join(f'"{word}"' if " " in word else word for word in words)  # as HexGui reads it

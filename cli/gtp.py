@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
 from ..engine.settings import Settings
-from ..protocol.dialects import dialect_of
-from ..protocol.server import Server
+from ..protocol.gtp.dialects import dialect_of
+from ..protocol.gtp.server import Server
 from .stdio import Send, serve_and_exit
 
 if TYPE_CHECKING:
-    from ..protocol.engine import Engine
+    from ..protocol.gtp.engine import Engine
 
 LOG_LEVELS = {
     "all": logging.DEBUG,
@@ -56,7 +56,7 @@ def serve_gtp(
     """With `must_load`, bad flags are reported even if no command ever needs the engine."""
 
     def make_engine() -> "Engine":
-        from ..protocol.engine import Engine
+        from ..protocol.gtp.engine import Engine
 
         return Engine(game, boardsize, model, settings)
 

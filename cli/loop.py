@@ -9,11 +9,11 @@ from typing import Any
 
 import click
 
-from ..engine.devices import on_cpu
 from ..engine.errors import InputError
-from ..engine.files import exclusive_folder
-from ..engine.memory import check_fits
 from ..engine.runtime import available_cores, limit_threads
+from ..engine.support.devices import on_cpu
+from ..engine.support.files import exclusive_folder
+from ..engine.support.memory import check_fits
 from ..models.catalogue import load_model
 from ..selfplay.loop.cluster import cluster_pool
 from ..selfplay.loop.config import LoopConfig

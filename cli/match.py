@@ -10,16 +10,16 @@ from typing import Any
 import click
 
 from ..engine.errors import InputError
-from ..engine.files import exclusive_folder
 from ..engine.games import make_game
 from ..engine.runtime import limit_threads
 from ..engine.settings import MAX_SIMULATIONS, Settings
+from ..engine.support.files import exclusive_folder
 from ..selfplay.match.fixtures import openings_for, read_openings, round_robin
-from ..selfplay.match.ledger import Ledger
+from ..selfplay.match.results import Ledger
 from ..selfplay.match.tournament import PlayerFactory, play_match, sequential_test, summary
 from . import options
 from .display import Display
-from .entrants import DEFAULT_SIMULATIONS, DEFAULT_TIMEOUT, parse_entrants
+from .player_specs import DEFAULT_SIMULATIONS, DEFAULT_TIMEOUT, parse_entrants
 
 MOST_PARALLEL = 256
 

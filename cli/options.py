@@ -7,9 +7,9 @@ from typing import Any
 
 import click
 
-from ..engine import own_games
-from ..engine.declarations import Declaration, Declared
 from ..engine.errors import InputError
+from ..engine.games import own_games
+from ..engine.support.declarations import Declaration, Declared
 
 FILE = click.Path(dir_okay=False, path_type=Path)
 FOLDER = click.Path(file_okay=False, path_type=Path)

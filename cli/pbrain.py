@@ -7,7 +7,7 @@ import click
 
 from ..engine.settings import Settings
 from ..engine.version import VERSION
-from ..protocol.gomocup import Brain
+from ..protocol.gomocup.brain import Brain
 from . import options
 from .process import run
 from .stdio import Send, serve_and_exit

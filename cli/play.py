@@ -9,14 +9,14 @@ import click
 
 from ..engine.errors import InputError
 from ..engine.games import make_game
+from ..engine.play.line import Line
 from ..engine.records.formats import RecordAppender
-from ..engine.records.line import Line
 from ..engine.search.evaluators import Evaluator
 from ..engine.settings import TOP_LEVEL, Settings
 from ..models.catalogue import load_evaluator
 from ..selfplay.match.players import EnginePlayer
 from . import options
-from .entrants import DEFAULT_TIMEOUT, Entrant, parse_entrants
+from .player_specs import DEFAULT_TIMEOUT, Entrant, parse_entrants
 from .terminal_game import Seat, TerminalGame
 
 PERSON, ENGINE = "human", "engine"

@@ -6,7 +6,7 @@ import threading
 from collections.abc import Callable, Iterator
 from typing import NoReturn
 
-from ..engine.limits import LONGEST_LINE
+from ..engine.support.limits import LONGEST_LINE
 from .process import exit_at_once, status_of
 
 Send = Callable[[str], None]

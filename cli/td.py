@@ -13,10 +13,10 @@ import click
 import numpy as np
 
 from ..engine.errors import InputError
-from ..engine.files import check_writable
 from ..engine.games import Game, make_game
-from ..engine.records.line import Line
+from ..engine.play.line import Line
 from ..engine.settings import Settings
+from ..engine.support.files import check_writable
 from ..models.tabular.evaluator import TableEvaluator
 from ..selfplay.match.players import Player
 from ..selfplay.td import experiments
@@ -26,7 +26,7 @@ from ..selfplay.td.random_walk import RandomWalk
 from ..selfplay.td.score import examiner
 from . import options
 from .display import Display, print_figures
-from .entrants import DEFAULT_SIMULATIONS, DEFAULT_TIMEOUT, parse_entrants
+from .player_specs import DEFAULT_SIMULATIONS, DEFAULT_TIMEOUT, parse_entrants
 from .terminal_game import Seat, TerminalGame
 
 LEARNER, SELF, EXPERT, PUPIL = "learner", "self", "expert", "td"

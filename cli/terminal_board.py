@@ -6,7 +6,7 @@ import numpy as np
 from rich.text import Text
 
 from ..engine.games.interface import Cell
-from ..engine.records.line import Line
+from ..engine.play.line import Line
 
 PIECES = {1: ("X", "bold color(16)"), -1: ("O", "bold color(231)"), 0: (".", "color(237)")}
 STONE = "●"

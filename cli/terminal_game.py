@@ -10,8 +10,8 @@ from rich.text import Text
 
 from ..engine.errors import IllegalMoveError, InputError, describe, printable
 from ..engine.games import colour_sign
+from ..engine.play.line import Line
 from ..engine.position import Position
-from ..engine.records.line import Line
 from ..engine.records.record import Ending, GameRecord
 from ..engine.search.evaluators import Evaluator
 from ..selfplay.match.players import RESIGN, ForfeitError, Player

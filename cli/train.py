@@ -9,12 +9,12 @@ import click
 import numpy as np
 
 from ..engine.errors import InputError
-from ..engine.files import check_writable
 from ..engine.games import make_game
 from ..engine.records.formats import read_files
+from ..engine.support.files import check_writable
 from ..models.catalogue import load_model
 from ..models.model import Model
-from ..models.network import Architecture
+from ..models.resnet.network import Architecture
 from ..models.training import Trainer, TrainingConfig
 from ..selfplay.replay import ReplayWindow, by_game
 from . import options

@@ -7,7 +7,7 @@ import click
 from ..engine.errors import InputError
 from ..engine.settings import Settings
 from ..engine.version import PGX_ADVICE
-from ..protocol.uci import UciServer
+from ..protocol.uci.server import UciServer
 from . import options
 from .stdio import serve_and_exit
 

@@ -10,10 +10,10 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from .compiling import compiled
 from .errors import IllegalMoveError
 from .games import Game, State
-from .trail import Move, Trail
+from .games.trail import Move, Trail
+from .support.compiling import compiled
 
 MOVES_IN_ONE_CALL = 128
 

@@ -8,7 +8,7 @@ import warnings
 from pathlib import Path
 from typing import Any
 
-from .files import cache_folder
+from .support.files import cache_folder
 
 THREADS_VARIABLE = "PJRT_NPROC"
 CACHE_VARIABLE = "JAX_COMPILATION_CACHE_DIR"

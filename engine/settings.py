@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from .declarations import Declared, setting
+from .support.declarations import Declared, setting
 
 MAX_SIMULATIONS = 1_000_000_000
 TOP_LEVEL = 10

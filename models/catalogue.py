@@ -11,7 +11,7 @@ from ..engine.errors import InputError
 from ..engine.games import Game
 from ..engine.search.evaluators import Evaluator, GuessEvaluator, PlayoutEvaluator
 from .model import Model
-from .network import Architecture
+from .resnet.network import Architecture
 from .tabular.evaluator import TableEvaluator
 from .tabular.table import ValueTable, is_table
 

@@ -8,13 +8,13 @@ import jax
 import numpy as np
 from flax.traverse_util import flatten_dict, unflatten_dict
 
-from ..engine.compiling import compiled
 from ..engine.errors import InputError
 from ..engine.games import Game
-from ..engine.tensors import TensorFormat
-from .evaluator import NativeEvaluator, NetworkEvaluator
-from .network import Architecture, Params, initial_params
-from .tuning import fastest_execution
+from ..engine.support.compiling import compiled
+from ..engine.support.tensors import TensorFormat
+from .resnet.evaluator import NativeEvaluator, NetworkEvaluator
+from .resnet.network import Architecture, Params, initial_params
+from .resnet.tuning import fastest_execution
 
 FORMAT = TensorFormat("weights", version=2)
 

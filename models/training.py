@@ -13,17 +13,17 @@ from jax import Array
 from jax.flatten_util import ravel_pytree
 from jax.sharding import Mesh
 
-from ..engine import batches
-from ..engine.compiling import compiled
-from ..engine.declarations import Declared, setting
-from ..engine.devices import AXIS, SHARED, SPLIT, across, local_mesh, on_cpu, place
 from ..engine.errors import InputError
 from ..engine.games import Game
-from ..engine.memory import check_fits, sized_by
-from .losses import Examples, Losses, loss, transformed
+from ..engine.support import batches
+from ..engine.support.compiling import compiled
+from ..engine.support.declarations import Declared, setting
+from ..engine.support.devices import AXIS, SHARED, SPLIT, across, local_mesh, on_cpu, place
+from ..engine.support.memory import check_fits, sized_by
 from .model import Model
-from .network import Network, Params, in_chunks
-from .tuning import training_execution
+from .resnet.losses import Examples, Losses, loss, transformed
+from .resnet.network import Network, Params, in_chunks
+from .resnet.tuning import training_execution
 
 SIZING_SETTINGS = "batch_size, blocks or channels"
 COPIES_OF_WEIGHTS = 8  # with their average, gradient and optimiser, before an update and after

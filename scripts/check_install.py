@@ -20,7 +20,7 @@ PATIENCE_SECONDS = 600
 PLAYED = ("hex", "go")
 # Opens every shipped network, without the compilation that playing with each would take.
 LIST_NETWORKS = """
-from plyzero.engine.tensors import header_of
+from plyzero.engine.support.tensors import header_of
 from plyzero.models.catalogue import SHIPPED_FOLDER
 print(SHIPPED_FOLDER)
 for path in sorted(SHIPPED_FOLDER.iterdir()):

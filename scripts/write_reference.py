@@ -6,11 +6,11 @@ import click
 
 from plyzero.cli.main import plyzero
 from plyzero.cli.pbrain import pbrain
-from plyzero.engine.declarations import Declared
 from plyzero.engine.settings import Settings
 from plyzero.engine.solver.settings import SolverSettings
-from plyzero.protocol.commands import COMMANDS, FAMILIES
-from plyzero.protocol.mohex_parameters import WITHOUT_EFFECT, mohex_views
+from plyzero.engine.support.declarations import Declared
+from plyzero.protocol.gtp.commands import COMMANDS, FAMILIES
+from plyzero.protocol.gtp.mohex_parameters import WITHOUT_EFFECT, mohex_views
 from plyzero.selfplay.loop.config import SECTIONS, LoopConfig, Stage
 
 DOCS = Path(__file__).parents[1] / "docs"

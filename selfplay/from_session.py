@@ -4,12 +4,12 @@ from collections.abc import Callable
 from pathlib import Path
 
 from ..engine.errors import InputError
+from ..engine.play.session import Session
 from ..engine.position import Position
 from ..engine.records.formats import RecordAppender
 from ..engine.search.blends import blended
 from ..engine.search.searcher import node_bytes
 from ..engine.search.selection import Selection
-from ..engine.session import Session
 from ..engine.settings import MAX_SIMULATIONS, Settings
 from .stream import NODES_PER_SIMULATION, SelfPlay, SelfPlayConfig
 

@@ -7,17 +7,17 @@ import jax.numpy as jnp
 from jax import Array
 from jax.sharding import Mesh
 
-from ..engine import batches
-from ..engine.compiling import compiled
-from ..engine.devices import SHARED, SPLIT, across, place
 from ..engine.games import Game, State
-from ..engine.memory import check_fits
 from ..engine.search import gumbel, visits
+from ..engine.search.allocation import bytes_per_node, new_tree, reroot
 from ..engine.search.evaluators import Evaluator
-from ..engine.search.planting import bytes_per_node, new_tree, reroot
 from ..engine.search.selection import Selection, selection_scores
 from ..engine.search.simulate import judge, simulate
 from ..engine.search.tree import NO_NODE, Edges, Extras, Tree, child_of, edges_of
+from ..engine.support import batches
+from ..engine.support.compiling import compiled
+from ..engine.support.devices import SHARED, SPLIT, across, place
+from ..engine.support.memory import check_fits
 
 RootKind = Literal["gumbel", "puct"]
 

@@ -8,11 +8,11 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from ..engine import batches
-from ..engine.compiling import compiled
 from ..engine.games import Game, State
 from ..engine.position import Move, Position
 from ..engine.search.evaluators import random_action
+from ..engine.support import batches
+from ..engine.support.compiling import compiled
 
 DRAWN_AT_ONCE = 64
 

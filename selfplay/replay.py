@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 import jax
 import numpy as np
 
-from ..engine import batches
-from ..engine.compiling import compiled
 from ..engine.games import Game, State, colour_sign
 from ..engine.records.record import GameRecord
-from ..models.losses import Examples
+from ..engine.support import batches
+from ..engine.support.compiling import compiled
+from ..models.resnet.losses import Examples
 from ..models.training import TrainingConfig
 
 REPLAYED_AT_ONCE = 32

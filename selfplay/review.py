@@ -8,16 +8,16 @@ from typing import Any, NamedTuple
 import jax
 import numpy as np
 
-from ..engine import batches
-from ..engine.devices import local_mesh, on_cpu
 from ..engine.games import Game, colour_sign
-from ..engine.memory import sized_by
+from ..engine.play.line import Line
 from ..engine.position import Position
-from ..engine.records.line import Line
 from ..engine.records.record import GameRecord
 from ..engine.search.evaluators import Evaluator
 from ..engine.search.selection import Selection
 from ..engine.settings import Settings
+from ..engine.support import batches
+from ..engine.support.devices import local_mesh, on_cpu
+from ..engine.support.memory import sized_by
 from .lockstep import Orders, Played, Tuning, plant, play_moves
 from .verdicts import final_verdict
 

@@ -8,18 +8,18 @@ import jax
 import numpy as np
 from jax.sharding import Mesh
 
-from ..engine import batches
-from ..engine.declarations import Declared, setting
-from ..engine.devices import local_mesh, on_cpu
 from ..engine.errors import InputError
 from ..engine.games import State, colour_sign
-from ..engine.memory import sized_by
 from ..engine.position import Move, Position
 from ..engine.records.record import Ending, GameRecord
 from ..engine.search.evaluators import Evaluator
 from ..engine.search.gumbel import halving_schedule
 from ..engine.search.selection import Selection
 from ..engine.settings import Settings
+from ..engine.support import batches
+from ..engine.support.declarations import Declared, setting
+from ..engine.support.devices import local_mesh, on_cpu
+from ..engine.support.memory import sized_by
 from .lockstep import Orders, Played, Tuning, plant, play_moves
 from .openings import random_openings
 

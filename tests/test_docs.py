@@ -10,7 +10,8 @@ import pytest
 from support import ROOT
 
 from plyzero.cli.main import plyzero
-from plyzero.engine import limits, own_games
+from plyzero.engine.games import own_games
+from plyzero.engine.support import limits
 
 PAGES = {
     path: path.read_text(encoding="utf-8") for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]

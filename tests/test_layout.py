@@ -5,16 +5,40 @@ import pytest
 from support import ROOT
 
 LAYERS = ["engine", "models", "selfplay", "protocol", "cli"]
+ENGINE_ROOMS = [
+    *("version", "errors", "support", "runtime", "settings", "games", "position"),
+    *("search", "solver", "records", "analysis", "play"),
+]
 
 
-def imports_of(path):
+def modules_imported_by(path):
+    """Each as the parts of its name, without the leading `plyzero` of a relative import."""
     package = path.relative_to(ROOT).parts[:-1]
     for node in ast.walk(ast.parse(path.read_text())):
         if isinstance(node, ast.Import):
-            yield from (alias.name.split(".")[0] for alias in node.names)
+            yield from (tuple(alias.name.split(".")) for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
             base = package[: len(package) - node.level + 1] if node.level else ()
-            yield (*base, *(node.module or node.names[0].name).split("."))[0]
+            module = node.module.split(".") if node.module else ()
+            yield from ((*base, *module, alias.name) for alias in node.names)
+
+
+def imports_of(path):
+    return {parts[0] for parts in modules_imported_by(path)}
+
+
+@pytest.mark.parametrize("room", ENGINE_ROOMS)
+def test_a_room_of_the_engine_imports_only_those_before_it(room):
+    later = {("engine", name) for name in ENGINE_ROOMS[ENGINE_ROOMS.index(room) + 1 :]}
+    paths = [*ROOT.glob(f"engine/{room}/**/*.py"), *ROOT.glob(f"engine/{room}.py")]
+    assert paths
+    for path in paths:
+        assert not later & {parts[:2] for parts in modules_imported_by(path)}, path
+
+
+def test_the_engine_has_no_other_rooms():
+    found = {path.relative_to(ROOT / "engine").parts[0] for path in ROOT.glob("engine/**/*.py")}
+    assert {name.removesuffix(".py") for name in found} == {"__init__", *ENGINE_ROOMS}
 
 
 @pytest.mark.parametrize("layer", LAYERS)

@@ -13,8 +13,8 @@ from plyzero.engine.games import make_game
 from plyzero.engine.position import Position
 from plyzero.engine.records import packed
 from plyzero.engine.records.formats import read_records
-from plyzero.engine.search.opinion import opinion_of
-from plyzero.engine.tensors import HEADER_KEY, header_of
+from plyzero.engine.search.raw_evaluation import raw_evaluation_of
+from plyzero.engine.support.tensors import HEADER_KEY, header_of
 from plyzero.models import model
 from plyzero.models.catalogue import load_evaluator
 from plyzero.models.tabular import table
@@ -22,7 +22,7 @@ from plyzero.selfplay.loop import folder
 from plyzero.selfplay.loop.config import LoopConfig
 from plyzero.selfplay.loop.pools import InlinePool
 from plyzero.selfplay.loop.run import Run
-from plyzero.selfplay.match import ledger
+from plyzero.selfplay.match import results as ledger
 
 STORED = ROOT / "tests" / "stored"
 WEIGHTS, GAMES = "run-2/checkpoints/round-000002.safetensors", "run-2/replay/round-000002-4x4.games"
@@ -45,7 +45,7 @@ def test_every_present_version_has_a_stored_file():
 
 def test_weights_compute_what_they_did():
     position = Position.start(SMALL_BOARD).play_text("b2")
-    opinion = opinion_of(position, load_evaluator(str(STORED / WEIGHTS), SMALL_BOARD))
+    opinion = raw_evaluation_of(position, load_evaluator(str(STORED / WEIGHTS), SMALL_BOARD))
     assert opinion.value == pytest.approx(0.0046, abs=0.005)
     assert opinion.priors[:4] == pytest.approx([0.0682, 0.0659, 0.0666, 0.0669], abs=0.0005)
     assert opinion.action_values[:4] == pytest.approx([-0.076, -0.081, -0.097, -0.063], abs=0.005)
@@ -53,7 +53,7 @@ def test_weights_compute_what_they_did():
 
 def test_a_table_finds_its_positions():
     game = make_game("tictactoe")
-    opinion = opinion_of(Position.start(game), load_evaluator(str(STORED / TABLE), game))
+    opinion = raw_evaluation_of(Position.start(game), load_evaluator(str(STORED / TABLE), game))
     assert opinion.action_values[[0, 1]] == pytest.approx([0.3074, 0.0868], abs=0.0001)
 
 

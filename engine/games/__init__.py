@@ -4,13 +4,13 @@ import inspect
 import re
 from typing import Any
 
-from .. import own_games
 from ..errors import InputError
+from . import own_games
 from .chess import Chess, GardnerChess
 from .connect4 import ConnectFour
-from .go import Go
+from .go.rules import Go
 from .gomoku import ExactGomoku, Gomoku, TicTacToe
-from .hex import Hex
+from .hex.rules import Hex
 from .interface import BLACK, COLOUR_NAMES, WHITE, Encoding, Game, State, colour_sign
 from .shogi import AnimalShogi, Shogi
 

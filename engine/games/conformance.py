@@ -10,7 +10,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from .. import batches
+from ..support import batches
 from .interface import BLACK, WHITE, Game, State
 
 POSITIONS_READ_AS_TEXT = 20

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple
+from typing import Any, ClassVar, Literal, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -11,9 +11,6 @@ from jax import Array
 from jax.typing import ArrayLike
 
 from ..errors import InputError
-
-if TYPE_CHECKING:
-    from ..solver.knowledge import Knowledge
 
 BLACK, WHITE = 0, 1
 COLOUR_NAMES = ("black", "white")
@@ -194,8 +191,8 @@ class Game(ABC):
         """A rough value for the side to move. Without a network it is used in place of playouts."""
         return None
 
-    def knowledge(self) -> "Knowledge | None":
-        """Theorems of this game that spare the solver work."""
+    def knowledge(self) -> Any:
+        """For a game of your own: a solver's `Knowledge`, with theorems that spare it work."""
         return None
 
     # Repetition. A state is too small to hold a whole game, so `Position` keeps the keys.

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Self
 
 from ..errors import InputError
-from ..files import append_whole, check_writable, read_text, write_atomically
 from ..games import Game, Hex, make_game
+from ..support.files import append_whole, check_writable, read_text, write_atomically
 from . import guerzhoy, mohex, packed, pgn, psq, sgf, sgf_syntax
 from .record import GameRecord
 from .stone_lists import Assumed, is_of_stones

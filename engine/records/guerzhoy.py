@@ -13,8 +13,8 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import InputError
-from ..files import PARTIAL_SUFFIX, write_atomically
 from ..games import Game, colour_sign
+from ..support.files import PARTIAL_SUFFIX, write_atomically
 from . import object_arrays
 from .record import GameRecord
 from .stone_lists import Assumed, cells_of, replayed

@@ -16,8 +16,8 @@ import numpy as np
 
 from ..errors import InputError
 from ..games import Game, colour_sign, make_game
-from ..limits import check_game_length
 from ..position import Move, Position
+from ..support.limits import check_game_length
 from .record import GameRecord
 from .transcript import Transcript
 

@@ -18,7 +18,7 @@ import numpy as np
 from numpy.lib import format as npy
 
 from ..errors import InputError
-from ..files import read_bytes
+from ..support.files import read_bytes
 
 OLD_MODULE, NEW_MODULE = "numpy.core.multiarray", "numpy._core.multiarray"
 ALLOWED = {

@@ -8,9 +8,9 @@ import numpy as np
 
 from ..errors import InputError
 from ..games import make_game
-from ..limits import check_game_length
 from ..position import Move
-from ..tensors import TensorFormat
+from ..support.limits import check_game_length
+from ..support.tensors import TensorFormat
 from .record import Ending, GameRecord
 
 SUFFIX = ".games"

@@ -8,12 +8,12 @@ from itertools import pairwise
 
 from jax import Array
 
-from ..compiling import compiled
 from ..errors import InputError
 from ..games import State, make_game
 from ..games.chess import AnyChess, Chess, GardnerChess, Motion
-from ..limits import check_game_length
 from ..position import Position
+from ..support.compiling import compiled
+from ..support.limits import check_game_length
 from .record import Ending, GameRecord
 
 SUFFIX = ".pgn"

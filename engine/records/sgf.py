@@ -10,8 +10,8 @@ from dataclasses import replace
 
 from ..errors import InputError
 from ..games import BLACK, GAMES, WHITE, Game, colour_sign, make_game
-from ..limits import check_game_length
 from ..position import Move, Position
+from ..support.limits import check_game_length
 from . import little_golem
 from .record import Ending, GameRecord, Swap
 from .sgf_syntax import Node, branch_of, main_lines, text_of

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from sgfmill import sgf_grammar
 
 from ..errors import InputError
-from ..limits import DEEPEST_SGF_NESTING, MOST_SGF_NODES
+from ..support.limits import DEEPEST_SGF_NESTING, MOST_SGF_NODES
 
 START = re.compile(r"\(\s*;")
 _VALUE = r"\[[^\\\]]*+(?:\\.[^\\\]]*+)*+\]?"

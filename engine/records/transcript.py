@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from ..errors import IllegalMoveError
 from ..games import State
-from ..limits import check_game_length
 from ..position import Move, Position
+from ..support.limits import check_game_length
 
 
 class Transcript:

@@ -4,7 +4,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from . import offers
+from . import edge_stats
 from .selection import Selection, with_fresh_offer
 from .tree import NO_NODE, Place, Tree
 
@@ -57,7 +57,7 @@ def back_up_proof(tree: Tree, leaf: Place, is_new: Array) -> Tree:
         here = (rows, node)
         sign, children = tree.sign[here], tree.children[here]
         below = sign[..., None] * proof[rows[..., None], children]
-        is_move = (children != NO_NODE) | offers.is_open(tree.offers[here])
+        is_move = (children != NO_NODE) | edge_stats.is_open(tree.offers[here])
         best = jnp.max(jnp.where(jnp.isnan(below), -jnp.inf, below), -1)
         proven = (node != NO_NODE) & ((best > 0) | ~jnp.any(is_move & jnp.isnan(below), -1))
         one_move_longer = sign * (best - jnp.sign(best))

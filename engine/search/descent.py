@@ -7,7 +7,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from . import offers
+from . import edge_stats
 from .selection import Selection, best_of, best_slot, with_fresh_offer
 from .tree import NO_NODE, Edges, Place, Tree, edges_of
 
@@ -122,8 +122,10 @@ def _with_child(
     free_count = tree.free_count.at[rows].add(-grows.astype(jnp.int32))
     child = tree.free[rows, free_count[rows]]
     new, above = tree.only(grows, (rows, child)), tree.only(grows, place)
-    words = tree.offers.at[*above, slot].set(offers.closed(tree.offers[*place, slot]), mode="drop")
-    prior = offers.weight_of(words[*place, slot])
+    words = tree.offers.at[*above, slot].set(
+        edge_stats.closed(tree.offers[*place, slot]), mode="drop"
+    )
+    prior = edge_stats.weight_of(words[*place, slot])
     tree = tree._replace(
         free_count=free_count,
         parent=tree.parent.at[new].set(node, mode="drop"),

@@ -8,8 +8,8 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from .. import batches
 from ..games import Game, State, colour_sign
+from ..support import batches
 
 
 class Evaluation(NamedTuple):

@@ -9,18 +9,18 @@ from dataclasses import dataclass
 import jax
 import numpy as np
 
-from ..devices import on_cpu
 from ..errors import InputError
 from ..games import Game
-from ..memory import check_fits, sized_by
 from ..position import Position
 from ..runtime import available_cores
 from ..settings import Settings
+from ..support.devices import on_cpu
+from ..support.memory import check_fits, sized_by
 from . import slices
+from .allocation import bytes_per_node
 from .blends import blend_weights, blended
 from .descent import NO_ACTION
 from .evaluators import BoardByBoard, Evaluator
-from .planting import bytes_per_node
 from .report import Report, report_of
 from .selection import Selection
 from .slices import Limits, Root

@@ -7,7 +7,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from ..settings import Settings
-from . import offers
+from . import edge_stats
 from .tree import NO_NODE, Edges, Extras, Place, Tree, edges_of
 
 RAVE_STARTING_SAMPLES = 8  # of an even result
@@ -102,8 +102,10 @@ def best_slot(tree: Tree, rule: Selection, place: Place) -> tuple[Array, Array]:
     node_value = tree.sign[place] * tree.value_sum[place] / jnp.maximum(visits, 1)
     untried = jnp.asarray(_first_play(rule, node_value, tree.tried_prior[place]))
     urge = rule.exploration * jnp.sqrt(visits)
-    scores = offers.value_of(words, untried[..., None]) + urge[..., None] * offers.weight_of(words)
-    return best_of(jnp.where(offers.is_open(words), scores, -jnp.inf))
+    scores = edge_stats.value_of(words, untried[..., None]) + urge[
+        ..., None
+    ] * edge_stats.weight_of(words)
+    return best_of(jnp.where(edge_stats.is_open(words), scores, -jnp.inf))
 
 
 def with_fresh_offer(tree: Tree, rule: Selection, place: Place) -> Tree:
@@ -112,7 +114,7 @@ def with_fresh_offer(tree: Tree, rule: Selection, place: Place) -> Tree:
     sign, visits, in_flight = tree.sign[above], tree.visits[place], tree.in_flight[place]
     proof = sign * tree.proof[place]
     mean = _mean(rule, sign * tree.value_sum[place], visits, in_flight)
-    word = offers.offer(
+    word = edge_stats.offer(
         jnp.where(jnp.isnan(proof), mean, proof),
         _weight(tree.prior[place], visits + in_flight),
         is_open=~(proof < 0),

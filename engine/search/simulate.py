@@ -6,10 +6,10 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from .. import batches
-from ..compiling import in_one_kernel
 from ..games import Game, State, colour_sign
-from . import offers, twins
+from ..support import batches
+from ..support.compiling import in_one_kernel
+from . import edge_stats, transpositions
 from .backup import back_up_proof, back_up_value
 from .descent import NO_ACTION, Leaf, RootRule, find_leaves
 from .evaluators import BoardByBoard, Evaluation, Evaluator
@@ -92,9 +92,11 @@ def _batch_of(game: Game, tree: Tree, leaves: Leaf) -> _Batch:
     # A lost position still needs priors, to choose the most stubborn move by.
     wanted, table_place, known = leaves.is_new & allowed.any(-1) & ~(proof > 0), None, None
     if tree.twins is not None:
-        table_place = twins.table_places(tree, states)
-        twin = jnp.where(wanted, twins.find_twins(tree, (rows, table_place), states), NO_NODE)
-        wanted, known = wanted & (twin == NO_NODE), twins.known_of(tree, (rows, twin))
+        table_place = transpositions.table_places(tree, states)
+        twin = jnp.where(
+            wanted, transpositions.find_twins(tree, (rows, table_place), states), NO_NODE
+        )
+        wanted, known = wanted & (twin == NO_NODE), transpositions.known_of(tree, (rows, twin))
     return _Batch(rows, leaves, states, allowed, proof, wanted, table_place, known)
 
 
@@ -106,7 +108,7 @@ def _expand(game: Game, tree: Tree, rule: Selection, batch: _Batch, evaluation: 
 
     q = evaluation.action_values
     offered = jnp.nan if q is None or rule.first_play_q is None else q
-    words = offers.offer(
+    words = edge_stats.offer(
         offered, jax.nn.softmax(evaluation.logits, where=batch.allowed), batch.allowed
     )
     words, moves = _in_slots(tree, words, batch.allowed)
@@ -130,7 +132,7 @@ def _expand(game: Game, tree: Tree, rule: Selection, batch: _Batch, evaluation: 
 
 def _in_slots(tree: Tree, words: Array, allowed: Array) -> tuple[Array, Array | None]:
     """[L, A] offers as [L, S], with the action in each slot if the tree lists them."""
-    slots, unused = tree.offers.shape[-1], offers.CLOSED << 16
+    slots, unused = tree.offers.shape[-1], edge_stats.CLOSED << 16
     if tree.moves is None:
         return jnp.pad(words, ((0, 0), (0, slots - tree.num_actions)), constant_values=unused), None
     moves = jax.vmap(lambda mask: jnp.flatnonzero(mask, size=slots, fill_value=len(mask)))(allowed)

@@ -6,12 +6,12 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from .. import batches
-from ..compiling import compiled, in_one_kernel
 from ..games import Game, State
+from ..support import batches
+from ..support.compiling import compiled, in_one_kernel
+from .allocation import new_tree, reroot, thin
 from .descent import NO_ACTION
 from .evaluators import Evaluator
-from .planting import new_tree, reroot, thin
 from .selection import Selection, best_of, selection_scores, with_rave
 from .simulate import judge, simulate
 from .tree import EXCLUDED, NO_NODE, UNPROVEN, Edges, Extras, Tree, child_of, edges_of

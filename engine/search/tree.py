@@ -14,9 +14,9 @@ import jax.numpy as jnp
 from jax import Array
 from jax.typing import ArrayLike
 
-from .. import batches
 from ..games import State
-from . import offers
+from ..support import batches
+from . import edge_stats
 
 NO_NODE = 0  # a node that is never written, so a missing child reads as unvisited
 EXCLUDED = -1.0  # the prior of a move that is illegal, or known to be no better than another
@@ -156,7 +156,7 @@ def edges_of(tree: Tree, node: Array, rows: Array | None = None) -> Edges:
     """`rows` are the trees that the nodes are in; by default there is one node for each tree."""
     here = (tree.rows if rows is None else rows, node)
     children = tree.by_action(here, tree.children[here], NO_NODE)
-    words = tree.by_action(here, tree.offers[here], offers.CLOSED << 16)
+    words = tree.by_action(here, tree.offers[here], edge_stats.CLOSED << 16)
 
     def below(array: Array) -> Array:
         index = children if len(array) == 1 else children + tree.capacity * here[0][..., None]
@@ -171,7 +171,7 @@ def edges_of(tree: Tree, node: Array, rows: Array | None = None) -> Edges:
     if tree.q is not None and tree.q_visits is not None:
         q_visits = tree.q_visits[here] - is_tried
         visits, value_sum = visits + q_visits, value_sum + q_visits * tree.q[here]
-    untried_prior = jnp.where(offers.is_open(words), offers.weight_of(words), EXCLUDED)
+    untried_prior = jnp.where(edge_stats.is_open(words), edge_stats.weight_of(words), EXCLUDED)
     for_mover = jnp.stack([jnp.ones_like(sign), sign], -1)
     return Edges(
         prior=jnp.where(is_tried, below(tree.prior), untried_prior),
@@ -182,7 +182,7 @@ def edges_of(tree: Tree, node: Array, rows: Array | None = None) -> Edges:
         awaits_evaluation=awaits_evaluation,
         node_visits=node_visits,
         node_value=sign * tree.value_sum[here][..., None] / jnp.maximum(node_visits, 1),
-        q=offers.value_of(words, jnp.nan),
+        q=edge_stats.value_of(words, jnp.nan),
         rave=None if tree.rave is None else for_mover * tree.rave[here],
     )
 

@@ -7,11 +7,11 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from .. import batches
-from ..compiling import compiled
 from ..games import Game, State
 from ..position import Position
 from ..search.evaluators import Evaluator
+from ..support import batches
+from ..support.compiling import compiled
 from .knowledge import Choice
 from .table import UNIT
 

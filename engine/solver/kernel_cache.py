@@ -10,7 +10,7 @@ from typing import Any
 from numba.core import config
 from numba.core.caching import FunctionCache
 
-from ..files import cache_folder, write_atomically
+from ..support.files import cache_folder, write_atomically
 
 SEAL_NAME = "seal"
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ..declarations import Declared, setting
+from ..support.declarations import Declared, setting
 
 
 @dataclass(frozen=True)

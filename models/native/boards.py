@@ -4,7 +4,14 @@ import contextlib
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from .assembly import FLOAT, INT, Assembler, Value, has_wide_registers, vector
+from ...engine.support.native.assembly import (
+    FLOAT,
+    INT,
+    Assembler,
+    Value,
+    has_wide_registers,
+    vector,
+)
 
 CHANNEL_MULTIPLE = 8  # fewer would leave registers part empty
 

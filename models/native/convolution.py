@@ -8,7 +8,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from .assembly import Handler
+from ...engine.support.native.assembly import Handler
 from .boards import add_to_cells, clear, copy_board, padded, sum_cells
 from .layer import Layer, add_convolution, add_gradients
 

@@ -8,7 +8,16 @@ are computed, which are seven of nine on hexagons.
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from .assembly import FLOAT, INDEX, INT, POINTER, Assembler, Value, has_wide_registers, vector
+from ...engine.support.native.assembly import (
+    FLOAT,
+    INDEX,
+    INT,
+    POINTER,
+    Assembler,
+    Value,
+    has_wide_registers,
+    vector,
+)
 from .boards import CHANNEL_MULTIPLE, Board, clear, lanes_for, padded
 
 MASK_BITS = 64

@@ -12,10 +12,10 @@ from jax import Array
 
 from ...engine.games import Encoding
 from ...engine.games.interface import Observation
-from .. import network
-from ..network import CENTRE, KERNEL_CELLS, Architecture, Heads, Params, heads_of
-from . import crew
-from .assembly import FLOAT, INDEX, INT, Assembler, Value, vector
+from ...engine.support.native.assembly import FLOAT, INDEX, INT, Assembler, Value, vector
+from ..resnet import network
+from ..resnet.network import CENTRE, KERNEL_CELLS, Architecture, Heads, Params, heads_of
+from . import thread_pool
 from .boards import Board, add_to_cells, clear, copy_board, fold_cells, lanes_for, map_cells, padded
 from .convolution import call_native, widened
 from .layer import Layer, add_convolution
@@ -86,7 +86,7 @@ def whole_pass(
     results = (
         (count, rows, columns, plan.cell_outputs),
         (count, plan.board_outputs),
-        (crew.MAX_THREADS, sum(plan.scratch.values())),
+        (thread_pool.MAX_THREADS, sum(plan.scratch.values())),
     )
     cells, board, _ = call_native(_handler(plan), results, wanted, weights, *observation)
     return heads_of(encoding, cells, board)
@@ -98,7 +98,7 @@ def _handler(plan: Plan) -> str:
     name = "_".join(["plyzero_network", *map(str, sizes)])
     code = Assembler(f"{name}_board", indices=2)
     _Pass(code, plan).write()
-    return crew.for_each_item(name, code.compile())
+    return thread_pool.for_each_item(name, code.compile())
 
 
 class _Pass:

@@ -9,8 +9,8 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from ...engine import batches
 from ...engine.games import Game, State, colour_sign
+from ...engine.support import batches
 
 REMEMBERED_POSITIONS = 50_000
 MOVES_AT_ONCE = 2048

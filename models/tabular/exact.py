@@ -7,10 +7,10 @@ from typing import Literal
 import jax
 import numpy as np
 
-from ...engine import batches
 from ...engine.errors import InputError
 from ...engine.games import BLACK, WHITE, Game, State
 from ...engine.position import Position
+from ...engine.support import batches
 from .afterstates import afterstates_of_all, keys_of_all
 
 MOST_MOVES = 1_000_000  # positions times actions

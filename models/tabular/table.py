@@ -8,7 +8,7 @@ import numpy as np
 
 from ...engine.errors import InputError
 from ...engine.games import Game
-from ...engine.tensors import TensorFormat, header_of
+from ...engine.support.tensors import TensorFormat, header_of
 from .afterstates import Option
 
 FORMAT = TensorFormat("table", version=1)

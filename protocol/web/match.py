@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from ...engine.errors import InputError
 from ...engine.games import BLACK, WHITE, colour_sign
-from ...engine.records.line import SWAP_WORD, Line
+from ...engine.play.line import SWAP_WORD, Line
+from ...engine.play.session import Decision
 from ...engine.records.record import GameRecord
 from ...engine.search.evaluators import Evaluator
-from ...engine.session import Decision
 from ...engine.settings import TOP_LEVEL
 from ...selfplay.verdicts import Verdict, final_verdict
 from .menu import EngineSeat, Menu, Setup

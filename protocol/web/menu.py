@@ -4,11 +4,11 @@ import re
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from ...engine.declarations import Declared, setting, unknown_name
 from ...engine.errors import InputError
 from ...engine.games import GAMES, Game, make_game
 from ...engine.games.pieces import PieceGame
 from ...engine.settings import TOP_LEVEL
+from ...engine.support.declarations import Declared, setting, unknown_name
 from .networks import Networks
 
 PLAYERS = ("person", "engine")

@@ -7,7 +7,7 @@ from pathlib import Path
 from ...engine.errors import InputError
 from ...engine.games import Game
 from ...engine.search.evaluators import Evaluator, PlayoutEvaluator
-from ...engine.tensors import header_of
+from ...engine.support.tensors import header_of
 from ...models.catalogue import load_evaluator, shipped_names
 from ...selfplay.loop import folder
 from .library import Library

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from ...engine.play.line import Line
 from ...engine.position import Position
-from ...engine.records.line import Line
 from ...engine.records.record import GameRecord
 from ...selfplay.verdicts import Verdict
 

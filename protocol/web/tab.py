@@ -9,10 +9,10 @@ from aiohttp import WSMsgType, web
 
 from ...engine.errors import InputError, describe
 from ...engine.records import sgf
-from .desk import Desk
-from .desk_view import desk_view
 from .library import Library
 from .menu import Menu
+from .tab_state import Desk
+from .tab_view import desk_view
 from .views import View
 from .work import Choose, News, Thinker, WinRates
 

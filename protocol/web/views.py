@@ -9,7 +9,7 @@ import numpy as np
 from ...engine.games import colour_sign
 from ...engine.position import Position
 from ...engine.records.record import GameRecord
-from ...engine.search.opinion import Opinion
+from ...engine.search.raw_evaluation import RawEvaluation
 from ...engine.search.report import Report
 from ...selfplay.verdicts import Verdict
 from .sheet import Sheet
@@ -52,7 +52,7 @@ def board_view(sheet: Sheet) -> View:
     }
 
 
-def thoughts_view(report: Report, opinion: Opinion) -> View:
+def thoughts_view(report: Report, opinion: RawEvaluation) -> View:
     """Every legal move, the best first."""
     position = report.position
     searched = {candidate.action: candidate for candidate in report.candidates}

@@ -12,14 +12,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...engine.errors import InputError, describe
-from ...engine.etiquette import as_searched
 from ...engine.games import Game, colour_sign
-from ...engine.history import History
+from ...engine.play.history import History
+from ...engine.play.line import Line
+from ...engine.play.pass_resign import as_searched
+from ...engine.play.session import Decision, Session
 from ...engine.position import Position
-from ...engine.records.line import Line
 from ...engine.search.report import Report
 from ...engine.search.searcher import Control
-from ...engine.session import Decision, Session
 from ...engine.settings import Settings
 from ...selfplay.review import steadied
 from .menu import EngineSeat, Setup
@@ -175,7 +175,7 @@ class Thinker:
         changes = {"early_stop": False, "leave_dead_stones": True}
         session = self._ready(position, work.network, changes)
         is_over, position = position.is_over, as_searched(position, session.settings)
-        opinion = None if is_over else session.opinion(position)
+        opinion = None if is_over else session.raw_evaluation(position)
         deepest = 0
 
         def show(report: Report | None, is_done: bool = False) -> None:

@@ -15,9 +15,8 @@ import sys
 from concurrent.futures import Future
 from typing import Any
 
-from ...engine import own_games
 from ...engine.errors import InputError
-from ...engine.games import GAMES
+from ...engine.games import GAMES, own_games
 from ...engine.runtime import limit_threads
 from .pools import RemotePool
 from .workers import Harvest, SelfPlayWorker, Task

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from ...engine.declarations import Declared, setting, unknown_name
 from ...engine.errors import InputError
-from ...engine.files import read_text
 from ...engine.games import Game, make_game
+from ...engine.support.declarations import Declared, setting, unknown_name
+from ...engine.support.files import read_text
 from ...models.training import TrainingConfig
 from ..stream import SelfPlayConfig
 

@@ -11,13 +11,13 @@ import jax
 import numpy as np
 
 from ...engine.errors import InputError
-from ...engine.files import PARTIAL_SUFFIX, append_whole, write_atomically
 from ...engine.games import Game
 from ...engine.records import packed
-from ...engine.tensors import TensorFormat, header_of
+from ...engine.support.files import PARTIAL_SUFFIX, append_whole, write_atomically
+from ...engine.support.tensors import TensorFormat, header_of
 from ...models.catalogue import BEST_OF_RUN, SUFFIX
 from ...models.model import Model, named_arrays, params_from_arrays
-from ...models.network import Architecture
+from ...models.resnet.network import Architecture
 from ...models.training import Trainer, TrainingConfig
 from .config import LoopConfig
 

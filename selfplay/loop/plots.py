@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from ...engine.files import write_atomically
+from ...engine.support.files import write_atomically
 from ..pictures import BLUE, GREY, ORANGE, picture_of
 
 Rows = Sequence[dict[str, Any]]

@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 
 from ...engine.errors import InputError
-from ...engine.files import read_text
 from ...engine.games import Game
 from ...engine.position import Position
+from ...engine.support.files import read_text
 from .referee import Fixture
 
 BUILT_IN_LENGTH = 2

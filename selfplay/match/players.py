@@ -9,17 +9,17 @@ from typing import Any
 import jax
 import numpy as np
 
-from ...engine import batches
-from ...engine.clock import Clock
-from ...engine.devices import local_mesh, on_cpu
 from ...engine.games import Game
-from ...engine.memory import sized_by
+from ...engine.play.clock import Clock
+from ...engine.play.session import Session
 from ...engine.position import Position
 from ...engine.search.evaluators import Evaluator
 from ...engine.search.searcher import Control
 from ...engine.search.selection import Selection
-from ...engine.session import Session
 from ...engine.settings import Settings
+from ...engine.support import batches
+from ...engine.support.devices import local_mesh, on_cpu
+from ...engine.support.memory import sized_by
 from ..lockstep import Orders, Tuning, plant, play_moves
 
 RESIGN = -1

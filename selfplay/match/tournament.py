@@ -7,10 +7,10 @@ import time
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from typing import Any
 
-from .ledger import Entry, Ledger
 from .players import Player
 from .ratings import SPRT_BOUND, HeadToHead, ratings
 from .referee import Fixture, PlayedGame, play_games
+from .results import Entry, Ledger
 
 STOP_SECONDS = 1.0
 

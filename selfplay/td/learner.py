@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from ...engine.declarations import Declared, setting
 from ...engine.errors import InputError
 from ...engine.games import Game
 from ...engine.position import Position
+from ...engine.support.declarations import Declared, setting
 from ...models.tabular.afterstates import Snapshot, options_at, reward_of
 from ...models.tabular.table import ValueTable
 from ...models.tabular.updates import Episode, NStepEpisode, TraceEpisode

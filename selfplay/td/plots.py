@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib import colormaps
 from matplotlib.figure import Figure
 
-from ...engine.files import write_atomically
+from ...engine.support.files import write_atomically
 from ...models.tabular.table import ValueTable
 from ..pictures import picture_of
 

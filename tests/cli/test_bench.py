@@ -1,6 +1,6 @@
 from support import SMALL_BOARD, figures_of, tiny_model
 
-from plyzero.selfplay.signature import signature
+from plyzero.selfplay.bench.signature import signature
 
 
 def test_bench_reports_the_device_and_its_rates(tmp_path):

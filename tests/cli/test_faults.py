@@ -17,8 +17,8 @@ from support import (
     wait_until,
 )
 
-from plyzero.engine.limits import LINE_TOO_LONG, LONGEST_LINE
 from plyzero.engine.records.formats import read_records
+from plyzero.engine.support.limits import LINE_TOO_LONG, LONGEST_LINE
 
 PATIENCE = 60  # the work that is stopped would go on for hours
 STOPS = {"interrupt": signal.SIGINT, "terminate": signal.SIGTERM, "pipe": None}

@@ -4,9 +4,9 @@ import sys
 import pytest
 from support import ROOT, TINY_RUN, figures_of, run_plyzero
 
-from plyzero.engine import games, own_games
+from plyzero.engine import games
 from plyzero.engine.errors import InputError
-from plyzero.engine.games import make_game
+from plyzero.engine.games import make_game, own_games
 from plyzero.engine.records import packed
 from plyzero.engine.records.formats import read_records
 from plyzero.selfplay.loop.config import LoopConfig

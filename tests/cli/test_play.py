@@ -7,8 +7,8 @@ from plyzero.cli.play import play
 from plyzero.cli.terminal_board import board_text
 from plyzero.cli.terminal_game import Seat, TerminalGame
 from plyzero.engine.games import make_game
+from plyzero.engine.play.line import Line
 from plyzero.engine.records.formats import read_records
-from plyzero.engine.records.line import Line
 from plyzero.engine.search.evaluators import PlayoutEvaluator
 from plyzero.selfplay.match.players import RESIGN, Player
 

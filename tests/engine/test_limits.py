@@ -14,18 +14,18 @@ import pytest
 from numpy.lib import format as npy
 from support import SMALL_BOARD, tiny_model
 
-from plyzero.engine import limits
 from plyzero.engine.errors import InputError, describe
-from plyzero.engine.files import check_writable, read_bytes, write_atomically
 from plyzero.engine.games import Go
+from plyzero.engine.games.trail import Trail
+from plyzero.engine.play.session import Session
 from plyzero.engine.position import Move, Position
 from plyzero.engine.records import sgf
 from plyzero.engine.records.formats import read_records
 from plyzero.engine.search.evaluators import PlayoutEvaluator
 from plyzero.engine.search.searcher import Searcher
-from plyzero.engine.session import Session
 from plyzero.engine.settings import Settings
-from plyzero.engine.trail import Trail
+from plyzero.engine.support import limits
+from plyzero.engine.support.files import check_writable, read_bytes, write_atomically
 from plyzero.models import model, training
 from plyzero.selfplay.stream import SelfPlay, SelfPlayConfig
 

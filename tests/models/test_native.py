@@ -4,13 +4,13 @@ import jax
 import numpy as np
 import pytest
 
-from plyzero.engine import batches
-from plyzero.engine.compiling import compiled
 from plyzero.engine.games import Go, Hex
 from plyzero.engine.position import Position
-from plyzero.models.evaluator import NativeEvaluator, NetworkEvaluator
+from plyzero.engine.support import batches
+from plyzero.engine.support.compiling import compiled
 from plyzero.models.model import Model
-from plyzero.models.network import (
+from plyzero.models.resnet.evaluator import NativeEvaluator, NetworkEvaluator
+from plyzero.models.resnet.network import (
     CENTRE,
     KERNEL_CELLS,
     Architecture,

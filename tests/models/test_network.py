@@ -9,14 +9,14 @@ import safetensors.numpy
 from support import SMALL_BOARD, TINY, position_of, tiny_model
 from support.toy_games import Noughts
 
-from plyzero.engine import batches
 from plyzero.engine.errors import InputError
 from plyzero.engine.games import Hex
-from plyzero.models import tuning
+from plyzero.engine.support import batches
 from plyzero.models.catalogue import load_model
-from plyzero.models.evaluator import NativeEvaluator, NetworkEvaluator
 from plyzero.models.model import Model, named_arrays
-from plyzero.models.network import Architecture, Execution, operations_per_position
+from plyzero.models.resnet import tuning
+from plyzero.models.resnet.evaluator import NativeEvaluator, NetworkEvaluator
+from plyzero.models.resnet.network import Architecture, Execution, operations_per_position
 
 
 def evaluation(evaluator, game=SMALL_BOARD):
@@ -119,5 +119,5 @@ def test_a_form_that_fails_on_this_machine_is_not_chosen(tmp_path, monkeypatch):
         raise RuntimeError("no such processor")
 
     monkeypatch.setenv("PLYZERO_CACHE", str(tmp_path))
-    monkeypatch.setattr("plyzero.models.network.convolve", refuse)
+    monkeypatch.setattr("plyzero.models.resnet.network.convolve", refuse)
     assert tuning.fastest_execution.__wrapped__("hexagonal", 8).form != "native"

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from support import SMALL_BOARD, position_of, tiny_model
 
-from plyzero.engine import batches
-from plyzero.models.losses import Examples, transformed
+from plyzero.engine.support import batches
+from plyzero.models.resnet.losses import Examples, transformed
 from plyzero.models.training import DivergenceError, Trainer, TrainingConfig
 
 CONFIG = TrainingConfig(batch_size=16)

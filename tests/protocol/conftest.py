@@ -1,9 +1,9 @@
 import pytest
 
 from plyzero.engine.settings import Settings
-from plyzero.protocol.engine import Engine
-from plyzero.protocol.framing import parse_request
-from plyzero.protocol.server import Server
+from plyzero.protocol.gtp.engine import Engine
+from plyzero.protocol.gtp.framing import parse_request
+from plyzero.protocol.gtp.server import Server
 
 
 @pytest.fixture

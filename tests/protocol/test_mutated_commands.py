@@ -9,12 +9,13 @@ from hypothesis import strategies as st
 from support.mutations import mutated_text
 
 from plyzero.engine.settings import Settings
-from plyzero.protocol import gomocup, uci
-from plyzero.protocol.commands import COMMANDS
-from plyzero.protocol.dialects import dialect_of
-from plyzero.protocol.engine import Engine
-from plyzero.protocol.framing import parse_request
-from plyzero.protocol.server import Server
+from plyzero.protocol.gomocup import brain as gomocup
+from plyzero.protocol.gtp.commands import COMMANDS
+from plyzero.protocol.gtp.dialects import dialect_of
+from plyzero.protocol.gtp.engine import Engine
+from plyzero.protocol.gtp.framing import parse_request
+from plyzero.protocol.gtp.server import Server
+from plyzero.protocol.uci import server as uci
 
 OPENING = "play-game b2 c3 a3"
 GTP_LINES = {

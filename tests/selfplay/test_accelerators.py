@@ -8,17 +8,17 @@ import numpy as np
 import pytest
 from support import SMALL_BOARD, figures_of, tiny_model
 
-from plyzero.engine import batches
-from plyzero.engine.devices import local_mesh
 from plyzero.engine.records.formats import read_records
 from plyzero.engine.search import slices
 from plyzero.engine.search.gumbel import halving_schedule
 from plyzero.engine.search.selection import Selection
+from plyzero.engine.support import batches
+from plyzero.engine.support.devices import local_mesh
 from plyzero.models import training
-from plyzero.models.evaluator import NetworkEvaluator
-from plyzero.models.losses import Examples
 from plyzero.models.model import Model
-from plyzero.models.network import Execution, Network
+from plyzero.models.resnet.evaluator import NetworkEvaluator
+from plyzero.models.resnet.losses import Examples
+from plyzero.models.resnet.network import Execution, Network
 from plyzero.selfplay import lockstep
 
 GAME, RULE = SMALL_BOARD, Selection(1.5, 0.2, 1.0)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from support import position_of
 
-from plyzero.cli.entrants import parse_entrants
+from plyzero.cli.player_specs import parse_entrants
 from plyzero.engine.errors import InputError
 from plyzero.engine.games import ConnectFour, ExactGomoku, Gomoku, TicTacToe
 from plyzero.engine.position import Position

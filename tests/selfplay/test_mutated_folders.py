@@ -22,7 +22,7 @@ from plyzero.protocol.web.curves import run_view
 from plyzero.selfplay.loop.config import LoopConfig
 from plyzero.selfplay.loop.folder import RunFolder
 from plyzero.selfplay.loop.schedule import Schedule
-from plyzero.selfplay.match.ledger import Ledger
+from plyzero.selfplay.match.results import Ledger
 from plyzero.selfplay.match.tournament import summary
 
 STORED = ROOT / "tests" / "stored"

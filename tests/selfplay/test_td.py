@@ -10,14 +10,14 @@ from matplotlib.image import imread
 from support import ROOT
 from support.toy_games import NoughtsWithBonus, minimax
 
-from plyzero.cli.entrants import parse_entrants
+from plyzero.cli.player_specs import parse_entrants
 from plyzero.cli.td import td
-from plyzero.engine import batches
 from plyzero.engine.errors import InputError
 from plyzero.engine.games import ConnectFour, TicTacToe
 from plyzero.engine.position import Position
 from plyzero.engine.search.searcher import Searcher
 from plyzero.engine.settings import Settings
+from plyzero.engine.support import batches
 from plyzero.models.catalogue import load_evaluator
 from plyzero.models.tabular.afterstates import Snapshot, options_at
 from plyzero.models.tabular.exact import exact_values, graph_of

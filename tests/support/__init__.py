@@ -15,7 +15,7 @@ import psutil
 from plyzero.engine.games import Hex
 from plyzero.engine.position import Position
 from plyzero.models.model import Model
-from plyzero.models.network import Architecture
+from plyzero.models.resnet.network import Architecture
 
 ROOT = Path(__file__).parents[2]
 PLYZERO = [sys.executable, "-P", "-m", "plyzero.cli"]

@@ -7,9 +7,9 @@ from support import GNU_GO, position_of
 
 from plyzero.engine.errors import IllegalMoveError
 from plyzero.engine.games import BLACK, WHITE, Go
-from plyzero.engine.games.go import REMEMBERED_BOARDS
+from plyzero.engine.games.go.rules import REMEMBERED_BOARDS
 from plyzero.engine.position import Position
-from plyzero.protocol.client import GtpProcess
+from plyzero.protocol.gtp.client import GtpProcess
 
 BOARD = Go(5, 5)
 

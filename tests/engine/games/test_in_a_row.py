@@ -7,13 +7,13 @@ import pyspiel
 import pytest
 from support import position_of
 
-from plyzero.engine import batches
 from plyzero.engine.errors import IllegalMoveError, MalformedMoveError
 from plyzero.engine.games import WHITE, ConnectFour, ExactGomoku, Gomoku, TicTacToe
 from plyzero.engine.games.line_patterns import NO_ROOM, grade, line_grades
 from plyzero.engine.position import Position
 from plyzero.engine.records import sgf
 from plyzero.engine.records.record import GameRecord
+from plyzero.engine.support import batches
 from plyzero.models.tabular.exact import NO_CHILD, graph_of
 
 FREESTYLE, EXACT, RACK = Gomoku(8, 8), ExactGomoku(8, 8), ConnectFour(7, 6)

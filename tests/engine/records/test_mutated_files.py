@@ -17,10 +17,10 @@ from support.mutations import (
 
 from plyzero.engine.errors import InputError
 from plyzero.engine.games import Gomoku, make_game
+from plyzero.engine.play.line import Line
 from plyzero.engine.records import sgf
 from plyzero.engine.records.fen import position_from_fen
 from plyzero.engine.records.formats import read_records, write_records
-from plyzero.engine.records.line import Line
 from plyzero.engine.records.stone_lists import replayed
 from plyzero.selfplay.match.fixtures import read_openings
 

@@ -7,15 +7,15 @@ import pytest
 from support import SMALL_BOARD, position_of, tiny_model
 from support.toy_games import Noughts, NoughtsWithBonus, minimax
 
-from plyzero.engine import batches
 from plyzero.engine.games import BLACK, WHITE, Hex, colour_sign
 from plyzero.engine.position import Position
 from plyzero.engine.search import searcher as searcher_module
 from plyzero.engine.search.blends import blended
 from plyzero.engine.search.evaluators import ConstantEvaluator, Evaluation, PlayoutEvaluator
-from plyzero.engine.search.opinion import opinion_of
+from plyzero.engine.search.raw_evaluation import raw_evaluation_of
 from plyzero.engine.search.searcher import Control, Searcher
 from plyzero.engine.settings import Settings
+from plyzero.engine.support import batches
 
 BOARD = Hex(7, 7)
 START = Position.start(BOARD)
@@ -203,7 +203,7 @@ def test_below_the_expand_threshold_a_simulation_takes_q_and_adds_no_node():
 
 def test_blends_mix_q_and_playouts_into_the_evaluation():
     def opinion(position=START, **weights):
-        return opinion_of(position, blended(LikesMove30InQOnly(), Settings(**weights)))
+        return raw_evaluation_of(position, blended(LikesMove30InQOnly(), Settings(**weights)))
 
     assert opinion(q_weight_to_p=0.5).priors[30] == pytest.approx(0.5 / 49 + 0.5 * 3 / 51)
     assert opinion(min_q_combine_weight=0.5).value == -0.25

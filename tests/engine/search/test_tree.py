@@ -10,15 +10,15 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 
-from plyzero.engine.compiling import CPU_OPTIONS
 from plyzero.engine.games import Hex
 from plyzero.engine.position import Position
-from plyzero.engine.search import offers, planting, slices
+from plyzero.engine.search import allocation, edge_stats, slices
 from plyzero.engine.search.evaluators import Evaluation
 from plyzero.engine.search.searcher import Searcher
 from plyzero.engine.search.selection import Selection, best_of, best_slot, selection_scores
 from plyzero.engine.search.tree import NO_NODE, edges_of
 from plyzero.engine.settings import Settings
+from plyzero.engine.support.compiling import CPU_OPTIONS
 
 BOARD = Hex(5, 5)
 SETTINGS = Settings(1500, max_time=0, early_stop=False, max_memory=2_000_000, leaf_batch=4)
@@ -70,11 +70,13 @@ def outline(report):
 
 def test_an_offer_keeps_its_value_and_weight():
     values, weights = np.linspace(-1, 1, 99), np.logspace(-9, 0, 99)
-    words = offers.offer(values, weights)
-    np.testing.assert_allclose(offers.value_of(words, 9), values, atol=2e-5)
-    np.testing.assert_allclose(offers.weight_of(offers.closed(words)), weights, rtol=3e-4)
-    assert offers.is_open(words).all() and not offers.is_open(offers.closed(words)).any()
-    assert offers.value_of(offers.offer(np.nan, weights[0]), 9) == 9
+    words = edge_stats.offer(values, weights)
+    np.testing.assert_allclose(edge_stats.value_of(words, 9), values, atol=2e-5)
+    np.testing.assert_allclose(edge_stats.weight_of(edge_stats.closed(words)), weights, rtol=3e-4)
+    assert (
+        edge_stats.is_open(words).all() and not edge_stats.is_open(edge_stats.closed(words)).any()
+    )
+    assert edge_stats.value_of(edge_stats.offer(np.nan, weights[0]), 9) == 9
 
 
 def test_best_of_is_argmax():
@@ -103,7 +105,7 @@ def test_slots_for_the_legal_moves_search_as_slots_for_all_do(changes):
 
 def test_the_accelerators_form_searches_as_the_cpus_does(monkeypatch):
     expected, _ = searched()
-    monkeypatch.setattr(planting, "on_cpu", lambda: False)
+    monkeypatch.setattr(allocation, "on_cpu", lambda: False)
     report, tree = searched(max_memory=SETTINGS.max_memory + 9999)  # so that it is planted anew
     assert tree.in_lockstep
     assert outline(report) == outline(expected)

@@ -12,8 +12,8 @@ from support import position_of, tiny_model
 from plyzero.engine.games import Hex
 from plyzero.engine.position import Position
 from plyzero.engine.search.evaluators import ConstantEvaluator
-from plyzero.engine.solver.hex_connections import THE_END
-from plyzero.engine.solver.hex_knowledge import HexKnowledge, HexSpot
+from plyzero.engine.solver.hex.connections import THE_END
+from plyzero.engine.solver.hex.knowledge import HexKnowledge, HexSpot
 from plyzero.engine.solver.knowledge import Choice, members
 from plyzero.engine.solver.settings import SolverSettings
 from plyzero.engine.solver.solver import Solver

@@ -5,12 +5,12 @@ import pytest
 from support import SMALL_BOARD, position_of, tiny_model
 
 from plyzero.engine.games import Hex, make_game
+from plyzero.engine.play.session import Session
 from plyzero.engine.position import Position
 from plyzero.engine.search.evaluators import ConstantEvaluator
 from plyzero.engine.search.searcher import Control
-from plyzero.engine.session import Session
 from plyzero.engine.settings import Settings
-from plyzero.engine.solver.adviser import Adviser, Budget, can_advise
+from plyzero.engine.solver.in_play import Adviser, Budget, can_advise
 
 UNGUIDED = ConstantEvaluator()
 COUNTED = Budget(np.inf, 64, lambda: False)

@@ -1,0 +1,175 @@
+"""Turns the words that name players on the command line into players."""
+
+import hashlib
+import itertools
+import os
+import shlex
+import shutil
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..engine.errors import InputError
+from ..engine.games import Game
+from ..engine.play.clock import Clock
+from ..engine.search.evaluators import Evaluator, PlayoutEvaluator
+from ..engine.settings import MAX_SIMULATIONS, TOP_LEVEL, Settings
+from ..engine.support.declarations import Declaration
+from ..engine.support.files import read_bytes
+from ..models.catalogue import SUFFIX, find_model, load_evaluator, shipped_names
+from ..models.tabular import table
+from ..protocol.gtp.client import GtpPlayer
+from ..selfplay.match.baselines import DEFAULT_DEPTH, ExpertPlayer, LookaheadPlayer, RuleBasedPlayer
+from ..selfplay.match.players import BatchedPlayer, EnginePlayer, Player, RandomPlayer
+from ..selfplay.td.learner import Learner
+
+DEFAULT_SIMULATIONS = 200
+DEFAULT_TIMEOUT = 120  # seconds, beyond its thinking time, before a silent program forfeits
+GTP_PREFIX = "gtp:"
+WITHOUT_SEARCH = ("random", "rule-based", "expert", "lookahead")
+# Beyond this a batch of trees takes too much memory, and one tree fills a network call anyway.
+MOST_BATCHED_SIMULATIONS = 2000
+BATCHED_SETTINGS = {
+    "num_threads",
+    "max_simulations",
+    "exploration",
+    "first_play_reduction",
+    "dirichlet_alpha",
+    "sampled_moves",
+    "seed",
+}
+
+
+@dataclass(frozen=True)
+class Entrant:
+    """An outside program if it has a command, and the search if it has an evaluator."""
+
+    name: str
+    terms: dict[str, Any]  # all that must be the same for a match to resume
+    settings: Settings
+    evaluator: Evaluator | None = None
+    command: tuple[str, ...] = ()
+    setup: tuple[str, ...] = ()
+    from_seed: Callable[[int], Player] = RandomPlayer  # makes any other player
+
+    @property
+    def can_batch(self) -> bool:
+        if self.evaluator is None:
+            return not self.command
+        plain = Settings(max_time=0).values()
+        changed = {name for name, value in self.settings.values().items() if value != plain[name]}
+        fits = self.settings.max_simulations <= MOST_BATCHED_SIMULATIONS
+        return fits and changed <= BATCHED_SETTINGS
+
+    @property
+    def thinks_for_ever(self) -> bool:
+        settings = self.settings
+        is_unbounded = settings.max_simulations == MAX_SIMULATIONS and settings.level == TOP_LEVEL
+        return self.evaluator is not None and is_unbounded and not settings.max_time
+
+    def make(
+        self, entropy: Sequence[int], batched: bool, timeout: float, clock: int | None
+    ) -> Player:
+        if self.command:
+            per_move = int(self.settings.max_time)
+            times = f"{clock} 0 0" if clock else f"0 {per_move} 1" if per_move else ""
+            return GtpPlayer(self.command, self.setup, timeout, times)
+        seed = int(np.random.SeedSequence([self.settings.seed, *entropy]).generate_state(1)[0])
+        if self.evaluator is None:
+            return self.from_seed(seed)
+        settings = replace(self.settings, seed=seed)
+        if batched:
+            return BatchedPlayer(self.evaluator, settings)
+        return EnginePlayer(self.evaluator, settings, Clock(clock) if clock else None)
+
+
+def parse_entrants(words: Sequence[str], game: Game, settings: Settings) -> list[Entrant]:
+    entrants: list[Entrant] = []
+    for word in words:
+        entrant = (
+            _program(word, settings) if _is_program(word, game) else _own(word, game, settings)
+        )
+        name, copy = entrant.name, 1
+        while name in (earlier.name for earlier in entrants):
+            copy += 1
+            name = f"{entrant.name} #{copy}"
+        entrants.append(replace(entrant, name=name))
+    return entrants
+
+
+def _split_settings(word: str) -> tuple[str, dict[str, str]]:
+    source, changes = word, {}
+    while "=" in (last := source.rpartition(",")[2]) and "," in source:
+        name, _, value = last.partition("=")
+        source, changes = source.rpartition(",")[0], {name.strip(): value, **changes}
+    return source, changes
+
+
+def _is_program(word: str, game: Game) -> bool:
+    if word.startswith(GTP_PREFIX):
+        return True
+    source = _split_settings(word)[0]
+    is_own = source in (*WITHOUT_SEARCH, "playouts", *shipped_names(game))
+    is_own |= source.endswith((SUFFIX, table.SUFFIX))
+    if is_own or os.path.isdir(source):  # noqa: PTH112 (a long command line is no error)
+        return False
+    return " " in source.strip() or shutil.which(source) is not None
+
+
+def _program(word: str, settings: Settings) -> Entrant:
+    """`PROGRAM ARGUMENTS; GTP COMMAND; ...`. No shell is involved."""
+    lexer = shlex.shlex(word.removeprefix(GTP_PREFIX), posix=True, punctuation_chars=";")
+    lexer.whitespace_split, lexer.commenters = True, ""
+    if os.sep == "\\":
+        lexer.escape = ""
+    try:
+        words = list(lexer)
+    except ValueError as error:
+        raise InputError(f"cannot read the command line {word!r}: {error}") from error
+    groups = [list(g) for is_gap, g in itertools.groupby(words, ";".__eq__) if not is_gap]
+    program = os.path.expanduser(groups[0][0]) if groups else ""  # noqa: PTH111 (keeps a "./")
+    if not shutil.which(program):
+        raise InputError(f"{word!r} is neither a network nor a program that can be run")
+    terms = {"command": word, "time": settings.max_time}
+    setup = tuple(" ".join(" ".join(group).split()) for group in groups[1:])
+    return Entrant(Path(program).name, terms, settings, None, (program, *groups[0][1:]), setup)
+
+
+def _own(word: str, game: Game, settings: Settings) -> Entrant:
+    source, changes = _split_settings(word)
+    name = changes.pop("name", word)
+    if source in WITHOUT_SEARCH:
+        return _baseline(name, source, changes, game, settings)
+    settings = settings.updated(changes)
+    if settings.allow_swap:
+        raise InputError("matches are played without the swap rule, on paired openings")
+    if source == "playouts":
+        return Entrant(name, {"player": source, **settings.values()}, settings, PlayoutEvaluator())
+    path = find_model(source, game)
+    terms = {"weights": hashlib.sha256(read_bytes(path)).hexdigest()}
+    # A table plays its own best move, unless settings of the search follow its name.
+    if table.is_table(path) and changes.keys() <= {"seed"}:
+        greedy = partial(Learner.frozen, table.ValueTable.load(path, game))
+        return Entrant(name, terms, settings, from_seed=greedy)
+    return Entrant(name, terms | settings.values(), settings, load_evaluator(str(path), game))
+
+
+def _baseline(
+    name: str, kind: str, changes: dict[str, str], game: Game, settings: Settings
+) -> Entrant:
+    terms: dict[str, Any] = {"player": kind}
+    if kind == "lookahead":
+        depth = changes.pop("depth", DEFAULT_DEPTH)
+        terms["depth"] = Declaration(DEFAULT_DEPTH, "", low=1).convert("depth", depth)
+    makers: dict[str, Callable[[int], Player]] = {
+        "random": RandomPlayer,
+        "rule-based": lambda _: RuleBasedPlayer(game),
+        "expert": partial(ExpertPlayer, game),
+        "lookahead": lambda seed: LookaheadPlayer(game, seed, terms["depth"]),
+    }
+    makers[kind](0)  # refuses a game that it cannot play, before anything is written
+    return Entrant(name, terms, settings.updated(changes), from_seed=makers[kind])

@@ -1,0 +1,1 @@
+"""Judging games and positions: territory and reviews."""

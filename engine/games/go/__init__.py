@@ -1,0 +1,1 @@
+"""Go: its rules and handicap points."""

@@ -1,0 +1,267 @@
+"""Go: no suicide, positional superko, and area scoring of the board as it stands.
+
+Every stone carries the label of its chain, one more than the index of one of its cells, and the
+chain's liberties. The state remembers the last few boards by their keys; `Position` bars a
+return to any older one.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+from jax.typing import ArrayLike
+
+from ..grid import GridGame
+from ..interface import BLACK, Encoding, Game, Observation, Outcome, Tactics, colour_sign
+
+REMEMBERED_BOARDS = 32
+MOST_LIBERTIES = 4  # more count as this many
+OFF_BOARD = 2
+SIDES = ((-1, 0), (1, 0), (0, -1), (0, 1))  # (row, column) steps
+CORNERS = ((-1, -1), (-1, 1), (1, -1), (1, 1))
+
+
+class GoState(NamedTuple):
+    board: Array  # [cells] int8
+    chain: Array  # [cells] int16; 0 where empty
+    liberties: Array  # [cells] int8; 0 where empty
+    last: Array  # [cells] bool, the newest stone
+    barred: Array  # [cells] bool, for this move only
+    keys: Array  # [2, REMEMBERED_BOARDS] uint32, the halves of each; this board's comes first
+    view: Array  # int8, the symmetry through which the keys are seen
+    to_play: Array  # int8
+    passes: Array  # int8, in a row
+    komi: Array  # float32
+
+
+@dataclass(frozen=True)
+class Go(GridGame):
+    name = "go"
+    encoding = Encoding(input_planes=16, scalar_inputs=5, extra_actions=1, ownership=True)
+    default_size = 19
+    size_range = (2, 19)
+    sgf_number = 1
+    has_fixed_move_names = True
+    default_komi = 7.5
+    board_style = "intersections"
+
+    @property
+    def max_moves(self) -> int:
+        return 3 * self.cells
+
+    def smaller_boards(self) -> list[Game]:
+        shortest = min(self.width, self.height)
+        return [type(self)(side, side) for side in (7, 9, 13) if side < shortest]
+
+    def start(self) -> GoState:
+        return GoState(
+            board=jnp.zeros(self.cells, jnp.int8),
+            chain=jnp.zeros(self.cells, jnp.int16),
+            liberties=jnp.zeros(self.cells, jnp.int8),
+            last=jnp.zeros(self.cells, bool),
+            barred=jnp.zeros(self.cells, bool),
+            keys=jnp.zeros((2, REMEMBERED_BOARDS), jnp.uint32),
+            view=jnp.int8(0),
+            to_play=jnp.int8(BLACK),
+            passes=jnp.int8(0),
+            komi=jnp.float32(self.default_komi),
+        )
+
+    def step(self, state: GoState, action: ArrayLike) -> GoState:
+        sign, here = colour_sign(state.to_play), jnp.arange(self.cells) == action
+        is_pass = action == self.cells
+        cells, is_real = (jnp.asarray(table)[action] for table in self._neighbours)
+        colours, chains = is_real * sign * state.board[cells], state.chain[cells]
+
+        def in_chains(chosen: Array) -> Array:
+            first, *others = (state.chain == label for label in jnp.where(chosen, chains, -1))
+            return first | others[0] | others[1] | others[2]
+
+        joined = here | in_chains(colours > 0)
+        captured = in_chains((colours < 0) & (state.liberties[cells] == 1))
+        board = jnp.where(here, sign, jnp.where(captured, 0, state.board))
+        label = jnp.asarray(action + 1, jnp.int16)
+        chain = jnp.where(joined, label, jnp.where(captured, 0, state.chain))
+        key = jnp.sum(self._stone_keys(state, board), -1, keepdims=True, dtype=jnp.uint32)
+        return state._replace(
+            board=board,
+            chain=chain,
+            liberties=self._liberties(chain),
+            last=here,
+            barred=jnp.zeros_like(here),
+            keys=jnp.where(is_pass, state.keys, jnp.hstack([key, state.keys[:, :-1]])),
+            to_play=1 - state.to_play,
+            passes=jnp.where(is_pass, jnp.minimum(state.passes + 1, 2), 0),
+        )
+
+    def legal(self, state: GoState) -> Array:
+        low, high = self.keys_after(state)[:, : self.cells, None]
+        repeats = jnp.any((low == state.keys[0]) & (high == state.keys[1]), -1)
+        return jnp.append(self._breathes(state) & ~repeats & ~state.barred, True)
+
+    def sensible(self, state: GoState) -> Array:
+        """No filling of its own eyes, and no first pass on a board that is mostly empty."""
+        moves = self.legal(state)[: self.cells] & ~self._eyes(state)
+        is_late = (state.passes > 0) | (2 * jnp.count_nonzero(state.board) >= self.cells)
+        return jnp.append(moves, is_late | ~moves.any())
+
+    def outcome(self, state: GoState) -> Outcome:
+        over = state.passes >= 2
+        return Outcome(over, over * jnp.sign(self._area(state.board, over).sum() - state.komi))
+
+    def tactics(self, state: GoState) -> Tactics:
+        """Only a pass can end the game, or let the opponent end it."""
+        lead = colour_sign(state.to_play) * self.margin(state)
+        is_pass = jnp.arange(self.num_actions) == self.cells
+        return Tactics(is_pass & (state.passes > 0) & (lead > 0), is_pass & (lead < 0))
+
+    def with_turn(self, state: GoState, colour: ArrayLike) -> GoState:
+        barred = state.barred & (state.to_play == colour)
+        return super().with_turn(state, colour)._replace(barred=barred)
+
+    def with_komi(self, state: GoState, komi: ArrayLike) -> GoState:
+        return state._replace(komi=jnp.asarray(komi, jnp.float32))
+
+    def reopened(self, state: GoState) -> GoState:
+        return state._replace(passes=jnp.zeros_like(state.passes))
+
+    def keys_after(self, state: GoState) -> Array:
+        sign = colour_sign(state.to_play)
+        totals = jnp.zeros((self.cells + 1, 2), jnp.uint32)
+        totals = totals.at[state.chain].add(self._stone_keys(state, state.board).T)
+        in_atari = (state.board == -sign) & (state.liberties == 1)
+        keys = state.keys[:, :1] + self._stone_keys(state, sign)
+        for victim in _without_repeats(self._around(state.chain * in_atari, 0)):
+            keys -= totals[victim].T
+        return jnp.hstack([keys, jnp.zeros((2, 1), jnp.uint32)])
+
+    def barring(self, state: GoState, actions: ArrayLike) -> GoState:
+        return state._replace(barred=jnp.asarray(actions)[: self.cells])
+
+    def ownership(self, state: GoState, dead: ArrayLike = False) -> Array:
+        return self._area(jnp.where(dead, 0, state.board), True)
+
+    def margin(self, state: GoState) -> Array:
+        return self.ownership(state).sum() - state.komi
+
+    def observe(self, state: GoState) -> Observation:
+        sign = colour_sign(state.to_play)
+        board, area = sign * state.board, sign * self.ownership(state)
+        # Too many where a chain and the cell share liberties, so 1 is a sure self-atari.
+        around = zip(self._around(board, OFF_BOARD), self._around(state.liberties, 0), strict=True)
+        breaths = sum(
+            (near == 0) + (near == 1) * (free - 1) + 2 * ((near == -1) & (free == 1))
+            for near, free in around
+        )
+        planes = [
+            board > 0,
+            board < 0,
+            jnp.ones(self.cells, bool),
+            *(board * state.liberties == side * count for side in (1, -1) for count in (1, 2, 3)),
+            (board == 0) & ~self.legal(state)[: self.cells],
+            *((board == 0) & (breaths == count) for count in (1, 2)),
+            self._eyes(state),
+            state.last,
+            (board == 0) & (area > 0),
+            (board == 0) & (area < 0),
+        ]
+        bonus = -sign * state.komi
+        scalars = [
+            jnp.clip(bonus / 15, -3, 3),
+            jnp.clip(8 * bonus / self.cells, -8, 8),  # on the scale of a mean over the board
+            self.cells**-0.5 * 9 - 1,
+            state.passes > 0,
+            (state.passes > 0) * jnp.sign(area.sum() + bonus),
+        ]
+        stacked = jnp.stack(planes, -1).reshape(self.height, self.width, -1)
+        return Observation(stacked.astype(jnp.float32), jnp.array(scalars, jnp.float32))
+
+    def transform(self, state: GoState, symmetry: ArrayLike) -> GoState:
+        orders = self.cell_symmetries()
+        labels = np.pad(np.argsort(orders) + 1, ((0, 0), (1, 0))).astype(np.int16)
+        composed = np.all(orders[:, orders][:, :, None] == orders, -1).argmax(-1).astype(np.int8)
+        turned = super().transform(state, symmetry)
+        return turned._replace(
+            chain=jnp.asarray(labels)[symmetry, turned.chain],
+            view=jnp.asarray(composed)[state.view, symmetry],
+        )
+
+    def explain_illegal(self, state: GoState, action: int) -> str:
+        if state.board[action]:
+            return "occupied"
+        return "ko: it repeats a position" if self._breathes(state)[action] else "suicide"
+
+    def _around(self, values: Array, outside: int, steps: tuple = SIDES) -> list[Array]:
+        """For each step, [cells] of the neighbour's value."""
+        framed = jnp.pad(jnp.reshape(values, (self.height, self.width)), 1, constant_values=outside)
+        views = (framed[1 + rows :, 1 + columns :] for rows, columns in steps)
+        return [view[: self.height, : self.width].ravel() for view in views]
+
+    def _liberties(self, chain: Array) -> Array:
+        touched = jnp.stack(_without_repeats(self._around(chain, 0))) * (chain == 0)
+        counts = jnp.zeros(self.cells + 1, jnp.int32).at[touched.ravel()].add(1)
+        return (jnp.minimum(counts[chain], MOST_LIBERTIES) * (chain > 0)).astype(jnp.int8)
+
+    def _breathes(self, state: GoState) -> Array:
+        """The empty cells where a stone would have a liberty."""
+        own = state.board == colour_sign(state.to_play)
+        gives_air = (state.board == 0) | jnp.where(own, state.liberties > 1, state.liberties == 1)
+        return (state.board == 0) & (sum(self._around(gives_air, False)) > 0)
+
+    def _eyes(self, state: GoState) -> Array:
+        """The mover's: walled in by its safe stones, with too few opposing corners to be false."""
+        board = colour_sign(state.to_play) * state.board
+        walls = sum(self._around((board > 0) & (state.liberties > 1), True))
+        intruders = sum(self._around(board < 0, False, CORNERS))
+        is_inside = self._neighbours[1][: self.cells].all(-1)
+        return (board == 0) & (walls == len(SIDES)) & (intruders <= is_inside)
+
+    def _area(self, board: Array, is_wanted: ArrayLike) -> Array:
+        """Stones, and empty cells that reach one colour only. A flood over a word a row."""
+        bits = 1 << jnp.arange(self.width, dtype=jnp.uint32)
+        grid = jnp.reshape(board, (self.height, self.width))
+        words = jnp.sum(jnp.stack([grid > 0, grid < 0, grid == 0]) * bits, -1, dtype=jnp.uint32)
+
+        def spread(carry: tuple[Array, Array]) -> tuple[Array, Array]:
+            reached, rows = carry[0], jnp.pad(carry[0], ((0, 0), (1, 1)))
+            further = reached | words[2] & (
+                reached << 1 | reached >> 1 | rows[:, 2:] | rows[:, :-2]
+            )
+            return further, jnp.any(further != reached)
+
+        start = (words[:2], jnp.asarray(is_wanted))
+        black, white = jax.lax.while_loop(lambda c: c[1], spread, start)[0][..., None] & bits > 0
+        return (black.astype(jnp.float32) - white).ravel()
+
+    def _stone_keys(self, state: GoState, signs: Array) -> Array:
+        """[2, cells]. A board's key is the sum of its stones' keys."""
+        return jnp.asarray(self._cell_keys)[state.view] * signs.astype(jnp.int32).view(jnp.uint32)
+
+    @cached_property
+    def _cell_keys(self) -> np.ndarray:
+        """[views, 2, cells]."""
+        keys = np.random.default_rng(0).integers(2**32, size=(2, self.cells), dtype=np.uint32)
+        return keys[:, self.cell_symmetries()].swapaxes(0, 1)
+
+    @cached_property
+    def _neighbours(self) -> tuple[np.ndarray, np.ndarray]:
+        """Two [actions, 4] tables: each neighbour's cell, and whether there is one."""
+        action = np.arange(self.num_actions)[:, None]
+        row, column = np.divmod(action, self.width) + np.array(SIDES).T[:, None]
+        is_real = (row >= 0) & (row < self.height) & (column >= 0) & (column < self.width)
+        is_real &= action < self.cells
+        return is_real * (row * self.width + column), is_real
+
+
+def _without_repeats(labels: list[Array]) -> list[Array]:
+    """0 in place of a label that the same cell has in an earlier array."""
+    kept: list[Array] = []
+    for label in labels:
+        for earlier in kept:
+            label = jnp.where(label == earlier, 0, label)
+        kept.append(label)
+    return kept

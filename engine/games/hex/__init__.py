@@ -1,0 +1,1 @@
+"""Hex: its rules, and the bridges that its network is shown."""

@@ -1,0 +1,1 @@
+"""Playing a game: its moves and clocks, levels, passing and resigning."""

@@ -1,0 +1,40 @@
+"""Playing below full strength."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..search.report import Report
+from ..settings import MAX_SIMULATIONS
+
+
+class Level(NamedTuple):
+    """The lowest levels do not search: they sample among the moves that the network likes best."""
+
+    simulations: int
+    temperature: float = 0.0
+    choices: int = 1
+
+
+LEVELS = {
+    1: Level(1, 1.8, 16),
+    2: Level(1, 1.55, 14),
+    3: Level(1, 1.35, 12),
+    4: Level(1, 1.2, 10),
+    5: Level(1, 1.0, 8),
+    6: Level(1, 0.3, 4),
+    7: Level(64),
+    8: Level(160),
+    9: Level(400),
+    10: Level(MAX_SIMULATIONS),
+}
+
+
+def sampled_by_prior(report: Report, level: Level, random: np.random.Generator) -> int:
+    priors = (max(move.prior, 1e-9) for move in report.candidates[: level.choices])
+    return sampled(report, [prior ** (1 / level.temperature) for prior in priors], random)
+
+
+def sampled(report: Report, weights: list[float], random: np.random.Generator) -> int:
+    """One of the first candidates, each in proportion to its weight."""
+    return report.candidates[random.choice(len(weights), p=np.divide(weights, sum(weights)))].action

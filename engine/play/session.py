@@ -1,0 +1,218 @@
+"""A game in progress: its moves, clocks and settings, the evaluator and the kept tree."""
+
+import math
+import threading
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any, Literal
+
+import numpy as np
+
+from ..games import BLACK, WHITE, Game
+from ..position import Move, Position
+from ..search.blends import blended
+from ..search.evaluators import Evaluator
+from ..search.raw_evaluation import RawEvaluation, raw_evaluation_of
+from ..search.report import Report
+from ..search.searcher import Control, Searcher, deadlines_of
+from ..settings import MAX_SIMULATIONS, TOP_LEVEL, Settings
+from ..solver.in_play import Adviser, Budget, can_advise
+from ..solver.solver import Solver
+from ..support.memory import check_fits
+from .clock import Clock
+from .history import History
+from .levels import LEVELS, sampled, sampled_by_prior
+from .pass_resign import as_searched, pass_resign_of
+
+Decision = int | Literal["resign", "swap"]
+
+BALANCED_OPENINGS_SEARCHED = 6
+
+
+class Session:
+    """Every method either succeeds or raises InputError and changes nothing."""
+
+    def __init__(self, game: Game, evaluator: Evaluator, settings: Settings) -> None:
+        self.evaluator, self.settings = evaluator, settings
+        self.history = History(Position.start(game))
+        self.time_control: Clock | None = None  # each player's clock at the start of a game
+        self.clocks: dict[int, Clock] = {}
+        self.last_report: Report | None = None
+        self.max_time_was_set = False
+        self.adviser = Adviser()
+        self._random = np.random.default_rng(settings.seed)
+        self._own_opening: tuple[Move, ...] = ()
+        self._searcher = Searcher()
+        self._searcher_in_use = threading.Lock()
+
+    @property
+    def game(self) -> Game:
+        return self.history.game
+
+    def configure(self, changes: Mapping[str, Any]) -> None:
+        settings = self.settings.updated(changes)
+        if "max_memory" in changes:
+            check_fits(settings.max_memory, "max_memory")
+        self.settings = settings
+        self.max_time_was_set |= "max_time" in changes
+        if "seed" in changes:
+            self.reseed()
+
+    def reseed(self) -> None:
+        self._random = np.random.default_rng(self.settings.seed)
+
+    def draw_seed(self) -> int:
+        return int(self._random.integers(2**32))
+
+    def new_game(self, game: Game, history: History | None = None) -> None:
+        self.history = history or History(Position.start(game, self.history.position.komi))
+        self.last_report, self._own_opening = None, ()
+        self.set_time_control(self.time_control)
+
+    def set_time_control(self, clock: Clock | None) -> None:
+        self.time_control = clock
+        self.clocks = dict.fromkeys((BLACK, WHITE), clock) if clock else {}
+
+    def raw_evaluation(self, position: Position) -> RawEvaluation:
+        return raw_evaluation_of(position, blended(self.evaluator, self.settings))
+
+    def prepare_search(self) -> None:
+        """Compile ahead of the first move. It may run in another thread, beside other calls."""
+        with self._searcher_in_use:
+            position = self.history.position
+            self._searcher.prepare(position, self.evaluator, self.settings)
+            if self.settings.allow_swap:
+                self.raw_evaluation(position)
+            pass_resign_of(position, self.evaluator, self.settings)
+        # Outside the lock, so that a move on a time limit can go ahead without the solver.
+        if self._uses_solver(position.game):
+            self.adviser.solver(position.game, self.evaluator)
+
+    def solver(self) -> Solver:
+        """It keeps its table for as long as the board size and the evaluator stay the same."""
+        return self.adviser.solver(self.game, self.evaluator)
+
+    def search(self, position: Position, control: Control, **changes: Any) -> Report:
+        """At full strength whatever the level, with these changes to the settings."""
+        seed = self.draw_seed()
+        with self._searcher_in_use:
+            settings = replace(self.settings, **changes)
+            self.last_report = self._searcher.search(
+                position, self.evaluator, settings, control, seed
+            )
+            return self.last_report
+
+    def ponder(self, position: Position, interrupted: Callable[[], bool]) -> None:
+        """Grow the tree for the next search. It too may run in another thread."""
+        with self._searcher_in_use:
+            settings = replace(self.settings, max_time=0, early_stop=False)
+            if not position.is_over and not interrupted():
+                self._searcher.search(position, self.evaluator, settings, Control(interrupted))
+
+    def decide(
+        self, position: Position, control: Control, started: float | None = None, **changes: Any
+    ) -> Decision:
+        """What to do in `position`, within the level and the mover's clock. Nothing is played.
+
+        `started` is the `time.perf_counter()` at which the mover's clock began to run. `changes` to
+        the settings last for this move.
+        """
+        usual = self.settings
+        self.settings = usual.updated(changes) if changes else usual
+        try:
+            return self._decide(position, control, started or time.perf_counter())
+        finally:
+            self.settings = usual
+
+    def charge(self, colour: int, seconds: float) -> None:
+        if colour in self.clocks:
+            self.clocks[colour] = self.clocks[colour].after_move(seconds)
+
+    def share_lower_clock(self) -> None:
+        """After a swap it is not yet known which player has which colour."""
+        if self.clocks:
+            lower = min(self.clocks.values(), key=lambda clock: clock.main)
+            self.clocks = dict.fromkeys(self.clocks, lower)
+
+    def _decide(self, position: Position, control: Control, started: float) -> Decision:
+        settings, level = self.settings, LEVELS[self.settings.level]
+        position = as_searched(position, settings)
+        if position.is_over:
+            return "resign"
+        control = self._on_the_clock(position, control, started)
+        simulations = min(settings.max_simulations, level.simulations)
+        if settings.allow_swap and not position.ply and position.to_play == BLACK:
+            return self._balanced_opening(position, control, simulations)
+        pass_resign = pass_resign_of(position, self.evaluator, settings)
+        if pass_resign.due is not None and pass_resign.due not in control.excluded:
+            return pass_resign.due
+        control = replace(control, excluded={*control.excluded, *pass_resign.excluded})
+        if self._uses_solver(position.game):
+            report = self._search_with_solver(position, control)
+        else:
+            report = self.search(position, control, max_simulations=simulations)
+        may_swap = settings.allow_swap and self.history.can_swap and position.to_play == WHITE
+        # HexGui does not report a swap of sides: answering its own opening is the only sign of one.
+        if may_swap and report.value < 0 and position.moves != self._own_opening:
+            return "swap"
+        if (1 + report.value) / 2 < settings.resign_below and pass_resign.may_resign:
+            return "resign"
+        if level.temperature:
+            return sampled_by_prior(report, level, self._random)
+        if position.ply < settings.sampled_moves:
+            return sampled(report, [move.share for move in report.candidates], self._random)
+        return report.best.action
+
+    def _on_the_clock(self, position: Position, control: Control, started: float) -> Control:
+        if not (clock := self.clocks.get(position.to_play)):
+            return control
+        plies = position.game.plies_to_plan_for(len(position.legal_actions))
+        usual, hard = clock.allowance(plies, self.settings.lag_margin)
+        if self.max_time_was_set and (limit := self.settings.max_time):
+            usual, hard = min(usual, limit), min(hard, limit)
+        return replace(control, deadlines=(started + usual, started + hard))
+
+    def _uses_solver(self, game: Game) -> bool:
+        settings = self.settings
+        is_wanted = settings.use_solver and settings.level == TOP_LEVEL
+        return is_wanted and can_advise(game, settings.max_simulations)
+
+    def _search_with_solver(self, position: Position, control: Control) -> Report:
+        settings, is_counted = self.settings, self.settings.max_simulations < MAX_SIMULATIONS
+        # `max_time` starts after any compiling. Only a counted search, which must give the same
+        # move every time, waits for the solver's.
+        with self._searcher_in_use:
+            self._searcher.prepare(position, self.evaluator, settings)
+        if is_counted and not control.deadlines:
+            self.adviser.solver(position.game, self.evaluator)
+        deadlines = control.deadlines or deadlines_of(settings, time.perf_counter())
+        simulations = settings.max_simulations if is_counted else math.inf
+        budget = Budget(deadlines[0], simulations, control.interrupted)
+        advice = self.adviser.advise(position, self.evaluator, budget, control.excluded)
+        if advice.proven:
+            self.last_report = advice.proven
+            return advice.proven
+        excluded = {*control.excluded, *advice.excluded}
+        report = self.search(position, replace(control, deadlines=deadlines, excluded=excluded))
+        self.last_report = replace(report, value=-1.0) if advice.is_lost else report
+        return self.last_report
+
+    def _balanced_opening(self, position: Position, control: Control, simulations: int) -> int:
+        """Of the first moves that look most even, the one that a short search finds most even."""
+        end, _ = control.deadlines or deadlines_of(self.settings, time.perf_counter())
+        openings = [position.play(action) for action in position.legal_actions]
+        openings = [after for after in openings if not after.is_over] or openings[:1]
+        openings.sort(key=lambda after: abs(self.raw_evaluation(after).value))
+        shortlist = openings[:BALANCED_OPENINGS_SEARCHED]
+        each = simulations if simulations == MAX_SIMULATIONS else simulations // len(shortlist)
+
+        def imbalance(index: int) -> float:
+            now = time.perf_counter()
+            deadline = now + (end - now) / (len(shortlist) - index)
+            brief = replace(control, deadlines=(deadline, deadline))
+            return abs(self.search(shortlist[index], brief, max_simulations=max(each, 1)).value)
+
+        best = min(range(len(shortlist)), key=imbalance) if len(shortlist) > 1 else 0
+        self.last_report, self._own_opening = None, shortlist[best].moves
+        return self._own_opening[-1].action

@@ -1,0 +1,127 @@
+"""New trees, and how their nodes are recycled. Axes as in `tree`.
+
+Nodes never move: a new root only returns the rest to a free list.
+"""
+
+from functools import cache
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+from ..games import Game, State
+from ..support import batches
+from ..support.devices import on_cpu
+from . import edge_stats
+from .tree import NO_EXTRAS, NO_NODE, UNPROVEN, Extras, Tree
+
+SLOT_MULTIPLE = 8  # whole vector registers
+
+
+def new_tree(game: Game, states: State, capacity: int, extras: Extras = NO_EXTRAS) -> Tree:
+    """One tree for each of `states`, with room for `capacity` nodes."""
+    shape = (batches.length(states), capacity + 1)
+    most_moves = game.most_legal_moves
+    edges, slots = (*shape, game.num_actions), (*shape, most_moves + -most_moves % SLOT_MULTIPLE)
+    lists_moves = most_moves < game.num_actions
+    no_nodes = jnp.full(shape[0], NO_NODE, jnp.int32)
+    blank = Tree(
+        root=no_nodes,
+        evaluations=jnp.zeros(shape[0], jnp.int32),
+        free=jnp.zeros(shape, jnp.int32),
+        free_count=jnp.zeros(shape[0], jnp.int32),
+        parent=jnp.zeros(shape, jnp.int32),
+        action=jnp.zeros(shape, jnp.int32),
+        prior=jnp.zeros(shape),
+        states=batches.repeat(game.start(), *shape),
+        sign=jnp.zeros(shape),
+        visits=jnp.zeros(shape, jnp.int32),
+        value_sum=jnp.zeros(shape),
+        in_flight=jnp.zeros(shape, jnp.int32),
+        tried_prior=jnp.zeros(shape),
+        proof=jnp.zeros(shape),
+        children=jnp.zeros(slots, jnp.int32),
+        offers=jnp.zeros(slots, jnp.int32),
+        moves=jnp.zeros(slots, jnp.int16) if lists_moves else None,
+        slot=jnp.zeros(shape, jnp.int32) if lists_moves else None,
+        twins=jnp.zeros(shape, jnp.int32) if extras.twins else None,
+        q=jnp.zeros(edges) if extras.q_visits else None,
+        q_visits=jnp.zeros(edges, jnp.int16) if extras.q_visits else None,
+        rave=jnp.zeros((*edges, 2)) if extras.rave else None,
+        num_actions=game.num_actions,
+        in_lockstep=not on_cpu(),
+    )
+    return reroot(blank, no_nodes, states)
+
+
+@cache
+def bytes_per_node(game: Game, extras: Extras = NO_EXTRAS) -> int:
+    def size(capacity: int) -> int:
+        tree = jax.eval_shape(
+            lambda: new_tree(game, batches.repeat(game.start(), 1), capacity, extras)
+        )
+        return sum(array.size * array.dtype.itemsize for array in jax.tree.leaves(tree))
+
+    return size(2) - size(1)
+
+
+def reroot(tree: Tree, node: Array, states: State) -> Tree:
+    """Keep only the subtree of `node`, whose position is `states`. NO_NODE keeps nothing."""
+    root = jnp.where(node == NO_NODE, NO_NODE + 1, node)
+    kept = _descends_from(tree.parent, node) & (node != NO_NODE)[:, None]
+    states = jax.tree.map(lambda old, new: old.at[tree.rows, root].set(new), tree.states, states)
+    tree = tree._replace(root=root, states=states, evaluations=jnp.zeros_like(tree.evaluations))
+    return _keeping(tree, kept)
+
+
+def thin(tree: Tree, min_visits: Array) -> Tree:
+    """Free all that lies below unproven nodes with fewer visits; they keep their own value."""
+    rows = tree.rows[:, None]
+    is_root = jnp.arange(tree.capacity) == tree.root[:, None]
+    bared = (tree.visits < min_visits) & jnp.isnan(tree.proof) & ~is_root
+    cut = bared[rows, tree.parent] & (tree.parent != NO_NODE)
+    parent = jnp.where(cut, NO_NODE, tree.parent)
+    kept = _descends_from(parent, tree.root)
+    slots = tree.action if tree.slot is None else tree.slot
+    edge = (*tree.only(cut & kept[rows, tree.parent], (rows, tree.parent)), slots)
+    if tree.q_visits is not None:
+        tree = tree._replace(q_visits=tree.q_visits.at[*edge[:2], tree.action].add(-1, mode="drop"))
+    tree = tree._replace(
+        children=tree.children.at[edge].set(NO_NODE, mode="drop"),
+        offers=tree.offers.at[edge].set(edge_stats.offer(jnp.nan, tree.prior), mode="drop"),
+        tried_prior=jnp.where(bared, 0, tree.tried_prior),
+    )
+    return _keeping(tree, kept)
+
+
+def _keeping(tree: Tree, kept: Array) -> Tree:
+    """A root that is not among the `kept` [B, N] starts unevaluated."""
+    nodes = jnp.arange(tree.capacity)
+    is_root = nodes == tree.root[:, None]
+    unused = ~kept & ~is_root & (nodes != NO_NODE)
+    free_count = unused.sum(1)
+    # The list is used from its end; low nodes go there, to keep a small tree close in memory.
+    place = jnp.where(unused, free_count[:, None] - jnp.cumsum(unused, 1), tree.capacity)
+    return tree._replace(
+        free=tree.free.at[tree.rows[:, None], place].set(nodes, mode="drop"),
+        free_count=free_count,
+        parent=jnp.where(kept & ~is_root, tree.parent, NO_NODE),
+        visits=jnp.where(kept, tree.visits, 0),
+        value_sum=jnp.where(kept, tree.value_sum, 0),
+        tried_prior=jnp.where(kept, tree.tried_prior, 0),
+        proof=jnp.where(kept, tree.proof, UNPROVEN),
+    )
+
+
+def _descends_from(parent: Array, node: Array) -> Array:
+    """[B, N], by pointer doubling: every node ends up pointing at `node` or at NO_NODE."""
+    top = node[:, None]
+
+    def climbing(ancestor: Array) -> Array:
+        return jnp.any((ancestor != top) & (ancestor != NO_NODE))
+
+    def double(ancestor: Array) -> Array:
+        return jnp.take_along_axis(ancestor, ancestor, 1, mode="promise_in_bounds")
+
+    ancestor = jnp.where(jnp.arange(parent.shape[1]) == top, top, parent)
+    return jax.lax.while_loop(climbing, double, ancestor) == top

@@ -1,0 +1,1 @@
+"""Hex's theorems for the solver: virtual connections and inferior cells."""

@@ -1,0 +1,130 @@
+"""Reading users' text files, and writing files that are never seen half written."""
+
+import codecs
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import platformdirs
+
+from ..errors import InputError
+from .limits import LARGEST_BINARY_FILE, LARGEST_TEXT_FILE
+
+PARTIAL_SUFFIX = ".partial"
+LOCK_NAME = ".lock"
+PIECE_BYTES = 2**20
+
+
+def check_size(path: Path, size: int, limit: int) -> None:
+    if size > limit:
+        raise InputError(
+            f"cannot read {path}: it is larger than the limit of {limit / 2**30:g} GiB"
+        )
+
+
+def read_bytes(path: Path, limit: int = LARGEST_BINARY_FILE) -> bytes:
+    """A pipe does not state its size, so it is counted as it comes."""
+    pieces, size = [], 0
+    try:
+        with path.open("rb") as file:
+            check_size(path, stated := os.fstat(file.fileno()).st_size, limit)
+            while piece := file.read(max(stated - size, PIECE_BYTES)):
+                pieces.append(piece)
+                check_size(path, size := size + len(piece), limit)
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from error
+    return b"".join(pieces)
+
+
+def read_text(path: Path) -> str:
+    """The file's text with plain newlines: Unicode if it is that, otherwise in the character set
+    that it declares as SGF does, or else Latin-1."""
+    data = read_bytes(path, LARGEST_TEXT_FILE)
+    is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    try:
+        text = data.decode("utf-16" if is_utf16 else "utf-8-sig")
+    except UnicodeDecodeError:
+        text = data.decode("latin-1")
+        if declared := re.search(r"CA\s*\[([\w -]{1,30})\]", text):
+            with suppress(LookupError, ValueError):
+                text = data.decode(declared[1].strip(), errors="replace")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def write_atomically(path: Path, content: bytes | str) -> None:
+    """After a crash or a full disk, `path` holds either its old content or all of the new."""
+    with _staged(path) as (partial, target):
+        with partial.open("wb") as file:
+            file.write(content.encode(errors="replace") if isinstance(content, str) else content)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(target)
+
+
+@contextmanager
+def _staged(path: Path) -> Iterator[tuple[Path, Path]]:
+    """A temporary name, and the file that it is to replace. A link stays a link."""
+    if path.exists() and not path.is_file():
+        kind = "a folder" if path.is_dir() else "not a plain file"
+        raise InputError(f"cannot write {path}: it is {kind}")
+    target = Path(os.path.realpath(path))
+    partial = target.with_name(f".{target.name}.{os.getpid()}{PARTIAL_SUFFIX}")
+    try:
+        yield partial, target
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from error
+    finally:
+        with suppress(OSError):
+            partial.unlink()
+
+
+def append_whole(path: Path, text: str) -> None:
+    """Append all of `text` or, when the disk is full, none of it."""
+    data = text.encode(errors="replace")
+    with path.open("ab", buffering=0) as file:
+        size = file.tell()
+        try:
+            while data:
+                data = data[file.write(data) :]
+        except OSError as error:
+            file.truncate(size)
+            raise OSError(error.errno, error.strerror, str(path)) from error
+
+
+def check_writable(path: Path, appends: bool = False) -> None:
+    """Refuse an output path before the work that would fill it starts."""
+    if not path.parent.is_dir():
+        raise InputError(f"cannot write {path}: there is no folder {path.parent}")
+    if path.exists() and not os.access(path, os.W_OK):
+        raise InputError(f"cannot write {path}: permission denied")
+    if appends and (path.is_file() or path.is_char_device()):
+        return
+    try:
+        with _staged(path) as (partial, _):
+            partial.touch()
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}") from error
+
+
+def cache_folder() -> Path:
+    """Where compiled programs and speed measurements are kept; safe to delete."""
+    return Path(os.environ.get("PLYZERO_CACHE") or platformdirs.user_cache_dir("plyzero"))
+
+
+@contextmanager
+def exclusive_folder(folder: Path) -> Iterator[None]:
+    """Create the folder and keep other processes out. The system unlocks it after any crash."""
+    import filelock  # slow to import, and the GTP handshake must not wait for it
+
+    folder.mkdir(parents=True, exist_ok=True)
+    lock = filelock.FileLock(folder / LOCK_NAME)
+    try:
+        lock.acquire(blocking=False)
+    except filelock.Timeout:
+        raise InputError(f"{folder} is in use by another plyzero process") from None
+    try:
+        yield
+    finally:
+        lock.release()

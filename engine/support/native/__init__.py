@@ -1,0 +1,1 @@
+"""Machine code that is written with LLVM and called from jitted programs."""

@@ -1,0 +1,61 @@
+"""The network as an evaluator for the search."""
+
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+from typing import ClassVar, Self
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+from ...engine.games import Game, State
+from ...engine.search.evaluators import Evaluation
+from ...engine.support import batches
+from ...engine.support.compiling import in_one_kernel
+from ..native import thread_pool
+from ..native.whole_pass import pack, padded_observation, whole_pass
+from .network import Architecture, Execution, Network, Params, evaluate, evaluation_of, in_chunks
+
+
+@jax.tree_util.register_dataclass
+@dataclass(frozen=True)
+class NetworkEvaluator:
+    params: Params
+    architecture: Architecture = field(metadata={"static": True})
+    execution: Execution = field(metadata={"static": True})
+
+    def __call__(self, game: Game, states: State, key: Array) -> Evaluation:
+        network = Network(game.encoding, self.architecture, self.execution)
+        chunks = jax.lax.map(
+            lambda chunk: evaluate(network, self.params, game, chunk),
+            in_chunks(states, self.execution.chunk),
+        )
+        return jax.tree.map(lambda array: array.reshape(-1, *array.shape[2:]), chunks)
+
+
+@jax.tree_util.register_dataclass
+@dataclass(frozen=True)
+class NativeEvaluator:
+    """The same function in one native call on a CPU. It is a `BoardByBoard` evaluator."""
+
+    weights: Array
+    architecture: Architecture = field(metadata={"static": True})
+    execution: ClassVar[Execution] = Execution("native", "float32", chunk=1)
+
+    @classmethod
+    def of(cls, params: Params, architecture: Architecture) -> Self:
+        return cls(jax.device_put(pack(jax.device_get(params), architecture.blocks)), architecture)
+
+    def __call__(self, game: Game, states: State, key: Array) -> Evaluation:
+        return self.evaluate_only(game, states, jnp.ones(batches.length(states), bool))
+
+    def evaluate_only(self, game: Game, states: State, wanted: Array) -> Evaluation:
+        observation = in_one_kernel(
+            lambda _, states: padded_observation(jax.vmap(game.observe)(states)), (), states
+        )
+        flags = wanted.astype(jnp.int32)
+        heads = whole_pass(game.encoding, self.architecture, self.weights, observation, flags)
+        return evaluation_of(game, states, heads)
+
+    def on_threads(self, count: int) -> AbstractContextManager[None]:
+        return thread_pool.engaged(count)

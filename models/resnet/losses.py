@@ -1,0 +1,79 @@
+"""Training examples, and the losses of the heads."""
+
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+from ...engine.games import Game, State
+from .network import Network, Params, evaluate
+
+VALUE_WEIGHT = 1.5
+Q_WEIGHT = 0.5
+LOST_POSITION_WEIGHT = 0.25
+CONSISTENCY_WEIGHT = 0.05
+OWNERSHIP_WEIGHT = 2.0
+
+
+class Examples(NamedTuple):
+    """Values are for the side to move."""
+
+    states: State  # [batch, ...]
+    policy: Array  # [batch, num_actions]
+    value: Array  # [batch]
+    action_values: Array  # [batch, num_actions]; NaN where there is no target
+    ownership: Array | None = None  # [batch, cells]; NaN for a game that was not played out
+
+
+class Losses(NamedTuple):
+    policy_loss: Array
+    value_loss: Array
+    q_loss: Array
+    policy_accuracy: Array
+
+
+def transformed(game: Game, examples: Examples, symmetry: Array) -> Examples:
+    """Each example under its own symmetry [batch]."""
+    order = jnp.asarray(game.symmetries())[symmetry]
+    if (owners := examples.ownership) is not None:
+        owners = jnp.take_along_axis(owners, order[:, : owners.shape[1]], 1)
+    return examples._replace(
+        ownership=owners,
+        states=jax.vmap(game.transform)(examples.states, symmetry),
+        policy=jnp.take_along_axis(examples.policy, order, 1),
+        action_values=jnp.take_along_axis(examples.action_values, order, 1),
+    )
+
+
+def loss(params: Params, network: Network, game: Game, examples: Examples) -> tuple[Array, Losses]:
+    """MoHex-3HNN's terms, with q fitted on every searched move and not only the one played."""
+    logits, value, q, _, ownership = evaluate(network, params, game, examples.states)
+    assert q is not None
+    legal = jax.vmap(game.legal)(examples.states)
+    policy = examples.policy.astype(jnp.float32)
+    log_prior = jax.nn.log_softmax(jnp.where(legal, logits, -1e9))
+
+    searched = ~jnp.isnan(examples.action_values)
+    q_error = jnp.square(q - jnp.nan_to_num(examples.action_values.astype(jnp.float32)))
+    # In a lost position every move loses, the unsearched ones too.
+    lost_error = jnp.maximum(-examples.value, 0) * _mean(jnp.square(q + 1), legal & ~searched)
+    best_q = jnp.max(jnp.where(legal, q, -1), -1)
+    inconsistency = jnp.square(jax.lax.stop_gradient(value) - best_q)
+
+    losses = Losses(
+        policy_loss=-jnp.sum(policy * log_prior, -1).mean(),
+        value_loss=jnp.square(value - examples.value).mean(),
+        q_loss=_mean(q_error, searched).mean(),
+        policy_accuracy=jnp.mean(log_prior.argmax(-1) == policy.argmax(-1)),
+    )
+    q_terms = losses.q_loss + LOST_POSITION_WEIGHT * lost_error.mean()
+    total = losses.policy_loss + VALUE_WEIGHT * losses.value_loss + Q_WEIGHT * q_terms
+    if ownership is not None and examples.ownership is not None:
+        error = jnp.square(ownership - jnp.nan_to_num(examples.ownership.astype(jnp.float32)))
+        total += OWNERSHIP_WEIGHT * _mean(error, ~jnp.isnan(examples.ownership)).mean()
+    return total + CONSISTENCY_WEIGHT * inconsistency.mean(), losses
+
+
+def _mean(values: Array, mask: Array) -> Array:
+    return jnp.sum(values * mask, -1) / jnp.maximum(mask.sum(-1), 1)

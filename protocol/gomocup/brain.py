@@ -1,0 +1,228 @@
+"""A brain for the Gomocup (Piskvork) protocol. It answers at once, and loads in the background."""
+
+import logging
+import math
+import queue
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from ...engine.errors import InputError, describe, printable
+from ...engine.settings import MAX_SIMULATIONS, Settings
+from ...engine.support.limits import LINE_TOO_LONG, LONGEST_LINE
+from ...engine.version import VERSION
+from .board import Board, Point, numbers_in
+from .limits import GAMES_BY_RULE, Budget, Limits
+
+if TYPE_CHECKING:
+    from .engine import Thinker
+
+log = logging.getLogger(__name__)
+
+ABOUT = f'name="plyzero", version="{VERSION}", author="the plyzero project", country=""'
+START_SECONDS = 2.0  # c-gomoku-cli waits three for the answer to START
+POLL_SECONDS = 0.01
+# Loading holds the interpreter now and then, so a move made without it is begun this much early.
+LOADING_MARGIN_SECONDS = 0.5
+STOP_WORDS = ("STOP", "YXSTOP")
+SWAP2_COUNTS = (0, 3, 5)
+
+
+class Brain:
+    def __init__(self, model: str | None, settings: Settings, send: Callable[[str], None]) -> None:
+        self._model, self._settings, self._send = model, settings, send
+        self._limits = Limits()
+        self._board: Board | None = None
+        self._background = ThreadPoolExecutor(1)
+        self._loading: tuple[object, Future[Thinker]] | None = None
+        self._inbox: queue.SimpleQueue[tuple[str, float] | None] = queue.SimpleQueue()
+        self._received_at = 0.0
+        self._interrupt = threading.Event()
+        self._commands: dict[str, Callable[[str], str | None]] = {
+            "ABOUT": lambda _: ABOUT,
+            "START": lambda text: self._start(*numbers_in(text, "SIZE") * 2),
+            "RECTSTART": lambda text: self._start(*numbers_in(text, "WIDTH,HEIGHT")),
+            "RESTART": lambda _: self._start(self._started().width, self._started().height),
+            "INFO": self._info,
+            "BEGIN": lambda _: self._move(self._started()),
+            "TURN": lambda text: self._move(self._started().with_stone(_point(text), False)),
+            "BOARD": self._set_up,
+            "TAKEBACK": self._take_back,
+            "PLAY": self._play,
+            "SWAP2BOARD": self._swap2,
+            **dict.fromkeys(STOP_WORDS, lambda _: None),
+        }
+
+    def serve(self, lines: Iterable[str]) -> None:
+        """Answer in order until END, or until all that was read has been answered."""
+        threading.Thread(target=self._read, args=(lines,), daemon=True).start()
+        answered_at = 0.0
+        while item := self._inbox.get():
+            name, text = [*item[0].split(None, 1), "", ""][:2]
+            if name.upper() == "END":
+                return
+            # A command that was sent ahead of time starts its clock only when its turn comes.
+            self._received_at = max(item[1], answered_at)
+            is_too_long = len(item[0]) > LONGEST_LINE
+            answer = f"ERROR {LINE_TOO_LONG}" if is_too_long else self._execute(name.upper(), text)
+            if answer is not None:
+                self._send(answer)
+                answered_at = time.perf_counter()
+
+    def _read(self, lines: Iterable[str]) -> None:
+        try:
+            for line in filter(None, map(_trimmed, lines)):
+                if line.upper() in (*STOP_WORDS, "END"):
+                    self._interrupt.set()
+                self._inbox.put((line, time.perf_counter()))
+        finally:
+            self._inbox.put(None)
+
+    def _execute(self, name: str, text: str) -> str | None:
+        if name not in self._commands:
+            return f"UNKNOWN command {printable(name[:40])}"
+        try:
+            return self._commands[name](text)
+        except BrokenPipeError:
+            raise
+        except (InputError, OSError) as error:
+            return f"ERROR {describe(error)}"
+        except Exception as error:  # a manager must get its answer whatever happens
+            log.exception(f"{name} failed")
+            return f"ERROR internal error: {type(error).__name__}"
+
+    # Commands
+
+    def _start(self, width: int, height: int) -> str:
+        board = Board(width, height)
+        loading = self._load(board)
+        if wait([loading], START_SECONDS).done:
+            loading.result()
+        self._board = board
+        self._limits.new_game()
+        return "OK"
+
+    def _info(self, text: str) -> None:
+        key, value = [*text.split(None, 1), "", ""][:2]
+        self._limits.note(key.lower(), value)
+        if self._board:
+            self._load(self._board)
+
+    def _set_up(self, _: str) -> str:
+        lines = self._block()
+        board = self._started().emptied()
+        for line in lines:
+            board = board.with_field(line)
+        return self._move(board)
+
+    def _take_back(self, text: str) -> str:
+        self._board = self._started().without_stone(_point(text))
+        return "OK"
+
+    def _play(self, text: str) -> str:
+        self._board = self._started().with_stone(point := _point(text), True)
+        return str(point)
+
+    def _swap2(self, _: str) -> str:
+        """Offered three stones or five, it takes the side that its search prefers."""
+        lines = self._block()
+        board = self._started().emptied()
+        if len(lines) not in SWAP2_COUNTS:
+            raise InputError(f"SWAP2BOARD takes 0, 3 or 5 stones, not {len(lines)}")
+        for number, line in enumerate(lines):
+            board = board.with_stone(_point(line), is_own=number % 2 == 1)
+        with self._thinking(board) as (thinker, budget):
+            if not lines:
+                corner_stones = [Point(0, 0), Point(2, 2), Point(1, 3)]
+                points = thinker.even_opening(budget) if thinker else corner_stones
+                return " ".join(map(str, points))
+            point = self._choose(board, thinker, budget)
+        if thinker and thinker.is_behind:
+            return "SWAP"
+        self._board = board.with_stone(point, True)
+        return str(point)
+
+    def _move(self, board: Board) -> str:
+        with self._thinking(board) as (thinker, budget):
+            point = self._choose(board, thinker, budget)
+        self._board = board.with_stone(point, True)
+        return str(point)
+
+    # What they share
+
+    def _started(self) -> Board:
+        if self._board is None:
+            raise InputError("START must come first")
+        return self._board
+
+    def _block(self) -> list[str]:
+        """The lines up to DONE."""
+        lines = []
+        while (item := self._inbox.get()) and item[0].upper() not in ("DONE", "END"):
+            lines.append(item[0])
+        if not item or item[0].upper() == "END":
+            self._inbox.put(None)
+            raise InputError("the list of stones must end with DONE")
+        self._received_at = max(self._received_at, item[1])
+        return lines
+
+    def _choose(self, board: Board, thinker: "Thinker | None", budget: Budget) -> Point:
+        if not board.empty_cells:
+            raise InputError("the board is full")
+        if thinker is None:
+            self._send("MESSAGE the engine is still loading, so this move is rule-based")
+            return board.quick_move(overlines_win=self._limits.game == GAMES_BY_RULE[0])
+        point = thinker.move(board, budget)
+        self._send(f"MESSAGE {thinker.report()}")
+        return point
+
+    @contextmanager
+    def _thinking(self, board: Board) -> "Iterator[tuple[Thinker | None, Budget]]":
+        """The thinker is None if it cannot be loaded in time for this move."""
+        self._limits.check()
+        self._interrupt.clear()  # so that a script's last line does not hurry all its moves
+        started, loading = self._received_at, self._load(board)
+        allowed = self._limits.allowance(board.empty_cells)
+        patience = started + allowed[0] - LOADING_MARGIN_SECONDS if allowed else math.inf
+        while (
+            not loading.done() and time.perf_counter() < patience and not self._interrupt.is_set()
+        ):
+            time.sleep(POLL_SECONDS)
+        simulations = self._limits.simulations
+        deadlines = allowed and (started + allowed[0], started + allowed[1])
+        if not allowed and simulations == MAX_SIMULATIONS:
+            deadlines = (end := time.perf_counter() + self._settings.max_time, end)
+        try:
+            thinker = loading.result() if loading.done() else None
+            yield thinker, Budget(simulations, deadlines, self._interrupt.is_set)
+        finally:
+            self._limits.charge(time.perf_counter() - started)
+
+    def _load(self, board: Board) -> "Future[Thinker]":
+        """A new rule, size or memory limit needs a new thinker."""
+        game, size = self._limits.game, f"{board.width}x{board.height}"
+        settings = replace(self._settings, max_memory=self._limits.tree_bytes, max_time=0)
+
+        def make() -> "Thinker":
+            from .engine import Thinker
+
+            return Thinker(game, size, self._model, settings)
+
+        if not self._loading or self._loading[0] != (game, size, settings):
+            if self._loading:
+                self._loading[1].cancel()
+            self._loading = (game, size, settings), self._background.submit(make)
+        return self._loading[1]
+
+
+def _trimmed(line: str) -> str:
+    """One that is too long must stay so."""
+    return line if len(line) > LONGEST_LINE else line.strip("\ufeff\x00").strip()
+
+
+def _point(text: str) -> Point:
+    return Point(*numbers_in(text, "X,Y"))

@@ -1,0 +1,113 @@
+"""The part of the Gomocup brain that needs JAX: it turns a list of stones into a move."""
+
+import itertools
+import random
+import time
+from collections.abc import Sequence
+
+from ...engine.errors import InputError
+from ...engine.games import BLACK, WHITE, Game, make_game
+from ...engine.play.session import Session
+from ...engine.position import Move, Position
+from ...engine.search.searcher import Control
+from ...engine.settings import Settings
+from ...models.catalogue import load_evaluator
+from .board import Board, Point
+from .limits import Budget
+
+ORDERS_TRIED = 200
+OPENINGS_COMPARED = 6
+OPENING_SPREAD = 2  # cells from the first stone
+
+
+class Thinker:
+    """Plays one rule on one size of board, and keeps its tree from move to move."""
+
+    def __init__(self, game: str, size: str, model: str | None, settings: Settings) -> None:
+        board = make_game(game, size)
+        self._session = Session(board, load_evaluator(model, board), settings)
+        self._random = random.Random(settings.seed)
+        self._line = [Position.start(board)]
+        self._line[0].with_turn(WHITE).play(0)  # compiles what replaying a board needs
+        self._session.prepare_search()
+
+    def move(self, board: Board, budget: Budget) -> Point:
+        position = self._position(board)
+        if position.is_over:
+            raise InputError("the game is over")
+        self._session.configure({"max_simulations": budget.simulations})
+        action = self._session.decide(position, _control(budget))
+        assert isinstance(action, int)  # it neither resigns nor swaps
+        return _point_of(position.game, action)
+
+    def report(self) -> str:
+        """One line on the last search, with the protocol's coordinates."""
+        if (report := self._session.last_report) is None:
+            return "no search"
+        points = (_point_of(report.position.game, action) for action in report.best.line)
+        return (
+            f"{report.simulations} simulations in {report.seconds:.2f} s,"
+            f" win rate {(report.value + 1) / 2:.1%}, best line {' '.join(map(str, points))}"
+        )
+
+    @property
+    def is_behind(self) -> bool:
+        """In the position of the last move."""
+        return self._session.last_report is not None and self._session.last_report.value < 0
+
+    def even_opening(self, budget: Budget) -> list[Point]:
+        """For Swap2: of a few random openings of three stones, the one that searches most even."""
+        game, imbalances = self._session.game, {}
+        for left in range(OPENINGS_COMPARED, 0, -1):
+            cells = self._random_opening(game)
+            position = self._line[0].play(cells[0]).play(cells[1]).play(cells[2])
+            control = _control(budget, share=1 / left)
+            report = self._session.search(position, control, max_simulations=budget.simulations)
+            imbalances[tuple(cells)] = abs(report.value)
+        return [_point_of(game, cell) for cell in min(imbalances, key=imbalances.__getitem__)]
+
+    def _random_opening(self, game: Game) -> list[int]:
+        spans = []
+        for side in (game.height, game.width):
+            middle = self._random.randrange(side)
+            spans.append(
+                range(max(middle - OPENING_SPREAD, 0), min(middle + OPENING_SPREAD + 1, side))
+            )
+        cells = [row * game.width + column for row, column in itertools.product(*spans)]
+        return self._random.sample(cells, 3)
+
+    def _position(self, board: Board) -> Position:
+        """No command names colours: with as many stones as the opponent, the brain is Black."""
+        own_count, game = sum(board.stones.values()), self._session.game
+        own = BLACK if 2 * own_count >= len(board.stones) else WHITE
+        moves = [
+            Move(own if is_own else 1 - own, point.y * game.width + point.x)
+            for point, is_own in board.stones.items()
+        ]
+        position = self._replayed(moves)
+        # Stones may come in any order, in which a row of six can pass through exactly five.
+        for _ in range(ORDERS_TRIED):
+            if not position.black_value or game.winning_line(position.state):
+                break
+            position = self._replayed(self._random.sample(moves, len(moves)))
+        return position.with_turn(own)
+
+    def _replayed(self, moves: Sequence[Move]) -> Position:
+        """Only the moves that differ from the last time are played again."""
+        pairs = zip(self._line[-1].moves, moves, strict=False)
+        shared = sum(1 for _ in itertools.takewhile(lambda pair: pair[0] == pair[1], pairs))
+        self._line[shared:] = self._line[shared].replay(tuple(moves[shared:]))
+        return self._line[-1]
+
+
+def _control(budget: Budget, share: float = 1.0) -> Control:
+    """For this share of the time that is left."""
+    if budget.deadlines is None:
+        return Control(budget.interrupted)
+    now = time.perf_counter()
+    usual, hard = (now + share * (deadline - now) for deadline in budget.deadlines)
+    return Control(budget.interrupted, deadlines=(usual, hard if share == 1 else usual))
+
+
+def _point_of(game: Game, action: int) -> Point:
+    return Point(action % game.width, action // game.width)

@@ -1,0 +1,100 @@
+"""What a Gomocup manager's INFO lines allow a move: its rule, time, nodes and memory."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from ...engine.errors import InputError
+from ...engine.play.clock import Clock
+from ...engine.settings import MAX_SIMULATIONS
+
+GAMES_BY_RULE = {0: "gomoku", 1: "gomoku-exact"}
+NUMERIC_KEYS = ("timeout_turn", "timeout_match", "time_left", "max_memory", "max_node", "rule")
+UNLIMITED_TIME = 2**31 - 1
+# Kept back from a move's time for the reply's way out: a share, and a floor.
+TURN_MARGIN_SHARE, TURN_MARGIN_SECONDS = 0.05, 0.06
+MATCH_MARGIN_SECONDS = 0.3
+# Low enough for managers' usual memory limits, since another size would compile again.
+TREE_BYTES = 80_000_000
+FEWEST_TREE_BYTES = 1_000_000
+TREE_SHARE_OF_MEMORY = 0.25
+
+
+class Budget(NamedTuple):
+    """For one move."""
+
+    simulations: int
+    deadlines: tuple[float, float] | None  # by `time.perf_counter()`: usual, and for a hard move
+    interrupted: Callable[[], bool]
+
+
+@dataclass
+class Limits:
+    """Any key may be missing. The manager's times are in milliseconds, and ours in seconds."""
+
+    _values: dict[str, int] = field(default_factory=dict)
+    _complaints: dict[str, str] = field(default_factory=dict)
+
+    def note(self, key: str, text: str) -> None:
+        """INFO has no answer, so a bad value is kept for `check`."""
+        if key not in NUMERIC_KEYS:
+            return
+        try:
+            value = int(text)
+        except ValueError:
+            self._complaints[key] = f"INFO {key} takes a whole number, not {text[:40]!r}"
+            return
+        if key == "rule" and value not in GAMES_BY_RULE:
+            self._complaints[key] = (
+                f"rule {value} is not supported: only 0 (freestyle) and 1 (exactly five) are"
+            )
+        else:
+            self._values[key] = min(value, 2**62) if value > 0 else 0
+            self._complaints.pop(key, None)
+
+    def check(self) -> None:
+        """A bad number is reported once; an unknown rule for as long as it stands."""
+        if self._complaints:
+            message = "; ".join(self._complaints.values())
+            self._complaints = {
+                key: text for key, text in self._complaints.items() if key == "rule"
+            }
+            raise InputError(message)
+
+    @property
+    def game(self) -> str:
+        return GAMES_BY_RULE[self._values.get("rule", 0)]
+
+    @property
+    def simulations(self) -> int:
+        return min(self._values.get("max_node") or MAX_SIMULATIONS, MAX_SIMULATIONS)
+
+    @property
+    def tree_bytes(self) -> int:
+        allowed = TREE_SHARE_OF_MEMORY * (self._values.get("max_memory") or math.inf)
+        return int(max(min(allowed, TREE_BYTES), FEWEST_TREE_BYTES))
+
+    def allowance(self, empty_cells: int) -> tuple[float, float] | None:
+        """Seconds for an ordinary move and for a hard one, or None if time is not limited."""
+        usual = hard = math.inf
+        if (left := self._time_left) is not None:
+            usual, hard = Clock(left / 1000).allowance(empty_cells, MATCH_MARGIN_SECONDS)
+        if (turn := self._values.get("timeout_turn", UNLIMITED_TIME)) < UNLIMITED_TIME:
+            most = max(turn / 1000 * (1 - TURN_MARGIN_SHARE) - TURN_MARGIN_SECONDS, 0)
+            usual, hard = min(usual, most), min(hard, most)
+        return (usual, hard) if hard < math.inf else None
+
+    def new_game(self) -> None:
+        self._values.pop("time_left", None)
+
+    def charge(self, seconds: float) -> None:
+        """For managers that do not send `time_left` before every move."""
+        if (left := self._time_left) is not None:
+            self._values["time_left"] = max(left - math.ceil(seconds * 1000), 0)
+
+    @property
+    def _time_left(self) -> int | None:
+        match = self._values.get("timeout_match", UNLIMITED_TIME)
+        left = self._values.get("time_left", match)
+        return left if match and left < UNLIMITED_TIME else None

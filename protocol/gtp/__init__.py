@@ -1,0 +1,1 @@
+"""GTP: the server, its commands and dialects, and a client."""

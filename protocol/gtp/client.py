@@ -1,0 +1,183 @@
+"""An outside GTP program, as a conversation and as a player."""
+
+import contextlib
+import io
+import queue
+import subprocess
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from typing import IO
+
+import psutil
+
+from ...engine.errors import IllegalMoveError, InputError, MalformedMoveError
+from ...engine.games import Game
+from ...engine.position import Position
+from ...selfplay.match.players import RESIGN, ForfeitError, Player
+
+LONGEST_LINE = 1 << 16
+LONGEST_REPLY_LINES = 10_000
+QUIT_SECONDS = 1.0
+
+
+class RefusalError(ForfeitError):
+    """The program answered `?`."""
+
+
+class GtpProcess:
+    """Every way in which the program can fail becomes a ForfeitError that says what happened."""
+
+    def __init__(self, command: Sequence[str], timeout: float) -> None:
+        self._timeout = timeout
+        self._lines: queue.Queue[str | None] = queue.Queue(LONGEST_REPLY_LINES)
+        self._last_complaint = ""
+        pipe = subprocess.PIPE
+        try:
+            # In its own session, a Ctrl-C meant for us does not look like its crash.
+            self._process = psutil.Popen(
+                command, stdin=pipe, stdout=pipe, stderr=pipe, bufsize=0, start_new_session=True
+            )
+        except OSError as error:
+            raise ForfeitError(f"cannot start {command[0]}: {error.strerror}") from error
+        self._is_closed = False
+        threading.Thread(target=self._read_replies, daemon=True).start()
+        self._drainer = threading.Thread(target=self._drain_stderr, daemon=True)
+        self._drainer.start()
+
+    def send(self, command: str) -> str:
+        with contextlib.suppress(OSError, ValueError):  # a dead program is noticed below
+            self._process.stdin.write(f"{command}\n".encode())
+        deadline = time.monotonic() + self._timeout
+        while not (first := self._next_line(command, deadline)).startswith(("=", "?")):
+            pass  # banners and live graphics
+        lines = [first[1:]]
+        while line := self._next_line(command, deadline):
+            if len(lines) < LONGEST_REPLY_LINES:
+                lines.append(line)
+        text = "\n".join(lines).strip()
+        if first.startswith("?"):
+            raise RefusalError(f"refused `{command}`: {text[:200]}")
+        return text
+
+    def close(self, patience: float = QUIT_SECONDS) -> None:
+        """Ask it to quit; then kill it, and any processes that it started."""
+        self._is_closed = True
+        family: list[psutil.Process] = [self._process]
+        with contextlib.suppress(psutil.Error):
+            family += self._process.children(recursive=True)
+        with contextlib.suppress(OSError, ValueError), self._process.stdin as stdin:
+            stdin.write(b"quit\n")
+        with contextlib.suppress(psutil.Error):
+            self._process.wait(patience)
+        for process in family:
+            with contextlib.suppress(psutil.Error):
+                process.kill()
+        self._process.wait()
+
+    def _next_line(self, command: str, deadline: float) -> str:
+        try:
+            if (left := deadline - time.monotonic()) <= 0:
+                raise queue.Empty
+            line = self._lines.get(timeout=left)
+        except queue.Empty:
+            raise ForfeitError(f"no reply to `{command}` within {self._timeout:g} s") from None
+        if line is None:
+            self._drainer.join(QUIT_SECONDS)
+            last_words = f"; its last words: {self._last_complaint}" if self._last_complaint else ""
+            raise ForfeitError(f"exited during `{command}`{last_words}")
+        return line
+
+    def _read_replies(self) -> None:
+        for line in _lines_of(self._process.stdout):
+            self._deliver(line)
+        self._deliver(None)
+
+    def _deliver(self, line: str | None) -> None:
+        """The queue is bounded, so a program that floods its output cannot fill our memory."""
+        while True:
+            try:
+                return self._lines.put(line, timeout=QUIT_SECONDS)
+            except queue.Full:
+                if self._is_closed:
+                    return None
+
+    def _drain_stderr(self) -> None:
+        for line in _lines_of(self._process.stderr):
+            self._last_complaint = line.strip()[:200] or self._last_complaint
+
+
+def _lines_of(pipe: IO[bytes]) -> Iterator[str]:
+    with io.BufferedReader(pipe) as reader:  # pyright: ignore[reportArgumentType]
+        while line := reader.readline(LONGEST_LINE):
+            yield line.decode(errors="replace").rstrip("\r\n")
+
+
+class GtpPlayer(Player):
+    """After any failure the program is killed, and started again for the next game."""
+
+    def __init__(
+        self, command: Sequence[str], setup: Sequence[str], timeout: float, time_settings: str = ""
+    ) -> None:
+        self._command, self._setup = command, setup
+        self._timeout, self._time_settings = timeout, time_settings
+        self._process: GtpProcess | None = None
+        self._told: Position | None = None  # what the program has on its board
+
+    def prepare(self, game: Game) -> None:
+        with self._dropped_on_failure():
+            if self._process is None:
+                self._process = process = GtpProcess(self._command, self._timeout)
+                self._configure(process, game)
+            self._process.send("clear_board")
+            self._told = Position.start(game)
+
+    def choose(self, position: Position) -> int:
+        known = self._told.moves if self._process and self._told else None
+        if known is None or position.moves[: len(known)] != known:
+            self.prepare(position.game)
+        with self._dropped_on_failure():
+            process, told = self._process, self._told
+            if process is None or told is None:
+                raise ForfeitError("was closed")
+            letters = [name[0] for name in position.game.colour_names]
+            for colour, action in position.moves[told.ply :]:
+                process.send(f"play {letters[colour]} {told.with_turn(colour).format(action)}")
+                told = told.with_turn(colour).play(action)
+            reply = process.send(f"genmove {letters[position.to_play]}")
+            if reply.lower() == "resign":
+                return RESIGN
+            try:
+                self._told = position.play_text(reply)
+            except IllegalMoveError as error:
+                raise ForfeitError(str(error)) from error
+            except MalformedMoveError as error:
+                raise ForfeitError(f"illegal move: {str(error)[:200]}") from error
+            return self._told.moves[-1].action
+
+    def close(self, patience: float = QUIT_SECONDS) -> None:
+        process, self._process = self._process, None
+        if process:
+            process.close(patience)
+
+    def _configure(self, process: GtpProcess, game: Game) -> None:
+        rows = "" if game.width == game.height else f" {game.height}"
+        try:
+            process.send(f"boardsize {game.width}{rows}")
+            if game.default_komi is not None:
+                process.send(f"komi {game.default_komi:g}")
+            for command in self._setup:
+                process.send(command)
+            if self._time_settings:
+                with contextlib.suppress(RefusalError):  # MoHex has no such command
+                    process.send(f"time_settings {self._time_settings}")
+        except RefusalError as error:  # it would happen in every game, so it is the user's error
+            raise InputError(f"{self._command[0]} {error}") from error
+
+    @contextlib.contextmanager
+    def _dropped_on_failure(self) -> Iterator[None]:
+        try:
+            yield
+        except (ForfeitError, InputError):
+            self.close(patience=0)
+            raise

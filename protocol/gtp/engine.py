@@ -1,0 +1,275 @@
+"""The part of the GTP engine that needs JAX: a session, its network, and moves as words."""
+
+import logging
+import time
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ...engine.analysis.territory import Outlook, Outlooks, Territory, chains_of, judge_territory
+from ...engine.errors import IllegalMoveError, InputError, MalformedMoveError
+from ...engine.games import colour_sign, make_game
+from ...engine.play.history import History
+from ...engine.play.line import Line
+from ...engine.play.pass_resign import as_searched
+from ...engine.play.session import Decision, Session
+from ...engine.position import Position
+from ...engine.records import sgf
+from ...engine.records.formats import read_sgf_game
+from ...engine.search.evaluators import GuessEvaluator, PlayoutEvaluator
+from ...engine.search.report import Candidate, Report
+from ...engine.search.searcher import Control, node_bytes
+from ...engine.settings import ENDLESS, Settings
+from ...engine.support.files import write_atomically
+from ...models.catalogue import find_model, load_evaluator, shipped_names
+from ...selfplay.from_session import play_from_session
+from .dialects import dialect_of
+from .reports import uct_graphics
+from .set_up import handicap_points, with_handicap, with_stones
+
+log = logging.getLogger(__name__)
+
+Watch = Callable[[Report], None]
+
+DEFAULT_GAME_TIME = 1800.0
+IDLE_SECONDS = 0.01
+
+
+class Engine:
+    def __init__(self, game: str, size: str | None, model: str | None, settings: Settings) -> None:
+        self._dialect = dialect_of(game)
+        board, settings = make_game(game, size), settings.updated(self._dialect.settings)
+        self.session = Session(board, PlayoutEvaluator(), settings)
+        self.network_name = "none (random playouts)"
+        self.game_time = DEFAULT_GAME_TIME
+        self.idle_parameters: dict[str, Any] = {}  # MoHex's, which have no effect
+        self._resignation: tuple[Position, int] | None = None
+        self._outlooks: Outlooks | None = None
+        if model or board.family in self.shipped_networks():
+            self.load_network(model or board.family)
+        else:
+            self.session.evaluator = load_evaluator(None, board)
+            if isinstance(self.session.evaluator, GuessEvaluator):
+                self.network_name = "none (material count)"
+
+    def resize(self, size: str) -> None:
+        self.session.new_game(make_game(self.session.game.name, size))
+
+    def node_bytes(self) -> int:
+        return node_bytes(self.session.game, self.session.settings)
+
+    def shipped_networks(self) -> list[str]:
+        return shipped_names(self.session.game)
+
+    def load_network(self, name: str) -> None:
+        path = find_model(name, self.session.game)
+        self.session.evaluator = load_evaluator(str(path), self.session.game)
+        self.network_name = str(path)
+
+    # Set-up
+
+    def set_up(self, stones: Sequence[tuple[int, str]]) -> None:
+        self._begin_at(with_stones(self._empty_board(), stones))
+
+    def set_handicap(self, words: Sequence[str]) -> None:
+        self._begin_at(with_handicap(self._board_for_handicap(), words))
+
+    def place_handicap(self, count: int, freely: bool) -> str:
+        opinion = self.session.raw_evaluation if freely else None
+        self.set_handicap(words := handicap_points(self._board_for_handicap(), count, opinion))
+        return " ".join(words)
+
+    def _empty_board(self) -> Position:
+        return Position.start(self.session.game, self.session.history.position.komi)
+
+    def _board_for_handicap(self) -> Position:
+        position = self.session.history.position
+        if any(move.action != position.game.pass_action for move in position.moves):
+            raise InputError("board not empty")
+        return self._empty_board()
+
+    def _begin_at(self, position: Position) -> None:
+        self.session.new_game(position.game, History(position))
+
+    # Moves
+
+    def play(self, colour: int, word: str) -> None:
+        if self._play(self.session.history, colour, word):
+            self.session.share_lower_clock()
+
+    def play_game(self, words: Sequence[str]) -> None:
+        history = History(self._empty_board())
+        for word in words:
+            self._play(history, history.position.to_play, word)
+        self.session.new_game(history.game, history)
+
+    def _play(self, history: History, colour: int, word: str) -> bool:
+        """Whether it was a swap."""
+        settings, position = self.session.settings, history.position_for(colour)
+        if word.lower() in ("swap-pieces", self._swap_word()):
+            if not settings.allow_swap:
+                raise IllegalMoveError("illegal move: the swap rule is off; see allow_swap")
+            history.swap()
+            return True
+        # Match runners end a game without passes, too, by two of them.
+        is_formality = word.lower() == "pass" and position.game.pass_action is None
+        if word.lower() == "resign":
+            self._resignation = (history.position, colour)
+        elif not (is_formality and position.is_over):
+            try:
+                history.play(colour, position.game.parse_move(position.state, word))
+            except MalformedMoveError as error:
+                raise IllegalMoveError(f"illegal move: {error}") from error
+        return False
+
+    def generate_move(
+        self,
+        colour: int,
+        started: float,
+        interrupted: Callable[[], bool],
+        watch: Watch | None,
+        watch_seconds: float = Control.watch_seconds,
+        excluded: Collection[int] = (),
+    ) -> str:
+        control = Control(interrupted, watch, watch_seconds, excluded=excluded)
+        word = self._decide(colour, control, started)
+        self.session.charge(colour, time.perf_counter() - started)
+        self.play(colour, word)
+        return word
+
+    def suggest_move(self, colour: int, interrupted: Callable[[], bool]) -> str:
+        self.session.reseed()
+        return self._decide(colour, Control(interrupted), time.perf_counter())
+
+    def clean_up(self, colour: int, started: float, interrupted: Callable[[], bool]) -> str:
+        changes = {"leave_dead_stones": False, "resign_below": 0}
+        word = self._decide(colour, Control(interrupted), started, **changes)
+        self.play(colour, word)
+        return word
+
+    def _decide(self, colour: int, control: Control, started: float, **changes: Any) -> str:
+        session = self.session
+        position, before = session.history.position_for(colour), session.last_report
+        if position.is_over and position.game.encoding.ownership:
+            position = position.reopened()  # people play on when they dispute the count
+        if position.is_over and not self._dialect.winner_resigns:
+            return "resign" if colour_sign(colour) * position.black_value < 0 else "pass"
+        decision: Decision = session.decide(position, control, started, **changes)
+        if session.last_report and session.last_report is not before:
+            log.info(session.last_report.summary())
+        if decision == "swap":
+            return self._swap_word()
+        return position.format(decision) if isinstance(decision, int) else decision
+
+    def _swap_word(self) -> str:
+        if self.session.settings.on_little_golem:
+            return "swap"
+        return "swap-sides" if self.session.game.colour_swapped(0) is None else "swap-pieces"
+
+    # Results
+
+    def result(self) -> float | None:
+        """Black's. A resignation stands until the position changes, and never against a win."""
+        position = self.session.history.position
+        if position.is_over:
+            return position.black_value
+        if self._resignation and self._resignation[0] is position:
+            return -colour_sign(self._resignation[1])
+        return None
+
+    def score(self) -> str:
+        """As in SGF; empty if there is none yet."""
+        if self.session.game.encoding.ownership:
+            margin = self.territory().margin
+            return sgf.score_text(margin, margin)
+        result = self.result()
+        return sgf.score_text(result and -result if self._dialect.white_moves_first else result)
+
+    def territory(self) -> Territory:
+        return judge_territory(self.session.history.position, self.session.evaluator)
+
+    def chains_by_status(self) -> list[tuple[str, list[str]]]:
+        position, dead = self.session.history.position, self.territory().dead
+        stones = position.game.stones(position.state)
+        assert stones is not None
+        return [
+            (
+                "dead" if any(chain[cell] for cell in dead) else "alive",
+                [position.format(action) for action in np.flatnonzero(chain).tolist()],
+            )
+            for chain in chains_of(stones)
+        ]
+
+    # Analysis
+
+    def live_graphics(self, send: Callable[[str], None]) -> Watch | None:
+        is_on = self.session.settings.live_graphics
+        return (lambda report: send(uct_graphics(report))) if is_on else None
+
+    def analyse(
+        self, colour: int, interrupted: Callable[[], bool], send: Callable[[str], None]
+    ) -> Report:
+        control = Control(interrupted, self.live_graphics(send))
+        return self.session.search(self._searched(colour), control)
+
+    def outlook(self, report: Report, moves: Sequence[Candidate]) -> Outlook | None:
+        """None unless the game is one of territory."""
+        position, evaluator, known = report.position, self.session.evaluator, self._outlooks
+        if not position.game.encoding.ownership:
+            return None
+        if not known or known.position is not position or known.evaluator is not evaluator:
+            known = self._outlooks = Outlooks(position, evaluator)
+        return known.along([move.line for move in moves])
+
+    def _searched(self, colour: int | None) -> Position:
+        return as_searched(self.session.history.position_for(colour), self.session.settings)
+
+    def analyse_until(
+        self,
+        stopped: Callable[[], bool],
+        colour: int | None,
+        watch: Watch,
+        watch_seconds: float,
+        excluded: Collection[int] = (),
+        waits: bool = True,
+    ) -> Report | None:
+        """With no limits. With `waits` it returns only once stopped, even if all is proven."""
+        position, report = self._searched(colour), None
+        if not position.is_over:
+            control = Control(stopped, watch, watch_seconds, excluded=excluded)
+            watch(report := self.session.search(position, control, **ENDLESS))
+        while waits and not stopped():
+            time.sleep(IDLE_SECONDS)
+        return report
+
+    # Records
+
+    def load_sgf(self, path: Path, moves: int | None) -> None:
+        try:
+            record = read_sgf_game(path, moves)
+        except InputError as error:
+            raise InputError(f"cannot load file: {error}") from error
+        if record.game.name != self.session.game.name:
+            raise InputError(f"cannot load file: {path} is a game of {record.game.name}")
+        if record.komi is None:
+            record = replace(record, komi=self.session.history.position.komi)
+        self.session.new_game(record.game, Line.of_record(record).history())
+
+    def print_sgf(self, path: Path | None) -> str:
+        record = self.session.history.record()
+        if record.black_value is not None and record.game.encoding.ownership:
+            margin = self.territory().margin
+            record = replace(record, black_value=float(np.sign(margin)), margin=margin)
+        text = sgf.dumps(record)
+        if path:
+            write_atomically(path, text)
+        return "" if path else text
+
+    def self_play(
+        self, colour: int | None, count: int, path: Path, interrupted: Callable[[], bool]
+    ) -> list[float | None]:
+        start = self.session.history.position_for(colour)
+        return play_from_session(self.session, start, count, path, interrupted)

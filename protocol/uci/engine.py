@@ -1,0 +1,137 @@
+"""The part of the UCI engine that needs JAX: positions, searches and their `info` lines."""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from ...engine.errors import InputError
+from ...engine.games.chess import Chess
+from ...engine.play.clock import Clock
+from ...engine.play.session import Session
+from ...engine.position import Position
+from ...engine.records.fen import position_from_fen
+from ...engine.search.mates import with_shortest_mate
+from ...engine.search.report import Candidate, Report
+from ...engine.search.searcher import Control
+from ...engine.search.tree import WIN_SCORE
+from ...engine.settings import ENDLESS, Settings
+from ...engine.support.memory import check_fits
+from ...models.catalogue import load_evaluator
+from .options import settings_of
+from .server import Go
+
+# The search has no depth to stop at, so each ply that is asked for doubles the simulations.
+SIMULATIONS_AT_DEPTH_0, DEEPEST = 25, 12
+TIME_LIMITS = ("wtime", "btime", "movetime")
+SUREST_VALUE = 0.999
+
+
+class UciEngine:
+    def __init__(self, options: dict[str, Any], send: Callable[[str], None]) -> None:
+        self._game, self._options, self._send = Chess(8, 8), dict(options), send
+        evaluator = load_evaluator(options["Model"], self._game)
+        self._session = Session(self._game, evaluator, settings_of(options))
+        self._position: Position | None = Position.start(self._game)
+
+    def configure(self, options: dict[str, Any]) -> None:
+        check_fits(settings_of(options).max_memory, "Hash")
+        if options["Model"] != self._options["Model"]:
+            self._session.evaluator = load_evaluator(options["Model"], self._game)
+        self._session.settings = settings_of(options)
+        if options["seed"] != self._options["seed"]:
+            self._session.reseed()
+        self._options = dict(options)
+
+    def prepare(self) -> None:
+        self._session.prepare_search()
+        start = Position.start(self._game)
+        start.play(start.legal_actions[0])
+
+    def set_position(self, words: list[str]) -> None:
+        """After an error there is no position, so that no move is made in the wrong one."""
+        self._position = None
+        end = words.index("moves") if "moves" in words else len(words)
+        match words[:end]:
+            case ["startpos"]:
+                position = Position.start(self._game)
+            case ["fen", *fields]:
+                position = position_from_fen(self._game, " ".join(fields))
+            case _:
+                raise InputError("usage: position startpos|fen FEN [moves MOVE...]")
+        for word in words[end + 1 :]:
+            position = position.play_text(word)
+        self._position = position
+
+    def search(self, go: Go) -> str | None:
+        """What follows `bestmove`; None if there is no legal move."""
+        if (position := self._position) is None:
+            raise InputError("there is no position to search: the last one was refused")
+        if position.is_over:  # a draw by repetition or fifty moves may go unclaimed
+            position = position.without_history()
+        if position.is_over:
+            return next(map(position.format, position.legal_actions), None)
+        wanted = {self._game.parse_move(position.state, word) for word in go.moves}
+        excluded = set(position.legal_actions) - wanted if wanted else ()
+        control = Control(go.stopped.is_set, self._inform, excluded=excluded)
+        session, settings = self._session, self._session.settings
+        if "ponder" in go.flags:
+            session.search(position, replace(control, interrupted=go.released.is_set), **ENDLESS)
+            go.released.wait()
+        if "infinite" in go.flags:
+            action = session.search(position, control, **ENDLESS).best.action
+        else:
+            limits, session.clocks = _limits(settings, go), _clocks(go)
+            session.max_time_was_set = "movetime" in go.numbers
+            if session.max_time_was_set and not session.clocks:
+                control = replace(control, deadlines=(go.started + limits["max_time"],) * 2)
+            action = session.decide(position, control, go.started, **limits)
+        report = session.last_report
+        assert report is not None
+        if action == report.best.action and go.numbers.keys().isdisjoint(TIME_LIMITS):
+            report = with_shortest_mate(report, go.stopped.is_set)
+            action = report.best.action
+        self._inform(report)
+        line = next(move.line for move in report.candidates if move.action == action)
+        return " ponder ".join(report.line_text(line[:2]))
+
+    def _inform(self, report: Report) -> None:
+        totals = (
+            f"nodes {report.simulations} nps {report.rate:.0f} time {report.seconds * 1000:.0f}"
+        )
+        for rank, move in enumerate(report.candidates[: self._options["MultiPV"]], 1):
+            line = report.line_text(move.line)
+            figures = f"depth {len(line)} multipv {rank} score {_score(report, move)} {totals}"
+            self._send(f"info {figures} pv {' '.join(line)}")
+
+
+def _limits(settings: Settings, go: Go) -> dict[str, Any]:
+    numbers, counts = go.numbers, [settings.max_simulations]
+    counts += [max(numbers["nodes"], 1)] if "nodes" in numbers else []
+    counts += (
+        [SIMULATIONS_AT_DEPTH_0 << min(numbers["depth"], DEEPEST)] if "depth" in numbers else []
+    )
+    seconds = 0 if len(counts) > 1 else settings.max_time
+    if "movetime" in numbers:
+        seconds = min(max(numbers["movetime"], 1) / 1000, 1e7)
+    # Time that is saved is of use only on a clock.
+    stops_early = settings.early_stop and not numbers.keys().isdisjoint(("wtime", "btime"))
+    return {"max_simulations": min(counts), "max_time": seconds, "early_stop": stops_early}
+
+
+def _clocks(go: Go) -> dict[int, Clock]:
+    clocks = {}
+    for colour, letter in enumerate("wb"):
+        if f"{letter}time" in go.numbers:
+            left, increment = (go.numbers.get(letter + key, 0) / 1000 for key in ("time", "inc"))
+            moves = go.numbers.get("movestogo", 0)
+            clocks[colour] = Clock(left, increment, period_left=left, moves_left=moves)
+    return clocks
+
+
+def _score(report: Report, move: Candidate) -> str:
+    if move is report.best and abs(report.proof) > 0:
+        plies = WIN_SCORE - abs(report.proof)
+        return f"mate {int(math.copysign((plies + 1) // 2, report.proof))}"
+    value = max(min(move.value if move.visits else report.value, SUREST_VALUE), -SUREST_VALUE)
+    return f"cp {round(400 * math.log10((1 + value) / (1 - value)))}"

@@ -1,0 +1,59 @@
+"""The engine's settings as UCI options. It does not import JAX."""
+
+from typing import Any
+
+from ...engine.settings import Settings
+from ...engine.support.declarations import Declaration, unknown_name
+
+MEGABYTE = 2**20
+LARGEST_SPIN = 2**31 - 1
+# Of other games and other protocols, or set through a standard option.
+HIDDEN = {
+    *("allow_swap", "on_little_golem", "leave_dead_stones", "use_solver", "live_graphics"),
+    *("resign_below", "ponder", "max_memory", "num_threads"),
+}
+_SETTINGS = Settings.declarations()
+OPTIONS = {
+    "Hash": Declaration(_SETTINGS["max_memory"].default // MEGABYTE, "", 1, 2**20),
+    "Threads": Declaration(1, "", 1, _SETTINGS["num_threads"].high),
+    "MultiPV": Declaration(1, "", 1, 256),
+    "Ponder": Declaration(False, ""),
+    "Model": Declaration("", ""),
+    **{name: declaration for name, declaration in _SETTINGS.items() if name not in HIDDEN},
+}
+
+
+def option_lines(values: dict[str, Any]) -> list[str]:
+    return [
+        f"option name {name} type {_described(OPTIONS[name], values[name])}" for name in OPTIONS
+    ]
+
+
+def first_values(settings: Settings, model: str | None) -> dict[str, Any]:
+    values = {name: getattr(settings, name, option.default) for name, option in OPTIONS.items()}
+    return values | {"Model": model or "", "seed": settings.seed % (LARGEST_SPIN + 1)}
+
+
+def parsed_option(words: list[str]) -> tuple[str, Any]:
+    """From the words after `setoption`. Raises InputError."""
+    given, _, value = " ".join(words).removeprefix("name ").partition(" value")
+    name = next((name for name in OPTIONS if name.lower() == given.lower()), None)
+    if name is None:
+        raise unknown_name("option", given[:50], OPTIONS)
+    return name, OPTIONS[name].convert(name, value.strip().replace("<empty>", ""))
+
+
+def settings_of(values: dict[str, Any]) -> Settings:
+    own = {name: value for name, value in values.items() if name in _SETTINGS}
+    return Settings(**own, max_memory=values["Hash"] * MEGABYTE, num_threads=values["Threads"])
+
+
+def _described(option: Declaration, value: Any) -> str:
+    """UCI has no type for fractions, so they are strings."""
+    if option.choices:
+        return f"combo default {value}" + "".join(f" var {word}" for word in option.choices)
+    if isinstance(value, bool):
+        return f"check default {str(value).lower()}"
+    if isinstance(value, int):
+        return f"spin default {value} min {option.low:.0f} max {min(option.high, LARGEST_SPIN):.0f}"
+    return f"string default {'<empty>' if value == '' else value}"

@@ -1,0 +1,54 @@
+import sys
+
+import psutil
+import pytest
+from support import ROOT, SMALL_BOARD
+
+from plyzero.engine.errors import InputError
+from plyzero.protocol.gtp.client import GtpPlayer
+from plyzero.selfplay.match.fixtures import openings_for, round_robin
+from plyzero.selfplay.match.players import RandomPlayer
+from plyzero.selfplay.match.referee import play_games
+
+
+def records_against(fault, setup=()):
+    command = [sys.executable, str(ROOT / "tests/support/fake_program.py"), fault]
+    program = GtpPlayer(command, setup, timeout=2 if fault == "hang" else 60)
+    players = {"program": program, "random": RandomPlayer()}
+    fixtures = round_robin(list(players), openings_for(SMALL_BOARD, [], 0), pairs=1)
+    try:
+        return [game.record for game in play_games(players, lambda: next(fixtures, None))]
+    finally:
+        program.close()
+        assert not [p for p in psutil.Process().children() if command[1] in p.cmdline()]
+
+
+@pytest.mark.parametrize(
+    ("fault", "reason"),
+    [
+        ("crash", "exited during `genmove b`; its last words: out of cheese"),
+        ("hang", "no reply to `genmove b` within 2 s"),
+        ("illegal", "(occupied)"),
+        ("nonsense", "zz9 is not a cell"),
+        ("refuse", "refused `genmove b`: no"),
+    ],
+)
+def test_a_fault_forfeits_one_game_with_its_reason(fault, reason):
+    as_black, as_white = records_against(fault)
+    assert (as_black.ending, as_black.black_value) == ("forfeit", -1)
+    assert reason in as_black.comment
+    assert as_white.ending == "rules"
+
+
+def test_resigning_loses():
+    record = records_against("resign")[0]
+    assert (record.ending, record.black_value) == ("resignation", -1)
+
+
+def test_a_flood_on_stderr_blocks_nothing():
+    assert [record.ending for record in records_against("chatty")] == ["rules", "rules"]
+
+
+def test_a_refused_set_up_command_stops_the_match():
+    with pytest.raises(InputError, match="refused `levle 3`"):
+        records_against("", ["levle 3"])

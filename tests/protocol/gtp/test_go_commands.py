@@ -1,0 +1,84 @@
+from contextlib import closing
+
+import pytest
+from support import GNU_GO
+
+from plyzero.engine.settings import Settings
+from plyzero.protocol.gtp.client import GtpProcess
+from plyzero.protocol.gtp.dialects import GO
+from plyzero.protocol.gtp.engine import Engine
+from plyzero.protocol.gtp.framing import parse_request
+from plyzero.protocol.gtp.server import Server
+
+# Black has the five left columns and White the rest, each with a dead stone in it.
+FINISHED = [f"b {c}{r}" for c in "E" for r in range(1, 10)] + ["b C3", "b C7", "b B5", "b J5"]
+FINISHED += [f"w F{r}" for r in range(1, 10)] + ["w H3", "w H7", "w H5", "w H4", "w H6", "w A1"]
+
+
+@pytest.fixture
+def server(replies):
+    return Server(lambda: Engine("go", "9", None, Settings(max_simulations=60)), replies.append, GO)
+
+
+def refusal(server, line):
+    succeeded, text = server.execute(parse_request(line))
+    assert not succeeded
+    return text
+
+
+@pytest.mark.skipif(not GNU_GO, reason="needs GNU Go")
+def test_fixed_handicaps_are_gnu_gos(ask):
+    with closing(GtpProcess([GNU_GO, "--mode", "gtp"], 60)) as gnu_go:
+        for side, count in [(9, n) for n in range(2, 10)] + [(7, 4), (19, 3), (19, 7)]:
+            gnu_go.send(f"boardsize {side}")
+            expected = gnu_go.send(f"fixed_handicap {count}").split()
+            assert set(ask(f"boardsize {side}", f"fixed_handicap {count}").split()) == set(expected)
+
+
+def test_handicap_stones_need_an_empty_board_and_cannot_be_undone(ask, server):
+    for vertices in ("A1", "A1 A1", "A1 pass", "A1 Z9"):
+        refusal(server, f"set_free_handicap {vertices}")
+    assert "2 to 9" in refusal(server, "fixed_handicap 10")
+    assert len(set(ask("place_free_handicap 12").split())) == 12
+    assert refusal(server, "undo") == "cannot undo"
+    assert refusal(server, "fixed_handicap 2") == "board not empty"
+    assert "toplay:white" in ask("nn_evaluate")
+    assert "HA[12]" in ask("printsgf")
+
+
+def test_a_finished_game_is_passed_and_counted_without_its_dead_stones(ask):
+    ask(f"set_position {' '.join(FINISHED)}", "param resign_below 0")
+    assert sorted(ask("final_status_list dead").split()) == ["A1", "J5"]
+    assert "C3" in ask("final_status_list alive").split("\n")
+    assert ask("final_score") == "B+1.5"
+    assert ask("komi 11", "final_score") == "W+2"
+    assert ask("play b pass", "genmove w") == "pass"
+    assert "RE[W+2]" in ask("printsgf")
+    assert ask("kgs-genmove_cleanup b") != "pass"
+
+
+def test_it_plays_on_when_the_opponent_passes_in_an_open_game(ask):
+    assert ask("play b E5", "play w C3", "play b pass", "genmove w") not in ("pass", "resign")
+
+
+def test_it_resigns_a_hopeless_game_but_not_a_young_one(ask):
+    assert ask("komi 60", "genmove b") not in ("pass", "resign")
+    ask("clear_board", *(f"play {stone}" for stone in FINISHED if stone != "b E5"))
+    ask(*(f"play w {column}{row}" for column in "GH" for row in (1, 2, 8, 9)))
+    assert ask("genmove b") == "resign"
+
+
+def test_loadsgf_stops_before_the_move_and_takes_the_files_komi(ask, tmp_path):
+    (path := tmp_path / "game.sgf").write_text("(;SZ[9]KM[3]AB[aa][bb];W[cc];W[dd];B[ee])")
+    text = ask(f"loadsgf {path} 2", "printsgf")
+    assert "W[cc]" in text and "[dd]" not in text and "KM[3]" in text
+    assert "toplay:white" in ask("nn_evaluate")
+
+
+def test_goguis_menu_names_only_commands_that_exist(ask):
+    entries = ask("gogui-analyze_commands").split("\n")
+    assert "dboard/Ownership/gogui-ownership" in entries
+    assert {entry.split("/")[2].split()[0] for entry in entries} <= set(
+        ask("list_commands").split()
+    )
+    assert [len(row.split()) for row in ask("gogui-ownership").split("\n")] == [9] * 9
