@@ -26,7 +26,7 @@ from plyzero.engine.support.compiling import compiled
 from plyzero.models.catalogue import load_model
 from plyzero.selfplay.match.fixtures import openings_for, read_openings, round_robin
 from plyzero.selfplay.match.players import EnginePlayer, Player
-from plyzero.selfplay.match.results import Ledger
+from plyzero.selfplay.match.results import MatchResults
 from plyzero.selfplay.match.tournament import play_match, summary
 
 GAME = Hex(11, 11)
@@ -96,8 +96,8 @@ def main(names: tuple[str, ...], games: int, seconds: float, changes: Any) -> No
     factories = {name: lambda _, name=name: players[name] for name in names}
     openings = openings_for(GAME, read_openings(OPENINGS, GAME), seed=0)
     with tempfile.TemporaryDirectory() as folder:
-        ledger = Ledger(Path(folder), {})
-        entries = list(play_match(factories, round_robin(names, openings, games // 2), ledger, 1))
+        results = MatchResults(Path(folder), {})
+        entries = list(play_match(factories, round_robin(names, openings, games // 2), results, 1))
     print(json.dumps(summary(entries, names) | {"mctx simulations": simulations}, indent=2))
 
 

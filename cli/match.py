@@ -15,11 +15,11 @@ from ..engine.runtime import limit_threads
 from ..engine.settings import MAX_SIMULATIONS, Settings
 from ..engine.support.files import exclusive_folder
 from ..selfplay.match.fixtures import openings_for, read_openings, round_robin
-from ..selfplay.match.results import Ledger
+from ..selfplay.match.results import MatchResults
 from ..selfplay.match.tournament import PlayerFactory, play_match, sequential_test, summary
 from . import options
 from .display import Display
-from .player_specs import DEFAULT_SIMULATIONS, DEFAULT_TIMEOUT, parse_entrants
+from .player_specs import DEFAULT_SIMULATIONS, DEFAULT_TIMEOUT, parse_player_specs
 
 MOST_PARALLEL = 256
 
@@ -83,15 +83,15 @@ def match(
     board = make_game(game, boardsize)
     budget = simulations or (MAX_SIMULATIONS if seconds or clock else DEFAULT_SIMULATIONS)
     shared = Settings(budget, seconds or 0, seed=seed, num_threads=int(parallel > 1))
-    entrants = parse_entrants(players, board, shared)
-    if not clock and any(entrant.thinks_for_ever for entrant in entrants):
+    specs = parse_player_specs(players, board, shared)
+    if not clock and any(spec.thinks_for_ever for spec in specs):
         raise InputError("a player has neither a time limit nor a limit on simulations")
-    names = [entrant.name for entrant in entrants]
+    names = [spec.name for spec in specs]
     given = read_openings(openings, board) if openings else []
-    batched = not clock and all(entrant.can_batch for entrant in entrants)
+    batched = not clock and all(spec.can_batch for spec in specs)
     terms = {
         "game": f"{board.name} {board.size_text}",
-        "players": [{"name": entrant.name, **entrant.terms} for entrant in entrants],
+        "players": [{"name": spec.name, **spec.terms} for spec in specs],
         "openings": [[move.action for move in opening.moves] for opening in given],
         "clock": clock,
         "seed": seed,
@@ -102,32 +102,32 @@ def match(
     patience = timeout or DEFAULT_TIMEOUT + 2 * (seconds or clock or 0)
 
     with exclusive_folder(out), Display() as display:
-        ledger = Ledger(out, terms)
-        if resumed := len(ledger.entries):
+        results = MatchResults(out, terms)
+        if resumed := len(results.entries):
             display.note(f"resuming {out} after {resumed} games")
 
         def factory(place: int) -> PlayerFactory:
-            return lambda thread: entrants[place].make(
+            return lambda thread: specs[place].make(
                 (place, thread, resumed), batched, patience, clock
             )
 
         def is_decided() -> bool:
-            return bool(sprt and sequential_test(ledger.entries, names, sprt)["accepted"])
+            return bool(sprt and sequential_test(results.entries, names, sprt)["accepted"])
 
         factories = {name: factory(place) for place, name in enumerate(names)}
         fixtures = round_robin(
             names, openings_for(board, given, seed), 0 if is_decided() else pairs, clock or math.inf
         )
-        with closing(play_match(factories, fixtures, ledger, parallel)) as entries:
+        with closing(play_match(factories, fixtures, results, parallel)) as entries:
             for done, entry in enumerate(entries, 1):
                 if entry.ending == "forfeit":
                     display.note(f"game {entry.number + 1}: {entry.comment}")
                 display.update(f"{resumed + done} of {total} games", done / max(total - resumed, 1))
                 if is_decided():
                     break
-    figures = summary(ledger.entries, names) | {"folder": str(out)}
+    figures = summary(results.entries, names) | {"folder": str(out)}
     if sprt:
-        figures["sprt"] = sequential_test(ledger.entries, names, sprt)
+        figures["sprt"] = sequential_test(results.entries, names, sprt)
     click.echo(json.dumps(figures) if as_json else _report(figures))
 
 

@@ -16,7 +16,7 @@ from ..engine.settings import TOP_LEVEL, Settings
 from ..models.catalogue import load_evaluator
 from ..selfplay.match.players import EnginePlayer
 from . import options
-from .player_specs import DEFAULT_TIMEOUT, Entrant, parse_entrants
+from .player_specs import DEFAULT_TIMEOUT, PlayerSpec, parse_player_specs
 from .terminal_game import Seat, TerminalGame
 
 PERSON, ENGINE = "human", "engine"
@@ -58,16 +58,16 @@ def play(
     if model:
         evaluator()
     words = [word for word in (black, white) if word not in (PERSON, ENGINE)]
-    entrants = iter(parse_entrants(words, board, settings))
+    specs = iter(parse_player_specs(words, board, settings))
 
     def seat(colour: int, word: str) -> Seat:
         if word == PERSON:
             return Seat(PERSON, None)
-        entrant = _engine(evaluator(), settings) if word == ENGINE else next(entrants)
-        if entrant.thinks_for_ever:
+        spec = _engine(evaluator(), settings) if word == ENGINE else next(specs)
+        if spec.thinks_for_ever:
             raise InputError(f"{word} has neither a time limit nor a limit on simulations")
-        player = entrant.make((colour,), False, DEFAULT_TIMEOUT + 2 * seconds, None)
-        return Seat(entrant.name, stack.enter_context(closing(player)))
+        player = spec.make((colour,), False, DEFAULT_TIMEOUT + 2 * seconds, None)
+        return Seat(spec.name, stack.enter_context(closing(player)))
 
     with ExitStack() as stack:
         appender = stack.enter_context(RecordAppender(out, board)) if out else None
@@ -81,5 +81,5 @@ def play(
                 appender.add(table.record())
 
 
-def _engine(evaluator: Evaluator, settings: Settings) -> Entrant:
-    return Entrant(f"plyzero level {settings.level}", {}, settings, evaluator)
+def _engine(evaluator: Evaluator, settings: Settings) -> PlayerSpec:
+    return PlayerSpec(f"plyzero level {settings.level}", {}, settings, evaluator)

@@ -45,7 +45,7 @@ BATCHED_SETTINGS = {
 
 
 @dataclass(frozen=True)
-class Entrant:
+class PlayerSpec:
     """An outside program if it has a command, and the search if it has an evaluator."""
 
     name: str
@@ -87,18 +87,16 @@ class Entrant:
         return EnginePlayer(self.evaluator, settings, Clock(clock) if clock else None)
 
 
-def parse_entrants(words: Sequence[str], game: Game, settings: Settings) -> list[Entrant]:
-    entrants: list[Entrant] = []
+def parse_player_specs(words: Sequence[str], game: Game, settings: Settings) -> list[PlayerSpec]:
+    specs: list[PlayerSpec] = []
     for word in words:
-        entrant = (
-            _program(word, settings) if _is_program(word, game) else _own(word, game, settings)
-        )
-        name, copy = entrant.name, 1
-        while name in (earlier.name for earlier in entrants):
+        spec = _program(word, settings) if _is_program(word, game) else _own(word, game, settings)
+        name, copy = spec.name, 1
+        while name in (earlier.name for earlier in specs):
             copy += 1
-            name = f"{entrant.name} #{copy}"
-        entrants.append(replace(entrant, name=name))
-    return entrants
+            name = f"{spec.name} #{copy}"
+        specs.append(replace(spec, name=name))
+    return specs
 
 
 def _split_settings(word: str) -> tuple[str, dict[str, str]]:
@@ -120,7 +118,7 @@ def _is_program(word: str, game: Game) -> bool:
     return " " in source.strip() or shutil.which(source) is not None
 
 
-def _program(word: str, settings: Settings) -> Entrant:
+def _program(word: str, settings: Settings) -> PlayerSpec:
     """`PROGRAM ARGUMENTS; GTP COMMAND; ...`. No shell is involved."""
     lexer = shlex.shlex(word.removeprefix(GTP_PREFIX), posix=True, punctuation_chars=";")
     lexer.whitespace_split, lexer.commenters = True, ""
@@ -136,10 +134,10 @@ def _program(word: str, settings: Settings) -> Entrant:
         raise InputError(f"{word!r} is neither a network nor a program that can be run")
     terms = {"command": word, "time": settings.max_time}
     setup = tuple(" ".join(" ".join(group).split()) for group in groups[1:])
-    return Entrant(Path(program).name, terms, settings, None, (program, *groups[0][1:]), setup)
+    return PlayerSpec(Path(program).name, terms, settings, None, (program, *groups[0][1:]), setup)
 
 
-def _own(word: str, game: Game, settings: Settings) -> Entrant:
+def _own(word: str, game: Game, settings: Settings) -> PlayerSpec:
     source, changes = _split_settings(word)
     name = changes.pop("name", word)
     if source in WITHOUT_SEARCH:
@@ -148,19 +146,21 @@ def _own(word: str, game: Game, settings: Settings) -> Entrant:
     if settings.allow_swap:
         raise InputError("matches are played without the swap rule, on paired openings")
     if source == "playouts":
-        return Entrant(name, {"player": source, **settings.values()}, settings, PlayoutEvaluator())
+        return PlayerSpec(
+            name, {"player": source, **settings.values()}, settings, PlayoutEvaluator()
+        )
     path = find_model(source, game)
     terms = {"weights": hashlib.sha256(read_bytes(path)).hexdigest()}
     # A table plays its own best move, unless settings of the search follow its name.
     if table.is_table(path) and changes.keys() <= {"seed"}:
         greedy = partial(Learner.frozen, table.ValueTable.load(path, game))
-        return Entrant(name, terms, settings, from_seed=greedy)
-    return Entrant(name, terms | settings.values(), settings, load_evaluator(str(path), game))
+        return PlayerSpec(name, terms, settings, from_seed=greedy)
+    return PlayerSpec(name, terms | settings.values(), settings, load_evaluator(str(path), game))
 
 
 def _baseline(
     name: str, kind: str, changes: dict[str, str], game: Game, settings: Settings
-) -> Entrant:
+) -> PlayerSpec:
     terms: dict[str, Any] = {"player": kind}
     if kind == "lookahead":
         depth = changes.pop("depth", DEFAULT_DEPTH)
@@ -172,4 +172,4 @@ def _baseline(
         "lookahead": lambda seed: LookaheadPlayer(game, seed, terms["depth"]),
     }
     makers[kind](0)  # refuses a game that it cannot play, before anything is written
-    return Entrant(name, terms, settings.updated(changes), from_seed=makers[kind])
+    return PlayerSpec(name, terms, settings.updated(changes), from_seed=makers[kind])

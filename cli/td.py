@@ -26,7 +26,7 @@ from ..selfplay.td.random_walk import RandomWalk
 from ..selfplay.td.score import examiner
 from . import options
 from .display import Display, print_figures
-from .player_specs import DEFAULT_SIMULATIONS, DEFAULT_TIMEOUT, parse_entrants
+from .player_specs import DEFAULT_SIMULATIONS, DEFAULT_TIMEOUT, parse_player_specs
 from .terminal_game import Seat, TerminalGame
 
 LEARNER, SELF, EXPERT, PUPIL = "learner", "self", "expert", "td"
@@ -151,8 +151,8 @@ class _School:
             return Learner(self.game, self.config, seed)
         if word == EXPERT:
             return examiner(self.game, seed)
-        (entrant,) = parse_entrants([word], self.game, Settings(DEFAULT_SIMULATIONS, max_time=0))
-        return entrant.make((seed,), False, DEFAULT_TIMEOUT, None)
+        (spec,) = parse_player_specs([word], self.game, Settings(DEFAULT_SIMULATIONS, max_time=0))
+        return spec.make((seed,), False, DEFAULT_TIMEOUT, None)
 
 
 def _walk(size: str | None) -> RandomWalk:

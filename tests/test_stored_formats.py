@@ -22,7 +22,7 @@ from plyzero.selfplay.loop import folder
 from plyzero.selfplay.loop.config import LoopConfig
 from plyzero.selfplay.loop.pools import InlinePool
 from plyzero.selfplay.loop.run import Run
-from plyzero.selfplay.match import results as ledger
+from plyzero.selfplay.match import results
 
 STORED = ROOT / "tests" / "stored"
 WEIGHTS, GAMES = "run-2/checkpoints/round-000002.safetensors", "run-2/replay/round-000002-4x4.games"
@@ -40,7 +40,7 @@ def test_every_present_version_has_a_stored_file():
     stored = {(header.get("kind"), header.get("version")) for header in map(header_of, files)}
     formats = [module.FORMAT for module in (model, packed, table, folder)]
     assert {(item.kind, item.version) for item in formats} <= stored
-    assert (STORED / f"match-{ledger.FORMAT_VERSION}").is_dir()
+    assert (STORED / f"match-{results.FORMAT_VERSION}").is_dir()
 
 
 def test_weights_compute_what_they_did():
@@ -75,7 +75,7 @@ def test_a_run_goes_on(copy):
 
 
 def test_a_match_goes_on(copy):
-    entries = ledger.Ledger(copy / "match-1", TERMS).entries
+    entries = results.MatchResults(copy / "match-1", TERMS).entries
     assert [(entry.black, entry.black_value) for entry in entries] == [
         ("random", 1),
         ("random #2", 1),
@@ -107,4 +107,4 @@ def test_newer_folders_are_refused_by_name_before_their_settings_are_read(copy):
     assert "run state format version 99" in run_plyzero("loop", copy / "run-2").stderr
     (copy / "match-1/match.json").write_text(json.dumps(TERMS | {"version": 99}))
     with pytest.raises(InputError, match=r"match\.json has match format version 99"):
-        ledger.Ledger(copy / "match-1", TERMS)
+        results.MatchResults(copy / "match-1", TERMS)

@@ -16,10 +16,10 @@ from ...engine.settings import MAX_SIMULATIONS, Settings
 from ...engine.support.limits import LINE_TOO_LONG, LONGEST_LINE
 from ...engine.version import VERSION
 from .board import Board, Point, numbers_in
-from .limits import GAMES_BY_RULE, Budget, Limits
+from .limits import GAMES_BY_RULE, ManagerLimits, MoveBudget
 
 if TYPE_CHECKING:
-    from .engine import Thinker
+    from .engine import GomokuEngine
 
 log = logging.getLogger(__name__)
 
@@ -35,10 +35,10 @@ SWAP2_COUNTS = (0, 3, 5)
 class Brain:
     def __init__(self, model: str | None, settings: Settings, send: Callable[[str], None]) -> None:
         self._model, self._settings, self._send = model, settings, send
-        self._limits = Limits()
+        self._limits = ManagerLimits()
         self._board: Board | None = None
         self._background = ThreadPoolExecutor(1)
-        self._loading: tuple[object, Future[Thinker]] | None = None
+        self._loading: tuple[object, Future[GomokuEngine]] | None = None
         self._inbox: queue.SimpleQueue[tuple[str, float] | None] = queue.SimpleQueue()
         self._received_at = 0.0
         self._interrupt = threading.Event()
@@ -135,20 +135,20 @@ class Brain:
             raise InputError(f"SWAP2BOARD takes 0, 3 or 5 stones, not {len(lines)}")
         for number, line in enumerate(lines):
             board = board.with_stone(_point(line), is_own=number % 2 == 1)
-        with self._thinking(board) as (thinker, budget):
+        with self._thinking(board) as (engine, budget):
             if not lines:
                 corner_stones = [Point(0, 0), Point(2, 2), Point(1, 3)]
-                points = thinker.even_opening(budget) if thinker else corner_stones
+                points = engine.even_opening(budget) if engine else corner_stones
                 return " ".join(map(str, points))
-            point = self._choose(board, thinker, budget)
-        if thinker and thinker.is_behind:
+            point = self._choose(board, engine, budget)
+        if engine and engine.is_behind:
             return "SWAP"
         self._board = board.with_stone(point, True)
         return str(point)
 
     def _move(self, board: Board) -> str:
-        with self._thinking(board) as (thinker, budget):
-            point = self._choose(board, thinker, budget)
+        with self._thinking(board) as (engine, budget):
+            point = self._choose(board, engine, budget)
         self._board = board.with_stone(point, True)
         return str(point)
 
@@ -170,19 +170,19 @@ class Brain:
         self._received_at = max(self._received_at, item[1])
         return lines
 
-    def _choose(self, board: Board, thinker: "Thinker | None", budget: Budget) -> Point:
+    def _choose(self, board: Board, engine: "GomokuEngine | None", budget: MoveBudget) -> Point:
         if not board.empty_cells:
             raise InputError("the board is full")
-        if thinker is None:
+        if engine is None:
             self._send("MESSAGE the engine is still loading, so this move is rule-based")
             return board.quick_move(overlines_win=self._limits.game == GAMES_BY_RULE[0])
-        point = thinker.move(board, budget)
-        self._send(f"MESSAGE {thinker.report()}")
+        point = engine.move(board, budget)
+        self._send(f"MESSAGE {engine.report()}")
         return point
 
     @contextmanager
-    def _thinking(self, board: Board) -> "Iterator[tuple[Thinker | None, Budget]]":
-        """The thinker is None if it cannot be loaded in time for this move."""
+    def _thinking(self, board: Board) -> "Iterator[tuple[GomokuEngine | None, MoveBudget]]":
+        """The engine is None if it cannot be loaded in time for this move."""
         self._limits.check()
         self._interrupt.clear()  # so that a script's last line does not hurry all its moves
         started, loading = self._received_at, self._load(board)
@@ -197,20 +197,20 @@ class Brain:
         if not allowed and simulations == MAX_SIMULATIONS:
             deadlines = (end := time.perf_counter() + self._settings.max_time, end)
         try:
-            thinker = loading.result() if loading.done() else None
-            yield thinker, Budget(simulations, deadlines, self._interrupt.is_set)
+            engine = loading.result() if loading.done() else None
+            yield engine, MoveBudget(simulations, deadlines, self._interrupt.is_set)
         finally:
             self._limits.charge(time.perf_counter() - started)
 
-    def _load(self, board: Board) -> "Future[Thinker]":
-        """A new rule, size or memory limit needs a new thinker."""
+    def _load(self, board: Board) -> "Future[GomokuEngine]":
+        """A new rule, size or memory limit needs a new engine."""
         game, size = self._limits.game, f"{board.width}x{board.height}"
         settings = replace(self._settings, max_memory=self._limits.tree_bytes, max_time=0)
 
-        def make() -> "Thinker":
-            from .engine import Thinker
+        def make() -> "GomokuEngine":
+            from .engine import GomokuEngine
 
-            return Thinker(game, size, self._model, settings)
+            return GomokuEngine(game, size, self._model, settings)
 
         if not self._loading or self._loading[0] != (game, size, settings):
             if self._loading:

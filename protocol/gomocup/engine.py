@@ -13,14 +13,14 @@ from ...engine.search.searcher import Control
 from ...engine.settings import Settings
 from ...models.catalogue import load_evaluator
 from .board import Board, Point
-from .limits import Budget
+from .limits import MoveBudget
 
 ORDERS_TRIED = 200
 OPENINGS_COMPARED = 6
 OPENING_SPREAD = 2  # cells from the first stone
 
 
-class Thinker:
+class GomokuEngine:
     """Plays one rule on one size of board, and keeps its tree from move to move."""
 
     def __init__(self, game: str, size: str, model: str | None, settings: Settings) -> None:
@@ -31,7 +31,7 @@ class Thinker:
         self._line[0].with_turn(WHITE).play(0)  # compiles what replaying a board needs
         self._session.prepare_search()
 
-    def move(self, board: Board, budget: Budget) -> Point:
+    def move(self, board: Board, budget: MoveBudget) -> Point:
         position = self._position(board)
         if position.is_over:
             raise InputError("the game is over")
@@ -55,7 +55,7 @@ class Thinker:
         """In the position of the last move."""
         return self._session.last_report is not None and self._session.last_report.value < 0
 
-    def even_opening(self, budget: Budget) -> list[Point]:
+    def even_opening(self, budget: MoveBudget) -> list[Point]:
         """For Swap2: of a few random openings of three stones, the one that searches most even."""
         game, imbalances = self._session.game, {}
         for left in range(OPENINGS_COMPARED, 0, -1):
@@ -100,7 +100,7 @@ class Thinker:
         return self._line[-1]
 
 
-def _control(budget: Budget, share: float = 1.0) -> Control:
+def _control(budget: MoveBudget, share: float = 1.0) -> Control:
     """For this share of the time that is left."""
     if budget.deadlines is None:
         return Control(budget.interrupted)

@@ -21,7 +21,7 @@ FEWEST_TREE_BYTES = 1_000_000
 TREE_SHARE_OF_MEMORY = 0.25
 
 
-class Budget(NamedTuple):
+class MoveBudget(NamedTuple):
     """For one move."""
 
     simulations: int
@@ -30,7 +30,7 @@ class Budget(NamedTuple):
 
 
 @dataclass
-class Limits:
+class ManagerLimits:
     """Any key may be missing. The manager's times are in milliseconds, and ours in seconds."""
 
     _values: dict[str, int] = field(default_factory=dict)

@@ -2,12 +2,14 @@
 
 import contextlib
 import io
+import os
 import queue
+import signal
 import subprocess
 import threading
 import time
-from collections.abc import Iterator, Sequence
-from typing import IO
+from collections.abc import Callable, Iterator, Sequence
+from typing import IO, cast
 
 import psutil
 
@@ -19,6 +21,7 @@ from ...selfplay.match.players import RESIGN, ForfeitError, Player
 LONGEST_LINE = 1 << 16
 LONGEST_REPLY_LINES = 10_000
 QUIT_SECONDS = 1.0
+WATCH_SECONDS = 0.5
 
 
 class RefusalError(ForfeitError):
@@ -35,19 +38,20 @@ class GtpProcess:
         pipe = subprocess.PIPE
         try:
             # In its own session, a Ctrl-C meant for us does not look like its crash.
-            self._process = psutil.Popen(
+            self._process = subprocess.Popen(
                 command, stdin=pipe, stdout=pipe, stderr=pipe, bufsize=0, start_new_session=True
             )
         except OSError as error:
             raise ForfeitError(f"cannot start {command[0]}: {error.strerror}") from error
-        self._is_closed = False
-        threading.Thread(target=self._read_replies, daemon=True).start()
-        self._drainer = threading.Thread(target=self._drain_stderr, daemon=True)
-        self._drainer.start()
+        self._stdin, self._is_closed = cast(IO[bytes], self._process.stdin), False
+        self._descendants: set[psutil.Process] = set()
+        self._reader, self._drainer = _started(self._read_replies), _started(self._drain_stderr)
+        self._has_ended = threading.Event()
+        _started(self._watch)
 
     def send(self, command: str) -> str:
         with contextlib.suppress(OSError, ValueError):  # a dead program is noticed below
-            self._process.stdin.write(f"{command}\n".encode())
+            self._stdin.write(f"{command}\n".encode())
         deadline = time.monotonic() + self._timeout
         while not (first := self._next_line(command, deadline)).startswith(("=", "?")):
             pass  # banners and live graphics
@@ -63,17 +67,35 @@ class GtpProcess:
     def close(self, patience: float = QUIT_SECONDS) -> None:
         """Ask it to quit; then kill it, and any processes that it started."""
         self._is_closed = True
-        family: list[psutil.Process] = [self._process]
-        with contextlib.suppress(psutil.Error):
-            family += self._process.children(recursive=True)
-        with contextlib.suppress(OSError, ValueError), self._process.stdin as stdin:
-            stdin.write(b"quit\n")
-        with contextlib.suppress(psutil.Error):
-            self._process.wait(patience)
-        for process in family:
+        self._note_descendants()
+        with contextlib.suppress(OSError, ValueError), self._stdin:
+            self._stdin.write(b"quit\n")
+        if not self._has_ended.wait(patience):
+            self._process.kill()
+            self._has_ended.wait()
+
+    def _watch(self) -> None:
+        """A child that outlives the program keeps its pipes open, so their end is no sign."""
+        while self._process.poll() is None:
+            self._note_descendants()
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                self._process.wait(WATCH_SECONDS)
+        if os.name == "posix":
+            with contextlib.suppress(OSError):
+                os.killpg(self._process.pid, signal.SIGKILL)
+        for process in self._descendants:
             with contextlib.suppress(psutil.Error):
                 process.kill()
-        self._process.wait()
+        self._has_ended.set()
+        self._reader.join(QUIT_SECONDS)
+        self._deliver(None)
+
+    def _note_descendants(self) -> None:
+        """For those that leave the program's process group: orphans cannot be traced."""
+        if self._process.returncode is None:
+            with contextlib.suppress(psutil.Error):
+                found = psutil.Process(self._process.pid).children(recursive=True)
+                self._descendants = {*found, *filter(psutil.Process.is_running, self._descendants)}
 
     def _next_line(self, command: str, deadline: float) -> str:
         try:
@@ -107,7 +129,12 @@ class GtpProcess:
             self._last_complaint = line.strip()[:200] or self._last_complaint
 
 
-def _lines_of(pipe: IO[bytes]) -> Iterator[str]:
+def _started(work: Callable[[], None]) -> threading.Thread:
+    (thread := threading.Thread(target=work, daemon=True)).start()
+    return thread
+
+
+def _lines_of(pipe: IO[bytes] | None) -> Iterator[str]:
     with io.BufferedReader(pipe) as reader:  # pyright: ignore[reportArgumentType]
         while line := reader.readline(LONGEST_LINE):
             yield line.decode(errors="replace").rstrip("\r\n")

@@ -18,8 +18,8 @@ from ...engine.search.tree import WIN_SCORE
 from ...engine.settings import ENDLESS, Settings
 from ...engine.support.memory import check_fits
 from ...models.catalogue import load_evaluator
+from .go_command import GoCommand
 from .options import settings_of
-from .server import Go
 
 # The search has no depth to stop at, so each ply that is asked for doubles the simulations.
 SIMULATIONS_AT_DEPTH_0, DEEPEST = 25, 12
@@ -63,7 +63,7 @@ class UciEngine:
             position = position.play_text(word)
         self._position = position
 
-    def search(self, go: Go) -> str | None:
+    def search(self, go: GoCommand) -> str | None:
         """What follows `bestmove`; None if there is no legal move."""
         if (position := self._position) is None:
             raise InputError("there is no position to search: the last one was refused")
@@ -105,7 +105,7 @@ class UciEngine:
             self._send(f"info {figures} pv {' '.join(line)}")
 
 
-def _limits(settings: Settings, go: Go) -> dict[str, Any]:
+def _limits(settings: Settings, go: GoCommand) -> dict[str, Any]:
     numbers, counts = go.numbers, [settings.max_simulations]
     counts += [max(numbers["nodes"], 1)] if "nodes" in numbers else []
     counts += (
@@ -119,7 +119,7 @@ def _limits(settings: Settings, go: Go) -> dict[str, Any]:
     return {"max_simulations": min(counts), "max_time": seconds, "early_stop": stops_early}
 
 
-def _clocks(go: Go) -> dict[int, Clock]:
+def _clocks(go: GoCommand) -> dict[int, Clock]:
     clocks = {}
     for colour, letter in enumerate("wb"):
         if f"{letter}time" in go.numbers:

@@ -1,18 +1,17 @@
 """The UCI server. One thread reads and answers what cannot wait; another does all else in order."""
 
 import logging
-import threading
 import time
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass, field
+from itertools import dropwhile
 from typing import TYPE_CHECKING, Any
 
 from ...engine.errors import InputError, describe
 from ...engine.settings import Settings
-from ...engine.support.declarations import Declaration
 from ...engine.support.limits import LINE_TOO_LONG, LONGEST_LINE
 from ...engine.version import VERSION
+from .go_command import GoCommand
 from .options import first_values, option_lines, parsed_option
 
 if TYPE_CHECKING:
@@ -20,37 +19,11 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-NUMBERS = ("wtime", "btime", "winc", "binc", "movestogo", "depth", "nodes", "mate", "movetime")
+COMMANDS = {
+    *("uci", "debug", "isready", "setoption", "register", "ucinewgame", "position", "go"),
+    *("stop", "ponderhit", "quit"),
+}
 NO_MOVE = "0000"
-
-
-@dataclass
-class Go:
-    """A `go` command, and the news that ends its search."""
-
-    numbers: dict[str, int] = field(default_factory=dict)
-    flags: set[str] = field(default_factory=set)
-    moves: list[str] = field(default_factory=list)  # the only ones to search
-    started: float = field(default_factory=time.perf_counter)
-    stopped: threading.Event = field(default_factory=threading.Event)
-    released: threading.Event = field(default_factory=threading.Event)  # by stop or ponderhit
-
-    @classmethod
-    def parse(cls, words: list[str]) -> "Go":
-        go, remaining = cls(), iter(words)
-        for word in remaining:
-            if word in NUMBERS:  # a GUI may report a clock that has run below zero
-                number = Declaration(0, "", -1e15, 1e15).convert(word, next(remaining, ""))
-                go.numbers[word] = max(number, 0)
-            elif word in ("infinite", "ponder", "searchmoves"):
-                go.flags.add(word)
-            elif "searchmoves" in go.flags:
-                go.moves.append(word)
-        return go
-
-    def stop(self) -> None:
-        self.stopped.set()
-        self.released.set()
 
 
 class UciServer:
@@ -58,12 +31,14 @@ class UciServer:
         self._send, self._options = send, first_values(settings, model)
         self._worker = ThreadPoolExecutor(1)
         self._engine: UciEngine | None = None
-        self._searches: list[tuple[Go, Future[None]]] = []
+        self._searches: list[tuple[GoCommand, Future[None]]] = []
 
     def serve(self, lines: Iterable[str]) -> None:
         """Until `quit`, or until the input has ended and every search with a limit is done."""
         for line in lines:
             words = line.lstrip("\ufeff").split()
+            # Unknown words before a command are skipped, as the specification asks.
+            words = list(dropwhile(lambda word: word not in COMMANDS, words)) or words
             if len(line) > LONGEST_LINE:
                 self._say(LINE_TOO_LONG)
                 # Without their arguments, so that no move is made in an older position.
@@ -111,10 +86,10 @@ class UciServer:
 
     def _start_search(self, words: list[str]) -> None:
         try:
-            go = Go.parse(words)
+            go = GoCommand.parse(words)
         except InputError as error:  # a GUI waits for a move whatever it sent
             self._say(f"{describe(error)}; searching without limits of its own")
-            go = Go()
+            go = GoCommand()
 
         def search() -> None:
             answer = NO_MOVE

@@ -11,25 +11,25 @@ from ...engine.errors import InputError, describe
 from ...engine.records import sgf
 from .library import Library
 from .menu import Menu
-from .tab_state import Desk
-from .tab_view import desk_view
+from .tab_state import TabState
+from .tab_view import tab_view
 from .views import View
-from .work import Choose, News, Thinker, WinRates
+from .work import Choose, News, WinRates, Worker
 
 log = logging.getLogger(__name__)
 
 
 class Tab:
-    def __init__(self, socket: web.WebSocketResponse, desk: Desk, menu: Menu) -> None:
-        self._socket, self._desk, self._rates = socket, desk, WinRates()
+    def __init__(self, socket: web.WebSocketResponse, state: TabState, menu: Menu) -> None:
+        self._socket, self._state, self._rates = socket, state, WinRates()
         self._inbox: asyncio.Queue[str | News] = asyncio.Queue()
         self._loop = asyncio.get_running_loop()
-        self._thinker = Thinker(menu.networks, self._rates, self._receive_news)
+        self._worker = Worker(menu.networks, self._rates, self._receive_news)
 
     @classmethod
     async def serve(cls, socket: web.WebSocketResponse, menu: Menu, library: Library) -> None:
         """Until the tab is closed, which stops its search."""
-        tab = cls(socket, await asyncio.to_thread(Desk, menu, library), menu)
+        tab = cls(socket, await asyncio.to_thread(TabState, menu, library), menu)
         clerk = asyncio.create_task(tab._work_through_inbox())
         try:
             async for message in socket:
@@ -37,7 +37,7 @@ class Tab:
                     tab._inbox.put_nowait(message.data)
         finally:
             clerk.cancel()
-            tab._thinker.close()
+            tab._worker.close()
 
     def _receive_news(self, news: News) -> None:
         with contextlib.suppress(RuntimeError):  # the server has stopped
@@ -47,14 +47,14 @@ class Tab:
         with contextlib.suppress(ConnectionError):
             while True:
                 item = await self._inbox.get()
-                if isinstance(item, News) and item.work and item.work is not self._thinker.work:
+                if isinstance(item, News) and item.work and item.work is not self._worker.work:
                     continue
                 if isinstance(item, News) and item.message:
                     await self._socket.send_json(item.message)
                     continue
                 # In a thread, because a new board's rules have to be compiled.
                 replies = await asyncio.to_thread(self._replies_to, item)
-                self._thinker.take_on(self._desk.work())
+                self._worker.take_on(self._state.work())
                 for reply in replies:
                     await self._socket.send_json(reply)
 
@@ -67,13 +67,13 @@ class Tab:
         except Exception as error:
             log.exception("a request failed")
             replies.append({"type": "error", "text": f"the server failed: {error!r}"})
-        return [*replies, desk_view(self._desk, self._rates)]
+        return [*replies, tab_view(self._state, self._rates)]
 
     def _take_news(self, news: News) -> list[View]:
         if isinstance(news.work, Choose) and news.decision is not None:
-            self._desk.match.take(news.work, news.decision)
+            self._state.match.take(news.work, news.decision)
         elif news.work:
-            self._desk.give_up(news.work)
+            self._state.give_up(news.work)
             raise InputError(news.failure)
         return []
 
@@ -84,15 +84,15 @@ class Tab:
             raise InputError(f"a request must be JSON: {error}") from error
         match request:
             case {"do": "download"}:
-                record = self._desk.record()
+                record = self._state.record()
                 name = f"{record.game.name}-{record.game.size_text}.sgf"
                 return [{"type": "download", "name": name, "text": sgf.dumps(record)}]
             case {"do": "restore", "saved": list(commands)}:
                 for command in commands:
-                    self._desk.obey(command)
+                    self._state.obey(command)
             case {"do": "new"}:
-                self._desk.obey(request)
+                self._state.obey(request)
                 return [{"type": "started"}]
             case _:
-                self._desk.obey(request)
+                self._state.obey(request)
         return []

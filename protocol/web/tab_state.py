@@ -1,6 +1,6 @@
 """All that one tab has in front of it, and the commands that change it.
 
-The server keeps nothing of a closed tab. `saved` gives commands that rebuild the desk, and the
+The server keeps nothing of a closed tab. `saved` gives commands that rebuild the tab, and the
 page sends them back after a reload.
 """
 
@@ -22,7 +22,7 @@ Mode = Literal["play", "analyse", "browse"]
 Command = dict[str, Any]
 
 
-class Desk:
+class TabState:
     """A command either succeeds or raises InputError and changes nothing."""
 
     def __init__(self, menu: Menu, library: Library) -> None:

@@ -1,27 +1,27 @@
-"""A desk as the page draws it. The page decides nothing: it is told what may be done."""
+"""A tab as the page draws it. The page decides nothing: it is told what may be done."""
 
 from ...engine.games import COLOUR_NAMES
 from ...engine.play.line import Line
 from .match import Match
 from .menu import title_of
 from .sheet import Sheet
-from .tab_state import Desk
+from .tab_state import TabState
 from .views import View, board_view, move_view, recorded_rates, recorded_view, verdict_view
 from .work import WinRates
 
 
-def desk_view(desk: Desk, rates: WinRates) -> View:
-    sheet, game = desk.sheet, desk.sheet.line.game
+def tab_view(state: TabState, rates: WinRates) -> View:
+    sheet, game = state.sheet, state.sheet.line.game
     origin = sheet.origin
     view = {
         "type": "view",
-        "mode": desk.mode,
+        "mode": state.mode,
         "game": game.name,
         "title": title_of(game),
         "size": [game.width, game.height],
         "komi": None if game.default_komi is None else sheet.position.komi,
         "board": board_view(sheet),
-        "players": _players(desk.match, sheet),
+        "players": _players(state.match, sheet),
         "turns": [_turn_view(sheet.line, index) for index in range(len(sheet.line.turns))],
         "cursor": sheet.cursor,
         "fork": sheet.fork,
@@ -29,20 +29,20 @@ def desk_view(desk: Desk, rates: WinRates) -> View:
         "finalRate": sheet.verdict and (1 + sheet.verdict.black_value) / 2,
         "origin": origin
         and {"file": origin.file, "number": origin.number, "comment": origin.record.comment},
-        "setup": desk.match.setup.values(),
-        "saved": desk.saved(),
+        "setup": state.match.setup.values(),
+        "saved": state.saved(),
     }
-    if desk.mode == "play":
-        return view | {"play": _play_view(desk.match)}
-    if desk.mode == "browse":
+    if state.mode == "play":
+        return view | {"play": _play_view(state.match)}
+    if state.mode == "browse":
         return view | {
             "hasRecordedSearch": bool(origin and origin.record.policies is not None),
             "recorded": recorded_view(sheet),
             "rates": recorded_rates(sheet),
         }
-    network = desk.network
+    network = state.network
     return view | {
-        "analysis": {"isOn": desk.is_analysing, "network": network},
+        "analysis": {"isOn": state.is_analysing, "network": network},
         "rates": rates.along(network, sheet.line),
     }
 

@@ -94,14 +94,14 @@ def _key(network: str, position: Position) -> object:
     return hash((network, position.game, position.komi, position.trail.digest, position.to_play))
 
 
-class Thinker:
+class Worker:
     """Does one piece of work at a time; taking on another stops it."""
 
     def __init__(self, networks: Networks, rates: WinRates, tell: Callable[[News], None]) -> None:
         self.work: Work | None = None
         self._networks, self._rates, self._tell = networks, rates, tell
         self._stop = threading.Event()
-        self._thread = ThreadPoolExecutor(1, "thinker")
+        self._thread = ThreadPoolExecutor(1, "tab-worker")
         self._session: Session | None = None
         self._prepared: set[tuple[Game, str]] = set()
 

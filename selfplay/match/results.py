@@ -30,7 +30,7 @@ class Entry(NamedTuple):
         return Result(self.number, self.black, self.white, self.black_value)
 
 
-class Ledger:
+class MatchResults:
     """Opens a folder that the caller has locked. A game counts once its line is in the results."""
 
     def __init__(self, folder: Path, terms: dict[str, Any]) -> None:

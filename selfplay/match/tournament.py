@@ -1,4 +1,4 @@
-"""Plays the games that a ledger still lacks, on several threads, and sums them up."""
+"""Plays the games that a match still lacks, on several threads, and sums them up."""
 
 import itertools
 import queue
@@ -10,7 +10,7 @@ from typing import Any
 from .players import Player
 from .ratings import SPRT_BOUND, HeadToHead, ratings
 from .referee import Fixture, PlayedGame, play_games
-from .results import Entry, Ledger
+from .results import Entry, MatchResults
 
 STOP_SECONDS = 1.0
 
@@ -21,11 +21,11 @@ PlayerFactory = Callable[[int], Player]
 def play_match(
     factories: Mapping[str, PlayerFactory],
     fixtures: Iterator[Fixture],
-    ledger: Ledger,
+    results: MatchResults,
     threads: int,
 ) -> Generator[Entry, None, None]:
-    """Yields each game once it is in the ledger. Closing the generator stops all players."""
-    played = {entry.number for entry in ledger.entries}
+    """Yields each game once it is in the results. Closing the generator stops all players."""
+    played = {entry.number for entry in results.entries}
     remaining = (fixture for fixture in fixtures if fixture.number not in played)
     taking, stopped = threading.Lock(), threading.Event()
     news: queue.SimpleQueue[PlayedGame | Exception | None] = queue.SimpleQueue()
@@ -53,7 +53,7 @@ def play_match(
             while (item := news.get()) is not None:
                 if isinstance(item, Exception):
                     raise item
-                yield ledger.add(item)
+                yield results.add(item)
     finally:
         stopped.set()
         for players in lineups:

@@ -90,7 +90,7 @@ def test_bad_input_is_named_and_every_go_gets_an_answer():
         *("nonsense", "setoption name Hsah value 1", "setoption name level value 99"),
         *("position startpos moves e2e5", "go nodes 5", "position fen 8/8 w"),
         *(f"position fen {MATE_IN_ONE} moves a1a8", "go nodes 5"),
-        *(f"position fen {MATE_IN_ONE}", "go infinite"),
+        *(f"unknown words position fen {MATE_IN_ONE}", "joho go infinite"),
     ]
     result = run_plyzero("uci", stdin="\r\n".join(lines))
     causes = ("nonsense", "did you mean Hash", "level must be", "white e2e5", "8 ranks")

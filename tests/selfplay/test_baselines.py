@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from support import position_of
 
-from plyzero.cli.player_specs import parse_entrants
+from plyzero.cli.player_specs import parse_player_specs
 from plyzero.engine.errors import InputError
 from plyzero.engine.games import ConnectFour, ExactGomoku, Gomoku, TicTacToe
 from plyzero.engine.position import Position
@@ -108,8 +108,8 @@ def test_the_rule_based_player_knows_whether_an_overline_wins():
     ],
 )
 def test_a_match_names_them(word, game, kind):
-    (entrant,) = parse_entrants([word], game, Settings())
-    assert isinstance(entrant.make((0,), entrant.can_batch, 1, None), kind)
+    (spec,) = parse_player_specs([word], game, Settings())
+    assert isinstance(spec.make((0,), spec.can_batch, 1, None), kind)
 
 
 @pytest.mark.parametrize(
@@ -123,4 +123,4 @@ def test_a_match_names_them(word, game, kind):
 )
 def test_a_player_refuses_what_it_cannot_play(word, message):
     with pytest.raises(InputError, match=message):
-        parse_entrants([word], RACK, Settings())
+        parse_player_specs([word], RACK, Settings())

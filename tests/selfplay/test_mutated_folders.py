@@ -22,7 +22,7 @@ from plyzero.protocol.web.curves import run_view
 from plyzero.selfplay.loop.config import LoopConfig
 from plyzero.selfplay.loop.folder import RunFolder
 from plyzero.selfplay.loop.schedule import Schedule
-from plyzero.selfplay.match.results import Ledger
+from plyzero.selfplay.match.results import MatchResults
 from plyzero.selfplay.match.tournament import summary
 
 STORED = ROOT / "tests" / "stored"
@@ -87,5 +87,5 @@ def test_a_matchs_folder(folder, results, terms):
     written(folder / "match.json", json.dumps(terms))
     written(folder / "results.jsonl", results)
     with accepted_or_refused(naming=str(folder)):
-        entries = Ledger(folder, TERMS).entries
+        entries = MatchResults(folder, TERMS).entries
         assert summary(entries, [p["name"] for p in TERMS["players"]])["games"] == len(entries)

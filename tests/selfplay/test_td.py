@@ -10,7 +10,7 @@ from matplotlib.image import imread
 from support import ROOT
 from support.toy_games import NoughtsWithBonus, minimax
 
-from plyzero.cli.player_specs import parse_entrants
+from plyzero.cli.player_specs import parse_player_specs
 from plyzero.cli.td import td
 from plyzero.engine.errors import InputError
 from plyzero.engine.games import ConnectFour, TicTacToe
@@ -147,7 +147,9 @@ def test_nothing_is_learned_when_switched_off_in_a_test_or_by_exploring(trained)
 
 def test_a_table_is_a_player_and_an_evaluator(trained):
     path, table = trained[0], ValueTable.load(trained[0], GAME)
-    greedy, searching = parse_entrants([str(path), f"{path},max_simulations=9"], GAME, Settings())
+    greedy, searching = parse_player_specs(
+        [str(path), f"{path},max_simulations=9"], GAME, Settings()
+    )
     assert trial_of(greedy.make((0,), True, 1, None), GAME).score >= 0.85
     assert greedy.evaluator is None and searching.evaluator is not None
 

@@ -1,5 +1,6 @@
 """A GTP Hex program that plays the first empty cell, and misbehaves as Black if told to."""
 
+import subprocess
 import sys
 import time
 
@@ -20,6 +21,11 @@ for line in sys.stdin:
         taken.append(next(cell for cell in cells if cell not in taken))
         reply += taken[-1].upper()
         if words == ["b"]:
+            if fault.startswith("orphan"):
+                is_detached = fault == "orphan apart"
+                child = subprocess.Popen(["sleep", "100"], start_new_session=is_detached)
+                time.sleep(2 * is_detached)
+                sys.exit(f"left {child.pid}")
             if fault == "crash":
                 sys.exit("out of cheese")
             time.sleep(1000 if fault == "hang" else 0)

@@ -13,7 +13,7 @@ from plyzero.engine.position import Position
 from plyzero.engine.settings import Settings
 from plyzero.protocol.gomocup import brain as gomocup
 from plyzero.protocol.gomocup import engine as gomocup_engine
-from plyzero.protocol.gomocup.limits import Limits
+from plyzero.protocol.gomocup.limits import ManagerLimits
 
 PBRAIN = str(Path(sys.executable).with_name("pbrain-plyzero"))
 SIDE = 8
@@ -111,7 +111,7 @@ def test_the_node_limit_an_unordered_overline_and_swap2():
 
 def test_a_move_is_made_in_time_even_if_the_engine_is_still_loading(monkeypatch):
     release = threading.Event()
-    monkeypatch.setattr(gomocup_engine, "Thinker", lambda *_: release.wait())
+    monkeypatch.setattr(gomocup_engine, "GomokuEngine", lambda *_: release.wait())
     monkeypatch.setattr(gomocup, "START_SECONDS", 0)
     four = "".join(f"{x},3,2|" for x in range(4))
     try:
@@ -122,7 +122,7 @@ def test_a_move_is_made_in_time_even_if_the_engine_is_still_loading(monkeypatch)
 
 
 def limits_of(**values):
-    limits = Limits()
+    limits = ManagerLimits()
     for key, value in values.items():
         limits.note(key, str(value))
     return limits

@@ -1,8 +1,9 @@
+import contextlib
 import sys
 
 import psutil
 import pytest
-from support import ROOT, SMALL_BOARD
+from support import ROOT, SMALL_BOARD, wait_until
 
 from plyzero.engine.errors import InputError
 from plyzero.protocol.gtp.client import GtpPlayer
@@ -38,6 +39,14 @@ def test_a_fault_forfeits_one_game_with_its_reason(fault, reason):
     assert (as_black.ending, as_black.black_value) == ("forfeit", -1)
     assert reason in as_black.comment
     assert as_white.ending == "rules"
+
+
+@pytest.mark.parametrize("fault", ["orphan", "orphan apart"])
+def test_a_crash_that_leaves_a_child_is_reported_and_the_child_is_killed(fault):
+    reason, _, child = records_against(fault)[0].comment.partition("; its last words: left ")
+    assert reason.endswith("exited during `genmove b`")
+    with contextlib.suppress(psutil.NoSuchProcess):
+        wait_until(lambda: psutil.Process(int(child)).status() == psutil.STATUS_ZOMBIE, 10)
 
 
 def test_resigning_loses():

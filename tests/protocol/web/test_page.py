@@ -190,13 +190,13 @@ def test_analysis_draws_the_search_and_ends_with_its_tab(page):
     page.keyboard.press("Home")
     page.keyboard.press("Space")
     expect(page.locator("#search-figures")).to_contain_text("/s")
-    assert thinkers()
+    assert workers()
     page.close()
-    wait_until(lambda: not thinkers(), seconds=30)
+    wait_until(lambda: not workers(), seconds=30)
 
 
-def thinkers():
-    return [thread for thread in threading.enumerate() if thread.name.startswith("thinker")]
+def workers():
+    return [thread for thread in threading.enumerate() if thread.name.startswith("tab-worker")]
 
 
 def test_a_match_file_is_browsed_by_keyboard(page):

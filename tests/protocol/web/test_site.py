@@ -56,7 +56,7 @@ def test_other_sites_are_refused(ask, address):
         ("192.0.2.7:80", "127.0.0.1", False),
         ("192.0.2.7:80", "0.0.0.0", True),
         ("elsewhere.invalid", "0.0.0.0", False),
-        ("desk.invalid:80", "desk.invalid", True),
+        ("state.invalid:80", "state.invalid", True),
     ],
 )
 def test_which_hosts_pass(header, listening_on, passes):
