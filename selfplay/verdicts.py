@@ -16,6 +16,7 @@ from ..engine.search.evaluators import Evaluator
 MANNERS: dict[Ending, str] = {
     "resignation": " by resignation",
     "forfeit": " by forfeit",
+    "time": " on time",
     "move limit": " at the move limit",
 }
 

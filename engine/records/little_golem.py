@@ -4,29 +4,33 @@ It has no GM. The first player, who joins the rows, is W in the moves but B in P
 `swap` is a swap of pieces.
 """
 
-from .sgf_syntax import Node
+import re
+
+from .node import Node
 
 OTHER_COLOUR = {"B": "W", "W": "B"}
 
 
-def standardised(nodes: list[Node]) -> list[Node]:
-    """The main line as HexGui would write it. Other dialects pass through."""
-    root, *moves = nodes
-    if "GM" in root or not _is_little_golem(root, moves):
-        return nodes
-    return [
-        root | {"GM": ["11"]},
-        *(
-            {OTHER_COLOUR.get(name, name): _word(values) for name, values in node.items()}
-            for node in moves
-        ),
-    ]
+def standardised(root: Node) -> Node:
+    """The game as HexGui would write it. Other dialects pass through."""
+    if _is_little_golem(root):
+        root.properties["GM"] = ["11"]
+        for node in root.walk():
+            for name in node.properties.keys() & OTHER_COLOUR:
+                move = _move(node.text(name).lower())
+                del node.properties[name]
+                node.properties = {OTHER_COLOUR[name]: [move], **node.properties}
+    return root
 
 
-def _is_little_golem(root: Node, moves: list[Node]) -> bool:
-    is_go = bool(root.keys() & {"KM", "HA", "AB"})
-    return not is_go and bool(root.keys() & {"EV", "SO"}) and (not moves or "W" in moves[0])
+def _is_little_golem(root: Node) -> bool:
+    names = root.properties.keys()
+    if names & {"GM", "KM", "HA", "AB"} or not names & {"EV", "SO"}:
+        return False
+    return not root.children or "W" in root.children[0].properties
 
 
-def _word(values: list[str]) -> list[str]:
-    return ["swap-pieces"] if values[0].strip().lower() == "swap" else values
+def _move(text: str) -> str:
+    if re.fullmatch(r"[a-z]{2}", text):
+        return f"{text[0]}{ord(text[1]) - ord('a') + 1}"
+    return "swap-pieces" if text == "swap" else text

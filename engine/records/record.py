@@ -1,6 +1,6 @@
 """A game that was played, whatever file it came from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from ..games import BLACK, Game, State
 from ..position import Move, Position
 
-Ending = Literal["rules", "resignation", "forfeit", "move limit"]
+Ending = Literal["rules", "resignation", "forfeit", "move limit", "time"]
 Swap = Literal["pieces", "sides"]
 
 
@@ -30,6 +30,7 @@ class GameRecord:
     komi: float | None = None  # None: the game's default
     margin: float | None = None  # Black's lead in points, where it is not the rules' own count
     next_colour: int | None = None  # who moves after the last of `moves`, if the file says
+    sgf: str = field(default="", repr=False)  # all that its file held: variations, notes, ranks
 
     @property
     def komi_or_default(self) -> float:

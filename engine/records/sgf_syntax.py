@@ -1,73 +1,114 @@
-"""SGF's brackets and escapes: text to nodes, and back. The grammar itself is sgfmill's."""
+"""SGF's brackets: text to nodes, and back."""
 
 import re
 from collections.abc import Iterator
 
-from sgfmill import sgf_grammar
-
 from ..errors import InputError
 from ..support.limits import DEEPEST_SGF_NESTING, MOST_SGF_NODES
+from .node import Node
 
-START = re.compile(r"\(\s*;")
-_VALUE = r"\[[^\\\]]*+(?:\\.[^\\\]]*+)*+\]?"
-_UP_TO_BRACKET = re.compile(rf"(?:[^\[()]++|{_VALUE})*+([()]?)", re.DOTALL)
-# Mixed case is left to sgfmill, which reads the old AddBlack as AB.
-_UP_TO_SMALL_NAME = re.compile(
-    rf"((?:[^\[A-Za-z]++|{_VALUE}|[a-z]*+[A-Z][A-Za-z]*+)*+)([a-z]*+)", re.DOTALL
+_ESCAPED = r"[^\\\]]*+(?:\\.[^\\\]]*+)*+"
+# Some servers escape nothing, and write PB[name [bot]].
+_UNESCAPED = r"(?:[^\[\]]++|\[[^\[\]]*+\](?=[^\[]*?\]))*+\]*"
+_NEXT = r"\s*+(?:[\[;()]|[A-Za-z]++\s*+\[|\Z)"
+_TOKEN = re.compile(
+    rf"\s*+(?:([;()])|([A-Za-z]*+)\s*+\[(?:({_ESCAPED})|({_UNESCAPED}))\](?={_NEXT}))", re.DOTALL
 )
+_ROOT_NAME = r"(?i:GM|FF|SZ)\s*+\["
+START = re.compile(r"\(\s*+(?:;|(?=[A-Z]{2}\[[^\]\n]{0,99}\]\s*+[A-Z;]))")
+_NEW_GAME = re.compile(rf"\(\s*+;?(?:\s*+[A-Za-z]*+\[[^\]]{{0,999}}\]){{0,30}}?\s*+{_ROOT_NAME}")
+LINE_WIDTH = 79
 
-Node = dict[str, list[str]]
-Branch = sgf_grammar.Coarse_game_tree
+
+class _BrokenError(InputError):
+    def __init__(self, cause: str, place: int) -> None:
+        super().__init__(cause)
+        self.place = place
 
 
-def main_lines(text: str) -> Iterator[list[Node]]:
-    """Of each game in turn, so that a collection is never in memory as one tree."""
+def roots(text: str) -> Iterator[tuple[Node, str] | InputError]:
+    """Each game's root with its text, or what is wrong with it. One at a time, so that a
+    collection is never in memory as trees."""
     if not (start := START.search(text)):
         raise InputError("no SGF data found")
+    damaged_until = 0
     while start:
-        end = _end_of_game(text, start.start())
-        game = _UP_TO_SMALL_NAME.sub(lambda m: m[1] + m[2].upper(), text[start.start() : end])
+        # A game that lacks its end has swallowed those after it, which are read again one by one.
+        is_bounded = start.start() < damaged_until
+        following = _NEW_GAME.search(text, start.end()) if is_bounded else None
         try:
-            tree = sgf_grammar.parse_sgf_game(game.encode(errors="replace"))
-        except ValueError as error:
-            raise InputError(str(error)) from error
-        yield [
-            {name: list(map(_unescaped, values)) for name, values in node.items()}
-            for node in sgf_grammar.main_sequence_iter(tree)
-        ]
-        start = START.search(text, end)
+            root, end = _parsed(text, start.start(), following.start() if following else len(text))
+        except _BrokenError as error:
+            yield error
+            damaged_until = max(damaged_until, error.place)
+            start = _NEW_GAME.search(text, start.start() + 1)
+        else:
+            yield root, text[start.start() : end]
+            start = START.search(text, end)
 
 
-def branch_of(nodes: list[Node]) -> Branch:
-    branch = Branch()
-    branch.sequence = [
-        {
-            name: [sgf_grammar.escape_text(text.encode(errors="replace")) for text in values]
-            for name, values in node.items()
-        }
-        for node in nodes
-    ]
-    return branch
+def _parsed(text: str, place: int, end: int) -> tuple[Node, int]:
+    above = node = Node()
+    forks: list[Node] = []
+    values: list[str] | None = None
+    count, match = 0, _TOKEN.match
+    while token := match(text, place, end):
+        place = token.end()
+        mark, name, value, unescaped = token.groups()
+        if mark == "(":
+            forks.append(node)
+            if len(forks) > DEEPEST_SGF_NESTING:
+                cause = f"it is nested too deeply: the limit is {DEEPEST_SGF_NESTING:,} levels"
+                raise _BrokenError(cause, place)
+        elif mark == ")":
+            node = forks.pop()
+            if not forks:
+                return _only_child(above, place), place
+        elif mark or (name and node is forks[-1]):  # the first node's semicolon may be missing
+            node, count = Node(node), count + 1
+            if count > MOST_SGF_NODES:
+                raise _BrokenError(f"it is too large: the limit is {MOST_SGF_NODES:,} nodes", place)
+        if mark:
+            values = None
+            continue
+        if name:
+            if not name.isupper():  # old files write AddBlack for AB
+                name = "".join(filter(str.isupper, name)) or name.upper()
+            if name in ("B", "W") and node.has_turn:
+                node = Node(node)
+            values = node.properties.setdefault(name, [])
+        if values is None:
+            raise _BrokenError("unexpected value, which belongs to no property", place)
+        values.append(re.sub(r"[\\\]]", r"\\\g<0>", unescaped) if value is None else value)
+    if ")" not in (rest := text[place:end][:9999]) and len(rest) < 9999:
+        raise _BrokenError("unexpected end of SGF data", place)
+    raise _BrokenError(f"unexpected text {rest.strip()[:30]!r}", place)
 
 
-def text_of(tree: Branch) -> str:
-    return sgf_grammar.serialise_game_tree(tree).decode()
+def _only_child(above: Node, place: int) -> Node:
+    if len(above.children) != 1:
+        raise _BrokenError("it has no root node", place)
+    above.children[0].parent = None
+    return above.children[0]
 
 
-def _end_of_game(text: str, start: int) -> int:
-    depth = 0
-    for match in _UP_TO_BRACKET.finditer(text, start):
-        depth += 1 if match[1] == "(" else -1
-        if depth > DEEPEST_SGF_NESTING:
-            raise InputError(
-                f"it is nested too deeply: the limit is {DEEPEST_SGF_NESTING:,} levels"
-            )
-        if not depth or not match[1]:
-            if text.count(";", start, match.end()) > MOST_SGF_NODES:
-                raise InputError(f"it is too large: the limit is {MOST_SGF_NODES:,} nodes")
-            return match.end()
-    return len(text)
+def text_of(root: Node) -> str:
+    lines, line = [], ""
+    for piece in _pieces(root):
+        if line and len(line) + len(piece) > LINE_WIDTH:
+            lines.append(line)
+            line = ""
+        line += piece
+    return "\n".join([*lines, line, ""])
 
 
-def _unescaped(value: bytes) -> str:
-    return (value if value.isalnum() else sgf_grammar.text_value(value)).decode(errors="replace")
+def _pieces(root: Node) -> Iterator[str]:
+    waiting: list[Node | str] = [")", root, "("]
+    while waiting:
+        if isinstance(node := waiting.pop(), str):
+            yield node
+            continue
+        first, *others = [f"{k}[{']['.join(v)}]" for k, v in node.properties.items()] or [""]
+        yield from (f";{first}", *others)
+        for child in reversed(node.children):
+            waiting += (")", child, "(") if len(node.children) > 1 else (child,)

@@ -6,6 +6,7 @@ from ..errors import IllegalMoveError
 from ..games import State
 from ..position import Move, Position
 from ..support.limits import check_game_length
+from .record import Swap
 
 
 class Transcript:
@@ -14,6 +15,12 @@ class Transcript:
     def __init__(self, start: Position) -> None:
         self._position = start
         self._waiting: list[tuple[Move, Sequence[int], str]] = []
+        self.next_colour: int | None = None  # where it does not follow from the last move
+        self.setup = 0
+        self.swap: Swap | None = None
+
+    def restart(self, position: Position) -> None:
+        self._position, self._waiting = position, []
 
     def state_for(self, colour: int) -> State:
         """In which to read the name of that colour's next move."""
@@ -21,15 +28,16 @@ class Transcript:
             return self._position.state
         return self.position().with_turn(colour).state
 
-    def add(self, move: Move, place: str, others: Sequence[int] = ()) -> None:
+    def add(self, move: Move, place: str = "", others: Sequence[int] = ()) -> None:
         """The `others` must be legal too. `place` begins the message if any is not."""
         self._waiting.append((move, others, place))
+        self.next_colour = None
         check_game_length(self._position.ply + len(self._waiting))
 
     def position(self) -> Position:
         """After all the moves so far. Raises IllegalMoveError."""
         waiting, self._waiting = self._waiting, []
-        if waiting and self._position.game.has_fixed_move_names:
+        if len(waiting) > 1 and self._position.game.has_fixed_move_names:
             moves, others, _ = zip(*waiting, strict=True)
             if end := self._position.after_all(moves, others):
                 self._position, waiting = end, []
@@ -40,5 +48,6 @@ class Transcript:
                     before.check_legal(other)
                 self._position = before.play(action)
             except IllegalMoveError as error:
-                raise IllegalMoveError(f"{place}: {error}") from error
-        return self._position
+                raise IllegalMoveError(f"{place}: {error}" if place else error) from error
+        colour = self.next_colour
+        return self._position if colour is None else self._position.with_turn(colour)

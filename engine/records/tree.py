@@ -1,0 +1,278 @@
+"""A game with its variations and notes: nodes, and what the rules make of them.
+
+    tree = GameTree.new(game)
+    node = tree.play(tree.root, Turn(BLACK, action))   # a cursor is just a node
+    node = tree.play(node, Turn(WHITE, "swap-pieces"))
+    tree.position(node), tree.turn(node), node.parent, node.children, node.path()
+    node.set_text("C", "a comment"), node.promote(), node.delete()
+    tree.result = Result(1.0, "resignation")
+    tree.record(), sgf.tree_of(record), sgf.text_of(tree)
+
+Change moves and set-up stones only through `play` and `set_up`, since positions are cached.
+"""
+
+import re
+from collections.abc import Iterable, Mapping
+from typing import Literal, NamedTuple
+
+from ..errors import IllegalMoveError, InputError
+from ..games import BLACK, WHITE, Game, colour_sign
+from ..position import Move, Position
+from ..support.limits import check_game_length
+from . import game_info
+from .game_info import COLOUR_LETTERS, Result
+from .node import Node, Properties
+from .record import Ending, GameRecord, Swap
+from .transcript import Transcript
+
+Word = Literal["pass", "swap-pieces", "swap-sides", "resign", "forfeit"]
+SWAPS: dict[int | Word, Swap] = {"swap-pieces": "pieces", "swap-sides": "sides"}
+LOSING: dict[int | Word, Ending] = {"resign": "resignation", "forfeit": "forfeit"}
+SETUP_NAMES = {None: "AE", BLACK: "AB", WHITE: "AW"}
+
+
+class Turn(NamedTuple):
+    """What a player did. Where the rules have a pass, as in Go, it is read as that action.
+
+    After "swap-pieces" the stone is transposed and white, and Black moves. After "swap-sides" it
+    stays, and White moves. Either is White's turn.
+    """
+
+    colour: int
+    action: int | Word
+
+
+class GameTree:
+    """Every method either succeeds, or raises InputError and changes nothing. Either colour may
+    move at any time, also after the end: whose turn it is and when play stops is not its affair."""
+
+    def __init__(self, root: Node, game: Game | None = None) -> None:
+        self.root, self.game = root, game or game_info.game_of(root)
+
+    @classmethod
+    def new(cls, game: Game, komi: float | None = None) -> "GameTree":
+        tree = cls(game_info.root_for(game), game)
+        tree.komi = komi
+        return tree
+
+    @property
+    def komi(self) -> float | None:
+        """None if the game does not state it."""
+        return game_info.komi_of(self.root, self.game)
+
+    @komi.setter
+    def komi(self, komi: float | None) -> None:
+        if self.game.default_komi is not None and komi != self.komi:
+            self.root.set_text("KM", "" if komi is None else f"{komi:g}")
+            for node in self.root.walk():
+                node.known_position = None
+
+    @property
+    def result(self) -> Result:
+        """What the root states, which is of the main line. `Result()` removes it."""
+        return Result.parse(self.root.text("RE"))
+
+    @result.setter
+    def result(self, result: Result) -> None:
+        if result != self.result:
+            self.root.set_text("RE", str(result))
+
+    def main_line(self) -> list[Node]:
+        return list(self.root.onward())
+
+    def turn(self, node: Node) -> Turn | None:
+        """None for a node of set-up stones or notes."""
+        if node.known_turn is None and node.has_turn:
+            fixed = self.game.has_fixed_move_names
+            self._read_turn(node, Transcript(self.start() if fixed else self.position(node.parent)))
+        return node.known_turn
+
+    def start(self) -> Position:
+        """Before the root's set-up stones."""
+        return Position.start(self.game, self.komi)
+
+    def position(self, node: Node | None) -> Position:
+        """After the node. Raises InputError if a file's variation has an illegal move."""
+        unknown = []
+        while node and node.known_position is None:
+            unknown.append(node)
+            node = node.parent
+        position = node.known_position if node else self.start()
+        if unknown:
+            transcript = Transcript(position)
+            for each in reversed(unknown):
+                self._follow(transcript, each)
+            position = unknown[0].known_position = transcript.position()
+        return position
+
+    def find(self, node: Node, turn: Turn) -> Node | None:
+        """The child that makes this turn."""
+        if turn.action == "pass" and self.game.pass_action is not None:
+            turn = Turn(turn.colour, self.game.pass_action)
+        for child in node.children:
+            try:
+                if not child.has_setup and self.turn(child) == turn:
+                    return child
+            except InputError:
+                continue
+        return None
+
+    def play(self, node: Node, turn: Turn) -> Node:
+        """The child that makes this turn; if there was none, a new one after the others."""
+        if child := self.find(node, turn):
+            self.position(child)
+            return child
+        colour, action = turn
+        if action == "pass" and self.game.pass_action is not None:
+            action = self.game.pass_action
+        if isinstance(action, str):
+            text = action
+        else:
+            before = self.position(node).with_turn(colour)
+            before.check_legal(action := int(action))
+            text = self.game.format_sgf_move(before.state, action)
+        return self._added(node, {COLOUR_LETTERS[colour]: [text]}, Turn(colour, action))
+
+    def set_up(self, node: Node, stones: Mapping[int, int | None], to_play: int | None) -> Node:
+        """A new child that gives each of these cells (actions) a colour, or empties it."""
+        properties: Properties = {} if to_play is None else {"PL": [COLOUR_LETTERS[to_play]]}
+        state = self.position(node).state
+        for action, colour in stones.items():
+            point = self.game.format_sgf_move(state, action)
+            properties.setdefault(SETUP_NAMES[colour], []).append(point)
+        return self._added(node, properties)
+
+    def record(self, end: Node | None = None) -> GameRecord:
+        """The main line, or the line that ends at `end`. Set-up stones in the middle of it make
+        all before them part of the set-up."""
+        main_line = self.main_line()
+        nodes = end.path() if end else main_line
+        check_game_length(sum(node.has_turn for node in nodes))
+        result = self.result if nodes[-1] is main_line[-1] else Result()
+        transcript, turns = Transcript(self.start()), 0
+        for node in nodes:
+            turns += node.has_turn
+            turn = self._follow(transcript, node, f"move {turns}")
+            # Benzene's winners resign too.
+            if turn and turn.action in LOSING and not transcript.position().is_over:
+                result = Result(float(-colour_sign(turn.colour)), LOSING[turn.action])
+        position = transcript.position()
+        # The players' own count knows of dead stones.
+        if position.is_over and not (self.game.encoding.ownership and result[0] is not None):
+            result = Result(position.black_value)
+        return GameRecord(
+            self.game,
+            position.moves,
+            **result._asdict(),
+            black=self.root.text("PB"),
+            white=self.root.text("PW"),
+            comment=self.root.text("GC"),
+            setup=transcript.setup,
+            swap=transcript.swap,
+            komi=self.komi,
+            next_colour=transcript.next_colour,
+        )
+
+    def _added(self, parent: Node, properties: Properties, turn: Turn | None = None) -> Node:
+        child = Node(parent, properties)
+        child.known_turn = turn
+        try:
+            self.position(child)
+        except InputError:
+            child.delete()
+            raise
+        return child
+
+    def _follow(self, transcript: Transcript, node: Node, place: str = "") -> Turn | None:
+        if node.has_setup:
+            transcript.restart(_set_up(transcript.position(), node))
+            transcript.setup, transcript.swap = transcript.position().ply, None
+            transcript.next_colour = _next_mover(node)
+        try:
+            turn = node.known_turn or self._read_turn(node, transcript)
+        except InputError as error:
+            raise InputError(f"{place}: {error}" if place else error) from error
+        if turn is None or turn.action in LOSING:
+            pass
+        elif turn.action == "pass":
+            transcript.next_colour = 1 - turn.colour
+        elif isinstance(turn.action, str):
+            _swap(transcript, SWAPS[turn.action], node, place)
+        else:
+            transcript.add(Move(turn.colour, turn.action), place)
+        if "PL" in node.properties and (letter := node.text("PL").upper()[:1]) in ("B", "W"):
+            transcript.next_colour = COLOUR_LETTERS.index(letter)
+        return turn
+
+    def _read_turn(self, node: Node, transcript: Transcript) -> Turn | None:
+        if not node.has_turn:
+            return None
+        colour = BLACK if "B" in node.properties else WHITE
+        word = (text := node.text(COLOUR_LETTERS[colour])).lower()
+        action: int | Word
+        if word in ("", "pass"):
+            action = "pass" if self.game.pass_action is None else self.game.pass_action
+        elif word in ("resign", "forfeit"):
+            action = word
+        elif word.startswith("swap"):
+            colour, action = WHITE, self._swap_meant(word, node)
+        else:
+            action = self.game.parse_sgf_move(transcript.state_for(colour), text)
+        node.known_turn = Turn(colour, action)
+        return node.known_turn
+
+    def _swap_meant(self, word: str, node: Node) -> Word:
+        """Benzene's scripts and HexGui up to 0.9 write swap-pieces for a swap of sides."""
+        program = self.root.text("AP")
+        if word != "swap-pieces" or re.match(r"HexGui:0\.\d(?!\d)", program):
+            return "swap-sides"
+        is_white_next = bool(node.children) and _next_mover(node.children[0]) == WHITE
+        return "swap-sides" if is_white_next and not program else "swap-pieces"
+
+
+def _next_mover(node: Node) -> int | None:
+    """Of the first turn from this node onward."""
+    return next((int("B" not in each.properties) for each in node.onward() if each.has_turn), None)
+
+
+def _swap(transcript: Transcript, swap: Swap, node: Node, place: str) -> None:
+    position, place = transcript.position(), f"{place}: " if place else "illegal move: "
+    is_second = position.ply == 1 and position.moves[0].colour == BLACK
+    if not is_second or [n.has_turn + 2 * n.has_setup for n in _acts(node.path())] != [1, 1]:
+        raise IllegalMoveError(f"{place}a swap must be the answer to Black's first move")
+    game = position.game
+    if swap == "pieces":
+        if (image := game.colour_swapped(position.moves[0].action)) is None:
+            raise IllegalMoveError(f"{place}pieces cannot be swapped on a {game.size_text} board")
+        transcript.restart(Position.start(game, position.komi))
+        transcript.add(Move(WHITE, image))
+    transcript.swap = swap
+
+
+def _acts(nodes: Iterable[Node]) -> list[Node]:
+    return [node for node in nodes if node.has_turn or node.has_setup]
+
+
+def _set_up(position: Position, node: Node) -> Position:
+    game = position.game
+    stones: dict[int, int | None] = {action: colour for colour, action in position.moves}
+    if game.encoding.ownership and (board := game.stones(position.state)) is not None:
+        stones = {cell: int(sign < 0) for cell, sign in enumerate(board.flat) if sign}
+    for colour, name in SETUP_NAMES.items():
+        for word in filter(None, map(str.strip, node.properties.get(name, ()))):
+            for point in _points_in(word):
+                stones[game.parse_sgf_move(position.state, point)] = colour
+    transcript = Transcript(Position.start(game, position.komi))
+    for action, colour in stones.items():
+        if colour is not None:
+            transcript.add(Move(colour, action), "set-up")
+    return transcript.position()
+
+
+def _points_in(word: str) -> list[str]:
+    """`aa:bc` is a rectangle."""
+    if not re.fullmatch(r"[a-z]{2}:[a-z]{2}", word):
+        return [word]
+    spans = (sorted(map(ord, pair)) for pair in zip(*word.split(":"), strict=True))
+    columns, rows = ([chr(code) for code in range(low, high + 1)] for low, high in spans)
+    return [column + row for row in rows for column in columns]
