@@ -14,7 +14,7 @@ import psutil
 from plyzero.engine.games import make_game
 from plyzero.engine.runtime import configure_jax
 from plyzero.models.catalogue import load_model
-from plyzero.models.model import Model
+from plyzero.models.resnet.model import Model
 from plyzero.protocol.gtp.client import GtpProcess
 
 PATIENCE_SECONDS = 600

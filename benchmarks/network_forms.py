@@ -6,8 +6,8 @@ import jax
 
 from plyzero.engine.games import Hex
 from plyzero.models.catalogue import load_model
+from plyzero.models.resnet.architecture import Execution
 from plyzero.models.resnet.evaluator import NativeEvaluator, NetworkEvaluator
-from plyzero.models.resnet.network import Execution
 from plyzero.models.resnet.tuning import candidates
 from plyzero.selfplay.bench import speed
 

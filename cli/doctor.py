@@ -18,7 +18,7 @@ from ..engine.runtime import available_cores
 from ..engine.settings import Settings
 from ..engine.support.files import cache_folder
 from ..engine.version import VERSION
-from ..models.model import Model
+from ..models.catalogue import load_weights
 from ..models.resnet.tuning import processor_name
 from ..models.tabular.table import ValueTable, is_table
 from ..protocol.gtp.engine import Engine
@@ -84,9 +84,7 @@ def _training(engine: Engine) -> str:
     if is_table(path):
         table = ValueTable.load(path, game)
         return f"a table of {len(table)} states; games {table.games}"
-    network = Model.load(path, game)
-    amounts = ", ".join(f"{name} {value}" for name, value in network.provenance.items())
-    return f"{network.architecture}; {amounts}"
+    return load_weights(str(path), game).describe()
 
 
 def _game_word(word: str, board: Game) -> str:

@@ -13,8 +13,8 @@ from ..engine.games import make_game
 from ..engine.records.formats import read_files
 from ..engine.support.files import check_writable
 from ..models.catalogue import load_model
-from ..models.model import Model
-from ..models.resnet.network import Architecture
+from ..models.resnet.architecture import Architecture
+from ..models.resnet.model import Model
 from ..models.training import Trainer, TrainingConfig
 from ..selfplay.replay import ReplayWindow, by_game
 from . import options

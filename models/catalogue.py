@@ -10,12 +10,16 @@ from pathlib import Path
 from ..engine.errors import InputError
 from ..engine.games import Game
 from ..engine.search.evaluators import Evaluator, GuessEvaluator, PlayoutEvaluator
-from .model import Model
-from .resnet.network import Architecture
+from ..engine.support.tensors import header_of
+from .interface import NAME_KEY, Weights
+from .resnet.architecture import Architecture
+from .resnet.model import Model
 from .tabular.evaluator import TableEvaluator
 from .tabular.table import ValueTable, is_table
 
 log = logging.getLogger(__name__)
+
+ARCHITECTURES: tuple[type[Weights], ...] = (Model,)
 
 SHIPPED_FOLDER = Path(__file__).parent / "weights"
 SUFFIX = ".safetensors"
@@ -44,12 +48,34 @@ def find_model(name: str, game: Game) -> Path:
     return path
 
 
+def architecture_of(path: Path) -> type[Weights]:
+    """Told by the file's suffix, or else by its header. A header that names none is a ResNet's."""
+    for architecture in ARCHITECTURES:
+        if path.name.lower().endswith(architecture.suffixes):
+            return architecture
+    name = header_of(path).get(NAME_KEY, Model.name)
+    for architecture in ARCHITECTURES:
+        if name == architecture.name:
+            return architecture
+    raise InputError(f"{path} holds a network of an unknown kind, {name!r:.40}; upgrade plyzero")
+
+
+def load_weights(name: str, game: Game) -> Weights:
+    path = find_model(name, game)
+    return architecture_of(path).load(path, game)
+
+
 def load_model(name: str | None, game: Game) -> Model:
-    """None names the game's shipped network or, with a warning, an untrained one."""
+    """One that can be trained. None names the shipped one or, with a warning, an untrained one."""
     if not name and game.family not in shipped_names(game):
         log.warning(f"no network ships for {game.name}, so an untrained one is used")
         return Model.random(game, Architecture())
-    return Model.load(find_model(name or game.family, game), game)
+    path = find_model(name or game.family, game)
+    if (architecture := architecture_of(path)) is not Model:
+        raise InputError(
+            f"{path} is a {architecture.name} network; this needs one of plyzero's own"
+        )
+    return Model.load(path, game)
 
 
 def load_evaluator(name: str | None, game: Game) -> Evaluator:
@@ -57,7 +83,7 @@ def load_evaluator(name: str | None, game: Game) -> Evaluator:
     if name and is_table(path := find_model(name, game)):
         return TableEvaluator.of(ValueTable.load(path, game))
     if name or game.family in shipped_names(game):
-        return load_model(name, game).evaluator()
+        return load_weights(name or game.family, game).evaluator()
     if type(game).guess is not Game.guess:
         log.warning(f"no network ships for {game.name}, so the search only counts material")
         return GuessEvaluator()

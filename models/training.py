@@ -20,9 +20,10 @@ from ..engine.support.compiling import compiled
 from ..engine.support.declarations import Declared, setting
 from ..engine.support.devices import AXIS, SHARED, SPLIT, across, local_mesh, on_cpu, place
 from ..engine.support.memory import check_fits, sized_by
-from .model import Model
+from .resnet.architecture import Params, in_chunks
 from .resnet.losses import Examples, Losses, loss, transformed
-from .resnet.network import Network, Params, in_chunks
+from .resnet.model import Model
+from .resnet.network import Network
 from .resnet.tuning import training_execution
 
 SIZING_SETTINGS = "batch_size, blocks or channels"

@@ -15,8 +15,8 @@ from plyzero.engine.records import packed
 from plyzero.engine.records.formats import read_records
 from plyzero.engine.search.raw_evaluation import raw_evaluation_of
 from plyzero.engine.support.tensors import HEADER_KEY, header_of
-from plyzero.models import model
 from plyzero.models.catalogue import load_evaluator
+from plyzero.models.resnet import model
 from plyzero.models.tabular import table
 from plyzero.selfplay.loop import folder
 from plyzero.selfplay.loop.config import LoopConfig

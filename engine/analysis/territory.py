@@ -7,7 +7,6 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
-from scipy import ndimage
 
 from ..games import Game, State, colour_sign
 from ..games.interface import Cell
@@ -87,8 +86,20 @@ class Outlooks:
 
 def chains_of(stones: np.ndarray) -> list[np.ndarray]:
     """A mask for each set of touching stones of one colour."""
-    labelled = (np.asarray(ndimage.label(stones == sign)[0]) for sign in (1, -1))  # pyright: ignore[reportIndexIssue]
-    return [labels == label for labels in labelled for label in range(1, labels.max() + 1)]
+    chains = []
+    for left in (stones == 1, stones == -1):
+        while left.any():
+            chain = np.arange(left.size).reshape(left.shape) == left.argmax()
+            while (further := left & _widened(chain)).sum() > chain.sum():
+                chain = further
+            chains.append(chain)
+            left &= ~chain
+    return chains
+
+
+def _widened(cells: np.ndarray) -> np.ndarray:
+    framed = np.pad(cells, 1)
+    return cells | framed[2:, 1:-1] | framed[:-2, 1:-1] | framed[1:-1, 2:] | framed[1:-1, :-2]
 
 
 @compiled(static_argnums=(0, 1))

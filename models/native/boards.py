@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from ...engine.support.native.assembly import (
     FLOAT,
+    INDEX,
     INT,
     Assembler,
     Value,
@@ -28,13 +29,14 @@ class Board(NamedTuple):
     """Channels for each cell, row by row."""
 
     start: Value
-    rows: int
-    columns: int
+    rows: Value
+    columns: Value
     channels: int
-    pitch: int  # cells from one row to the next
+    pitch: Value  # cells from one row to the next
 
     def place(self, code: Assembler, row: Value, column: Value) -> Value:
-        return code.at(self.start, (row, self.pitch * self.channels), (column, self.channels))
+        above = code.product(row, self.pitch)
+        return code.at(self.start, (above, self.channels), (column, self.channels))
 
     @contextlib.contextmanager
     def cells(self, code: Assembler) -> Iterator[tuple[Value, Value]]:
@@ -47,6 +49,33 @@ class Board(NamedTuple):
 
     def load(self, code: Assembler, place: Value, offset: int) -> Value:
         return code.load(code.at(place, (offset, 1)), vector(FLOAT, lanes_for(self.channels)))
+
+
+class Grid(NamedTuple):
+    """The board's size, which is read at run time so that one function serves every size."""
+
+    rows: Value
+    columns: Value
+
+    @classmethod
+    def of(cls, code: Assembler, argument: int) -> "Grid":
+        """From an argument of [batch, rows, columns, channels]."""
+        return cls(code.length(argument, 1), code.length(argument, 2))
+
+    def plain(self, code: Assembler, array: Value, index: Value, channels: int) -> Board:
+        """One board of a batch."""
+        start = code.at(array, (index, code.product(*self, channels)))
+        return Board(start, *self, channels, self.columns)
+
+    def framed(self, code: Assembler, frame: Value, channels: int) -> Board:
+        """Inside a border, in an array of `framed_cells`."""
+        pitch = code.ops.add(self.columns, INDEX(1))
+        return Board(code.at(frame, (pitch, channels), (1, channels)), *self, channels, pitch)
+
+
+def framed_cells(rows: int, columns: int) -> int:
+    """One column serves as both borders."""
+    return (rows + 2) * (columns + 1) + 1
 
 
 def map_cells(
@@ -63,9 +92,9 @@ def copy_board(code: Assembler, source: Board, target: Board) -> None:
     map_cells(code, source, target, lambda _, floats: floats)
 
 
-def clear(code: Assembler, array: Value, words: int) -> None:
+def clear(code: Assembler, array: Value, words: int, times: Value = 1) -> None:
     lanes = lanes_for(words)
-    with code.loop(words // lanes) as index:
+    with code.loop(code.product(times, words // lanes)) as index:
         code.store(code.at(array, (index, lanes)), vector(INT, lanes)(None))
 
 

@@ -9,8 +9,8 @@ import numpy as np
 from jax import Array
 
 from ...engine.support.native.assembly import Handler
-from .boards import add_to_cells, clear, copy_board, padded, sum_cells
-from .layer import Layer, add_convolution, add_gradients
+from .boards import Grid, add_to_cells, clear, copy_board, framed_cells, padded, sum_cells
+from .layer import Layer, add_convolution, add_gradients, note_words
 
 
 def convolve(planes: Array, kernel: Array, offsets: Array, cells: range, rectifies: bool) -> Array:
@@ -31,8 +31,10 @@ def widened(array: Any, axes: int) -> Any:
 
 @partial(jax.custom_vjp, nondiff_argnums=(3, 4))
 def _convolve(planes: Array, kernel: Array, offsets: Array, cells: range, rectifies: bool) -> Array:
-    layer = _layer(planes, kernel, cells, rectifies)
-    results = ((*planes.shape[:3], layer.outputs), (layer.frame_words,), (layer.note_words,))
+    (count, rows, columns, inputs), outputs = planes.shape, kernel.shape[-1]
+    layer = Layer(inputs, outputs, cells, rectifies)
+    results = ((count, rows, columns, outputs), (framed_cells(rows, columns), outputs))
+    results += ((note_words(rows * columns, inputs),),)
     return call_native(_forward_handler(layer), results, planes, kernel, offsets)[0]
 
 
@@ -42,9 +44,10 @@ def _forward(planes: Array, kernel: Array, *others: Any) -> tuple[Any, tuple[Arr
 
 def _backward(cells: range, rectifies: bool, saved: tuple[Array, Array], gradient: Array) -> Any:
     planes, kernel = saved
-    layer = _layer(planes, kernel, cells, rectifies)
-    results = (planes.shape, kernel.shape, (len(planes), layer.outputs))
-    results += ((layer.frame_words,), (2 * layer.area,))
+    (count, rows, columns, inputs), outputs = planes.shape, kernel.shape[-1]
+    layer = Layer(inputs, outputs, cells, rectifies)
+    results = (planes.shape, kernel.shape, (count, outputs))
+    results += ((framed_cells(rows, columns), outputs), (2 * rows * columns,))
     return tuple(call_native(_backward_handler(layer), results, planes, kernel, gradient)[:3])
 
 
@@ -57,14 +60,9 @@ def call_native(name: str, shapes: Any, *arguments: Array) -> Any:
     return jax.ffi.ffi_call(name, results, vmap_method="sequential")(*arguments)
 
 
-def _layer(planes: Array, kernel: Array, cells: range, rectifies: bool) -> Layer:
-    _, rows, columns, inputs = planes.shape
-    return Layer(rows, columns, inputs, kernel.shape[-1], cells, rectifies)
-
-
 def _name(job: str, layer: Layer) -> str:
-    sizes = (layer.rows, layer.columns, layer.inputs, layer.outputs, len(layer.cells))
-    return "_".join(map(str, ("plyzero", job, *sizes, layer.rectifies)))
+    sizes = (layer.inputs, layer.outputs, len(layer.cells), layer.rectifies)
+    return "_".join(map(str, ("plyzero", job, *sizes)))
 
 
 @cache
@@ -72,14 +70,13 @@ def _forward_handler(layer: Layer) -> str:
     code = Handler(_name("layer", layer))
     planes, kernel, offsets = map(code.argument, range(3))
     result, frame, notes = map(code.result, range(3))
+    grid = Grid.of(code, 0)
     with code.loop(code.batch_size()) as index:
-        source, target = (
-            layer.plain(code.at(array, (index, layer.area * channels)), channels)
-            for array, channels in ((planes, layer.inputs), (result, layer.outputs))
-        )
-        clear(code, frame, layer.frame_words)
-        framed = layer.framed(code, frame)
+        source = grid.plain(code, planes, index, layer.inputs)
+        clear(code, frame, layer.outputs, code.length(1, 0, of_result=True))
+        framed = grid.framed(code, frame, layer.outputs)
         add_convolution(code, layer, source, kernel, framed, notes)
+        target = grid.plain(code, result, index, layer.outputs)
         add_to_cells(code, framed, code.at(offsets, (index, layer.outputs)), target)
     return code.register()
 
@@ -89,15 +86,17 @@ def _backward_handler(layer: Layer) -> str:
     code = Handler(_name("layer_gradients", layer))
     planes, kernel, gradients = map(code.argument, range(3))
     planes_gradient, kernel_gradient, offsets_gradient, frame, places = map(code.result, range(5))
-    clear(code, frame, layer.frame_words)
+    grid = Grid.of(code, 0)
+    framed = grid.framed(code, frame, layer.outputs)
+    clear(code, frame, layer.outputs, code.length(3, 0, of_result=True))
     clear(code, kernel_gradient, layer.kernel_words)
     with code.loop(code.batch_size()) as index:
-        step = (index, layer.area * layer.inputs)
-        source, framed = layer.plain(code.at(planes, step), layer.inputs), layer.framed(code, frame)
-        arriving = code.at(gradients, (index, layer.area * layer.outputs))
-        copy_board(code, layer.plain(arriving, layer.outputs), framed)
+        source, source_gradient = (
+            grid.plain(code, array, index, layer.inputs) for array in (planes, planes_gradient)
+        )
+        copy_board(code, grid.plain(code, gradients, index, layer.outputs), framed)
         sum_cells(code, framed, code.at(offsets_gradient, (index, layer.outputs)))
-        clear(code, source_gradient := code.at(planes_gradient, step), layer.area * layer.inputs)
-        results = (source_gradient, kernel_gradient)
+        clear(code, source_gradient.start, layer.inputs, code.product(*grid))
+        results = (source_gradient.start, kernel_gradient)
         add_gradients(code, layer, source, kernel, framed, results, places)
     return code.register()

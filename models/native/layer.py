@@ -30,37 +30,25 @@ class Register(NamedTuple):
     """Some outputs of one of the kernel's cells, as offsets in words."""
 
     in_kernel: int  # from the weights of an input channel
-    in_frame: int  # from the input's cell
+    rows_down: int  # from the input's cell
+    in_row: int
+
+    def in_frame(self, code: Assembler, frame: Board, cell: Value) -> Value:
+        return code.at(cell, (frame.pitch, self.rows_down * frame.channels), (self.in_row, 1))
 
 
 @dataclass(frozen=True)
 class Layer:
     """Its kernel is [cells, inputs, outputs], and both counts are padded."""
 
-    rows: int
-    columns: int
     inputs: int
     outputs: int
     cells: range  # of a 3x3 window
     rectifies: bool = True  # negative inputs count as zero
 
     @property
-    def area(self) -> int:
-        return self.rows * self.columns
-
-    @property
     def kernel_words(self) -> int:
         return len(self.cells) * self.inputs * self.outputs
-
-    @property
-    def frame_words(self) -> int:
-        """One column serves as both borders."""
-        return ((self.rows + 2) * (self.columns + 1) + 1) * self.outputs
-
-    @property
-    def note_words(self) -> int:
-        """Enough for any layer with no more inputs."""
-        return LISTS_WORDS + 2 * self.area * (MASKS + self.inputs // CHANNEL_MULTIPLE)
 
     @property
     def span(self) -> int:
@@ -71,19 +59,13 @@ class Layer:
         """Whether each input has any effect. A NaN has, so that a diverged run shows."""
         return code.ops.fcmp_unordered(">" if self.rectifies else "!=", inputs, inputs.type(None))
 
-    def plain(self, start: Value, channels: int) -> Board:
-        return Board(start, self.rows, self.columns, channels, self.columns)
-
-    def framed(self, code: Assembler, frame: Value) -> Board:
-        start = code.at(frame, (self.columns + 2, self.outputs))
-        return Board(start, self.rows, self.columns, self.outputs, self.columns + 1)
-
     def groups(self, spared: int) -> list[list[Register]]:
         """All that one input touches, in equal parts that leave `spared` registers free."""
         registers = [
             Register(
                 index * self.inputs * self.outputs + channel,
-                ((1 - cell // 3) * (self.columns + 1) + 1 - cell % 3) * self.outputs + channel,
+                1 - cell // 3,
+                (1 - cell % 3) * self.outputs + channel,
             )
             for index, cell in enumerate(self.cells)
             for channel in range(0, self.outputs, lanes_for(self.outputs))
@@ -93,16 +75,22 @@ class Layer:
         return [registers[k * total // count : (k + 1) * total // count] for k in range(count)]
 
 
+def note_words(cells: int, inputs: int) -> int:
+    """Enough for any layer with no more inputs."""
+    return LISTS_WORDS + 2 * cells * (MASKS + inputs // CHANNEL_MULTIPLE)
+
+
 def add_convolution(
     code: Assembler, layer: Layer, source: Board, kernel: Value, target: Board, notes: Value
 ) -> None:
-    """Adds to the framed `target`. `notes` has room for `Layer.note_words`."""
+    """Adds to the framed `target`. `notes` has room for `note_words`."""
     ops, span = code.ops, layer.span
     lists = _cells_by_count(code, layer, source, target, notes)
     for group in layer.groups(spared=2):
         with code.loop(span + 1) as count, code.linked(code.at(lists, (count, 2))) as note:
             inputs, outputs = (code.load(code.at(note, (k, 2)), POINTER) for k in (INPUTS, OUTPUTS))
-            sums = [code.variable(target.load(code, outputs, offset)) for _, offset in group]
+            places = [register.in_frame(code, target, outputs) for register in group]
+            sums = [code.variable(target.load(code, place, 0)) for place in places]
             with (
                 code.loop(layer.inputs // span) as part,
                 code.set_bits(code.load(code.at(note, (MASKS, 2), (part, 2)), INDEX)) as bit,
@@ -110,10 +98,10 @@ def add_convolution(
                 entry = code.load(code.at(inputs, (part, span), (bit, 1)), FLOAT)
                 entry = code.spread(entry, lanes_for(layer.outputs))
                 weights = code.at(kernel, (part, span * layer.outputs), (bit, layer.outputs))
-                for (offset, _), total in zip(group, sums, strict=True):
+                for (offset, *_), total in zip(group, sums, strict=True):
                     code.add_product(total, entry, target.load(code, weights, offset))
-            for (_, offset), total in zip(group, sums, strict=True):
-                code.store(code.at(outputs, (offset, 1)), ops.load(total))
+            for place, total in zip(places, sums, strict=True):
+                code.store(place, ops.load(total))
 
 
 def add_gradients(
@@ -135,7 +123,7 @@ def add_gradients(
         count = _list_cells(code, layer, source, gradient, channel, places)
         weights, changes = (code.at(k, (channel, layer.outputs)) for k in (kernel, kernel_gradient))
         for group in layer.groups(spared=4):
-            sums = [code.variable(gradient.load(code, changes, offset)) for offset, _ in group]
+            sums = [code.variable(gradient.load(code, changes, offset)) for offset, *_ in group]
             with code.loop(count) as item:
                 here, in_frame = (
                     ops.zext(code.load(code.at(places, (item, 2), (word, 1)), INT), INDEX)
@@ -146,14 +134,14 @@ def add_gradients(
                 # Two sums, so that each addition need not wait for the one before.
                 dots = [code.variable(entry.type(None)) for _ in range(2)]
                 for index, (register, total) in enumerate(zip(group, sums, strict=True)):
-                    arriving = gradient.load(code, around, register.in_frame)
+                    arriving = gradient.load(code, register.in_frame(code, gradient, around), 0)
                     code.add_product(total, entry, arriving)
                     weight = gradient.load(code, weights, register.in_kernel)
                     code.add_product(dots[index % 2], weight, arriving)
                 dot = code.sum_of_lanes(ops.fadd(*map(ops.load, dots)))
                 address = code.at(source_gradient, (here, 1))
                 code.store(address, ops.fadd(code.load(address, FLOAT), dot))
-            for (offset, _), total in zip(group, sums, strict=True):
+            for (offset, *_), total in zip(group, sums, strict=True):
                 code.store(code.at(changes, (offset, 1)), ops.load(total))
 
 
@@ -167,7 +155,8 @@ def _cells_by_count(
     span, size = layer.span, 2 * (MASKS + layer.inputs // layer.span)
     clear(code, lists := notes, LISTS_WORDS)
     with source.cells(code) as (row, column):
-        note = code.at(notes, (LISTS_WORDS, 1), (row, size * layer.columns), (column, size))
+        above = code.product(row, source.columns)
+        note = code.at(notes, (LISTS_WORDS, 1), (above, size), (column, size))
         inputs, outputs = (board.place(code, row, column) for board in (source, target))
         with code.loop(layer.inputs // span) as part:
             floats = code.load(code.at(inputs, (part, span)), vector(FLOAT, span))
@@ -191,7 +180,7 @@ def _list_cells(
     ops, count = code.ops, code.variable(INDEX(0))
     with source.cells(code) as (row, column):
         here, in_frame = (
-            ops.mul(ops.add(ops.mul(row, INDEX(board.pitch)), column), INDEX(board.channels))
+            code.product(ops.add(ops.mul(row, board.pitch), column), board.channels)
             for board in (source, frame)
         )
         here = ops.add(here, channel)

@@ -13,14 +13,27 @@ from jax import Array
 from ...engine.games import Encoding
 from ...engine.games.interface import Observation
 from ...engine.support.native.assembly import FLOAT, INDEX, INT, Assembler, Value, vector
-from ..resnet import network
-from ..resnet.network import CENTRE, KERNEL_CELLS, Architecture, Heads, Params, heads_of
+from ..resnet import architecture
+from ..resnet.architecture import CENTRE, KERNEL_CELLS, Architecture, Heads, Params, heads_of
 from . import thread_pool
-from .boards import Board, add_to_cells, clear, copy_board, fold_cells, lanes_for, map_cells, padded
+from .boards import (
+    Board,
+    Grid,
+    add_to_cells,
+    clear,
+    copy_board,
+    fold_cells,
+    framed_cells,
+    lanes_for,
+    map_cells,
+    padded,
+)
 from .convolution import call_native, widened
-from .layer import Layer, add_convolution
+from .layer import Layer, add_convolution, note_words
 
 CACHE_LINE_WORDS = 16
+BUFFERS = ("trunk", "hidden", "notes", "pooled", "offsets", "board_hidden")
+FIRST_BUFFER = 2  # among the results
 HEAD_LAYERS = ("board_pooling", "board_output", "move_hidden", "move_pooling", "move_output")
 
 
@@ -28,7 +41,9 @@ def pack(params: Params, blocks: int) -> np.ndarray:
     """Each layer's padded bias and kernel, in the order in which the pass reads them."""
     layers = [params[name] for name in ("stem", "scalars") if name in params]
     for block in (params[f"block{index}"] for index in range(blocks)):
-        pooling = {k: network.BLOCK_POOLING_SCALE * v for k, v in block.get("pooling", {}).items()}
+        pooling = {
+            k: architecture.BLOCK_POOLING_SCALE * v for k, v in block.get("pooling", {}).items()
+        }
         layers += filter(None, (block["first"], pooling, block["second"]))
     layers += [params[name] for name in HEAD_LAYERS]
     arrays = [(widened(layer["bias"], 1), widened(layer["kernel"], 2)) for layer in layers]
@@ -43,8 +58,6 @@ def padded_observation(observation: Observation) -> Observation:
 class Plan:
     """Counts of channels are padded."""
 
-    rows: int
-    columns: int
     cells: range
     blocks: int
     real_channels: int  # not padded
@@ -55,23 +68,12 @@ class Plan:
     cell_outputs: int
     board_outputs: int
 
-    def layer(self, inputs: int, outputs: int, cells: range, rectifies: bool = True) -> Layer:
-        return Layer(self.rows, self.columns, inputs, outputs, cells, rectifies)
-
-    @property
-    def scratch(self) -> dict[str, int]:
-        """The words that each thread needs, by use, in whole cache lines."""
-        inputs, outputs = max(self.planes, self.channels), max(self.cell_outputs, self.channels)
-        largest = self.layer(inputs, outputs, self.cells)
-        sizes = {
-            "trunk": largest.frame_words,
-            "hidden": largest.frame_words,
-            "notes": largest.note_words,
-            "pooled": 2 * self.channels,
-            "offsets": self.channels,
-            "board_hidden": self.board_hidden,
-        }
-        return {name: size + -size % CACHE_LINE_WORDS for name, size in sizes.items()}
+    def scratch(self, rows: int, columns: int) -> list[tuple[int, ...]]:
+        """The shapes of each thread's BUFFERS, in whole cache lines."""
+        frame = (framed_cells(rows, columns), max(self.cell_outputs, self.channels))
+        notes = note_words(rows * columns, max(self.planes, self.channels))
+        sizes = (notes, 2 * self.channels, self.channels, self.board_hidden)
+        return [frame, frame, *((size + -size % CACHE_LINE_WORDS, 1) for size in sizes)]
 
 
 def whole_pass(
@@ -82,13 +84,13 @@ def whole_pass(
     sizes = (shape.channels, 2 * shape.channels, encoding.input_planes, encoding.scalar_inputs)
     sizes += (2 * encoding.policy_planes + encoding.ownership, 1 + 2 * encoding.extra_actions)
     window = KERNEL_CELLS[encoding.grid]
-    plan = Plan(rows, columns, window, shape.blocks, shape.channels, *map(padded, sizes))
+    plan = Plan(window, shape.blocks, shape.channels, *map(padded, sizes))
     results = (
         (count, rows, columns, plan.cell_outputs),
         (count, plan.board_outputs),
-        (thread_pool.MAX_THREADS, sum(plan.scratch.values())),
+        *((thread_pool.MAX_THREADS, *shape) for shape in plan.scratch(rows, columns)),
     )
-    cells, board, _ = call_native(_handler(plan), results, wanted, weights, *observation)
+    cells, board, *_ = call_native(_handler(plan), results, wanted, weights, *observation)
     return heads_of(encoding, cells, board)
 
 
@@ -111,30 +113,31 @@ class _Pass:
         self.code, self.plan = code, plan
         self.index, thread = code.indices
         self.cursor = code.variable(code.argument(1))
-        self.buffers, place = {}, code.at(code.result(2), (thread, sum(plan.scratch.values())))
-        for name, words in plan.scratch.items():
-            self.buffers[name], place = place, code.at(place, (words, 1))
+        self.grid, self.buffers = Grid.of(code, 2), {}
+        for number, name in enumerate(BUFFERS, FIRST_BUFFER):
+            words = code.product(*(code.length(number, axis, of_result=True) for axis in (1, 2)))
+            self.buffers[name] = code.at(code.result(number), (thread, words))
 
     def write(self) -> None:
         code, plan, ops = self.code, self.plan, self.code.ops
-        last = plan.layer(plan.channels, plan.cell_outputs, CENTRE)
-        cells = code.at(code.result(0), (self.index, last.area * last.outputs))
+        last = Layer(plan.channels, plan.cell_outputs, CENTRE)
+        cells = self.grid.plain(code, code.result(0), self.index, last.outputs)
         board = code.at(code.result(1), (self.index, plan.board_outputs))
         wanted = code.load(code.at(code.argument(0), (self.index, 1)), INT)
         with ops.if_else(ops.icmp_signed("!=", wanted, INT(0))) as (computed, skipped):
             with computed:
                 moves = self._convolve(last, self._heads(self._trunk(), board), "trunk")
-                copy_board(code, moves, last.plain(cells, last.outputs))
+                copy_board(code, moves, cells)
             with skipped:
-                clear(code, cells, last.area * last.outputs)
+                clear(code, cells.start, last.outputs, code.product(*self.grid))
                 clear(code, board, plan.board_outputs)
 
     def _trunk(self) -> Board:
         code, plan, ops, channels = self.code, self.plan, self.code.ops, self.plan.channels
-        stem = plan.layer(plan.planes, channels, plan.cells, rectifies=False)
-        inner = plan.layer(channels, channels, plan.cells)
-        planes = code.at(code.argument(2), (self.index, stem.area * stem.inputs))
-        trunk = self._convolve(stem, stem.plain(planes, stem.inputs), "trunk")
+        stem = Layer(plan.planes, channels, plan.cells, rectifies=False)
+        inner = Layer(channels, channels, plan.cells)
+        planes = self.grid.plain(code, code.argument(2), self.index, stem.inputs)
+        trunk = self._convolve(stem, planes, "trunk")
         if plan.scalars:
             scalars = code.at(code.argument(3), (self.index, plan.scalars))
             self._add(trunk, self._dense(scalars, plan.scalars, self.buffers["offsets"], channels))
@@ -153,11 +156,11 @@ class _Pass:
         self._dense(hidden, plan.board_hidden, board, plan.board_outputs)
         ops = self.code.ops
         factor = ops.fdiv(
-            FLOAT(network.HEAD_LEVEL), ops.fadd(level, FLOAT(network.SMALLEST_SPREAD))
+            FLOAT(architecture.HEAD_LEVEL), ops.fadd(level, FLOAT(architecture.SMALLEST_SPREAD))
         )
         factors = self.code.spread(factor, lanes_for(channels))
         map_cells(self.code, trunk, trunk, lambda _, floats: ops.fmul(floats, factors))
-        cells = self._convolve(plan.layer(channels, channels, CENTRE), trunk, "hidden")
+        cells = self._convolve(Layer(channels, channels, CENTRE), trunk, "hidden")
         self._add(cells, self._offsets_from(pooled))
         return cells
 
@@ -167,9 +170,10 @@ class _Pass:
         return start
 
     def _convolve(self, layer: Layer, source: Board, into: str, adds: bool = False) -> Board:
-        code, target = self.code, layer.framed(self.code, self.buffers[into])
+        code, target = self.code, self.grid.framed(self.code, self.buffers[into], layer.outputs)
         if not adds:
-            clear(code, self.buffers[into], layer.frame_words)
+            cells = code.length(FIRST_BUFFER, 1, of_result=True)
+            clear(code, self.buffers[into], layer.outputs, cells)
         self._add(target, self._next_weights(layer.outputs))
         kernel = self._next_weights(layer.kernel_words)
         add_convolution(code, layer, source, kernel, target, self.buffers["notes"])
@@ -187,7 +191,8 @@ class _Pass:
         code, ops = self.code, self.code.ops
         means = self.buffers["pooled"]
         maxima = code.at(means, (board.channels, 1))
-        share = code.spread(FLOAT(1 / (board.rows * board.columns)), lanes_for(board.channels))
+        area = ops.sitofp(code.product(*self.grid), FLOAT)
+        share = code.spread(ops.fdiv(FLOAT(1), area), lanes_for(board.channels))
 
         def with_share(mean: Value, floats: Value) -> Value:
             return ops.fadd(mean, ops.fmul(share, code.larger(floats.type(None), floats)))
@@ -206,8 +211,10 @@ class _Pass:
 
         floats = code.load(features, vector(FLOAT, count))
         centred = ops.fsub(floats, code.spread(mean := mean_of(floats), count))
-        variance = ops.fadd(mean_of(ops.fmul(centred, centred)), FLOAT(network.SMALLEST_SPREAD**2))
-        factor = ops.fdiv(FLOAT(network.POOLED_SCALE), code.square_root(variance))
+        variance = ops.fadd(
+            mean_of(ops.fmul(centred, centred)), FLOAT(architecture.SMALLEST_SPREAD**2)
+        )
+        factor = ops.fdiv(FLOAT(architecture.POOLED_SCALE), code.square_root(variance))
         code.store(features, ops.fmul(centred, code.spread(factor, count)))
         return mean
 

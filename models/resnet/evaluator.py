@@ -14,7 +14,7 @@ from ...engine.support import batches
 from ...engine.support.compiling import in_one_kernel
 from ..native import thread_pool
 from ..native.whole_pass import pack, padded_observation, whole_pass
-from .network import Architecture, Execution, Network, Params, evaluate, evaluation_of, in_chunks
+from .architecture import Architecture, Execution, Params, evaluation_of, in_chunks
 
 
 @jax.tree_util.register_dataclass
@@ -25,6 +25,8 @@ class NetworkEvaluator:
     execution: Execution = field(metadata={"static": True})
 
     def __call__(self, game: Game, states: State, key: Array) -> Evaluation:
+        from .network import Network, evaluate  # Flax is slow to import
+
         network = Network(game.encoding, self.architecture, self.execution)
         chunks = jax.lax.map(
             lambda chunk: evaluate(network, self.params, game, chunk),

@@ -7,7 +7,8 @@ import jax.numpy as jnp
 from jax import Array
 
 from ...engine.games import Game, State
-from .network import Network, Params, evaluate
+from .architecture import Params
+from .network import Network, evaluate
 
 VALUE_WEIGHT = 1.5
 Q_WEIGHT = 0.5

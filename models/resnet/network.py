@@ -1,62 +1,34 @@
 """The three-head network. No layer depends on the board's size, so one file plays them all."""
 
-from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+from typing import Any
 
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
-import numpy as np
 from jax import Array
 
 from ...engine.games import Encoding, Game, State
 from ...engine.games.interface import Observation
 from ...engine.search.evaluators import Evaluation
-from ...engine.support.declarations import Declared, setting
 from ..native.convolution import convolve
+from .architecture import (
+    BLOCK_POOLING_SCALE,
+    CENTRE,
+    HEAD_LEVEL,
+    KERNEL_CELLS,
+    POOLED_SCALE,
+    SMALLEST_SPREAD,
+    Architecture,
+    Execution,
+    Heads,
+    Params,
+    evaluation_of,
+    heads_of,
+)
 
-Params = dict[str, Any]
-
-# The cells of a 3x3 window, row by row, that a kernel covers. A hexagon has no acute corners.
-KERNEL_CELLS = {"square": range(9), "hexagonal": range(1, 8)}
-CENTRE = range(4, 5)  # a layer that looks at each cell alone
 # With no normalisation, a block must start close to the identity for the trunk to train.
 SECOND_CONVOLUTION_SCALE = 0.2
 OUTPUT_SCALE = 0.07
-POOLED_SCALE = 0.25  # the standard deviation of pooled features; larger ones kill ReLUs
-BLOCK_POOLING_SCALE = 0.3
-HEAD_LEVEL = 0.2  # the mean of the move head's inputs
-SMALLEST_SPREAD = 0.01
-
-
-@dataclass(frozen=True)
-class Architecture(Declared):
-    blocks: int = setting(6, "Residual blocks, of two convolutions each.", 1, 64)
-    channels: int = setting(32, "Channels in the trunk.", 4, 1024)
-
-    def __str__(self) -> str:
-        return f"{self.blocks} blocks of {self.channels} channels"
-
-    def contains(self, other: "Architecture") -> bool:
-        return self.blocks >= other.blocks and self.channels >= other.channels
-
-
-@dataclass(frozen=True)
-class Execution:
-    """Ways to compute the same function from the same weights; `tuning` finds the fastest."""
-
-    form: Literal["matmul", "convolution", "native"] = "matmul"
-    precision: Literal["float32", "bfloat16"] = "float32"  # the native form has only the first
-    chunk: int = 0  # positions computed at a time, to stay in a CPU's cache; 0 for all
-
-
-class Heads(NamedTuple):
-    """Before softmax and tanh. Per-move outputs are [..., 0] for p and [..., 1] for q."""
-
-    planes: Array  # [batch, rows, columns, policy_planes, 2]
-    extras: Array  # [batch, extra_actions, 2]
-    value: Array  # [batch]
-    ownership: Array | None  # [batch, rows, columns, 1]
 
 
 class NeighbourConvolution(nn.Module):
@@ -187,19 +159,6 @@ class Network(nn.Module):
         return heads_of(encoding, last(cells), board)
 
 
-def heads_of(encoding: Encoding, cells: Array, board: Array) -> Heads:
-    """From the outputs of the last layers, which may be padded."""
-    first = int(encoding.ownership)
-    planes = cells[..., first : first + 2 * encoding.policy_planes]
-    extras = board[:, 1 : 1 + 2 * encoding.extra_actions]
-    return Heads(
-        planes=planes.reshape(*cells.shape[:3], encoding.policy_planes, 2),
-        extras=extras.reshape(len(board), encoding.extra_actions, 2),
-        value=board[:, 0],
-        ownership=cells[..., :1] if encoding.ownership else None,
-    )
-
-
 def initial_params(encoding: Encoding, architecture: Architecture, key: Array) -> Params:
     blank = Observation(
         jnp.zeros((1, 3, 3, encoding.input_planes)), jnp.zeros((1, encoding.scalar_inputs))
@@ -211,30 +170,3 @@ def evaluate(network: Network, params: Params, game: Game, states: State) -> Eva
     """p, v and q for a batch of states. q is v corrected for each move, for the same player."""
     heads: Any = network.apply({"params": params}, jax.vmap(game.observe)(states))
     return evaluation_of(game, states, heads)
-
-
-def evaluation_of(game: Game, states: State, heads: Heads) -> Evaluation:
-    logits, advantage = (
-        jax.vmap(game.per_action)(states, heads.planes[..., head], heads.extras[..., head])
-        for head in range(2)
-    )
-    owners = None if heads.ownership is None else jnp.tanh(heads.ownership).reshape(len(logits), -1)
-    q = jnp.tanh(heads.value[:, None] + advantage)
-    return Evaluation(logits, jnp.tanh(heads.value), q, ownership=owners)
-
-
-def in_chunks(batch: Any, chunk: int) -> Any:
-    """Split the leading axis into [chunks, size], with a size of at most `chunk` (0: no limit)."""
-    count = len(jax.tree.leaves(batch)[0])
-    size = max(size for size in range(1, (chunk or count) + 1) if count % size == 0)
-    return jax.tree.map(lambda array: array.reshape(count // size, size, *array.shape[1:]), batch)
-
-
-def operations_per_position(params: Params, cells: int) -> int:
-    """Two for each use of a trained weight, on a board of this many cells."""
-    once_per_board = ("pooling", "board_output", "scalars")
-    return sum(
-        2 * np.size(array) * (1 if path[-2].key.endswith(once_per_board) else cells)
-        for path, array in jax.tree.leaves_with_path(params)
-        if path[-1].key == "kernel"
-    )

@@ -21,7 +21,7 @@ from ...engine.errors import InputError
 from ...engine.support.compiling import compiled
 from ...engine.support.devices import on_cpu
 from ...engine.support.files import cache_folder, write_atomically
-from .network import KERNEL_CELLS, Architecture, Block, Execution
+from .architecture import KERNEL_CELLS, Architecture, Execution
 
 BOARD_SIDE = 11
 CPU_CHUNK = 8
@@ -101,6 +101,8 @@ def _working_calls(grid: str, channels: int) -> dict[Execution, Callable[[], Any
 
 
 def _block_call(grid: str, channels: int, execution: Execution) -> Callable[[], Any]:
+    from .network import Block  # Flax is slow to import
+
     block = Block(grid, execution, pools=False)
     normal = np.random.default_rng(0).standard_normal
     # The shifts leave a quarter of each layer's inputs above zero, as in a trained network.

@@ -17,9 +17,9 @@ from ...engine.settings import Settings
 from ...engine.support import batches
 from ...engine.support.compiling import compiled
 from ...engine.support.devices import on_cpu
-from ...models.model import Model
+from ...models.resnet.architecture import operations_per_position
 from ...models.resnet.losses import Examples
-from ...models.resnet.network import operations_per_position
+from ...models.resnet.model import Model
 from ...models.resnet.tuning import processor_name
 from ...models.training import Trainer, TrainingConfig
 from ..openings import random_openings

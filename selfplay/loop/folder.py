@@ -16,8 +16,8 @@ from ...engine.records import packed
 from ...engine.support.files import PARTIAL_SUFFIX, append_whole, write_atomically
 from ...engine.support.tensors import TensorFormat, header_of
 from ...models.catalogue import BEST_OF_RUN, SUFFIX
-from ...models.model import Model, named_arrays, params_from_arrays
-from ...models.resnet.network import Architecture
+from ...models.resnet.architecture import Architecture
+from ...models.resnet.model import Model, named_arrays, params_from_arrays
 from ...models.training import Trainer, TrainingConfig
 from .config import LoopConfig
 

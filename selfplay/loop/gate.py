@@ -3,7 +3,7 @@
 from ...engine.games import Game
 from ...engine.records.record import GameRecord
 from ...engine.settings import Settings
-from ...models.model import Model
+from ...models.resnet.model import Model
 from ..match.fixtures import openings_for, round_robin
 from ..match.players import BatchedPlayer
 from ..match.ratings import HeadToHead

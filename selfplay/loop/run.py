@@ -11,7 +11,7 @@ import numpy as np
 from ...engine.games import Game
 from ...engine.records import packed
 from ...engine.records.formats import write_records
-from ...models.model import Model
+from ...models.resnet.model import Model
 from ...models.training import Trainer
 from ..replay import ReplayWindow, by_game
 from .config import LoopConfig

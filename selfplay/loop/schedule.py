@@ -8,7 +8,7 @@ import numpy as np
 
 from ...engine.errors import InputError
 from ...engine.games import Game
-from ...models.resnet.network import Architecture
+from ...models.resnet.architecture import Architecture
 from .config import LoopConfig, NetworkShape, Stage
 
 # The default stay on a smaller board, in positions for each pair of its cells.

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple, Protocol
 from ...engine.games import Game
 from ...engine.position import Position
 from ...engine.runtime import limit_threads
-from ...models.model import Model
+from ...models.resnet.model import Model
 from ..stream import FinishedGame, SelfPlay, SelfPlayConfig
 
 

@@ -26,7 +26,8 @@ from plyzero.engine.search.searcher import Searcher
 from plyzero.engine.settings import Settings
 from plyzero.engine.support import limits
 from plyzero.engine.support.files import check_writable, read_bytes, write_atomically
-from plyzero.models import model, training
+from plyzero.models import training
+from plyzero.models.resnet import model
 from plyzero.selfplay.stream import SelfPlay, SelfPlayConfig
 
 BOARD = Go(4, 4)

@@ -8,15 +8,10 @@ from plyzero.engine.games import Go, Hex
 from plyzero.engine.position import Position
 from plyzero.engine.support import batches
 from plyzero.engine.support.compiling import compiled
-from plyzero.models.model import Model
+from plyzero.models.resnet.architecture import CENTRE, KERNEL_CELLS, Architecture, Execution
 from plyzero.models.resnet.evaluator import NativeEvaluator, NetworkEvaluator
-from plyzero.models.resnet.network import (
-    CENTRE,
-    KERNEL_CELLS,
-    Architecture,
-    Execution,
-    NeighbourConvolution,
-)
+from plyzero.models.resnet.model import Model
+from plyzero.models.resnet.network import NeighbourConvolution
 from plyzero.selfplay.openings import random_openings
 
 NATIVE = Execution("native")

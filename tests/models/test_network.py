@@ -1,5 +1,7 @@
 import json
 import pickle
+import subprocess
+import sys
 from dataclasses import replace
 
 import jax
@@ -12,11 +14,11 @@ from support.toy_games import Noughts
 from plyzero.engine.errors import InputError
 from plyzero.engine.games import Hex
 from plyzero.engine.support import batches
-from plyzero.models.catalogue import load_model
-from plyzero.models.model import Model, named_arrays
+from plyzero.models.catalogue import load_evaluator, load_model
 from plyzero.models.resnet import tuning
+from plyzero.models.resnet.architecture import Architecture, Execution, operations_per_position
 from plyzero.models.resnet.evaluator import NativeEvaluator, NetworkEvaluator
-from plyzero.models.resnet.network import Architecture, Execution, operations_per_position
+from plyzero.models.resnet.model import Model, named_arrays
 
 
 def evaluation(evaluator, game=SMALL_BOARD):
@@ -101,6 +103,7 @@ def weight_file(header=(), arrays=()):
         (lambda: safetensors.numpy.save({"a": np.zeros(1)}), "no plyzero header"),
         (lambda: weight_file({"version": 3}), "format version 3.*upgrade"),
         (lambda: weight_file({"version": 1}), "predates the first release"),
+        (lambda: weight_file({"network": "oracle"}), "unknown kind, 'oracle'; upgrade"),
         (lambda: weight_file({"kind": "games"}), "it is a games file"),
         (lambda: weight_file({"architecture": {"blocks": 10**6}}), "blocks must be"),
         (lambda: weight_file({"architecture": {"blocks": 2, "channels": 8}}), "block1.* missing"),
@@ -111,7 +114,20 @@ def weight_file(header=(), arrays=()):
 def test_bad_weight_files_are_refused_with_the_cause(tmp_path, content, cause):
     (tmp_path / "w.safetensors").write_bytes(content())
     with pytest.raises(InputError, match=cause):
-        Model.load(tmp_path / "w.safetensors", SMALL_BOARD)
+        load_evaluator(str(tmp_path / "w.safetensors"), SMALL_BOARD)
+
+
+def test_loading_a_network_again_imports_nothing_that_only_training_needs():
+    load_evaluator(None, SMALL_BOARD)
+    program = """
+import sys
+from plyzero.engine.analysis import territory
+from plyzero.engine.games import Hex
+from plyzero.models.catalogue import load_evaluator
+load_evaluator(None, Hex(5, 5))
+print(*{"flax", "optax", "scipy", "numba"} & set(sys.modules))
+"""
+    assert subprocess.check_output([sys.executable, "-P", "-c", program]).split() == []
 
 
 def test_a_form_that_fails_on_this_machine_is_not_chosen(tmp_path, monkeypatch):

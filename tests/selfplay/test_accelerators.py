@@ -15,10 +15,11 @@ from plyzero.engine.search.selection import Selection
 from plyzero.engine.support import batches
 from plyzero.engine.support.devices import local_mesh
 from plyzero.models import training
-from plyzero.models.model import Model
+from plyzero.models.resnet.architecture import Execution
 from plyzero.models.resnet.evaluator import NetworkEvaluator
 from plyzero.models.resnet.losses import Examples
-from plyzero.models.resnet.network import Execution, Network
+from plyzero.models.resnet.model import Model
+from plyzero.models.resnet.network import Network
 from plyzero.selfplay import lockstep
 
 GAME, RULE = SMALL_BOARD, Selection(1.5, 0.2, 1.0)

@@ -11,8 +11,8 @@ from support import ROOT, SMALL_BOARD, TINY, TINY_RUN, tiny_model
 
 from plyzero.engine.errors import InputError
 from plyzero.engine.games import Hex
-from plyzero.models.model import Model
-from plyzero.models.resnet.network import Architecture
+from plyzero.models.resnet.architecture import Architecture
+from plyzero.models.resnet.model import Model
 from plyzero.models.training import DivergenceError
 from plyzero.selfplay.loop.config import LoopConfig
 from plyzero.selfplay.loop.folder import RunFolder

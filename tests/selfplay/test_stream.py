@@ -10,7 +10,7 @@ from plyzero.engine.games import Hex, colour_sign
 from plyzero.engine.position import Move, Position
 from plyzero.engine.records.record import GameRecord
 from plyzero.engine.search.evaluators import ConstantEvaluator
-from plyzero.models.model import Model
+from plyzero.models.resnet.model import Model
 from plyzero.models.training import Trainer, TrainingConfig
 from plyzero.selfplay.loop.metrics import game_metrics
 from plyzero.selfplay.replay import ReplayWindow, examples_of, lambda_returns

@@ -14,8 +14,8 @@ import psutil
 
 from plyzero.engine.games import Hex
 from plyzero.engine.position import Position
-from plyzero.models.model import Model
-from plyzero.models.resnet.network import Architecture
+from plyzero.models.resnet.architecture import Architecture
+from plyzero.models.resnet.model import Model
 
 ROOT = Path(__file__).parents[2]
 PLYZERO = [sys.executable, "-P", "-m", "plyzero.cli"]

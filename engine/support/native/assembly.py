@@ -54,8 +54,16 @@ class Assembler:
 
     def batch_size(self) -> Value:
         """The length of the first argument."""
-        dimensions = self._follow(self.frame, FRAME_ARGUMENTS, 0, BUFFER_DIMENSIONS)
-        return self.ops.load(dimensions, typ=INDEX)
+        return self.length(0, axis=0)
+
+    def length(self, number: int, axis: int, of_result: bool = False) -> Value:
+        """Of an argument or a result, along one axis."""
+        buffers = FRAME_RESULTS if of_result else FRAME_ARGUMENTS
+        dimensions = self._follow(self.frame, buffers, number, BUFFER_DIMENSIONS)
+        return self.ops.load(self.at(dimensions, (axis, 2)), typ=INDEX)
+
+    def product(self, *factors: Value) -> Value:
+        return reduce(self.ops.mul, map(_index, factors))
 
     @contextlib.contextmanager
     def loop(self, count: Value) -> Iterator[Value]:
@@ -81,10 +89,10 @@ class Assembler:
         self.ops.store(initial, place)
         return place
 
-    def at(self, array: Value, *steps: tuple[Value, int]) -> Value:
+    def at(self, array: Value, *steps: tuple[Value, Value]) -> Value:
         """The address that lies each (index, stride in words) further on."""
         for index, stride in steps:
-            offset = self.ops.mul(_index(index), INDEX(stride))
+            offset = self.product(index, stride)
             array = self.ops.gep(array, [offset], inbounds=True, source_etype=INT)
         return array
 

@@ -13,7 +13,7 @@ from plyzero.engine.games import ExactGomoku, Gomoku, Hex
 from plyzero.engine.position import Move
 from plyzero.engine.records.formats import RecordAppender, read_files, read_records, write_records
 from plyzero.engine.records.record import GameRecord
-from plyzero.models.model import Model
+from plyzero.models.resnet.model import Model
 
 BOARD = Gomoku(8, 8)
 BLACK_WINS = [0, 8, 1, 9, 2, 10, 3, 11, 4]

@@ -1,31 +1,37 @@
 """A network's weights with what they are for, and the safetensors file that holds them."""
 
 from dataclasses import dataclass, field, replace
+from functools import reduce
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import jax
 import numpy as np
-from flax.traverse_util import flatten_dict, unflatten_dict
 
-from ..engine.errors import InputError
-from ..engine.games import Game
-from ..engine.support.compiling import compiled
-from ..engine.support.tensors import TensorFormat
-from .resnet.evaluator import NativeEvaluator, NetworkEvaluator
-from .resnet.network import Architecture, Params, initial_params
-from .resnet.tuning import fastest_execution
+from ...engine.errors import InputError
+from ...engine.games import Game
+from ...engine.support.compiling import compiled
+from ...engine.support.tensors import TensorFormat
+from ..interface import NAME_KEY
+from .architecture import Architecture, Params, array_shapes
+from .evaluator import NativeEvaluator, NetworkEvaluator
+from .tuning import fastest_execution
 
 FORMAT = TensorFormat("weights", version=2)
 
 
 @compiled(static_argnums=(0, 1))
 def _initial_params(game: Game, architecture: Architecture, seed: np.uint32) -> Params:
+    from .network import initial_params  # Flax is slow to import
+
     return initial_params(game.encoding, architecture, jax.random.key(seed, impl="rbg"))
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
+    name: ClassVar[str] = "resnet"
+    suffixes: ClassVar[tuple[str, ...]] = ()
+
     game: Game  # of any size
     architecture: Architecture
     params: Params
@@ -53,6 +59,7 @@ class Model:
     def save(self, path: Path) -> None:
         header = {
             "game": self.game.family,
+            NAME_KEY: self.name,
             "architecture": self.architecture.values(),
             "provenance": self.provenance,
         }
@@ -63,6 +70,10 @@ class Model:
         if execution.form == "native":
             return NativeEvaluator.of(self.params, self.architecture)
         return NetworkEvaluator(jax.device_put(self.params), self.architecture, execution)
+
+    def describe(self) -> str:
+        amounts = ", ".join(f"{name} {value}" for name, value in self.provenance.items())
+        return f"{self.architecture}; {amounts}"
 
     def grown(self, architecture: Architecture, seed: int = 0) -> Self:
         """A larger network that takes over where this one stands.
@@ -75,7 +86,7 @@ class Model:
         small = named_arrays(self.params)
         fresh = named_arrays(Model.random(self.game, architecture, seed).params)
         large = {name: _grown(name, small.get(name), np.array(fresh[name])) for name in fresh}
-        return replace(self, architecture=architecture, params=unflatten_dict(large, sep="/"))
+        return replace(self, architecture=architecture, params=_nested(large))
 
 
 def _grown(name: str, small: Any, array: np.ndarray) -> np.ndarray:
@@ -94,18 +105,26 @@ def _grown(name: str, small: Any, array: np.ndarray) -> np.ndarray:
 
 
 def named_arrays(params: Params) -> dict[str, Any]:
-    return {"/".join(path): array for path, array in flatten_dict(params).items()}
+    leaves = jax.tree.leaves_with_path(params)
+    return {"/".join(step.key for step in path): array for path, array in leaves}
+
+
+def _nested(arrays: dict[str, Any]) -> Params:
+    params: Params = {}
+    for name, array in arrays.items():
+        *layers, part = name.split("/")
+        reduce(lambda group, layer: group.setdefault(layer, {}), layers, params)[part] = array
+    return params
 
 
 def params_from_arrays(game: Game, architecture: Architecture, arrays: dict[str, Any]) -> Params:
     """The reverse of `named_arrays`. Raises ValueError if the arrays do not fit."""
-    shapes = jax.eval_shape(lambda: initial_params(game.encoding, architecture, jax.random.key(0)))
-    expected = named_arrays(shapes)
+    expected = array_shapes(game.encoding, architecture)
     if odd := sorted(expected.keys() ^ arrays.keys()):
         raise ValueError(f"the array {odd[0]} is {'missing' if odd[0] in expected else 'unknown'}")
     for name, array in arrays.items():
-        if array.shape != expected[name].shape:
-            raise ValueError(f"{name} has the shape {array.shape}, not {expected[name].shape}")
+        if array.shape != expected[name]:
+            raise ValueError(f"{name} has the shape {array.shape}, not {expected[name]}")
         if not np.isfinite(array).all():
             raise ValueError(f"{name} holds numbers that are not finite")
-    return unflatten_dict({name: arrays[name].astype(np.float32) for name in expected}, sep="/")
+    return _nested({name: arrays[name].astype(np.float32) for name in expected})
