@@ -16,7 +16,7 @@ from ..engine.support.files import exclusive_folder
 from ..engine.support.memory import check_fits
 from ..models.catalogue import load_model
 from ..selfplay.loop.cluster import cluster_pool
-from ..selfplay.loop.config import LoopConfig
+from ..selfplay.loop.config import CARRYING_ON, LoopConfig
 from ..selfplay.loop.folder import RunFolder
 from ..selfplay.loop.plots import draw_progress
 from ..selfplay.loop.pools import InlinePool, Pool, RemotePool
@@ -27,6 +27,7 @@ from .display import Display, print_figures
 
 PLOT_SECONDS = 120
 WORKER_BYTES = 400e6  # at the least
+CUT_OFF_SHARE_OF_NOTE = 0.05
 
 
 @click.command()
@@ -59,12 +60,13 @@ def loop(
     deadline = time.monotonic() + (minutes or math.inf) * 60
     run_folder = RunFolder(folder)
     run_folder.check_usable()
-    settings = _settings(run_folder, config, flags)
+    is_new = not run_folder.state.exists()
+    defaults = LoopConfig().merged(CARRYING_ON if model and is_new else {})
+    settings = _settings(defaults, run_folder, config, flags)
     board = settings.board()
     if not ray:
         # Training is a little under half of the work, and shares the cores with self-play.
         limit_threads(max(1, (workers or available_cores()) // 2))
-    is_new = not run_folder.state.exists()
     start = load_model(model, board) if model and is_new else None
     with (
         exclusive_folder(folder),
@@ -77,7 +79,11 @@ def loop(
             f"{'starting' if is_new else f'continuing after round {first} of'} {folder}:"
             f" {board.name} {board.size_text}, {run.trainer.architecture}, workers: {pool.size}"
         )
+        if run.shortfall:
+            display.note(f"training begins after {run.shortfall:,} more positions (replay.fill)")
         _follow(run, pool, deadline, rounds or math.inf, display)
+        if run.shortfall:
+            display.note("the window is not full yet, so nothing was trained; run it again")
     progress = run.progress
     figures = {
         "rounds": progress.round,
@@ -91,9 +97,10 @@ def loop(
     print_figures(figures, as_json)
 
 
-def _settings(folder: RunFolder, file: Path | None, flags: dict[str, Any]) -> LoopConfig:
+def _settings(
+    settings: LoopConfig, folder: RunFolder, file: Path | None, flags: dict[str, Any]
+) -> LoopConfig:
     """The run's own settings, changed by the file, changed by the flags."""
-    settings = LoopConfig()
     if folder.config.exists():
         settings = settings.merged_with_file(folder.config)
     if file:
@@ -117,20 +124,38 @@ def _follow(run: Run, pool: Pool, deadline: float, rounds: float, display: Displ
         draw_progress(run.folder.read_metrics(), run.folder.plot, title)
 
     recent = deque([(time.monotonic(), run.progress.games)], maxlen=20)
-    next_plot = 0.0
-    for done, metrics in enumerate(run.rounds(pool, deadline, rounds), 1):
-        recent.append((time.monotonic(), metrics["games"]))
-        rate = (recent[-1][1] - recent[0][1]) / (recent[-1][0] - recent[0][0])
-        if "gate_score" in metrics:
-            verdict = "promoted" if metrics["promoted"] else "not promoted"
-            score = f"{metrics['gate_score']:.0%}"
-            display.note(f"round {metrics['round']} scored {score} against the best: {verdict}")
-        display.update(
-            f"round {metrics['round']}, {metrics['board']}, {metrics['games']} games,"
-            f" {rate:.1f} games/s, Elo {metrics['best_elo']:+.0f}",
-            done / rounds,
-        )
-        if display.elapsed >= next_plot:
-            plot()
-            next_plot = display.elapsed + min(PLOT_SECONDS, max(display.elapsed, 15))
+    next_plot, has_warned = 0.0, False
+    with closing(run.rounds(pool, deadline, rounds)) as each_round:
+        for done, metrics in enumerate(each_round, 1):
+            recent.append((time.monotonic(), metrics["games"]))
+            rate = (recent[-1][1] - recent[0][1]) / (recent[-1][0] - recent[0][0])
+            if verdict := _verdict(metrics):
+                display.note(verdict)
+            cut_off = metrics["cut_off_share"] or 0
+            if cut_off > CUT_OFF_SHARE_OF_NOTE and not has_warned:
+                has_warned = True
+                display.note(
+                    f"{cut_off:.0%} of a round's games were cut off by the game's max_moves"
+                )
+            status = (
+                f"round {metrics['round']}, {metrics['board']}, {metrics['games']} games,"
+                f" {rate:.1f} games/s, Elo {metrics['best_elo']:+.0f}"
+            )
+            status += f", {cut_off:.0%} cut off" * (cut_off > 0)
+            status += f", {run.shortfall:,} positions before training" * (run.shortfall > 0)
+            display.update(status, done / rounds)
+            if display.elapsed >= next_plot:
+                plot()
+                next_plot = display.elapsed + min(PLOT_SECONDS, max(display.elapsed, 15))
     plot()
+
+
+def _verdict(metrics: dict[str, Any]) -> str:
+    if "start_score" in metrics:
+        games = metrics["start_games"]
+        result = f"{metrics['start_score']:.0%} in {games} games against the network it began with"
+    elif "gate_score" in metrics:
+        result = f"{metrics['gate_score']:.0%} against the best"
+    else:
+        return ""
+    return f"round {metrics['round']} scored {result}: {'not ' * (not metrics['promoted'])}promoted"

@@ -16,7 +16,7 @@ from ..models.catalogue import load_model
 from ..models.resnet.architecture import Architecture
 from ..models.resnet.model import Model
 from ..models.training import Trainer, TrainingConfig
-from ..selfplay.replay import ReplayWindow, by_game
+from ..selfplay.replay import ReplayWindow, by_game, can_be_learned
 from . import options
 from .display import Display, print_figures
 
@@ -58,7 +58,7 @@ def train(
     families = sorted({board.family for board in (*named, *by_game(records))})
     if len(families) > 1:
         raise InputError(f"a network learns one game, not {' and '.join(families)}")
-    for group in by_game(record for record in records if record.black_value is not None).values():
+    for group in by_game(record for record in records if can_be_learned(record, config)).values():
         window.add("", group, config)
     if not window.size:
         raise InputError("these files hold no move of a finished game to learn from")

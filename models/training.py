@@ -29,6 +29,8 @@ from .resnet.tuning import training_execution
 SIZING_SETTINGS = "batch_size, blocks or channels"
 COPIES_OF_WEIGHTS = 8  # with their average, gradient and optimiser, before an update and after
 WARM_UP_STEPS = 30
+GENTLE_WARM_UP_STEPS = 500  # for weights that have something to lose
+MATURE_STEPS = 10**6  # from here on the average has its full length
 MAX_GRADIENT_NORM = 2.0
 FINAL_RATE_SHARE = 0.1
 TRUNK_KERNELS = (("first", "kernel"), ("second", "kernel"))
@@ -49,6 +51,9 @@ class TrainingConfig(Declared):
         0.88, "Value targets: 1 is the game's result, 0 the move's searched value.", high=1
     )
     discount: float = setting(1.0, "Value targets shrink by this for each move to come.", high=1)
+    cut_off_is_draw: bool = setting(
+        False, "Learn a game cut off at `max_moves` as a draw, and not by its last searched value."
+    )
 
 
 class DivergenceError(InputError):
@@ -59,7 +64,8 @@ class TrainState(NamedTuple):
     params: Params
     average: Params
     optimiser: Any
-    steps: Array
+    steps: Any
+    gentle_steps: Any  # that are left of a gentle warm-up
 
 
 def _packed(params: Params) -> tuple[dict[str, Array], Callable[[Any], Params]]:
@@ -127,12 +133,13 @@ def update(
     changes, optimiser = _optimiser(weight_decay).update(
         _packed(gradient)[0], state.optimiser, weights
     )
-    scale = rate * jnp.minimum(steps / WARM_UP_STEPS, 1)
+    gentle_steps = jnp.maximum(state.gentle_steps - 1, 0)
+    scale = rate * jnp.minimum(steps / WARM_UP_STEPS, 1 - gentle_steps / GENTLE_WARM_UP_STEPS)
     weights = jax.tree.map(lambda old, change: old + scale * change, weights, changes)
     # Early on the average must not cling to the weights that it started from.
     decay = jnp.minimum(averaging, steps / (steps + 10))
     average = jax.tree.map(lambda old, new: decay * old + (1 - decay) * new, average, weights)
-    return TrainState(unpack(weights), unpack(average), optimiser, steps)
+    return TrainState(unpack(weights), unpack(average), optimiser, steps, gentle_steps)
 
 
 class Trainer:
@@ -150,10 +157,15 @@ class Trainer:
         execution = training_execution(model.game.encoding.grid, model.architecture)
         self._network = Network(model.game.encoding, model.architecture, execution)
         optimiser = _initial_optimiser(model.params)
-        self.restore(TrainState(model.params, model.params, optimiser, jnp.int32(0)))
+        self.restore(TrainState(model.params, model.params, optimiser, np.int32(0), np.int32(0)))
 
     def restore(self, state: TrainState) -> None:
         self.state: TrainState = place(state, self._mesh, SHARED)
+
+    def warm_up_gently(self) -> None:
+        """For trained weights that meet a new optimiser or a new window."""
+        steps = np.int32(max(int(self.state.steps), MATURE_STEPS))
+        self.restore(self.state._replace(steps=steps, gentle_steps=np.int32(GENTLE_WARM_UP_STEPS)))
 
     def model(self) -> Model:
         """The averaged weights."""

@@ -84,15 +84,22 @@ def play_moves(
     """The trees come back rooted after the move, with what they knew of that position."""
 
     def on_one_device(*arguments: Any) -> tuple[Tree, Played]:
-        return _play_moves(game, root, *arguments)
+        return search_and_move(game, root, *arguments)
 
     program = across(mesh, on_one_device, (SPLIT, SPLIT, SHARED, SHARED), SPLIT)
     return program(tree, orders, evaluator, tuning)
 
 
-def _play_moves(
-    game: Game, root: RootKind, tree: Tree, orders: Orders, evaluator: Evaluator, tuning: Tuning
+def search_and_move(
+    game: Game,
+    root: RootKind,
+    tree: Tree,
+    orders: Orders,
+    evaluator: Evaluator,
+    tuning: Tuning,
+    active: Array | bool = True,
 ) -> tuple[Tree, Played]:
+    """Games that are not `active` [B] get no search, and a move that means nothing."""
     states = batches.select(orders.restart, orders.states, tree.root_states)
     starts_afresh = orders.restart | (tree.free_count < tuning.simulations)
     tree = reroot(tree, jnp.where(starts_afresh, NO_NODE, tree.root), states)
@@ -136,7 +143,7 @@ def _play_moves(
             jax.random.fold_in(keys[0, 2], index),
             rule=tuning.rule,
             root_rule=root_rule,
-            target=tree.root_visits + 1,
+            target=tree.root_visits + active,
             leaves_per_tree=1,
         )
 

@@ -1,7 +1,7 @@
 """Random first moves, so that games differ."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -15,31 +15,48 @@ from ..engine.support import batches
 from ..engine.support.compiling import compiled
 
 DRAWN_AT_ONCE = 64
+NO_MOVE = -1
+
+
+class Openings(NamedTuple):
+    states: State  # [games, ...]
+    moves: np.ndarray  # [games, longest, 2] colour and action, or NO_MOVE
+
+
+def draw_openings(
+    start: Position, shortest: int, longest: int, count: int, random: np.random.Generator
+) -> Openings:
+    """Lines that go on from `start`. None of them ends the game."""
+    lengths = random.integers(shortest, longest + 1, count)
+    uniforms = random.random((count, longest), np.float32)
+    uniforms[np.arange(longest) >= lengths[:, None]] = np.nan
+    return Openings(*jax.device_get(_play_randomly(start.game, start.state, uniforms)))
 
 
 def random_openings(
     start: Position, shortest: int, longest: int, random: np.random.Generator
 ) -> Iterator[tuple[tuple[Move, ...], State]]:
-    """Endless (moves, state) pairs that go on from `start`. None of them ends the game."""
+    """The same as endless (moves, state) pairs."""
     while True:
-        lengths = random.integers(shortest, longest + 1, DRAWN_AT_ONCE)
-        uniforms = random.random((DRAWN_AT_ONCE, longest), np.float32)
-        uniforms[np.arange(longest) >= lengths[:, None]] = np.nan
-        states, moves = jax.device_get(_play_randomly(start.game, start.state, uniforms))
-        for index, line in enumerate(moves.tolist()):
-            added = (Move(colour, action) for colour, action in line if action >= 0)
-            yield (*start.moves, *added), batches.take(states, index)
+        states, moves = draw_openings(start, shortest, longest, DRAWN_AT_ONCE, random)
+        for index, line in enumerate(moves):
+            yield (*start.moves, *moves_of(line)), batches.take(states, index)
+
+
+def moves_of(line: np.ndarray) -> list[Move]:
+    """From [moves, 2] colours and actions."""
+    return [Move(colour, action) for colour, action in line.tolist() if action != NO_MOVE]
 
 
 @compiled(static_argnums=0)
 def _play_randomly(game: Game, start: State, uniforms: Any) -> tuple[State, Array]:
-    """A NaN in `uniforms` [games, moves] plays no move; such moves come back as action -1."""
+    """A NaN in `uniforms` [games, moves] plays no move."""
 
     def play(state: State, uniform: Array) -> tuple[State, Array]:
         action = random_action(game.sensible(state), uniform)
         after = game.step(state, action)
         is_played = ~jnp.isnan(uniform) & ~game.outcome(after).over
-        move = jnp.stack([game.to_play(state), jnp.where(is_played, action, -1)])
+        move = jnp.stack([game.to_play(state), jnp.where(is_played, action, NO_MOVE)])
         return batches.select(is_played, after, state), move
 
     return jax.vmap(lambda row: jax.lax.scan(play, start, row))(uniforms)

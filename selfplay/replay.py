@@ -14,9 +14,9 @@ from ..engine.support import batches
 from ..engine.support.compiling import compiled
 from ..models.resnet.losses import Examples
 from ..models.training import TrainingConfig
+from .openings import NO_MOVE
 
 REPLAYED_AT_ONCE = 32
-NO_MOVE = -1
 # In games of territory this share of a result depends on the margin, or a decided game would
 # give no reason to play well. The scale is a share of the board.
 MARGIN_WEIGHT, MARGIN_SCALE = 0.15, 0.15
@@ -29,12 +29,26 @@ def by_game(records: Iterable[GameRecord]) -> dict[Game, list[GameRecord]]:
     return groups
 
 
+def is_cut_off(record: GameRecord, config: TrainingConfig) -> bool:
+    return record.ending == "move limit" and not config.cut_off_is_draw
+
+
+def can_be_learned(record: GameRecord, config: TrainingConfig) -> bool:
+    """A game needs a result or, if it was cut off, a search's opinion of how it stood."""
+    if is_cut_off(record, config):
+        return not np.isnan(record.searched_values()[-1:]).all()
+    return record.black_value is not None
+
+
 def lambda_returns(record: GameRecord, config: TrainingConfig, worth: float = 1.0) -> np.ndarray:
     """Each move's value for its player: the searched values to come, fading into the result."""
     assert record.black_value is not None
     searched, share = record.searched_values(), 1 - config.return_lambda
     returns = np.zeros(len(record.moves), np.float32)
     ahead = worth * record.black_value
+    if is_cut_off(record, config):
+        colour, action = record.moves[-1]
+        ahead = colour_sign(colour) * float(np.nan_to_num(searched[-1, action]))
     for index, (colour, action) in reversed(list(enumerate(record.moves))):
         value = colour_sign(colour) * float(searched[index, action])
         if not np.isnan(value):

@@ -14,6 +14,7 @@ from ..errors import InputError
 
 BLACK, WHITE = 0, 1
 COLOUR_NAMES = ("black", "white")
+MOVES_PER_CELL = 10
 
 # A NamedTuple of small arrays. Leading axes, where present, make it a batch.
 State = Any
@@ -105,8 +106,12 @@ class Game(ABC):
 
     @property
     def max_moves(self) -> int:
-        """Self-play, playouts and matches call a game drawn after this many moves."""
-        return self.width * self.height
+        """Self-play, playouts and matches cut a game off after this many moves.
+
+        With more actions than cells, pieces move or players pass, so the board need not fill.
+        """
+        cells = self.width * self.height
+        return cells if self.num_actions <= cells else MOVES_PER_CELL * cells
 
     @property
     def pass_action(self) -> int | None:

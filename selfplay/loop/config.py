@@ -1,11 +1,12 @@
 """The settings of a run, and their TOML form."""
 
-import json
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
+
+import tomlkit
 
 from ...engine.errors import InputError
 from ...engine.games import Game, make_game
@@ -33,6 +34,9 @@ class Stage(NetworkShape):
 @dataclass(frozen=True)
 class ReplayConfig(Declared):
     window: int = setting(150_000, "The newest positions, from which batches are drawn.", 1)
+    fill: int = setting(
+        150_000, "A trained network learns nothing until its window holds this many, or is full."
+    )
     reuse: float = setting(3.0, "Times that a position is trained on, on average.", 0.01, 1000)
     round_moves: int = setting(
         32, "Moves that each worker makes in all its games between two trainings.", 1, 100_000
@@ -44,7 +48,9 @@ class ReplayConfig(Declared):
 
 @dataclass(frozen=True)
 class GateConfig(Declared):
-    enabled: bool = setting(True, "If off, every candidate becomes the best, with no match.")
+    enabled: bool = setting(
+        True, "If off, a candidate need not beat the best. It must still beat a run's `--model`."
+    )
     threshold: float = setting(0.55, "The score that makes a candidate the best.", high=1)
     games: int = setting(60, "Games in a gating match.", 2, 100_000)
     simulations: int = setting(8, "Simulations a move in those games.", 1, 100_000)
@@ -56,6 +62,8 @@ class GateConfig(Declared):
     )
 
 
+# At the rate that suits random weights, a trained network loses strength.
+CARRYING_ON = {"training": {"learning_rate": 0.0007}}
 SECTIONS = ("network", "selfplay", "replay", "training", "gate")
 
 
@@ -98,10 +106,32 @@ class LoopConfig(Declared):
             raise InputError(f"{path}: {error}") from error
 
     def to_toml(self) -> str:
-        blocks = [_toml_lines(self) + ("stages = []\n" if self.stages == () else "")]
-        blocks += [f"[{name}]\n{_toml_lines(getattr(self, name))}" for name in SECTIONS]
-        blocks += [f"[[stages]]\n{_toml_lines(stage)}" for stage in self.stages or ()]
-        return "\n".join(blocks)
+        """Every setting, under a comment with its help."""
+        document = _described(self, tomlkit.document())
+        document.update({name: _described(getattr(self, name)) for name in SECTIONS})
+        if self.stages is not None:
+            document["stages"] = [_described(stage) for stage in self.stages]
+        return tomlkit.dumps(document)
+
+    def written_into(self, text: str) -> str:
+        """A file's text with the values that differ changed, and its comments and order kept."""
+        document, before = tomlkit.parse(text), LoopConfig().merged(tomllib.loads(text))
+        document.update(_changes(before, self))
+        for name in SECTIONS:
+            if changes := _changes(getattr(before, name), getattr(self, name)):
+                document.setdefault(name, {}).update(changes)
+        if self.stages is None:
+            document.pop("stages", None)
+        elif self.stages and before.stages:
+            tables: Any = document["stages"]
+            for table, old, new in zip(tables, before.stages, self.stages, strict=False):
+                table.update(_changes(old, new))
+            tables.extend(stage.values() for stage in self.stages[len(tables) :])
+            while len(tables) > len(self.stages):
+                tables.pop()
+        elif self.stages != before.stages:
+            document["stages"] = [_described(stage) for stage in self.stages]
+        return tomlkit.dumps(document)
 
 
 def _section(current: Any, name: str, table: Any) -> Any:
@@ -113,8 +143,12 @@ def _section(current: Any, name: str, table: Any) -> Any:
         raise InputError(f"in [{name}]: {error}") from error
 
 
-def _toml_lines(section: Declared) -> str:
-    return "".join(
-        f"# {declaration.help}\n{name} = {json.dumps(getattr(section, name))}\n"
-        for name, declaration in section.declarations().items()
-    )
+def _changes(before: Declared, after: Declared) -> dict[str, Any]:
+    return {name: value for name, value in after.values().items() if value != getattr(before, name)}
+
+
+def _described(section: Declared, table: Any = None) -> Any:
+    table = tomlkit.table() if table is None else table
+    for name, declaration in section.declarations().items():
+        table.add(tomlkit.comment(declaration.help)).add(name, getattr(section, name))
+    return table

@@ -2,7 +2,9 @@
 
 import contextlib
 import dataclasses
+import itertools
 import json
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, cast, get_origin
@@ -13,15 +15,24 @@ import numpy as np
 from ...engine.errors import InputError
 from ...engine.games import Game
 from ...engine.records import packed
-from ...engine.support.files import PARTIAL_SUFFIX, append_whole, write_atomically
+from ...engine.support.files import PARTIAL_SUFFIX, append_whole, read_text, write_atomically
 from ...engine.support.tensors import TensorFormat, header_of
 from ...models.catalogue import BEST_OF_RUN, SUFFIX
 from ...models.resnet.architecture import Architecture
 from ...models.resnet.model import Model, named_arrays, params_from_arrays
-from ...models.training import Trainer, TrainingConfig
+from ...models.training import Trainer, TrainingConfig, TrainState
 from .config import LoopConfig
 
 FORMAT = TensorFormat("run state", version=2)
+GIT_IGNORE = """\
+# A run goes on from config.toml, state.safetensors and best.safetensors alone.
+/.lock
+/checkpoints/
+/gating/
+/metrics.jsonl
+/progress.png
+/replay/
+"""
 
 
 @dataclass
@@ -76,11 +87,14 @@ class RunFolder:
     def create(self) -> None:
         for folder in (self.replay, self.checkpoints, self.gating):
             folder.mkdir(exist_ok=True)
+        if not (ignore := self.path / ".gitignore").exists():
+            write_atomically(ignore, GIT_IGNORE)
 
     def save_config(self, config: LoopConfig) -> None:
-        """A file that already says the same is left alone, with whatever its owner wrote in it."""
-        if not self.config.exists() or LoopConfig().merged_with_file(self.config) != config:
+        if not self.config.exists():
             write_atomically(self.config, config.to_toml())
+        elif LoopConfig().merged_with_file(self.config) != config:
+            write_atomically(self.config, config.written_into(read_text(self.config)))
 
     def checkpoint(self, round_number: int) -> Path:
         return self.checkpoints / f"round-{round_number:06}{SUFFIX}"
@@ -89,12 +103,25 @@ class RunFolder:
         return self.gating / f"round-{round_number:06}{suffix}"
 
     def replay_games(self, round_number: int, game: Game) -> Path:
-        return self.replay / f"round-{round_number:06}-{game.size_text}{packed.SUFFIX}"
+        """A name that is still free: a round that was interrupted has left games under its own."""
+        stem = f"round-{round_number:06}-{game.size_text}"
+        tails = itertools.chain([""], (f"-{number}" for number in itertools.count(2)))
+        paths = (self.replay / f"{stem}{tail}{packed.SUFFIX}" for tail in tails)
+        return next(path for path in paths if not path.exists())
+
+    def uncommitted_replay(self, progress: Progress) -> list[Path]:
+        """The games that were finished in a round that was not."""
+        return [
+            path
+            for path, round_number in self._replay_files().items()
+            if round_number > progress.round and path.name not in progress.replay
+        ]
 
     def commit(self, progress: Progress, trainer: Trainer) -> None:
         state = jax.device_get(trainer.state)
         groups = {"params": state.params, "average": state.average}
-        arrays = named_arrays(groups) | _optimiser_arrays(state.optimiser) | {"steps": state.steps}
+        arrays = named_arrays(groups) | _optimiser_arrays(state.optimiser)
+        arrays |= {"steps": state.steps, "gentle_steps": state.gentle_steps}
         header = {
             "game": trainer.model().game.name,
             "architecture": trainer.architecture.values(),
@@ -117,9 +144,9 @@ class RunFolder:
             blank = trainer.state.optimiser
             leaves = [arrays[name] for name in _optimiser_arrays(blank)]
             optimiser = jax.tree.unflatten(jax.tree.structure(blank), leaves)
-            trainer.restore(
-                trainer.state._replace(average=average, optimiser=optimiser, steps=arrays["steps"])
-            )
+            counts = (arrays["steps"], arrays.get("gentle_steps", 0))
+            steps, gentle_steps = (np.int32(np.reshape(count, ())) for count in counts)
+            trainer.restore(TrainState(params, average, optimiser, steps, gentle_steps))
         except (KeyError, OverflowError, TypeError, ValueError) as error:
             raise FORMAT.damaged(self.state, error) from error
         return progress, trainer
@@ -141,12 +168,12 @@ class RunFolder:
         return rows
 
     def drop_old_replay(self, progress: Progress) -> None:
-        for path in self.replay.glob(f"round-*{packed.SUFFIX}"):
-            if path.name not in progress.replay:
+        for path, round_number in self._replay_files().items():
+            if round_number <= progress.round and path.name not in progress.replay:
                 path.unlink()
 
     def repair(self, progress: Progress) -> None:
-        """Undo a round that was not committed, and finish one that was."""
+        """Undo a round that was not committed, but for its games, and finish one that was."""
         for path in self.path.rglob(f".*{PARTIAL_SUFFIX}"):
             path.unlink()
         undone = progress.round + 1
@@ -160,6 +187,13 @@ class RunFolder:
         rows = [row for row in self.read_metrics() if _is_before(row, progress.round)]
         rows += [progress.metrics] if progress.metrics else []
         write_atomically(self.metrics, "".join(json.dumps(row) + "\n" for row in rows))
+
+    def _replay_files(self) -> dict[Path, int]:
+        """With their rounds, oldest first."""
+        paths = sorted(self.replay.glob(f"*{packed.SUFFIX}"))
+        return {
+            path: int(found[1]) for path in paths if (found := re.match(r"round-(\d+)-", path.name))
+        }
 
 
 def _is_before(row: dict[str, Any], round_number: int) -> bool:

@@ -16,12 +16,15 @@ CALIBRATION_BINS = 5
 def game_metrics(finished: Sequence[FinishedGame], board: Game) -> dict[str, Any]:
     """Lengths and wins are for `board` alone, so that the mix of sizes does not blur them."""
     records = [game.record for game in finished if game.record.game == board]
+    decided = [game for game in finished if game.record.ending != "move limit"]
+    results = [game.record.black_value or 0 for game in decided if game.record.game == board]
     # Games that stop early agree with the value head by construction, so they cannot test it.
-    played_out = [game for game in finished if game.was_played_out]
+    played_out = [game for game in decided if game.was_played_out]
     verdicts = [game for game in played_out if game.resignation_verdict]
     return {
         "game_length": _mean([len(record.moves) for record in records]),
-        "first_player_wins": _mean([((record.black_value or 0) + 1) / 2 for record in records]),
+        "first_player_wins": _mean([(result + 1) / 2 for result in results]),
+        "cut_off_share": _mean([game.record.ending == "move limit" for game in finished]),
         "resignations_checked": len(verdicts),
         "false_resignations": sum(
             game.resignation_verdict != game.record.black_value for game in verdicts

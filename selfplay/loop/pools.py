@@ -7,6 +7,7 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from typing import Protocol
 
 from ...engine.errors import InputError
+from ..stream import FinishedGame
 from .workers import Harvest, RemoteWorker, SelfPlayWorker, Task, WorkerFactory
 
 log = logging.getLogger(__name__)
@@ -22,6 +23,10 @@ class Pool(Protocol):
         """A round's self-play, or less if `time.monotonic()` passes the deadline."""
         ...
 
+    def leftovers(self) -> list[FinishedGame]:
+        """After an interrupt: the finished games that `collect` has not handed over."""
+        ...
+
     def close(self) -> None: ...
 
 
@@ -32,12 +37,18 @@ class InlinePool:
 
     def __init__(self) -> None:
         self._worker = SelfPlayWorker()
+        self._harvests: list[Harvest] = []
 
     def collect(self, next_task: Callable[[], Task], deadline: float) -> list[Harvest]:
-        harvests: list[Harvest] = []
-        while len(harvests) < TASKS_PER_ROUND and time.monotonic() < deadline:
-            harvests.append(self._worker.run(next_task())._replace(core_seconds=0.0))
+        while len(self._harvests) < TASKS_PER_ROUND and time.monotonic() < deadline:
+            self._harvests.append(self._worker.run(next_task())._replace(core_seconds=0.0))
+        harvests, self._harvests = self._harvests, []
         return harvests
+
+    def leftovers(self) -> list[FinishedGame]:
+        return [
+            game for harvest in self._harvests for game in harvest.games
+        ] + self._worker.finished
 
     def close(self) -> None:
         pass
@@ -52,30 +63,34 @@ class RemotePool:
         self._queues: dict[RemoteWorker, list[Future[Harvest]]] = {
             make_worker(): [] for _ in range(size)
         }
+        self._harvests: list[Harvest] = []
         self._losses_in_a_row = 0
 
     def collect(self, next_task: Callable[[], Task], deadline: float) -> list[Harvest]:
-        harvests: list[Harvest] = []
         while True:
             for worker in list(self._queues):
-                self._tend(worker, harvests, next_task)
+                self._tend(worker, next_task)
             left = deadline - time.monotonic()
-            if len(harvests) >= TASKS_PER_ROUND * self.size or left <= 0:
+            if len(self._harvests) >= TASKS_PER_ROUND * self.size or left <= 0:
+                harvests, self._harvests = self._harvests, []
                 return harvests
             oldest = [queue[0] for queue in self._queues.values() if queue]
             wait(oldest, min(left, 1), FIRST_COMPLETED)
+
+    def leftovers(self) -> list[FinishedGame]:
+        futures = [future for queue in self._queues.values() for future in queue]
+        done = [future.result() for future in futures if future.done() and not future.exception()]
+        return [game for harvest in self._harvests + done for game in harvest.games]
 
     def close(self) -> None:
         for worker in self._queues:
             worker.close()
 
-    def _tend(
-        self, worker: RemoteWorker, harvests: list[Harvest], next_task: Callable[[], Task]
-    ) -> None:
+    def _tend(self, worker: RemoteWorker, next_task: Callable[[], Task]) -> None:
         queue = self._queues[worker]
         try:
             while queue and queue[0].done():
-                harvests.append(queue.pop(0).result())
+                self._harvests.append(queue.pop(0).result())
                 self._losses_in_a_row = 0
             while len(queue) < TASKS_PER_ROUND:
                 queue.append(worker.submit(next_task()))

@@ -2,21 +2,24 @@
 
 import math
 import time
-from collections.abc import Iterator
+from collections.abc import Generator, Iterable
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ...engine.games import Game
 from ...engine.records import packed
 from ...engine.records.formats import write_records
+from ...engine.records.record import GameRecord
 from ...models.resnet.model import Model
 from ...models.training import Trainer
+from ..match.ratings import HeadToHead
 from ..replay import ReplayWindow, by_game
+from ..stream import FinishedGame
 from .config import LoopConfig
 from .folder import Progress, RunFolder
-from .gate import gating_match
+from .gate import gating_match, proves_stronger, results_of
 from .metrics import game_metrics, memory_megabytes
 from .pools import TASKS_PER_ROUND, Pool
 from .schedule import Schedule
@@ -25,6 +28,12 @@ from .workers import Harvest, Task
 # On a small board later gates may all be ties, so the first winner must already be good.
 FIRST_GATE_SECONDS = 120
 UNGATED_CHECKPOINT_SECONDS = 300
+
+
+class Rated(NamedTuple):
+    model: Model
+    round: int
+    elo: float
 
 
 class Run:
@@ -49,25 +58,42 @@ class Run:
         for name in self.progress.replay:
             if (path := folder.replay / name).exists():  # people delete them to save space
                 self.window.add(name, packed.read(path), config.training)
+        self._unsaved: dict[Game, list[GameRecord]] = {}
+        self._untrained = 0  # positions that have come since the last training
+        for path in folder.uncommitted_replay(self.progress):
+            self._admit(path.name, packed.read(path))
         self.best = Model.load(folder.best, config.board())
+        # The best that this start found is a floor, if the run began with something to lose.
+        floor = Rated(self.best, self.progress.best_round, self.progress.best_elo)
+        self._floor = floor if self.progress.from_weights else None
         self._clocks = (time.monotonic(), time.process_time())
+
+    @property
+    def shortfall(self) -> int:
+        """Positions still to play before training. On a few, a good network would overfit."""
+        return max(min(self.config.replay.fill, self._window_limit()) - self.window.size, 0)
 
     def rounds(
         self, pool: Pool, deadline: float, count: float = math.inf
-    ) -> Iterator[dict[str, Any]]:
+    ) -> Generator[dict[str, Any]]:
         """Yields each round's metrics once it is safely on disk. The last round ends in a gate.
 
-        It stops after `count` rounds, or once `time.monotonic()` passes the deadline.
+        It stops after `count` rounds, or once `time.monotonic()` passes the deadline. An
+        interrupt leaves the finished games on disk, where the next start finds them.
         """
         started, done, is_last = time.monotonic(), 0, False
-        while not is_last:
-            player = self.best if self.config.gate.best_plays else self.trainer.model()
-            harvests = pool.collect(lambda model=player: self._task(model), deadline)
-            done += 1
-            time_share = (time.monotonic() - started) / max(deadline - started, 1e-9)
-            share_done = max(time_share, done / count)
-            is_last = share_done >= 1
-            yield self._finish_round(harvests, share_done, is_last)
+        try:
+            while not is_last:
+                player = self.best if self.config.gate.best_plays else self.trainer.model()
+                harvests = pool.collect(lambda model=player: self._task(model), deadline)
+                done += 1
+                time_share = (time.monotonic() - started) / max(deadline - started, 1e-9)
+                share_done = max(time_share, done / count)
+                is_last = share_done >= 1
+                yield self._finish_round(harvests, share_done, is_last)
+        except (GeneratorExit, KeyboardInterrupt):
+            self._save_games(pool.leftovers())
+            raise
 
     def _begin(self, start: Model | None) -> None:
         config, folder = self.config, self.folder
@@ -75,6 +101,8 @@ class Run:
         architecture = self.schedule.step_at(0).architecture
         model = start or Model.random(config.board(), architecture, config.seed)
         self.trainer = Trainer(model, config.training)
+        if start:
+            self.trainer.warm_up_gently()
         self.progress = Progress(
             random_state=dict(np.random.default_rng(config.seed).bit_generator.state),
             inherited=model.provenance,
@@ -97,21 +125,15 @@ class Run:
         progress = self.progress
         board = self.schedule.step_at(progress.positions).game
         finished = [game for harvest in harvests for game in harvest.games]
+        for name, records in self._save_games(finished).items():
+            self._admit(name, records)
         progress.round += 1
-        progress.games += len(finished)
         progress.core_seconds += sum(harvest.core_seconds for harvest in harvests)
-
-        fresh = 0
-        for game, records in by_game(game.record for game in finished).items():
-            path = self.folder.replay_games(progress.round, game)
-            packed.write(path, records)
-            fresh += self.window.add(path.name, records, self.config.training)
-        progress.positions += fresh
-        metrics = game_metrics(finished, board) | self._train(fresh, share_done)
+        metrics = game_metrics(finished, board) | self._train(share_done)
 
         self._read_clocks()
         is_due = is_last or progress.seconds >= progress.next_gate_at
-        if is_due and self.window.size:
+        if is_due and self.window.size and not self.shortfall:
             metrics |= self._gate(board)
         self._commit(
             {"board": board.size_text, "evaluations": sum(h.evaluations for h in harvests)}
@@ -119,42 +141,73 @@ class Run:
         )
         return progress.metrics
 
-    def _train(self, fresh: int, share_done: float) -> dict[str, float]:
+    def _save_games(self, finished: Iterable[FinishedGame]) -> dict[str, list[GameRecord]]:
+        """Under the number of the round to come. Gives each new file's name and games."""
+        for board, records in by_game(game.record for game in finished).items():
+            self._unsaved.setdefault(board, []).extend(records)
+        saved = {}
+        for board, records in list(self._unsaved.items()):
+            path = self.folder.replay_games(self.progress.round + 1, board)
+            packed.write(path, records)
+            saved[path.name] = self._unsaved.pop(board)
+        return saved
+
+    def _admit(self, name: str, records: list[GameRecord]) -> None:
+        positions = self.window.add(name, records, self.config.training)
+        self.progress.games += len(records)
+        self.progress.positions += positions
+        self._untrained += positions
+
+    def _window_limit(self) -> int:
+        # Early games are soon out of date, so the window never reaches back more than half way
+        # through the network's life, which includes the runs that it came from.
+        return min(self.config.replay.window, int(self._provenance()["positions"]) // 2)
+
+    def _train(self, share_done: float) -> dict[str, float]:
         wanted = self.schedule.step_at(self.progress.positions).architecture
         if not self.trainer.architecture.contains(wanted):
             larger = self.trainer.model().grown(wanted, self.config.seed)
             self.trainer = Trainer(larger, self.config.training)
-        # Early games are soon out of date, so the window never reaches back more than half way
-        # through the network's life, which includes the runs that it came from.
-        lifetime_positions = self._provenance()["positions"]
-        self.window.trim(min(self.config.replay.window, lifetime_positions // 2))
+            if self.progress.from_weights:
+                self.trainer.warm_up_gently()
+        self.window.trim(self._window_limit())
+        fresh, self._untrained = self._untrained, 0
+        if self.shortfall:
+            self.trainer.warm_up_gently()
+            return {}
         batch_size = self.trainer.batch_size
         steps = math.ceil(fresh * self.config.replay.reuse / batch_size)
         sample = self.window.sample(steps, batch_size, self.random)
         return self.trainer.train(sample, self.random, share_done)
 
     def _gate(self, board: Game) -> dict[str, Any]:
-        progress, config = self.progress, self.config.gate
+        progress, config, started = self.progress, self.config.gate, time.monotonic()
         candidate = replace(self.trainer.model(), provenance=self._provenance())
         candidate.save(self.folder.checkpoint(progress.round))
         metrics: dict[str, Any] = {"promoted": True}
-        pause = UNGATED_CHECKPOINT_SECONDS
-        if config.enabled:
-            started = time.monotonic()
-            models = {
-                f"round {progress.round}": candidate,
-                f"round {progress.best_round}": self.best,
+        name, records = f"round {progress.round}", []
+        # While the floor is still the best, the match against it is the only one.
+        if config.enabled and not (self._floor and self._floor.model is self.best):
+            models = {name: candidate, f"round {progress.best_round}": self.best}
+            records += gating_match(board, models, config, self.random)
+            results = results_of(records, list(models))
+            metrics = _rating(results, progress.best_elo) | {
+                "promoted": results.score >= config.threshold
             }
-            results, records = gating_match(board, models, config, int(self.random.integers(2**32)))
+        if self._floor and metrics["promoted"]:
+            models = {name: candidate, f"round {self._floor.round}": self._floor.model}
+            holds, games = proves_stronger(self.schedule.final_mix, models, config, self.random)
+            results, records = results_of(games, list(models)), records + games
+            metrics |= {"start_score": results.score, "start_games": len(games), "promoted": holds}
+            if "gate_score" not in metrics:
+                metrics |= _rating(results, self._floor.elo)
+                metrics["promoted"] &= not config.enabled or results.score >= config.threshold
+        if records:
             write_records(self.folder.gating_games(progress.round, board.record_suffix), records)
-            metrics = {
-                "gate_score": results.score,
-                "candidate_elo": progress.best_elo + results.elo,
-                "promoted": results.score >= config.threshold,
-            }
-            # The first matches are mostly compilation; a young run must not wait on that account.
-            pause = min((time.monotonic() - started) / config.time_share, progress.seconds)
-        progress.next_gate_at = progress.seconds + pause
+        # The first matches are mostly compilation; a young run must not wait on that account.
+        pause = min((time.monotonic() - started) / config.time_share, progress.seconds)
+        least = 0 if config.enabled else UNGATED_CHECKPOINT_SECONDS
+        progress.next_gate_at = progress.seconds + max(pause, least)
         if metrics["promoted"]:
             self.best, progress.best_round = candidate, progress.round
             progress.best_elo = metrics.get("candidate_elo", progress.best_elo)
@@ -199,3 +252,7 @@ class Run:
             totals[name] = round(amount + (before if isinstance(before, int | float) else 0), 3)
         board = self.schedule.step_at(progress.positions).game
         return {"method": "self-play", "board": board.size_text, **totals}
+
+
+def _rating(results: HeadToHead, opponents_elo: float) -> dict[str, float]:
+    return {"gate_score": results.score, "candidate_elo": opponents_elo + results.elo}

@@ -1,6 +1,7 @@
 """Which board is played, and by how large a network, as a run goes on."""
 
 import itertools
+import sys
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -54,15 +55,26 @@ class Schedule:
     def step_at(self, positions: int) -> Step:
         return next(step for step in self.steps if positions < step.ends_at)
 
-    def draw_board(self, positions: int, random: np.random.Generator) -> Game:
+    def mix_at(self, positions: int) -> dict[Game, float]:
+        """Each board's share of the play."""
         current = self.step_at(positions).game
         earlier = [
             step for step in self.steps if step.ends_at <= positions and step.game != current
         ]
-        weights = np.array([step.weight for step in earlier])
-        if weights.any() and random.random() < self.earlier_sizes_share:
-            return earlier[random.choice(len(earlier), p=weights / weights.sum())].game
-        return current
+        total = sum(step.weight for step in earlier)
+        mix = {current: 1 - self.earlier_sizes_share if total else 1.0}
+        for step in earlier:
+            share = self.earlier_sizes_share * step.weight / (total or 1)
+            mix[step.game] = mix.get(step.game, 0) + share
+        return {board: share for board, share in mix.items() if share}
+
+    @property
+    def final_mix(self) -> dict[Game, float]:
+        return self.mix_at(sys.maxsize)
+
+    def draw_board(self, positions: int, random: np.random.Generator) -> Game:
+        mix = self.mix_at(positions)
+        return list(mix)[random.choice(len(mix), p=list(mix.values()))]
 
 
 def _resolved(shape: NetworkShape, otherwise: Architecture) -> Architecture:

@@ -39,6 +39,7 @@ class SelfPlayWorker:
 
     def __init__(self) -> None:
         self._streams: dict[tuple[Game, SelfPlayConfig], SelfPlay] = {}
+        self.finished: list[FinishedGame] = []  # in the task at hand
 
     def run(self, task: Task) -> Harvest:
         started = time.process_time()
@@ -47,7 +48,9 @@ class SelfPlayWorker:
             self._streams[key] = SelfPlay(Position.start(task.game), task.config, task.seed)
         stream, evaluator = self._streams[key], task.model.evaluator()
         before = stream.evaluations
-        games = [game for _ in range(task.moves) for game in stream.play_move(evaluator)]
+        for _ in range(task.moves):
+            self.finished += stream.play_move(evaluator)
+        games, self.finished = self.finished, []
         return Harvest(games, stream.evaluations - before, time.process_time() - started)
 
 

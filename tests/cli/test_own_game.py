@@ -7,12 +7,17 @@ from support import ROOT, TINY_RUN, figures_of, run_plyzero
 from plyzero.engine import games
 from plyzero.engine.errors import InputError
 from plyzero.engine.games import make_game, own_games
+from plyzero.engine.games.conformance import check_game
+from plyzero.engine.position import Position
 from plyzero.engine.records import packed
-from plyzero.engine.records.formats import read_records
+from plyzero.engine.records.formats import read_records, write_records
+from plyzero.engine.records.record import GameRecord
+from plyzero.engine.search.evaluators import ConstantEvaluator
 from plyzero.selfplay.loop.config import LoopConfig
+from plyzero.selfplay.stream import SelfPlay, SelfPlayConfig
 
 PAGE = (ROOT / "docs" / "own-game.md").read_text(encoding="utf-8")
-RULES, CONFORMANCE = re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)
+RULES, CONFORMANCE, MOVING = re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)
 OWN = ("--game", "snort:Snort")
 
 
@@ -33,6 +38,19 @@ def test_the_pages_game_is_short_and_conforms():
     own_games.allow("snort:Snort")
     assert make_game("snort:Snort") == make_game("snort", 6)
     exec(CONFORMANCE, {})
+
+
+def test_the_pages_moving_pieces_conform_and_play_to_the_end(folder):
+    (folder / "breakthrough.py").write_text(MOVING)
+    own_games.allow(reference := f"{folder / 'breakthrough.py'}:Breakthrough")
+    check_game(make_game(reference, 4))
+    start = Position.start(make_game(reference))
+    stream = SelfPlay(start, SelfPlayConfig(simulations=2, resign_threshold=1), seed=0, limit=32)
+    records = list(stream.play_all(ConstantEvaluator()))
+    assert {record.ending for record in records} == {"rules"}
+    assert max(len(record.moves) for record in records) > 36
+    write_records(folder / "a.sgf", [GameRecord(start.game, start.play_text("c5-c4").moves)])
+    assert "B[C5-C4]" in (folder / "a.sgf").read_text()
 
 
 def test_from_the_rules_to_a_network_and_a_match(folder):

@@ -1,6 +1,8 @@
 import errno
+import itertools
 import math
 import os
+import re
 import tomllib
 from dataclasses import replace
 
@@ -14,6 +16,7 @@ from plyzero.engine.games import Hex
 from plyzero.models.resnet.architecture import Architecture
 from plyzero.models.resnet.model import Model
 from plyzero.models.training import DivergenceError
+from plyzero.selfplay.loop import run as run_module
 from plyzero.selfplay.loop.config import LoopConfig
 from plyzero.selfplay.loop.folder import RunFolder
 from plyzero.selfplay.loop.pools import InlinePool
@@ -83,7 +86,8 @@ def test_a_full_disk_at_any_write_loses_at_most_that_round(tmp_path, monkeypatch
         assert progress.round == before + (allowed == 4)
         assert [row["round"] for row in folder.read_metrics()] == [*range(1, progress.round + 1)]
         assert folder.best.read_bytes() == folder.checkpoint(progress.best_round).read_bytes()
-        assert sorted(path.name for path in folder.replay.iterdir()) == progress.replay
+        in_window = [part.name for part in resumed.window.parts]
+        assert sorted(path.name for path in folder.replay.iterdir()) == sorted(in_window)
 
 
 def test_a_diverging_run_stops_and_keeps_its_weights(tmp_path):
@@ -94,15 +98,17 @@ def test_a_diverging_run_stops_and_keeps_its_weights(tmp_path):
     assert all(path.read_bytes() == before[path] for path in (folder.best, folder.state))
 
 
-def test_stages_grow_the_board_and_the_network(tmp_path):
+def test_stages_grow_the_board_and_the_network(tmp_path, monkeypatch):
+    monkeypatch.setattr(run_module, "proves_stronger", lambda *_: (False, []))
     text = "[network]\nblocks = 2\n[[stages]]\nboardsize = 3\npositions = 200\nblocks = 1\n"
     start = replace(tiny_model(), provenance={"games": 1000})
     run = advance(tmp_path, 4, text + "[gate]\nenabled = false", start)
+    last = Model.load(run.folder.checkpoint(4), SMALL_BOARD)
     boards = [row["board"] for row in run.folder.read_metrics()]
     assert (boards[0], boards[-1]) == ("3x3", "4x4")
     assert Model.load(run.folder.checkpoint(0), SMALL_BOARD).architecture == TINY
-    assert run.best.architecture == Architecture(2, 8)
-    assert run.best.provenance["games"] == 1000 + run.progress.games
+    assert last.architecture == Architecture(2, 8)
+    assert last.provenance["games"] == 1000 + run.progress.games
 
 
 @pytest.mark.parametrize(("inherited", "keeps_all"), [(0, False), (10**6, True)])
@@ -129,6 +135,42 @@ def test_stages_share_the_mix_by_their_weights():
     schedule, random = Schedule.of(config, None, False), np.random.default_rng(0)
     drawn = [schedule.draw_board(0, random).width for _ in range(1000)]
     assert set(drawn) == {3, 5} and 700 < drawn.count(5) < 800
+
+
+COMMENTED = """\
+# my experiment
+boardsize = 4  # small
+[gate]
+games = 4  # quick
+[[stages]]
+# the warm-up
+boardsize = 3
+"""
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "boardsize = 7",
+        "seed = 3\n[gate]\ngames = 6\n[replay]\nreuse = 2",
+        "[[stages]]\nboardsize = 2\n[[stages]]\nboardsize = 3\nweight = 2",
+    ],
+)
+def test_changing_a_setting_keeps_the_comments(tmp_path, change):
+    folder, config = RunFolder(tmp_path), config_of(change, COMMENTED)
+    folder.config.write_text(COMMENTED)
+    folder.save_config(config)
+    assert LoopConfig().merged_with_file(folder.config) == config
+    assert re.findall("#.*", folder.config.read_text()) == re.findall("#.*", COMMENTED)
+
+
+def test_any_stages_can_replace_any_others():
+    one = "[[stages]]\nboardsize = 3\n"
+    texts = ["", "stages = []", one, one * 3, "stages = [{boardsize = 2}, {boardsize = 5}]"]
+    for before, after in itertools.product(texts, repeat=2):
+        config = config_of(after)
+        for text in (before, config_of(before).to_toml()):
+            assert config_of(base=config.written_into(text)) == config
 
 
 def test_someone_elses_folder_is_left_alone(tmp_path):

@@ -13,8 +13,8 @@ from plyzero.engine.search.evaluators import ConstantEvaluator
 from plyzero.models.resnet.model import Model
 from plyzero.models.training import Trainer, TrainingConfig
 from plyzero.selfplay.loop.metrics import game_metrics
-from plyzero.selfplay.replay import ReplayWindow, examples_of, lambda_returns
-from plyzero.selfplay.stream import SelfPlay, SelfPlayConfig
+from plyzero.selfplay.replay import ReplayWindow, can_be_learned, examples_of, lambda_returns
+from plyzero.selfplay.stream import FinishedGame, SelfPlay, SelfPlayConfig
 
 CONFIG = SelfPlayConfig(simulations=4, parallel_games=8, resign_threshold=1.0)
 START = Position.start(SMALL_BOARD)
@@ -95,6 +95,24 @@ def test_returns_blend_searched_values_into_the_result():
     assert blended.tolist() == [0.125, -0.125, 0.75]
     discounted = lambda_returns(record, TrainingConfig(return_lambda=1, discount=0.5))
     assert discounted.tolist() == [0.25, -0.5, 1]
+
+
+def test_a_game_that_was_cut_off_is_not_learned_as_a_draw():
+    searched = np.full((2, 16), np.nan, np.float16)
+    searched[1, 1] = 0.75
+    record = GameRecord(SMALL_BOARD, (Move(0, 0), Move(1, 1)), 0.0, "move limit", None, searched)
+    config = TrainingConfig(return_lambda=1)
+    assert lambda_returns(record, config).tolist() == [-0.75, 0.75]
+    assert lambda_returns(record, replace(config, cut_off_is_draw=True)).tolist() == [0, 0]
+    assert can_be_learned(record, config)
+    assert not can_be_learned(replace(record, action_values=None), config)
+    cut_off, won = (
+        FinishedGame(game, True, 1, np.zeros(2))
+        for game in (record, replace(record, black_value=1.0, ending="rules"))
+    )
+    metrics = game_metrics([cut_off, won], SMALL_BOARD)
+    assert (metrics["cut_off_share"], metrics["first_player_wins"]) == (0.5, 1)
+    assert metrics["false_resignations"] == 0
 
 
 def test_examples_are_the_positions_before_the_learned_moves():
