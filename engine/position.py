@@ -51,6 +51,16 @@ def _started(game: Game, komi: float, state: State | None = None) -> State:
 
 
 @compiled(static_argnums=0)
+def _ruled(game: Game, state: State, rules: np.ndarray) -> State:
+    return game.with_rules(state, rules)
+
+
+@compiled(static_argnums=0)
+def _playable(game: Game, state: State) -> Array:
+    return game.playable(state)
+
+
+@compiled(static_argnums=0)
 def _turned(game: Game, state: State, colour: int) -> State:
     return game.with_turn(state, colour)
 
@@ -98,6 +108,7 @@ class Position:
     komi: float
     trail: Trail = field(repr=False)
     _facts: _Facts = field(repr=False)
+    rules: tuple[int, ...] | None = None  # Go's `Rules`; None for the game's own
 
     @classmethod
     def start(cls, game: Game, komi: float | None = None, state: State = None) -> Self:
@@ -155,6 +166,16 @@ class Position:
     def with_komi(self, komi: float) -> "Position":
         return self._with(_started(self.game, komi, self.state), komi=komi)
 
+    def with_rules(self, rules: tuple[int, ...] | None) -> "Position":
+        """The same moves under other rules, whether or not those allow them."""
+        if rules == self.rules:
+            return self
+        start = Position.start(self.game, self.komi)
+        if rules is not None:
+            start = start._with(_ruled(self.game, start.state, np.array(rules)), rules=rules)
+        end = start.after_all(self.moves) or start.replay(self.moves)[-1]
+        return end.with_turn(self.to_play)
+
     def reopened(self) -> "Position":
         """As if nobody had passed."""
         return self if self.game.pass_action is None else self.without_history()
@@ -170,9 +191,14 @@ class Position:
                 f" ({self.game.explain_illegal(self.state, action)})"
             )
 
-    def play(self, action: int) -> "Position":
-        """The position after a move by the side to move. Raises IllegalMoveError."""
-        self.check_legal(action)
+    def play(self, action: int, as_recorded: bool = False) -> "Position":
+        """The position after a move by the side to move. Raises IllegalMoveError.
+
+        A move `as_recorded` may be legal only under other rules: in Go, any ko or suicide.
+        """
+        is_excused = as_recorded and not self._facts.legal[action]
+        if not (is_excused and np.asarray(_playable(self.game, self.state))[action]):
+            self.check_legal(action)
         action, keys = int(action), self._facts.keys_after
         trail = self.trail.extended(
             [Move(self.to_play, action)], [0] if keys is None else _joined(keys[:, [action]])
@@ -183,16 +209,16 @@ class Position:
         return self.play(self.game.parse_move(self.state, text))
 
     def replay(self, moves: tuple[Move, ...]) -> list["Position"]:
-        """This position, then the one after each of `moves`."""
+        """This position, then the one after each of `moves`, which are played as recorded."""
         line: list[Position] = [self]
         for colour, action in moves:
-            line.append(line[-1].with_turn(colour).play(action))
+            line.append(line[-1].with_turn(colour).play(action, as_recorded=True))
         return line
 
     def after_all(
         self, moves: Sequence[Move], others: Sequence[Sequence[int]] = ()
     ) -> "Position | None":
-        """The end of `replay`, many times faster, or None if a move is illegal.
+        """The end of `replay`, many times faster, or None if these rules bar a move.
 
         `others` has, for each move, further actions that must have been legal in its place.
         """

@@ -43,11 +43,12 @@ def judge_territory(position: Position, evaluator: Evaluator) -> Territory:
     for chain in chains_of(stones):
         dead |= chain & (np.mean((ownership * stones)[chain]) < DEAD_BELOW)
     area = np.asarray(_area(game, position.state, dead.ravel())).reshape(shape)
+    komi = _area_komi(position)
     return Territory(
         ownership,
         frozenset((row, column) for row, column in np.argwhere(dead).tolist()),
-        float(area.sum() - position.komi),
-        float(ownership.sum() - position.komi),
+        float(area.sum() - komi),
+        float(ownership.sum() - komi),
         area,
     )
 
@@ -80,8 +81,16 @@ class Outlooks:
             for action in line:
                 end = end.play(action) if action in end.legal_actions else end
             owners = np.asarray(_ownership(end.game, 2, self.evaluator, end.state))
-            self._leads[line] = self._sign * (float(owners.sum()) - end.komi)
+            self._leads[line] = self._sign * (float(owners.sum()) - _area_komi(end))
         return self._leads[line]
+
+
+def _area_komi(position: Position) -> float:
+    """What the rules add to White's area: komi, and perhaps prisoners or compensation."""
+    none_dead = np.zeros(position.game.width * position.game.height, bool)
+    return float(
+        np.asarray(_area(position.game, position.state, none_dead)).sum() - position.margin
+    )
 
 
 def chains_of(stones: np.ndarray) -> list[np.ndarray]:

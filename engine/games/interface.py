@@ -148,6 +148,10 @@ class Game(ABC):
         """The legal moves that the search and playouts try: at least one, if there is any."""
         return self.legal(state)
 
+    def playable(self, state: State) -> Array:
+        """The moves that a record may hold, since other rules allow them. `step` takes them."""
+        return self.legal(state)
+
     def to_play(self, state: State) -> Array:
         return state.to_play
 
@@ -161,6 +165,10 @@ class Game(ABC):
 
     def with_komi(self, state: State, komi: ArrayLike) -> State:
         """Games without komi ignore it."""
+        return state
+
+    def with_rules(self, state: State, rules: ArrayLike) -> State:
+        """For a start. Games that have only one set of rules ignore it."""
         return state
 
     def tactics(self, state: State) -> Tactics:

@@ -1,4 +1,4 @@
-"""Go: no suicide, positional superko, and area scoring of the board as it stands.
+"""Go, under the `Rules` that the state carries. The board is scored as it stands.
 
 Every stone carries the label of its chain, one more than the index of one of its cells, and the
 chain's liberties. The state remembers the last few boards by their keys; `Position` bars a
@@ -17,10 +17,14 @@ from jax.typing import ArrayLike
 
 from ..grid import GridGame
 from ..interface import BLACK, Encoding, Game, Observation, Outcome, Tactics, colour_sign
+from .rule_sets import Compensation, Ko, Rules, Scoring
 
 REMEMBERED_BOARDS = 32
+REMEMBERED_MOVES, REMEMBERED_KOS = 5, 3  # what KataGo's networks look back on
+CYCLE_REPEATS = 3
 MOST_LIBERTIES = 4  # more count as this many
 OFF_BOARD = 2
+TURN_BIT = np.uint32(1)  # of a key, where the ko rule minds who is to move
 SIDES = ((-1, 0), (1, 0), (0, -1), (0, 1))  # (row, column) steps
 CORNERS = ((-1, -1), (-1, 1), (1, -1), (1, 1))
 
@@ -29,13 +33,17 @@ class GoState(NamedTuple):
     board: Array  # [cells] int8
     chain: Array  # [cells] int16; 0 where empty
     liberties: Array  # [cells] int8; 0 where empty
-    last: Array  # [cells] bool, the newest stone
+    earlier: Array  # [cells] int8: 3 times the board one move ago, plus the one before that
+    moves: Array  # [REMEMBERED_MOVES] int16, newest first: action + 1, negative for White's; or 0
+    kos: Array  # [REMEMBERED_KOS] int16: the same for the recapture that each move barred
     barred: Array  # [cells] bool, for this move only
     keys: Array  # [2, REMEMBERED_BOARDS] uint32, the halves of each; this board's comes first
     view: Array  # int8, the symmetry through which the keys are seen
     to_play: Array  # int8
     passes: Array  # int8, in a row
     komi: Array  # float32
+    rules: Array  # [1, len(Rules)] int8; flat, `transform` would take it for a 2x2 board
+    placed: Array  # [3] int32: Black's stones, White's, and Black's before White's first
 
 
 @dataclass(frozen=True)
@@ -62,13 +70,17 @@ class Go(GridGame):
             board=jnp.zeros(self.cells, jnp.int8),
             chain=jnp.zeros(self.cells, jnp.int16),
             liberties=jnp.zeros(self.cells, jnp.int8),
-            last=jnp.zeros(self.cells, bool),
+            earlier=jnp.zeros(self.cells, jnp.int8),
+            moves=jnp.zeros(REMEMBERED_MOVES, jnp.int16),
+            kos=jnp.zeros(REMEMBERED_KOS, jnp.int16),
             barred=jnp.zeros(self.cells, bool),
             keys=jnp.zeros((2, REMEMBERED_BOARDS), jnp.uint32),
             view=jnp.int8(0),
             to_play=jnp.int8(BLACK),
             passes=jnp.int8(0),
             komi=jnp.float32(self.default_komi),
+            rules=jnp.array([Rules()], jnp.int8),
+            placed=jnp.zeros(3, jnp.int32),
         )
 
     def step(self, state: GoState, action: ArrayLike) -> GoState:
@@ -81,37 +93,56 @@ class Go(GridGame):
             first, *others = (state.chain == label for label in jnp.where(chosen, chains, -1))
             return first | others[0] | others[1] | others[2]
 
-        joined = here | in_chains(colours > 0)
-        captured = in_chains((colours < 0) & (state.liberties[cells] == 1))
-        board = jnp.where(here, sign, jnp.where(captured, 0, state.board))
+        in_atari = state.liberties[cells] == 1
+        joined, captured = here | in_chains(colours > 0), in_chains((colours < 0) & in_atari)
+        breathes = jnp.any(is_real & jnp.where(colours == 0, True, (colours < 0) == in_atari))
+        removed = jnp.where(breathes, captured, joined)
+        board = jnp.where(removed, 0, jnp.where(here, sign, state.board))
         label = jnp.asarray(action + 1, jnp.int16)
-        chain = jnp.where(joined, label, jnp.where(captured, 0, state.chain))
-        key = jnp.sum(self._stone_keys(state, board), -1, keepdims=True, dtype=jnp.uint32)
+        chain = jnp.where(removed, 0, jnp.where(joined, label, state.chain))
+        is_ko = jnp.all((colours < 0) | ~is_real) & (captured.sum() == 1)
+        recapture = is_ko * -sign * jnp.max((cells + 1) * ((colours < 0) & in_atari))
+        black, white = state.placed[:2] + ((jnp.arange(2) == state.to_play) & ~jnp.asarray(is_pass))
         return state._replace(
             board=board,
             chain=chain,
             liberties=self._liberties(chain),
-            last=here,
+            earlier=3 * state.board + earlier_boards(state)[0],
+            moves=jnp.append(sign * label, state.moves[:-1]),
+            kos=jnp.append(recapture.astype(jnp.int16), state.kos[:-1]),
             barred=jnp.zeros_like(here),
-            keys=jnp.where(is_pass, state.keys, jnp.hstack([key, state.keys[:, :-1]])),
+            keys=self._remembered(state, board, is_pass),
             to_play=1 - state.to_play,
             passes=jnp.where(is_pass, jnp.minimum(state.passes + 1, 2), 0),
+            placed=jnp.stack([black, white, jnp.where(white == 0, black, state.placed[2])]),
         )
 
     def legal(self, state: GoState) -> Array:
+        return jnp.append(self._placeable(state) & ~self.ko_bans(state), True)
+
+    def playable(self, state: GoState) -> Array:
+        return jnp.append(state.board == 0, True)
+
+    def ko_bans(self, state: GoState) -> Array:
+        """[cells] where only the ko rule bars a stone."""
         low, high = self.keys_after(state)[:, : self.cells, None]
         repeats = jnp.any((low == state.keys[0]) & (high == state.keys[1]), -1)
-        return jnp.append(self._breathes(state) & ~repeats & ~state.barred, True)
+        retakes = colour_sign(state.to_play) * state.kos[0] == jnp.arange(self.cells) + 1
+        bans = jnp.where(rules_of(state).ko == Ko.SIMPLE, retakes, repeats | state.barred)
+        return bans & self._placeable(state)
 
     def sensible(self, state: GoState) -> Array:
-        """No filling of its own eyes, and no first pass on a board that is mostly empty."""
-        moves = self.legal(state)[: self.cells] & ~self._eyes(state)
+        """No suicide or filling of its own eyes, and no first pass on a mostly empty board."""
+        moves = self.legal(state)[: self.cells] & self._breathes(state) & ~self._eyes(state)
         is_late = (state.passes > 0) | (2 * jnp.count_nonzero(state.board) >= self.cells)
         return jnp.append(moves, is_late | ~moves.any())
 
     def outcome(self, state: GoState) -> Outcome:
-        over = state.passes >= 2
-        return Outcome(over, over * jnp.sign(self._area(state.board, over).sum() - state.komi))
+        is_counted, key = state.passes >= 2, state.keys[:, :1]
+        cycles = jnp.sum(jnp.all(state.keys == key, 0) & key.any()) >= CYCLE_REPEATS
+        margin = self._area(state.board, is_counted).sum() - self.area_komi(state)
+        is_void = cycles & (rules_of(state).ko == Ko.SIMPLE)
+        return Outcome(is_counted | is_void, is_counted * jnp.sign(margin))
 
     def tactics(self, state: GoState) -> Tactics:
         """Only a pass can end the game, or let the opponent end it."""
@@ -126,6 +157,16 @@ class Go(GridGame):
     def with_komi(self, state: GoState, komi: ArrayLike) -> GoState:
         return state._replace(komi=jnp.asarray(komi, jnp.float32))
 
+    def with_rules(self, state: GoState, rules: ArrayLike) -> GoState:
+        return state._replace(rules=jnp.asarray(rules, jnp.int8)[None])
+
+    def area_komi(self, state: GoState) -> Array:
+        """What White adds to its area. Territory and prisoners are the area less stones played."""
+        rules, (black, white, handicap) = rules_of(state), state.placed
+        points = handicap - (rules.compensation == Compensation.N_MINUS_1)
+        compensation = points * ((rules.compensation != Compensation.NONE) & (handicap > 1))
+        return state.komi + compensation + (rules.scoring == Scoring.TERRITORY) * (black - white)
+
     def reopened(self, state: GoState) -> GoState:
         return state._replace(passes=jnp.zeros_like(state.passes))
 
@@ -133,10 +174,15 @@ class Go(GridGame):
         sign = colour_sign(state.to_play)
         totals = jnp.zeros((self.cells + 1, 2), jnp.uint32)
         totals = totals.at[state.chain].add(self._stone_keys(state, state.board).T)
-        in_atari = (state.board == -sign) & (state.liberties == 1)
-        keys = state.keys[:, :1] + self._stone_keys(state, sign)
-        for victim in _without_repeats(self._around(state.chain * in_atari, 0)):
+        breathes = self._breathes(state)
+        keys = (state.keys[:, :1] & ~TURN_BIT) + self._stone_keys(state, sign * breathes)
+        # Positive for the opponent's chains in atari, and negative for the mover's own.
+        around = self._around(state.chain * (state.liberties == 1) * -sign * state.board, 0)
+        for victim in _without_repeats(
+            [jnp.maximum(jnp.where(breathes, a, -a), 0) for a in around]
+        ):
             keys -= totals[victim].T
+        keys = jnp.where(rules_of(state).ko == Ko.SIMPLE, 0, keys | _turn_key(state))
         return jnp.hstack([keys, jnp.zeros((2, 1), jnp.uint32)])
 
     def barring(self, state: GoState, actions: ArrayLike) -> GoState:
@@ -146,7 +192,7 @@ class Go(GridGame):
         return self._area(jnp.where(dead, 0, state.board), True)
 
     def margin(self, state: GoState) -> Array:
-        return self.ownership(state).sum() - state.komi
+        return self.ownership(state).sum() - self.area_komi(state)
 
     def observe(self, state: GoState) -> Observation:
         sign = colour_sign(state.to_play)
@@ -165,11 +211,11 @@ class Go(GridGame):
             (board == 0) & ~self.legal(state)[: self.cells],
             *((board == 0) & (breaths == count) for count in (1, 2)),
             self._eyes(state),
-            state.last,
+            jnp.abs(state.moves[0]) == jnp.arange(self.cells) + 1,
             (board == 0) & (area > 0),
             (board == 0) & (area < 0),
         ]
-        bonus = -sign * state.komi
+        bonus = -sign * self.area_komi(state)
         scalars = [
             jnp.clip(bonus / 15, -3, 3),
             jnp.clip(8 * bonus / self.cells, -8, 8),  # on the scale of a mean over the board
@@ -182,18 +228,24 @@ class Go(GridGame):
 
     def transform(self, state: GoState, symmetry: ArrayLike) -> GoState:
         orders = self.cell_symmetries()
-        labels = np.pad(np.argsort(orders) + 1, ((0, 0), (1, 0))).astype(np.int16)
+        labels = np.pad(np.argsort(self.symmetries()) + 1, ((0, 0), (1, 0))).astype(np.int16)
         composed = np.all(orders[:, orders][:, :, None] == orders, -1).argmax(-1).astype(np.int8)
         turned = super().transform(state, symmetry)
+
+        def relabelled(signed: Array) -> Array:
+            return jnp.sign(signed) * jnp.asarray(labels)[symmetry, jnp.abs(signed)]
+
         return turned._replace(
-            chain=jnp.asarray(labels)[symmetry, turned.chain],
+            chain=relabelled(turned.chain),
+            moves=relabelled(state.moves),
+            kos=relabelled(state.kos),
             view=jnp.asarray(composed)[state.view, symmetry],
         )
 
     def explain_illegal(self, state: GoState, action: int) -> str:
         if state.board[action]:
             return "occupied"
-        return "ko: it repeats a position" if self._breathes(state)[action] else "suicide"
+        return "ko: it repeats a position" if self._placeable(state)[action] else "suicide"
 
     def _around(self, values: Array, outside: int, steps: tuple = SIDES) -> list[Array]:
         """For each step, [cells] of the neighbour's value."""
@@ -211,6 +263,19 @@ class Go(GridGame):
         own = state.board == colour_sign(state.to_play)
         gives_air = (state.board == 0) | jnp.where(own, state.liberties > 1, state.liberties == 1)
         return (state.board == 0) & (sum(self._around(gives_air, False)) > 0)
+
+    def _placeable(self, state: GoState) -> Array:
+        """The empty cells where the rule on suicide allows a stone."""
+        joins = sum(self._around(state.board == colour_sign(state.to_play), False)) > 0
+        return self._breathes(state) | (state.board == 0) & joins & (rules_of(state).suicide != 0)
+
+    def _remembered(self, state: GoState, board: Array, is_pass: ArrayLike) -> Array:
+        """The keys once a move has made this board. Under simple ko a pass breaks a cycle."""
+        ko = rules_of(state).ko
+        key = jnp.sum(self._stone_keys(state, board), -1, keepdims=True, dtype=jnp.uint32)
+        older = jnp.where(is_pass & (ko == Ko.SIMPLE), 0, state.keys[:, :-1])
+        keys = jnp.hstack([key | _turn_key(state), older])
+        return jnp.where(is_pass & (ko == Ko.POSITIONAL), state.keys, keys)
 
     def _eyes(self, state: GoState) -> Array:
         """The mover's: walled in by its safe stones, with too few opposing corners to be false."""
@@ -245,7 +310,7 @@ class Go(GridGame):
     def _cell_keys(self) -> np.ndarray:
         """[views, 2, cells]."""
         keys = np.random.default_rng(0).integers(2**32, size=(2, self.cells), dtype=np.uint32)
-        return keys[:, self.cell_symmetries()].swapaxes(0, 1)
+        return (keys & ~TURN_BIT)[:, self.cell_symmetries()].swapaxes(0, 1)
 
     @cached_property
     def _neighbours(self) -> tuple[np.ndarray, np.ndarray]:
@@ -255,6 +320,22 @@ class Go(GridGame):
         is_real = (row >= 0) & (row < self.height) & (column >= 0) & (column < self.width)
         is_real &= action < self.cells
         return is_real * (row * self.width + column), is_real
+
+
+def rules_of(state: GoState) -> Rules:
+    """With arrays for values."""
+    return Rules._make(state.rules[0])
+
+
+def earlier_boards(state: GoState) -> tuple[Array, Array]:
+    """One move ago and two."""
+    before = (state.earlier + 1) // 3
+    return before, state.earlier - 3 * before
+
+
+def _turn_key(state: GoState) -> Array:
+    """For the position after the next move."""
+    return TURN_BIT * ((rules_of(state).ko != Ko.POSITIONAL) & (state.to_play == BLACK))
 
 
 def _without_repeats(labels: list[Array]) -> list[Array]:

@@ -7,6 +7,7 @@ from support import GNU_GO, position_of
 
 from plyzero.engine.errors import IllegalMoveError
 from plyzero.engine.games import BLACK, WHITE, Go
+from plyzero.engine.games.go.rule_sets import Compensation, Ko, Rules, Scoring
 from plyzero.engine.games.go.rules import REMEMBERED_BOARDS
 from plyzero.engine.position import Position
 from plyzero.protocol.gtp.client import GtpProcess
@@ -44,12 +45,19 @@ def test_random_games_agree_with_open_spiel_up_to_a_repetition(side):
 
 
 @pytest.mark.skipif(not GNU_GO, reason="needs GNU Go")
-@pytest.mark.parametrize(("side", "moves"), [(2, 150), (3, 400), (5, 400), (9, 400)])
-def test_legality_agrees_with_gnu_go_through_long_games(side, moves):
-    random, position = np.random.default_rng(0), Position.start(Go(side, side))
-    with closing(GtpProcess([GNU_GO, "--mode", "gtp", "--positional-superko"], 60)) as gnu_go:
+@pytest.mark.parametrize(
+    ("side", "rules", "flags"),
+    [
+        *((side, None, "--positional-superko") for side in (2, 3, 5, 9)),
+        (3, Rules(Ko.SIMPLE), "--simple-ko"),
+        (5, Rules(Ko.SIMPLE, suicide=True), "--simple-ko --allow-suicide"),
+    ],
+)
+def test_legality_agrees_with_gnu_go_through_long_games(side, rules, flags):
+    random, position = np.random.default_rng(0), Position.start(Go(side, side)).with_rules(rules)
+    with closing(GtpProcess([GNU_GO, "--mode", "gtp", *flags.split()], 60)) as gnu_go:
         gnu_go.send(f"boardsize {side}")
-        for _ in range(moves):
+        for _ in range(150 if side == 2 else 400):
             stones = position.legal_actions[:-1]
             theirs = gnu_go.send(f"all_legal {position.mover_name}").split()
             assert {position.format(action) for action in stones} == set(theirs)
@@ -82,6 +90,37 @@ def test_illegal_moves_are_explained():
         with pytest.raises(IllegalMoveError, match=reason):
             position.play_text(move)
     assert ko.play_text("E5").play_text("E1").play_text("B2").state.board[17] == 0
+
+
+def test_a_record_may_retake_a_ko_at_once_or_hold_a_suicide():
+    ko = position_of(BOARD, "A2 B3 B1", "C3 C1 D2 B2 A4 B5").play_text("C2").with_turn(WHITE)
+    corner, retake = (BOARD.parse_move(ko.state, name) for name in ("A1", "B2"))
+    assert ko.play(retake, as_recorded=True).state.board[retake + 1] == 0
+    assert np.array_equal(ko.play(corner, as_recorded=True).state.board, ko.state.board)
+    with pytest.raises(IllegalMoveError, match="occupied"):
+        ko.play(retake + 1, as_recorded=True)
+
+
+def test_simple_ko_lets_a_cycle_run_and_then_ends_it_with_no_result():
+    position = Position.start(Go(2, 2)).with_rules(Rules(Ko.SIMPLE)).play_text("A1")
+    for move in ["B2", "B1", "A2", "A1", "B1", "A1"] * 2:
+        assert not position.is_over
+        position = position.play_text(move)
+    assert (position.is_over, position.black_value) == (True, 0)
+
+
+@pytest.mark.parametrize(
+    ("rules", "margin"),
+    [
+        (Rules(), 5),
+        (Rules(compensation=Compensation.N), -1),
+        (Rules(compensation=Compensation.N_MINUS_1), 0),
+        (Rules(scoring=Scoring.TERRITORY), 4),  # 9 points against 5
+    ],
+)
+def test_the_count_follows_the_rules(rules, margin):
+    walls = position_of(BOARD, "C1 C2 C3 C4 C5 A1", "D1 D2 D3 D4 D5").with_komi(0)
+    assert walls.with_rules(rules).margin == margin
 
 
 @pytest.mark.parametrize(("komi", "value"), [(4.5, 1), (5, 0), (5.5, -1), (-30, 1)])
