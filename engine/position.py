@@ -27,7 +27,7 @@ class _Facts(NamedTuple):
     keys_after: Array | None
 
 
-@compiled(static_argnums=0)
+@compiled(static_argnums=0, on_host=True)
 def _facts_of(game: Game, state: State) -> _Facts:
     over, black_value = game.outcome(state)
     keys = game.keys_after(state)
@@ -45,32 +45,32 @@ def _joined(halves: Any) -> list[int]:
 
 
 # Changes are compiled apart from the facts: a game's legal moves can take seconds to compile.
-@compiled(static_argnums=0)
+@compiled(static_argnums=0, on_host=True)
 def _started(game: Game, komi: float, state: State | None = None) -> State:
     return game.with_komi(game.start() if state is None else state, komi)
 
 
-@compiled(static_argnums=0)
+@compiled(static_argnums=0, on_host=True)
 def _ruled(game: Game, state: State, rules: np.ndarray) -> State:
     return game.with_rules(state, rules)
 
 
-@compiled(static_argnums=0)
+@compiled(static_argnums=0, on_host=True)
 def _playable(game: Game, state: State) -> Array:
     return game.playable(state)
 
 
-@compiled(static_argnums=0)
+@compiled(static_argnums=0, on_host=True)
 def _turned(game: Game, state: State, colour: int) -> State:
     return game.with_turn(state, colour)
 
 
-@compiled(static_argnums=0)
+@compiled(static_argnums=0, on_host=True)
 def _stepped(game: Game, state: State, action: int) -> State:
     return game.step(state, action)
 
 
-@compiled(static_argnums=0)
+@compiled(static_argnums=0, on_host=True)
 def _stepped_often(game: Game, state: State, moves: Any, count: int) -> tuple[State, Array, Array]:
     """After `count` (colour, action) pairs; what was legal at each, and the keys after it."""
 
@@ -85,17 +85,17 @@ def _stepped_often(game: Game, state: State, moves: Any, count: int) -> tuple[St
     return jax.lax.fori_loop(0, count, play, (state, legal, jnp.zeros((2, len(moves)), jnp.uint32)))
 
 
-@compiled(static_argnums=0)
+@compiled(static_argnums=0, on_host=True)
 def _reopened(game: Game, state: State) -> State:
     return game.reopened(state)
 
 
-@compiled(static_argnums=0)
+@compiled(static_argnums=0, on_host=True)
 def _barred(game: Game, state: State, actions: np.ndarray) -> State:
     return game.barring(state, actions)
 
 
-@compiled(static_argnums=0)
+@compiled(static_argnums=0, on_host=True)
 def _margin(game: Game, state: State) -> Array:
     return game.margin(state)
 

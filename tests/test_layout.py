@@ -50,9 +50,12 @@ def test_imports_point_one_way(layer):
         assert not forbidden & set(imports_of(path)), path
 
 
-def test_only_the_allow_list_reader_imports_pickle():
+def test_only_the_allow_list_readers_import_pickle():
     sources = [path for layer in LAYERS for path in (ROOT / layer).rglob("*.py")]
-    assert [path.name for path in sources if "pickle" in imports_of(path)] == ["object_arrays.py"]
+    assert sorted(path.name for path in sources if "pickle" in imports_of(path)) == [
+        "object_arrays.py",
+        "programs.py",
+    ]
 
 
 def test_every_package_is_installed():

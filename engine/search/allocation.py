@@ -4,6 +4,7 @@ Nodes never move: a new root only returns the rest to a free list.
 """
 
 from functools import cache
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -11,6 +12,7 @@ from jax import Array
 
 from ..games import Game, State
 from ..support import batches
+from ..support.compiling import compiled, in_one_kernel, unwritten
 from ..support.devices import on_cpu
 from . import edge_stats
 from .tree import NO_EXTRAS, NO_NODE, UNPROVEN, Extras, Tree
@@ -20,12 +22,22 @@ SLOT_MULTIPLE = 8  # whole vector registers
 
 def new_tree(game: Game, states: State, capacity: int, extras: Extras = NO_EXTRAS) -> Tree:
     """One tree for each of `states`, with room for `capacity` nodes."""
-    shape = (batches.length(states), capacity + 1)
+    blank = blank_tree(game, batches.length(states), capacity, extras)
+    return reroot(blank, blank.root, states)
+
+
+def blank_tree(game: Game, trees: int, capacity: int, extras: Extras) -> Tree:
+    shape = (trees, capacity + 1)
     most_moves = game.most_legal_moves
     edges, slots = (*shape, game.num_actions), (*shape, most_moves + -most_moves % SLOT_MULTIPLE)
     lists_moves = most_moves < game.num_actions
     no_nodes = jnp.full(shape[0], NO_NODE, jnp.int32)
-    blank = Tree(
+
+    def rows_of(shape: tuple[int, ...], dtype: Any) -> Array:
+        """Written when a node is expanded. Only NO_NODE's and the root's are read before."""
+        return unwritten(shape, dtype).at[:, : NO_NODE + 2].set(0)
+
+    return Tree(
         root=no_nodes,
         evaluations=jnp.zeros(shape[0], jnp.int32),
         free=jnp.zeros(shape, jnp.int32),
@@ -33,16 +45,16 @@ def new_tree(game: Game, states: State, capacity: int, extras: Extras = NO_EXTRA
         parent=jnp.zeros(shape, jnp.int32),
         action=jnp.zeros(shape, jnp.int32),
         prior=jnp.zeros(shape),
-        states=batches.repeat(game.start(), *shape),
+        states=jax.tree.map(lambda a: rows_of((*shape, *a.shape), a.dtype), game.start()),
         sign=jnp.zeros(shape),
         visits=jnp.zeros(shape, jnp.int32),
         value_sum=jnp.zeros(shape),
         in_flight=jnp.zeros(shape, jnp.int32),
         tried_prior=jnp.zeros(shape),
         proof=jnp.zeros(shape),
-        children=jnp.zeros(slots, jnp.int32),
-        offers=jnp.zeros(slots, jnp.int32),
-        moves=jnp.zeros(slots, jnp.int16) if lists_moves else None,
+        children=rows_of(slots, jnp.int32),
+        offers=rows_of(slots, jnp.int32),
+        moves=rows_of(slots, jnp.int16) if lists_moves else None,
         slot=jnp.zeros(shape, jnp.int32) if lists_moves else None,
         twins=jnp.zeros(shape, jnp.int32) if extras.twins else None,
         q=jnp.zeros(edges) if extras.q_visits else None,
@@ -51,22 +63,26 @@ def new_tree(game: Game, states: State, capacity: int, extras: Extras = NO_EXTRA
         num_actions=game.num_actions,
         in_lockstep=not on_cpu(),
     )
-    return reroot(blank, no_nodes, states)
 
 
 @cache
 def bytes_per_node(game: Game, extras: Extras = NO_EXTRAS) -> int:
-    def size(capacity: int) -> int:
-        tree = jax.eval_shape(
-            lambda: new_tree(game, batches.repeat(game.start(), 1), capacity, extras)
-        )
-        return sum(array.size * array.dtype.itemsize for array in jax.tree.leaves(tree))
+    return int(_bytes_per_node(game, extras))
 
-    return size(2) - size(1)
+
+@compiled(static_argnums=(0, 1), on_host=True)
+def _bytes_per_node(game: Game, extras: Extras) -> int:
+    """A program, so that the answer comes from the cache with no tracing."""
+    tree = jax.eval_shape(lambda: blank_tree(game, 1, 1, extras))
+    return sum(a.size // 2 * a.dtype.itemsize for a in jax.tree.leaves(tree) if a.ndim > 1)
 
 
 def reroot(tree: Tree, node: Array, states: State) -> Tree:
     """Keep only the subtree of `node`, whose position is `states`. NO_NODE keeps nothing."""
+    return in_one_kernel(_rerooted, tree, node, states)
+
+
+def _rerooted(tree: Tree, node: Array, states: State) -> Tree:
     root = jnp.where(node == NO_NODE, NO_NODE + 1, node)
     kept = _descends_from(tree.parent, node) & (node != NO_NODE)[:, None]
     states = jax.tree.map(lambda old, new: old.at[tree.rows, root].set(new), tree.states, states)

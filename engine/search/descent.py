@@ -37,6 +37,9 @@ def find_leaves(
 ) -> tuple[Tree, Leaf]:
     """[B, K] leaves, in the trees that are short of `target` [B] root visits."""
     root_visits, at_root = tree.root_visits, edges_of(tree, tree.root)
+    # An unevaluated root's moves are left over from another node.
+    at_root = at_root._replace(in_flight=at_root.in_flight * (root_visits > 0)[:, None])
+    taken_up = root_visits + at_root.in_flight.sum(-1)  # with those of a batch that is still out
     holds = count > 1  # a lone descent has nobody to warn off
 
     def one_each(
@@ -44,7 +47,7 @@ def find_leaves(
     ) -> tuple[tuple[Tree, Array, Array], Leaf]:
         tree, in_flight, awaited = carry
         # An unevaluated root takes the first lane, and leaves the others nowhere to go.
-        active = ((root_visits > 0) | (lane == 0)) & (root_visits + lane < target)
+        active = ((root_visits > 0) | (lane == 0)) & (taken_up + lane < target)
         action, is_open = best_of(
             root_rule(at_root._replace(in_flight=in_flight, awaits_evaluation=awaited))
         )
@@ -54,7 +57,7 @@ def find_leaves(
         ends_there = leaf.is_new & (tree.parent[tree.rows, leaf.node] == tree.root)
         return (tree, in_flight + taken, awaited | (taken & ends_there[:, None])), leaf
 
-    start = (tree, jnp.zeros_like(at_root.visits), jnp.zeros_like(at_root.awaits_evaluation))
+    start = (tree, at_root.in_flight, at_root.awaits_evaluation)
     (tree, _, _), leaves = jax.lax.scan(one_each, start, jnp.arange(count))
     return tree, jax.tree.map(jnp.transpose, leaves)
 
@@ -78,7 +81,7 @@ def _descend(
     def step(carry: tuple[Tree, _Walk]) -> tuple[Tree, _Walk]:
         tree, walk = carry
         here = (rows, walk.node)
-        # Write before reading: the other order makes XLA copy the array at every step.
+        # Write before reading: the other order would copy the array at every step.
         tree = _holding(tree, rule, here, walk.moving) if holds else tree
         slot, is_open = best_slot(tree, rule, here)
         blocked = ~is_open | ~jnp.isnan(tree.proof[here])

@@ -25,6 +25,7 @@ from .report import Report, report_of
 from .selection import Selection
 from .slices import Limits, Root
 from .tree import Extras, Tree
+from .visits import draw_log_gammas
 
 SLICE_SECONDS = 0.02
 LONGEST_KEPT_PATH = 4  # moves; next to nothing of a tree lies deeper below one line
@@ -192,6 +193,9 @@ class Searcher:
             settings.max_simulations * (settings.reuse_subtree and same_judge),
             np.isin(np.arange(game.num_actions), list(control.excluded)),
             settings.dirichlet_alpha,
+            draw_log_gammas(
+                np.random.default_rng(seed), settings.dirichlet_alpha, game.num_actions
+            ),
             np.uint32(seed),
         )
 

@@ -1,6 +1,6 @@
 """One batch of simulations: descend, expand, back up. Axes as in `tree`, and L leaves in all."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -17,18 +17,18 @@ from .selection import Selection
 from .tree import NO_NODE, UNPROVEN, WIN_SCORE, Tree
 
 
-class _Batch(NamedTuple):
-    """Each array has the leading axis L."""
+class Batch(NamedTuple):
+    """Leaves on their way to the evaluator. Each array has the leading axis L."""
 
     rows: Array
     leaves: Leaf
     states: State
+    sign: Array
     allowed: Array
     proof: Array  # for the side to move
     wanted: Array  # nothing but the evaluator can say what this position is worth
-    table_place: Array | None
-    # Read before anything is written to the tree, or XLA would keep a copy of it.
-    from_twin: Evaluation | None
+    table_place: Array | None = None
+    transposed: Evaluation | None = None  # with priors in place of logits
 
 
 def simulate(
@@ -46,25 +46,62 @@ def simulate(
 
     An unevaluated root is a leaf like any other, so it takes the first simulation.
     """
-
-    def gather(tree: Tree) -> tuple[Tree, _Batch]:
-        tree, leaves = find_leaves(tree, rule, root_rule, target, leaves_per_tree)
-        return tree, _batch_of(game, tree, leaves)
-
-    def take_in(tree: Tree, batch: _Batch, evaluation: Evaluation) -> Tree:
-        if (known := batch.from_twin) is not None:
-            q = None if evaluation.action_values is None else known.action_values
-            known = known._replace(action_values=q, played=evaluation.played)
-            evaluation = batches.select(batch.wanted, evaluation, known)
-        tree = _expand(game, tree, rule, batch, evaluation)
-        return _back_up(tree, rule, batch, evaluation, held=leaves_per_tree > 1)
-
-    tree, batch = in_one_kernel(gather, tree)
+    tree, batch = gather(game, tree, rule, root_rule, target, leaves_per_tree)
     if isinstance(evaluator, BoardByBoard):
         evaluation = evaluator.evaluate_only(game, batch.states, batch.wanted)
     else:
         evaluation = evaluator(game, batch.states, key)
-    return in_one_kernel(take_in, tree, batch, evaluation._replace(ownership=None))
+    return take_in(tree, rule, batch, evaluation)
+
+
+def gather(
+    game: Game,
+    tree: Tree,
+    rule: Selection,
+    root_rule: RootRule,
+    target: Array,
+    leaves_per_tree: int,
+) -> tuple[Tree, Batch]:
+    """The rules get a kernel of their own: a game that needs XLA must not take the tree there."""
+
+    def descents(tree: Tree) -> tuple[Tree, Array, Leaf, Array, State, Array]:
+        tree, leaves = find_leaves(tree, rule, root_rule, target, leaves_per_tree)
+        rows, leaves = jnp.repeat(tree.rows, leaves_per_tree), jax.tree.map(jnp.ravel, leaves)
+        is_root = leaves.node == tree.root[rows]
+        above = jnp.where(is_root, leaves.node, tree.parent[rows, leaves.node])
+        before = batches.take(tree.states, (rows, above))
+        return tree, rows, leaves, is_root, before, tree.action[rows, leaves.node]
+
+    def rules(
+        _: object, is_new: Array, is_root: Array, before: State, action: Array
+    ) -> tuple[Any, ...]:
+        state = batches.select(is_root, before, jax.vmap(game.step)(before, action))
+        allowed, proof = jax.vmap(lambda one: judge(game, one, game.has_fast_tactics))(state)
+        sign = colour_sign(jax.vmap(game.to_play)(state)).astype(jnp.float32)
+        # A lost position still needs priors, to choose the most stubborn move by.
+        return state, sign, allowed, proof, is_new & allowed.any(-1) & ~(proof > 0)
+
+    tree, rows, leaves, *moves = in_one_kernel(descents, tree)
+    batch = Batch(rows, leaves, *in_one_kernel(rules, (), leaves.is_new, *moves))
+    if tree.twins is not None:
+        batch = in_one_kernel(_with_transpositions, (), tree, batch)
+    return tree, batch
+
+
+def take_in(tree: Tree, rule: Selection, batch: Batch, evaluation: Evaluation) -> Tree:
+    """Expands the leaves of a batch, and backs their values up."""
+
+    def back_up(tree: Tree, batch: Batch, evaluation: Evaluation) -> Tree:
+        if (known := batch.transposed) is not None:
+            q = None if evaluation.action_values is None else known.action_values
+            known = known._replace(action_values=q, played=evaluation.played)
+            evaluation = batches.select(batch.wanted, evaluation, known)
+        tree = _expand(tree, rule, batch, evaluation)
+        return _back_up(tree, rule, batch, evaluation, held=len(batch.rows) > len(tree.root))
+
+    # XLA's exponential takes a register at a time.
+    priors = jax.nn.softmax(evaluation.logits, where=batch.allowed)
+    return in_one_kernel(back_up, tree, batch, evaluation._replace(logits=priors, ownership=None))
 
 
 def judge(game: Game, state: State, use_tactics: bool) -> tuple[Array, Array]:
@@ -80,27 +117,16 @@ def judge(game: Game, state: State, use_tactics: bool) -> tuple[Array, Array]:
     return allowed & ~over, jnp.where(over, result * WIN_SCORE, proof)
 
 
-def _batch_of(game: Game, tree: Tree, leaves: Leaf) -> _Batch:
-    """Plays the move into each of the [B, K] leaves."""
-    rows = jnp.repeat(tree.rows, leaves.node.shape[1])
-    leaves = jax.tree.map(jnp.ravel, leaves)
-    node = leaves.node
-    is_root = node == tree.root[rows]
-    before = batches.take(tree.states, (rows, jnp.where(is_root, node, tree.parent[rows, node])))
-    states = batches.select(is_root, before, jax.vmap(game.step)(before, tree.action[rows, node]))
-    allowed, proof = jax.vmap(lambda state: judge(game, state, game.has_fast_tactics))(states)
-    # A lost position still needs priors, to choose the most stubborn move by.
-    wanted, table_place, known = leaves.is_new & allowed.any(-1) & ~(proof > 0), None, None
-    if tree.twins is not None:
-        table_place = transpositions.table_places(tree, states)
-        twin = jnp.where(
-            wanted, transpositions.find_twins(tree, (rows, table_place), states), NO_NODE
-        )
-        wanted, known = wanted & (twin == NO_NODE), transpositions.known_of(tree, (rows, twin))
-    return _Batch(rows, leaves, states, allowed, proof, wanted, table_place, known)
+def _with_transpositions(_: object, tree: Tree, batch: Batch) -> Batch:
+    place = transpositions.table_places(tree, batch.states)
+    twin = transpositions.find_twins(tree, (batch.rows, place), batch.states)
+    twin = jnp.where(batch.wanted, twin, NO_NODE)
+    known = transpositions.known_of(tree, (batch.rows, twin))
+    wanted = batch.wanted & (twin == NO_NODE)
+    return batch._replace(wanted=wanted, table_place=place, transposed=known)
 
 
-def _expand(game: Game, tree: Tree, rule: Selection, batch: _Batch, evaluation: Evaluation) -> Tree:
+def _expand(tree: Tree, rule: Selection, batch: Batch, evaluation: Evaluation) -> Tree:
     new = tree.only(batch.leaves.is_new, (batch.rows, batch.leaves.node))
 
     def store(array: Array | None, values: Array | float | None) -> Array | None:
@@ -108,19 +134,16 @@ def _expand(game: Game, tree: Tree, rule: Selection, batch: _Batch, evaluation: 
 
     q = evaluation.action_values
     offered = jnp.nan if q is None or rule.first_play_q is None else q
-    words = edge_stats.offer(
-        offered, jax.nn.softmax(evaluation.logits, where=batch.allowed), batch.allowed
-    )
+    words = edge_stats.offer(offered, evaluation.logits, batch.allowed)
     words, moves = _in_slots(tree, words, batch.allowed)
-    sign = colour_sign(jax.vmap(game.to_play)(batch.states)).astype(jnp.float32)
     if tree.twins is not None and batch.table_place is not None:
         entries = tree.only(batch.wanted, (batch.rows, batch.table_place))
         tree = tree._replace(twins=tree.twins.at[entries].set(batch.leaves.node, mode="drop"))
     return tree._replace(
         evaluations=tree.evaluations + batch.wanted.reshape(len(tree.root), -1).sum(1),
         states=jax.tree.map(store, tree.states, batch.states),
-        sign=store(tree.sign, sign),
-        proof=store(tree.proof, sign * batch.proof),
+        sign=store(tree.sign, batch.sign),
+        proof=store(tree.proof, batch.sign * batch.proof),
         offers=store(tree.offers, words),
         moves=store(tree.moves, moves),
         children=store(tree.children, NO_NODE),
@@ -140,9 +163,7 @@ def _in_slots(tree: Tree, words: Array, allowed: Array) -> tuple[Array, Array | 
     return listed, moves.astype(tree.moves.dtype)
 
 
-def _back_up(
-    tree: Tree, rule: Selection, batch: _Batch, evaluation: Evaluation, held: bool
-) -> Tree:
+def _back_up(tree: Tree, rule: Selection, batch: Batch, evaluation: Evaluation, held: bool) -> Tree:
     leaves, at_leaf = batch.leaves, (batch.rows, batch.leaves.node)
     sign, proof, guess, played = tree.sign[at_leaf], tree.proof[at_leaf], evaluation.value, None
     if tree.q is not None:

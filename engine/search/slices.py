@@ -9,13 +9,13 @@ from jax import Array
 from ..games import Game, State
 from ..support import batches
 from ..support.compiling import compiled, in_one_kernel
-from .allocation import new_tree, reroot, thin
+from .allocation import blank_tree, reroot, thin
 from .descent import NO_ACTION
 from .evaluators import Evaluator
 from .selection import Selection, best_of, selection_scores, with_rave
 from .simulate import judge, simulate
 from .tree import EXCLUDED, NO_NODE, UNPROVEN, Edges, Extras, Tree, child_of, edges_of
-from .visits import draw_noise, move_ranks, visit_shares, with_noise
+from .visits import move_ranks, noise_of, visit_shares, with_noise
 
 LINE_LENGTH = 16
 
@@ -54,12 +54,13 @@ class Findings(NamedTuple):
     evaluations: Array
 
 
-@compiled(static_argnums=(0, 1, 2))
+@compiled(static_argnums=(0, 1, 2), on_host=True)
 def plant(game: Game, capacity: int, extras: Extras) -> Tree:
-    return new_tree(game, batches.repeat(game.start(), 1), capacity, extras)
+    """It has no root until `move_root` gives it one."""
+    return blank_tree(game, 1, capacity, extras)
 
 
-@compiled(static_argnums=0, donate_argnums=1)
+@compiled(static_argnums=0, donate_argnums=1, on_host=True)
 def move_root(
     game: Game,
     tree: Tree,
@@ -68,25 +69,31 @@ def move_root(
     max_kept: int,
     excluded: Any,
     alpha: float,
+    log_gammas: Any,
     seed: Any,
 ) -> tuple[Tree, Root]:
     """Follow `path`, padded with NO_ACTION, and keep what is there if it is really `state`."""
 
-    def follow(node: Array, action: Array) -> tuple[Array, None]:
-        return jnp.where(action == NO_ACTION, node, child_of(tree, node, action)), None
+    def moved(tree: Tree) -> Tree:
+        def follow(node: Array, action: Array) -> tuple[Array, None]:
+            return jnp.where(action == NO_ACTION, node, child_of(tree, node, action)), None
 
-    node, _ = jax.lax.scan(follow, tree.root, path)
-    found = batches.take(tree.states, (0, node[0]))
-    matches = jnp.all(jnp.array(jax.tree.leaves(jax.tree.map(jnp.array_equal, found, state))))
-    keeps = matches & (tree.visits[0, node] <= max_kept)
-    tree = reroot(tree, jnp.where(keeps, node, NO_NODE), batches.repeat(state, 1))
-    allowed, proof = judge(game, state, use_tactics=True)
-    allowed = jnp.where(jnp.any(allowed & ~excluded), allowed & ~excluded, allowed)
-    noise = draw_noise(jax.random.key(seed), alpha, allowed[None])
-    return tree, Root(allowed[None], noise, jnp.float32(alpha), seed, jnp.float32(proof))
+        node, _ = jax.lax.scan(follow, tree.root, path)
+        found = batches.take(tree.states, (0, node[0]))
+        matches = jnp.all(jnp.array(jax.tree.leaves(jax.tree.map(jnp.array_equal, found, state))))
+        keeps = matches & (tree.visits[0, node] <= max_kept)
+        return reroot(tree, jnp.where(keeps, node, NO_NODE), batches.repeat(state, 1))
+
+    def rules(_: object) -> Root:
+        allowed, proof = judge(game, state, use_tactics=True)
+        allowed = jnp.where(jnp.any(allowed & ~excluded), allowed & ~excluded, allowed)[None]
+        noise = noise_of(log_gammas[None], alpha, allowed)
+        return Root(allowed, noise, jnp.float32(alpha), seed, jnp.float32(proof))
+
+    return in_one_kernel(moved, tree), in_one_kernel(rules, ())
 
 
-@compiled(static_argnums=(0, 1), donate_argnums=2)
+@compiled(static_argnums=(0, 1), donate_argnums=2, on_host=True)
 def run_slice(
     game: Game,
     leaf_batch: int,
@@ -127,12 +134,12 @@ def run_slice(
     return jax.lax.while_loop(goes_on, run_batch, start)[:2]
 
 
-@compiled(donate_argnums=0)
+@compiled(donate_argnums=0, on_host=True)
 def make_room(tree: Tree, min_visits: int) -> Tree:
-    return thin(tree, jnp.asarray(min_visits))
+    return in_one_kernel(thin, tree, jnp.asarray(min_visits))
 
 
-@compiled()
+@compiled(on_host=True)
 def findings(tree: Tree, root: Root, rule: Selection) -> Findings:
     return in_one_kernel(lambda _: _findings(tree, root, rule), ())
 

@@ -36,9 +36,9 @@ def find_twins(tree: Tree, entries: Place, states: State) -> Array:
 
 
 def known_of(tree: Tree, twins: Place) -> Evaluation:
-    """What the tree has learned about these nodes, in the form of an evaluation."""
+    """What the tree has learned about these nodes, as an evaluation with priors for logits."""
     edges = edges_of(tree, twins[1], twins[0])
     assert edges.q is not None
     # The offer of a move that has been tried holds the virtual losses of this batch.
     q = jnp.where(edges.visits > 0, edges.values, edges.q)
-    return Evaluation(jnp.log(jnp.abs(edges.prior)), edges.node_value[:, 0], q)
+    return Evaluation(jnp.abs(edges.prior), edges.node_value[:, 0], q)

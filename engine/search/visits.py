@@ -1,7 +1,10 @@
 """Root noise, and the choice of a move from visit counts."""
 
+from typing import Any
+
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array
 
 from .tree import EXCLUDED, WIN_SCORE, Edges
@@ -9,12 +12,22 @@ from .tree import EXCLUDED, WIN_SCORE, Edges
 NOISE_SHARE = 0.25
 
 
-def draw_noise(key: Array, alpha: Array | float, allowed: Array) -> Array:
+def noise_of(log_gammas: Array, alpha: Array | float, allowed: Array) -> Array:
     """Dirichlet(alpha) over the allowed moves, times its share of the prior; none if alpha is 0."""
+    return jnp.where(alpha > 0, NOISE_SHARE, 0) * jax.nn.softmax(log_gammas, where=allowed)
 
+
+def draw_log_gammas(random: np.random.Generator, alpha: float, shape: Any) -> np.ndarray:
+    """On the host, since JAX's sampler takes seconds to compile. Small gammas would underflow."""
+    logs = np.log(random.gamma(alpha + 1, size=shape)) - random.exponential(size=shape) / max(
+        alpha, 1e-9
+    )
+    return logs.astype(np.float32)
+
+
+def draw_noise(key: Array, alpha: Array | float, allowed: Array) -> Array:
     def drawn() -> Array:
-        logits = jax.random.loggamma(key, alpha, allowed.shape)
-        return NOISE_SHARE * jax.nn.softmax(logits, where=allowed)
+        return noise_of(jax.random.loggamma(key, alpha, allowed.shape), alpha, allowed)
 
     # Drawing takes as long as several hundred simulations.
     return jax.lax.cond(alpha > 0, drawn, lambda: jnp.zeros(allowed.shape))

@@ -42,7 +42,8 @@ class _SealedCache(FunctionCache):
 def keep_compiled(dispatcher: Any, function: Callable[..., Any], sources: list[Path]) -> None:
     """numba would notice a change only in the function's own file, and not in all `sources`."""
     version = hashlib.blake2b(b"".join(map(Path.read_bytes, sources)), digest_size=8).hexdigest()
-    folder = cache_folder() / "solver" / version
+    # A folder for each function, so that damage to one leaves the others.
+    folder = cache_folder() / "solver" / version / function.__name__
     options: Any = config
     usual, options.CACHE_DIR = options.CACHE_DIR, str(folder)
     with contextlib.suppress(RuntimeError):  # nowhere to write

@@ -1,87 +1,134 @@
-"""`jax.jit` with the compiler options that suit programs made of many small steps."""
+"""`jax.jit` for programs that must start at once, and for those made of many small steps."""
 
-from collections.abc import Callable
-from functools import cache, wraps
+import os
+import threading
+from collections import OrderedDict
+from collections.abc import Callable, Sequence
+from contextvars import ContextVar, copy_context
+from functools import partial, wraps
 from typing import Any, ParamSpec, TypeVar
 
 import jax
-import jax.numpy as jnp
+from jax.core import Tracer
+
+from . import programs
+from .devices import current_device, first_device, host, on_cpu, on_device
 
 Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")
 
-CPU_OPTIONS: dict[str, Any] = {
-    # XLA's older code generator compiles and runs a tree descent about twice as fast.
-    "xla_cpu_use_fusion_emitters": False,
-    # This pass cuts a node's sums and maxima into windows, which LLVM then fails to vectorise.
-    "xla_disable_hlo_passes": "tree_reduction_rewriter",
-    # Not its library for large sums, which `in_one_kernel` could not call.
-    "xla_cpu_experimental_ynn_fusion_type": (
-        "LIBRARY_FUSION_TYPE_INDIVIDUAL_DOT,LIBRARY_FUSION_TYPE_INDIVIDUAL_CONVOLUTION"
-    ),
-}
-# `in_one_kernel` leans on XLA's internals, so it is used only with releases that it was tested on.
-KERNEL_VERSIONS = {(0, 10)}
-SMALL_CONSTANT_BYTES = 4096
+# Those used longest ago are dropped, and come back from the cache. A board size takes about ten.
+MOST_LOADED_PROGRAMS = 64
 
 
-@cache
-def _options() -> dict[str, Any]:
-    if jax.default_backend() != "cpu":
-        return {}
-    try:
-        jax.jit(lambda: 0, compiler_options=CPU_OPTIONS).lower().compile()
-    except jax.errors.JaxRuntimeError:  # this XLA no longer has the option
-        return {}
-    return CPU_OPTIONS
+class _Slot:
+    """Threads that want the same program wait for the first."""
+
+    def __init__(self) -> None:
+        self.program: Any = None
+        self.filling = threading.Lock()
+
+
+_slots: OrderedDict[object, _Slot] = OrderedDict()
+_arranging = threading.Lock()
+_in_kernel = ContextVar("in_kernel", default=False)
+left_to_xla: dict[str, str] = {}  # the functions that `in_one_kernel` could not compile, and why
 
 
 def compiled(
-    **jit_arguments: Any,
+    static_argnums: int | Sequence[int] = (),
+    donate_argnums: int | Sequence[int] = (),
+    on_host: bool = False,
 ) -> Callable[[Callable[Parameters, Result]], Callable[Parameters, Result]]:
-    """A decorator for top-level programs. It leaves the backend alone until the first call."""
+    """A decorator for top-level programs. Static arguments come first.
+
+    One that is `on_host` always runs on the CPU. Any other runs where its arguments have been put.
+    """
+    count = 1 if isinstance(static_argnums, int) else len(static_argnums)
+    assert static_argnums == 0 or tuple(range(count)) == static_argnums
 
     def decorate(function: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
-        @cache
-        def jitted() -> Callable[..., Result]:
-            return jax.jit(function, compiler_options=_options(), **jit_arguments)
+        def jitted() -> Any:
+            """A new one each time, or JAX would keep every size's trace for good."""
+            fresh = wraps(function)(lambda *given, **named: function(*given, **named))
+            numbers: Any = {"static_argnums": static_argnums, "donate_argnums": donate_argnums}
+            return jax.jit(fresh, keep_unused=True, **numbers)
 
         @wraps(function)
         def call(*arguments: Parameters.args, **keywords: Parameters.kwargs) -> Result:
-            return jitted()(*arguments, **keywords)
+            static, traced = arguments[:count], arguments[count:]
+            leaves, inputs = jax.tree.flatten((traced, keywords))
+            kinds = tuple(map(_kind_of, leaves))
+            if None in kinds:
+                return function(*arguments, **keywords)
+            placed = next((sharding for *_, sharding in kinds if sharding), None)
+            device = host() if on_host else first_device(placed) if placed else current_device()
+            slot = _slot_for((function, static, inputs, kinds, device))
+            with slot.filling:
+                if slot.program is None:
+                    with on_device(device):
+                        lower = partial(jitted().lower, *arguments, **keywords)
+                        slot.program = programs.obtain(function, static, inputs, kinds, lower)
+            return slot.program(*traced, **keywords)
 
         return call
 
     return decorate
 
 
+def _kind_of(leaf: Any) -> Any:
+    """None inside another program."""
+    if isinstance(leaf, Tracer):
+        return None
+    kind, is_placed = jax.typeof(leaf), getattr(leaf, "committed", False)
+    return kind.shape, kind.dtype, kind.weak_type, is_placed and leaf.sharding
+
+
+def _slot_for(key: object) -> _Slot:
+    with _arranging:
+        slot = _slots[key] = _slots.pop(key, None) or _Slot()
+        if len(_slots) > MOST_LOADED_PROGRAMS:
+            _slots.popitem(last=False)
+        return slot
+
+
+def uses_native_code() -> bool:
+    return on_cpu() and os.environ.get("PLYZERO_NATIVE") != "0"
+
+
 def in_one_kernel(function: Callable[..., Result], updated: Any, *others: Any) -> Result:
-    """`function(updated, *others)`; in a `compiled` program on a CPU, as one machine function.
+    """`function(updated, *others)`; on a CPU, as one machine function that overwrites `updated`.
 
-    XLA otherwise dispatches each small operation apart, which costs more than the operation.
-    The result must hold a version of each array of `updated`. Keep matrix products out of it:
-    they would lose their fast library routines.
+    Read what you need of an array before you update it. A function with anything beyond plain
+    arithmetic, indexing and loops, such as a matrix product or a sort, is left to XLA.
     """
-    if not _options() or jax.__version_info__[:2] not in KERNEL_VERSIONS:
+    if _in_kernel.get() or not uses_native_code():
         return function(updated, *others)
-    from jax.core import eval_jaxpr
-    from jax.experimental.scheduling_groups import xla_metadata_call
+    from .native.kernel import UnsupportedError, compile_kernel  # a stored program needs neither
 
-    program, shapes = jax.make_jaxpr(function, return_shape=True)(updated, *others)
-    if any(value.size == 0 for value in (*program.consts, *program.in_avals)):
+    program, shapes = copy_context().run(_traced, function, updated, *others)
+    try:
+        kernel = compile_kernel(program, len(jax.tree.leaves(updated)))
+    except UnsupportedError as error:
+        left_to_xla[getattr(function, "__name__", "")] = str(error)
         return function(updated, *others)
-
-    def kernel(constants: list[Any], updated: Any, others: Any) -> tuple[Any, Any]:
-        # XLA aborts the process if a kernel has an argument that it never reads.
-        reads = [jnp.ravel(array)[0] != 0 for array in jax.tree.leaves((constants, others))]
-        arguments = jax.tree.leaves((updated, others))
-        return eval_jaxpr(program.jaxpr, constants, *arguments), jnp.array(reads)
-
-    call: Any = xla_metadata_call(kernel, xla_cpu_small_call="true", inlineable="false")
-    # XLA would copy a constant into the kernel, and a large one's argument must not go unread.
-    constants = [
-        jax.lax.optimization_barrier(table) if table.nbytes > SMALL_CONSTANT_BYTES else table
-        for table in program.consts
-    ]
-    results, _ = call(constants, updated, others)
+    results = kernel(*jax.tree.leaves((updated, others)))
     return jax.tree.unflatten(jax.tree.structure(shapes), results)
+
+
+def _traced(function: Callable[..., Any], *arguments: Any) -> Any:
+    _in_kernel.set(True)
+    return jax.make_jaxpr(lambda *given: function(*given), return_shape=True)(*arguments)
+
+
+def unwritten(shape: tuple[int, ...], dtype: Any) -> jax.Array:
+    """An array that may hold anything. On a CPU it takes no memory until it is written."""
+    if not uses_native_code():
+        return jax.numpy.zeros(shape, dtype)
+    from .native.assembly import Handler
+
+    # Or XLA would take two calls for one, and copy the result.
+    call = jax.ffi.ffi_call(
+        Handler().register(), jax.ShapeDtypeStruct(shape, dtype), has_side_effect=True
+    )
+    return call()

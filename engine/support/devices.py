@@ -1,18 +1,41 @@
 """Spreading a batch over this host's devices."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from functools import cache
 from typing import Any
 
 import jax
 import numpy as np
-from jax.sharding import Mesh, NamedSharding, PartitionSpec
+from jax.sharding import Mesh, NamedSharding, PartitionSpec, Sharding
 
 AXIS = "devices"
 SPLIT, SHARED = PartitionSpec(AXIS), PartitionSpec()
 
 
+def current_device() -> Any:
+    """Where programs run that are not given arrays on another device."""
+    return jax.default_device.value or jax.local_devices()[0]
+
+
+@cache
+def host() -> Any:
+    """The CPU, where the rules and a single search's tree always are."""
+    return jax.local_devices(backend="cpu")[0]
+
+
+def first_device(sharding: Sharding) -> Any:
+    return min(sharding.device_set, key=lambda device: device.id)
+
+
+def on_device(device: Any) -> AbstractContextManager[Any]:
+    """Makes it the `current_device` of this thread."""
+    return nullcontext() if device == current_device() else jax.default_device(device)
+
+
 def on_cpu() -> bool:
-    return jax.default_backend() == "cpu"
+    chosen: Any = jax.default_device.value
+    return (chosen.platform if chosen else jax.default_backend()) == "cpu"
 
 
 def local_mesh(count: int | None = None) -> Mesh:

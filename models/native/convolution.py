@@ -60,14 +60,9 @@ def call_native(name: str, shapes: Any, *arguments: Array) -> Any:
     return jax.ffi.ffi_call(name, results, vmap_method="sequential")(*arguments)
 
 
-def _name(job: str, layer: Layer) -> str:
-    sizes = (layer.inputs, layer.outputs, len(layer.cells), layer.rectifies)
-    return "_".join(map(str, ("plyzero", job, *sizes)))
-
-
 @cache
 def _forward_handler(layer: Layer) -> str:
-    code = Handler(_name("layer", layer))
+    code = Handler()
     planes, kernel, offsets = map(code.argument, range(3))
     result, frame, notes = map(code.result, range(3))
     grid = Grid.of(code, 0)
@@ -83,7 +78,7 @@ def _forward_handler(layer: Layer) -> str:
 
 @cache
 def _backward_handler(layer: Layer) -> str:
-    code = Handler(_name("layer_gradients", layer))
+    code = Handler()
     planes, kernel, gradients = map(code.argument, range(3))
     planes_gradient, kernel_gradient, offsets_gradient, frame, places = map(code.result, range(5))
     grid = Grid.of(code, 0)

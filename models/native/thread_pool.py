@@ -14,6 +14,7 @@ from functools import cache
 
 from llvmlite import ir
 
+from ...engine.support.native import machine_code
 from ...engine.support.native.assembly import (
     INDEX,
     INT,
@@ -31,7 +32,6 @@ IDLE_LOOKS = 2000  # about a millisecond; a helper then checks whether it is sti
 TAKEN, FUNCTION, FRAME, UNCLAIMED, DONE = range(5)
 NOTICE_WORDS = 5
 
-_notice = (ctypes.c_int64 * NOTICE_WORDS)()
 _changed = threading.Condition()
 _engagements: list[int] = []
 _helpers: list[threading.Thread] = []
@@ -54,16 +54,17 @@ def engaged(threads: int) -> Iterator[None]:
             _engagements.remove(threads)
 
 
-def for_each_item(name: str, function: int) -> str:
-    """Registers a call of `function(frame, item, thread)` for each item of the first argument."""
-    code = Handler(name)
-    ops, count = code.ops, code.batch_size()
-    shared = ops.inttoptr(INDEX(ctypes.addressof(_notice)), POINTER)
+def for_each_item(item: Assembler) -> str:
+    """Registers a call of a function (frame, item, thread) for each item of the first argument."""
+    code = Handler(item.module)
+    ops, count, function = code.ops, code.batch_size(), code.ops.ptrtoint(item.finish(), INDEX)
+    words = ir.ArrayType(INDEX, NOTICE_WORDS)
+    shared = ir.GlobalVariable(code.module, words, machine_code.NOTICE_SYMBOL)
     # A second caller at the same time works alone, from a notice that nobody watches.
-    private = ops.bitcast(code.variable(ir.ArrayType(INDEX, NOTICE_WORDS)(None)), POINTER)
+    private = code.variable(words(None))
     was_taken = ops.atomic_rmw("xchg", _word(code, shared, TAKEN), INDEX(1), "acquire")
     notice = ops.select(ops.icmp_signed("==", was_taken, INDEX(0)), shared, private)
-    contents = {FUNCTION: INDEX(function), FRAME: ops.ptrtoint(code.frame, INDEX), DONE: INDEX(0)}
+    contents = {FUNCTION: function, FRAME: ops.ptrtoint(code.frame, INDEX), DONE: INDEX(0)}
     for word, value in (*contents.items(), (UNCLAIMED, count)):
         ops.atomic_rmw("xchg", _word(code, notice, word), value, "release")
     with code.repeat_while(lambda: ops.icmp_signed("<", _read(code, notice, DONE), count)):
@@ -77,18 +78,18 @@ def _help(number: int, address: int) -> None:
     while True:
         with _changed:
             _changed.wait_for(lambda: number < max(_engagements, default=0))
-        watch(ctypes.addressof(_notice), number)
+        watch(ctypes.addressof(machine_code.NOTICE), number)
 
 
 @cache
 def _watch_address() -> int:
     """Of a function (notice, thread) that returns once there has been no work for a while."""
-    code = Assembler("plyzero_watch", indices=1)
+    code = Assembler(indices=1)
     ops, idle = code.ops, code.variable(INDEX(0))
     with code.repeat_while(lambda: ops.icmp_signed("<", ops.load(idle), INDEX(IDLE_LOOKS))):
         had_work = _claim_and_do(code, code.frame, *code.indices)
         ops.store(ops.select(had_work, INDEX(0), ops.add(ops.load(idle), INDEX(1))), idle)
-    return code.compile()
+    return machine_code.address_of(code.compile())
 
 
 def _claim_and_do(code: Assembler, notice: Value, thread: Value) -> Value:
@@ -96,7 +97,7 @@ def _claim_and_do(code: Assembler, notice: Value, thread: Value) -> Value:
     ops = code.ops
     left = _read(code, notice, UNCLAIMED)
     with ops.if_then(ops.icmp_signed("<=", left, INDEX(0))):
-        ops.call(ops.inttoptr(INDEX(_yield_address()), ir.FunctionType(INT, []).as_pointer()), [])
+        code.call("SwitchToThread" if sys.platform == "win32" else "sched_yield", INT)
     with ops.if_then(has_work := ops.icmp_signed(">", left, INDEX(0))):
         item = ops.sub(left, INDEX(1))
         claim = ops.cmpxchg(_word(code, notice, UNCLAIMED), left, item, "acq_rel", "acquire")
@@ -106,14 +107,6 @@ def _claim_and_do(code: Assembler, notice: Value, thread: Value) -> Value:
             ops.call(function, [ops.inttoptr(_read(code, notice, FRAME), POINTER), item, thread])
             ops.atomic_rmw("add", _word(code, notice, DONE), INDEX(1), "release")
     return has_work
-
-
-def _yield_address() -> int:
-    if sys.platform == "win32":
-        function = ctypes.WinDLL("kernel32").SwitchToThread
-    else:
-        function = ctypes.CDLL(None).sched_yield
-    return ctypes.cast(function, ctypes.c_void_p).value or 0
 
 
 def _word(code: Assembler, notice: Value, word: int) -> Value:

@@ -96,11 +96,9 @@ def whole_pass(
 
 @cache
 def _handler(plan: Plan) -> str:
-    sizes = (len(size) if isinstance(size, range) else size for size in vars(plan).values())
-    name = "_".join(["plyzero_network", *map(str, sizes)])
-    code = Assembler(f"{name}_board", indices=2)
+    code = Assembler(indices=2)
     _Pass(code, plan).write()
-    return thread_pool.for_each_item(name, code.compile())
+    return thread_pool.for_each_item(code)
 
 
 class _Pass:

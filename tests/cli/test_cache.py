@@ -1,10 +1,13 @@
 """A cache folder that is damaged or cannot be written changes nothing but the time."""
 
+import os
+
 import numba
 import pytest
 from support import run_plyzero
 
 from plyzero.engine.solver.kernel_cache import keep_compiled
+from plyzero.engine.support import cache
 
 SCRIPT = "play b b2\nall_legal_moves\n"
 
@@ -19,18 +22,37 @@ def damage(folder):
 
 
 def test_the_engine_answers_the_same_and_repairs_its_programs(tmp_path):
-    def converse(cache):
-        variables = {"PLYZERO_CACHE": str(cache), "JAX_COMPILATION_CACHE_DIR": f"{cache}/compiled"}
-        result = run_plyzero("--boardsize", 3, stdin=SCRIPT, env=variables)
+    def converse(folder):
+        result = run_plyzero("--boardsize", 3, stdin=SCRIPT, env={"PLYZERO_CACHE": str(folder)})
         return result.returncode, result.stdout, result.stderr
 
     expected = converse(tmp_path)
     assert expected == (0, "= \n\n= resign a1 b1 c1 a2 c2 a3 b3 c3\n\n", "")
     damaged = damage(tmp_path)
     assert converse(tmp_path) == expected
-    (step,) = tmp_path.glob("compiled/jit__stepped-*")
-    assert step.read_bytes() != damaged[step]
-    assert converse(step / "below a file") == expected
+    stored = list(tmp_path.glob("compiled/*"))
+    assert any(path.read_bytes() != damaged[path] for path in stored)
+    assert converse(stored[0] / "below a file") == expected
+
+
+def test_a_damaged_entry_costs_only_itself(tmp_path, monkeypatch):
+    monkeypatch.setenv("PLYZERO_CACHE", str(tmp_path))
+    for key in "ab":
+        cache.write(key, key.encode() * 100)
+    (tmp_path / "compiled" / "a").write_bytes(b"a" * 116)
+    assert [cache.read(key) for key in "abc"] == [None, b"b" * 100, None]
+
+
+def test_the_entries_used_longest_ago_make_room(tmp_path, monkeypatch):
+    monkeypatch.setenv("PLYZERO_CACHE", str(tmp_path))
+    monkeypatch.setattr(cache, "LARGEST_CACHE", 3500)
+    (notes := tmp_path / "notes.txt").write_text("not ours" * 1000)
+    for age, key in enumerate("abc"):
+        cache.write(key, bytes(1000))
+        os.utime(tmp_path / "compiled" / key, (age, age))
+    cache.read("a")
+    cache.write("d", bytes(1000))
+    assert [key for key in "abcd" if cache.read(key)] == ["a", "c", "d"] and notes.exists()
 
 
 def doubled(number):

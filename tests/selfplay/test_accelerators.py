@@ -34,7 +34,7 @@ def search_program():
     def program(tree, evaluator):
         path = np.zeros(4, np.int32)
         tree, root = bare(slices.move_root)(
-            GAME, tree, path, GAME.start(), 9, np.zeros(16, bool), 0.1, np.uint32(0)
+            GAME, tree, path, GAME.start(), 9, np.zeros(16, bool), 0.1, np.zeros(16), np.uint32(0)
         )
         tree, _ = bare(slices.run_slice)(
             GAME, 64, tree, evaluator, root, RULE, slices.Limits(9, 9, 9)
@@ -76,8 +76,9 @@ def bare(function):
 
 @pytest.mark.parametrize("platform", ["cuda", "tpu"])
 @pytest.mark.parametrize("make", [search_program, selfplay_program, training_program])
-def test_programs_lower_with_no_host_callback(make, platform):
+def test_programs_lower_with_no_host_callback(make, platform, monkeypatch):
     program, arguments = make()
+    monkeypatch.setattr(jax, "default_backend", lambda: platform)
     exported = jax.export.export(jax.jit(program), platforms=[platform])(*arguments)
     text = exported.mlir_module()
     assert exported.platforms == (platform,)

@@ -1,13 +1,13 @@
 """Writes functions with LLVM, and registers them with XLA as foreign calls."""
 
 import contextlib
-import ctypes
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache, reduce
+from functools import reduce
 from typing import Any
 
-import jax
-from llvmlite import binding, ir
+from llvmlite import ir
+
+from . import machine_code
 
 Value = Any  # an LLVM value or, as an index, a Python integer
 
@@ -22,8 +22,6 @@ FRAME_EXTENSION, FRAME_ARGUMENTS, FRAME_RESULTS = 1, 9, 14
 EXTENSION_METADATA, METADATA_VERSION = 3, 3
 BUFFER_DATA, BUFFER_DIMENSIONS = 3, 5
 
-_loaded: list[Any] = []  # XLA holds bare addresses, so the code must never be freed
-
 
 def vector(element: Any, lanes: int) -> Any:
     """Of any length: LLVM cuts it to the registers that the processor has."""
@@ -35,16 +33,27 @@ def signature(indices: int) -> Any:
 
 
 class Assembler:
-    """`ops` appends instructions to the function. Every array holds 32-bit words.
+    """`ops` appends instructions to the function. `at`, `load` and `store` count 32-bit words.
 
     The function takes XLA's call frame and then `indices` integers, and returns a null pointer.
+    Any later function of the same `module` may call it.
     """
 
-    def __init__(self, name: str, indices: int = 0) -> None:
-        self._module: Any = ir.Module(name)
-        self._function: Any = ir.Function(self._module, signature(indices), name)
-        self.frame, *self.indices = self._function.args
-        self.ops: Any = ir.IRBuilder(self._function.append_basic_block())
+    def __init__(self, indices: int = 0, module: Any = None, kind: Any = None) -> None:
+        self.module: Any = module or ir.Module()
+        name = self.module.get_unique_name("function")
+        self.function: Any = ir.Function(self.module, kind or signature(indices), name)
+        self.function.linkage = "internal"
+        self.frame, *self.indices = self.parameters = self.function.args
+        self.ops: Any = ir.IRBuilder(self.function.append_basic_block())
+
+    def helper(self, pointers: int) -> "Assembler":
+        """A function of so many arrays that do not overlap."""
+        code = Assembler(module=self.module, kind=ir.FunctionType(POINTER, [POINTER] * pointers))
+        code.function.attributes.add("noinline")
+        for parameter in code.parameters:
+            parameter.add_attribute("noalias")
+        return code
 
     def argument(self, number: int) -> Value:
         return self._follow(self.frame, FRAME_ARGUMENTS, number, BUFFER_DATA)
@@ -63,18 +72,18 @@ class Assembler:
         return self.ops.load(self.at(dimensions, (axis, 2)), typ=INDEX)
 
     def product(self, *factors: Value) -> Value:
-        return reduce(self.ops.mul, map(_index, factors))
+        return reduce(self.ops.mul, map(as_index, factors))
 
     @contextlib.contextmanager
     def loop(self, count: Value) -> Iterator[Value]:
         ops, counter = self.ops, self.variable(INDEX(0))
-        with self.repeat_while(lambda: ops.icmp_signed("<", ops.load(counter), _index(count))):
+        with self.repeat_while(lambda: ops.icmp_signed("<", ops.load(counter), as_index(count))):
             yield (index := ops.load(counter))
             ops.store(ops.add(index, INDEX(1)), counter)
 
     @contextlib.contextmanager
     def repeat_while(self, condition: Callable[[], Value]) -> Iterator[None]:
-        test, body, end = (self._function.append_basic_block() for _ in range(3))
+        test, body, end = (self.function.append_basic_block() for _ in range(3))
         self.ops.branch(test)
         self.ops.position_at_end(test)
         self.ops.cbranch(condition(), body, end)
@@ -138,31 +147,37 @@ class Assembler:
         return self.ops.select(self.ops.fcmp_ordered(">", first, second), first, second)
 
     def square_root(self, scalar: Value) -> Value:
-        return self.ops.call(self._module.declare_intrinsic("llvm.sqrt", [FLOAT]), [scalar])
+        return self.intrinsic("sqrt", scalar)
 
     def add_product(self, total: Value, first: Value, second: Value) -> None:
         """`total` is a variable."""
-        kind = first.type
-        name = f"llvm.fmuladd.v{kind.count}f32"
-        if name not in self._module.globals:
-            ir.Function(self._module, ir.FunctionType(kind, [kind] * 3), name)
-        arguments = (first, second, self.ops.load(total))
-        self.ops.store(self.ops.call(self._module.globals[name], arguments), total)
+        self.ops.store(self.intrinsic("fmuladd", first, second, self.ops.load(total)), total)
 
-    def compile(self) -> int:
-        """The function's address."""
+    def intrinsic(self, name: str, *values: Value) -> Value:
+        """One of LLVM's whose operands and result all have one type."""
+        kind = values[0].type
+        is_vector = isinstance(kind, ir.VectorType)
+        suffix = f"v{kind.count}{kind.element.intrinsic_name}" if is_vector else kind.intrinsic_name
+        return self.call(f"llvm.{name}.{suffix}", kind, *values)
+
+    def call(self, name: str, result: Any, *values: Value) -> Value:
+        """Of a function that LLVM or the C library has."""
+        if name not in self.module.globals:
+            ir.Function(self.module, ir.FunctionType(result, [v.type for v in values]), name)
+        return self.ops.call(self.module.globals[name], values)
+
+    def finish(self) -> Value:
+        """The function, for another to call."""
         self.ops.ret(POINTER(None))
-        name, machine = self._function.name, _machine()
-        module = binding.parse_assembly(str(self._module))
-        module.triple, module.data_layout = machine.triple, str(machine.target_data)
-        module.verify()
-        tuning = binding.create_pipeline_tuning_options(speed_level=2)
-        tuning.loop_unrolling = tuning.loop_vectorization = tuning.slp_vectorization = False
-        passes = binding.create_pass_builder(machine, tuning)
-        passes.getModulePassManager().run(module, passes)
-        _loaded.append(engine := binding.create_mcjit_compiler(module, machine))
-        engine.finalize_object()
-        return engine.get_function_address(name)
+        return self.function
+
+    def compile(self, vectorises: bool = False) -> str:
+        """Gives the code's name. With `vectorises`, LLVM turns loops over numbers into vectors."""
+        parameters = signature(len(self.indices))
+        entry: Any = ir.Function(self.module, parameters, machine_code.ENTRY)
+        ops = ir.IRBuilder(entry.append_basic_block())
+        ops.ret(ops.call(self.finish(), entry.args))
+        return machine_code.build(str(self.module), vectorises)
 
     def _pick(self, values: Value, lanes: Sequence[int]) -> Value:
         return self.ops.shuffle_vector(values, values, vector(INT, len(lanes))(list(lanes)))
@@ -176,8 +191,8 @@ class Assembler:
 class Handler(Assembler):
     """A function that XLA calls."""
 
-    def __init__(self, name: str) -> None:
-        super().__init__(name)
+    def __init__(self, module: Any = None) -> None:
+        super().__init__(module=module)
         # XLA asks for the version at registration, with a frame that has an extension.
         extension = self._follow(self.frame, FRAME_EXTENSION)
         with self.ops.if_then(self.ops.icmp_unsigned("!=", extension, POINTER(None))):
@@ -185,29 +200,15 @@ class Handler(Assembler):
             self.store(version, vector(INT, 2)(list(INTERFACE_VERSION)))
             self.ops.ret(POINTER(None))
 
-    def register(self) -> str:
+    def register(self, vectorises: bool = False) -> str:
         """Compiles the function, and gives the name by which `jax.ffi.ffi_call` finds it."""
-        handler = jax.ffi.pycapsule(ctypes.c_void_p(self.compile()))
-        jax.ffi.register_ffi_target(self._function.name, handler, platform="cpu")
-        return self._function.name
+        machine_code.register(name := self.compile(vectorises))
+        return name
 
 
-@cache
 def has_wide_registers() -> bool:
-    return bool(_features().get("avx512bw"))
+    return bool(machine_code.features().get("avx512bw"))
 
 
-def _features() -> Any:
-    binding.initialize_native_target()
-    binding.initialize_native_asmprinter()
-    return binding.get_host_cpu_features()
-
-
-def _machine() -> Any:
-    features = _features().flatten()
-    target = binding.Target.from_triple(binding.get_process_triple())
-    return target.create_target_machine(binding.get_host_cpu_name(), features, opt=3, jit=True)
-
-
-def _index(value: Value) -> Value:
+def as_index(value: Value) -> Value:
     return INDEX(value) if isinstance(value, int) else value

@@ -12,13 +12,14 @@ import pytest
 
 from plyzero.engine.games import Hex
 from plyzero.engine.position import Position
-from plyzero.engine.search import allocation, edge_stats, slices
+from plyzero.engine.search import edge_stats, slices
 from plyzero.engine.search.evaluators import Evaluation
 from plyzero.engine.search.searcher import Searcher
 from plyzero.engine.search.selection import Selection, best_of, best_slot, selection_scores
 from plyzero.engine.search.tree import NO_NODE, edges_of
 from plyzero.engine.settings import Settings
-from plyzero.engine.support.compiling import CPU_OPTIONS
+from plyzero.engine.support import compiling
+from plyzero.engine.support.native import kernel
 
 BOARD = Hex(5, 5)
 SETTINGS = Settings(1500, max_time=0, early_stop=False, max_memory=2_000_000, leaf_batch=4)
@@ -105,8 +106,9 @@ def test_slots_for_the_legal_moves_search_as_slots_for_all_do(changes):
 
 def test_the_accelerators_form_searches_as_the_cpus_does(monkeypatch):
     expected, _ = searched()
-    monkeypatch.setattr(allocation, "on_cpu", lambda: False)
-    report, tree = searched(max_memory=SETTINGS.max_memory + 9999)  # so that it is planted anew
+    plant = slices.plant
+    monkeypatch.setattr(slices, "plant", lambda *shape: plant(*shape)._replace(in_lockstep=True))
+    report, tree = searched()
     assert tree.in_lockstep
     assert outline(report) == outline(expected)
 
@@ -127,7 +129,7 @@ def test_a_transposition_gets_its_twins_priors_and_no_evaluation():
     ("game", "changes"),
     [(BOARD, {}), (HexInSlots(5, 5), {"use_rave": True, "expand_threshold": 1})],
 )
-def test_the_compiled_search_copies_no_array_of_the_tree(game, changes):
+def test_the_compiled_search_copies_no_array_of_the_tree(game, changes, monkeypatch):
     """A copy in the loop costs a thousand times the simulation, and shows in no result."""
     rule = Selection.of(Settings(**changes))
     tree = slices.plant(game, 776, rule.extras._replace(twins=True))
@@ -136,9 +138,16 @@ def test_the_compiled_search_copies_no_array_of_the_tree(game, changes):
         inspect.unwrap(slices.run_slice),
         static_argnums=(0, 1),
         donate_argnums=2,
-        compiler_options=CPU_OPTIONS,
+    )
+    kernels, compile_kernel = [], kernel.compile_kernel
+    monkeypatch.setattr(compiling, "left_to_xla", {})
+    monkeypatch.setattr(
+        kernel, "compile_kernel", lambda *a: kernels.append(compile_kernel(*a)) or kernels[-1]
     )
     lowered = program.lower(game, 4, tree, OnlyWhatIsWanted(), root, rule, slices.Limits(1, 1, 1))
     text = lowered.compile().as_text()
     assert "[1,777" in text
-    assert re.findall(r"= (\w+\[(?:1,)?777\S*) copy\(", text) == []
+    # XLA only hands the tree's arrays from one native call to the next, and no call makes one.
+    users = set(re.findall(r"= \w+\[(?:1,)?777\S* ([\w-]+)\(", text))
+    assert users <= {"parameter", "get-tuple-element", "bitcast"}
+    assert not compiling.left_to_xla and 0 < max(k.largest_array for k in kernels) < 777

@@ -1,0 +1,354 @@
+"""JAX's primitives on whole arrays.
+
+A rule takes the memory, the result's shape and type, the operands, and the primitive's parameters.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+import jax
+import numpy as np
+from jax.lax import GatherScatterMode, RoundingMethod
+
+from .arrays import Array, Index, Memory, filled, formula
+from .assembly import INDEX, Value, as_index
+from .scalars import OPERATIONS, Operation, UnsupportedError, compare, constant, converted, type_of
+
+Rule = Callable[..., Array]
+
+INDEX_TYPE = np.dtype(np.int64)
+REDUCERS = {"sum": "add", "prod": "mul"} | {
+    name: name for name in ("max", "min", "and", "or", "xor")
+}
+
+
+def _elementwise(
+    operation: Operation, memory: Memory, out: Any, *operands: Array, **_: Any
+) -> Array:
+    # An operand may have no axes, or some of length 1.
+    sources = [memory.cheap(a) if a.shape != out.shape else a for a in operands]
+
+    def at(index: Index) -> Value:
+        values = (
+            a.at([0 if n == 1 else i for n, i in zip(a.shape, index, strict=False)])
+            for a in sources
+        )
+        return operation(memory.code, sources[0].dtype, *values)
+
+    return formula(out, at, *sources, is_cheap=False)
+
+
+def _convert(memory: Memory, out: Any, operand: Array, **_: Any) -> Array:
+    if operand.dtype == out.dtype:
+        return operand
+    return _elementwise(
+        lambda code, old, x: converted(code, x, old, out.dtype), memory, out, operand
+    )
+
+
+def _bitcast(memory: Memory, out: Any, operand: Array, **_: Any) -> Array:
+    if operand.shape != out.shape:
+        raise UnsupportedError("a bitcast to another width")
+    return formula(out, lambda i: memory.ops.bitcast(operand.at(i), type_of(out.dtype)), operand)
+
+
+def _round(memory: Memory, out: Any, operand: Array, *, rounding_method: Any) -> Array:
+    name = "roundeven" if rounding_method == RoundingMethod.TO_NEAREST_EVEN else "round"
+    return _elementwise(lambda code, _, x: code.intrinsic(name, x), memory, out, operand)
+
+
+def _iota(memory: Memory, out: Any, *, dimension: int, **_: Any) -> Array:
+    return formula(
+        out, lambda i: converted(memory.code, as_index(i[dimension]), INDEX_TYPE, out.dtype)
+    )
+
+
+# Views
+
+
+def _view(memory: Memory, out: Any, operand: Array, place: Callable[[Index], Index]) -> Array:
+    source = memory.cheap(operand) if np.prod(out.shape) > operand.size else operand
+    return formula(out, lambda index: source.at(place(index)), source)
+
+
+def _broadcast(
+    memory: Memory, out: Any, operand: Array, *, broadcast_dimensions: Any, **_: Any
+) -> Array:
+    if np.prod(out.shape) == operand.size:
+        return _reshape(memory, out, operand)
+    axes = list(zip(operand.shape, broadcast_dimensions, strict=True))
+    return _view(memory, out, operand, lambda i: [0 if n == 1 else i[axis] for n, axis in axes])
+
+
+def _reshape(
+    memory: Memory, out: Any, operand: Array, *, new_sizes: Any = None, **params: Any
+) -> Array:
+    if new_sizes is not None and params["dimensions"] is not None:
+        raise UnsupportedError("a reshape that transposes")
+    old, new = ([axis for axis, n in enumerate(a.shape) if n != 1] for a in (operand, out))
+    if operand.buffer or [operand.shape[k] for k in old] != [out.shape[k] for k in new]:
+        buffer = operand.buffer or memory.copy(operand).buffer
+        assert buffer
+        return memory.over(buffer, out)
+    rank = len(operand.shape)
+    return _view(memory, out, operand, lambda i: _spread(rank, old, [i[axis] for axis in new]))
+
+
+def _transpose(memory: Memory, out: Any, operand: Array, *, permutation: Any) -> Array:
+    return _view(memory, out, operand, partial(_spread, len(permutation), permutation))
+
+
+def _reverse(memory: Memory, out: Any, operand: Array, *, dimensions: Any) -> Array:
+    starts = [n - 1 if axis in dimensions else 0 for axis, n in enumerate(out.shape)]
+    strides = [-1 if axis in dimensions else 1 for axis in range(len(starts))]
+    return _slice(memory, out, operand, start_indices=starts, strides=strides)
+
+
+def _slice(
+    memory: Memory, out: Any, operand: Array, *, start_indices: Any, strides: Any, **_: Any
+) -> Array:
+    return _view(memory, out, operand, _moved(memory, list(map(int, start_indices)), strides))
+
+
+def _dynamic_slice(memory: Memory, out: Any, operand: Array, *starts: Array, **_: Any) -> Array:
+    return _view(memory, out, operand, _moved(memory, _clamped(memory, starts, operand, out)))
+
+
+def _gather(
+    memory: Memory,
+    out: Any,
+    operand: Array,
+    indices: Array,
+    *,
+    dimension_numbers: Any,
+    slice_sizes: Any,
+    mode: Any,
+    fill_value: Any,
+    **_: Any,
+) -> Array:
+    windows = _Windows(memory, operand, indices, len(out.shape), dimension_numbers, slice_sizes)
+    is_one_window = indices.size == indices.shape[-1]
+    only = windows.corner([0] * len(windows.batch_axes)) if is_one_window else None
+    source = memory.cheap(operand) if np.prod(out.shape) > operand.size else operand
+
+    def at(index: Index) -> Value:
+        corner, fits = only or windows.corner([index[axis] for axis in windows.batch_axes])
+        value = source.at(windows.place(corner, [index[axis] for axis in windows.window_axes]))
+        if mode != GatherScatterMode.FILL_OR_DROP:
+            return value
+        return memory.ops.select(fits, value, constant(out.dtype, fill_value))
+
+    return formula(out, at, source, *[windows.indices] * (not only), is_cheap=is_one_window)
+
+
+# Results that are always stored
+
+
+def _concatenate(memory: Memory, out: Any, *operands: Array, dimension: int) -> Array:
+    result, starts = memory.new(out), [0] * len(out.shape)
+    for operand in operands:
+        memory.write(result, operand, _moved(memory, starts))
+        starts[dimension] += operand.shape[dimension]
+    return result
+
+
+def _stack(memory: Memory, out: Any, *operands: Array, axis: int) -> Array:
+    result = memory.new(out)
+    for number, operand in enumerate(operands):
+        memory.write(result, operand, lambda i, number=number: [*i[:axis], number, *i[axis:]])
+    return result
+
+
+def _pad(memory: Memory, out: Any, operand: Array, padding: Array, *, padding_config: Any) -> Array:
+    if np.min(padding_config, initial=0) < 0:
+        raise UnsupportedError("negative padding")
+    result = memory.copy(filled(out, padding.at(())))
+    starts, _, gaps = np.reshape(padding_config, (-1, 3)).T
+    memory.write(result, operand, _moved(memory, starts.tolist(), gaps + 1))
+    return result
+
+
+def _reduce(name: str, memory: Memory, out: Any, operand: Array, *, axes: Any, **_: Any) -> Array:
+    ops, result, rank = memory.ops, memory.new(out), len(operand.shape)
+    order = [*(axis for axis in range(rank) if axis not in axes), *axes]
+    with memory.each(out.shape) as kept:
+        total = memory.code.variable(_identity(name, out.dtype))
+        with memory.each([operand.shape[axis] for axis in axes]) as inner:
+            value = operand.at(_spread(rank, order, [*kept, *inner]))
+            if name == "add" and out.dtype.kind == "f":  # in any order, so a register at a time
+                ops.store(ops.fadd(ops.load(total), value, flags=["reassoc", "nsz"]), total)
+            else:
+                ops.store(OPERATIONS[name](memory.code, out.dtype, ops.load(total), value), total)
+        memory.put(result, kept, ops.load(total))
+    return result
+
+
+def _arg_extreme(
+    name: str, memory: Memory, out: Any, operand: Array, *, axes: Any, **_: Any
+) -> Array:
+    """The first of equals, and a NaN before any number."""
+    code, ops, result, (axis,), dtype = (
+        memory.code,
+        memory.ops,
+        memory.new(out),
+        axes,
+        operand.dtype,
+    )
+    with memory.each(out.shape) as kept:
+        best, where = code.variable(_identity(name, dtype)), code.variable(INDEX(0))
+        with code.loop(operand.shape[axis]) as step:
+            value, old = operand.at([*kept[:axis], step, *kept[axis:]]), ops.load(best)
+            is_no_better = compare("<=" if name == "max" else ">=")(code, dtype, value, old)
+            stays = ops.or_(is_no_better, compare("!=")(code, dtype, old, old))
+            ops.store(ops.select(stays, old, value), best)
+            ops.store(ops.select(stays, ops.load(where), step), where)
+        memory.put(result, kept, converted(code, ops.load(where), INDEX_TYPE, out.dtype))
+    return result
+
+
+def _cumsum(memory: Memory, out: Any, operand: Array, *, axis: int, reverse: bool) -> Array:
+    code, result, length = memory.code, memory.new(out), out.shape[axis]
+    with memory.each(out.shape[:axis] + out.shape[axis + 1 :]) as kept:
+        total = code.variable(constant(out.dtype, 0))
+        with code.loop(length) as step:
+            step = memory.plus(length - 1, step, -1) if reverse else step
+            index = [*kept[:axis], step, *kept[axis:]]
+            value = OPERATIONS["add"](code, out.dtype, code.ops.load(total), operand.at(index))
+            code.ops.store(value, total)
+            memory.put(result, index, value)
+    return result
+
+
+# Updates. Their first operand is a buffer that they may overwrite.
+
+
+def _update_slice(memory: Memory, out: Any, target: Array, update: Array, *starts: Array) -> Array:
+    memory.write(target, update, _moved(memory, _clamped(memory, starts, target, update)))
+    return target
+
+
+def _scatter(
+    name: str | None,
+    memory: Memory,
+    out: Any,
+    target: Array,
+    indices: Array,
+    updates: Array,
+    *,
+    dimension_numbers: Any,
+    mode: Any,
+    update_jaxpr: Any,
+    **_: Any,
+) -> Array:
+    if name is None and update_jaxpr is not None:
+        raise UnsupportedError("a scatter that applies a function")
+    rank = len(updates.shape)
+    windows = _Windows(memory, target, indices, rank, dimension_numbers)
+    window_shape = [updates.shape[axis] for axis in windows.window_axes]
+    windows.sizes = [n or 1 for n in _spread(len(target.shape), windows.spanned, window_shape)]
+    with memory.each([updates.shape[axis] for axis in windows.batch_axes]) as batch:
+        corner, fits = windows.corner(batch)
+        wanted = fits.type(1) if mode == GatherScatterMode.CLIP else fits
+        with memory.ops.if_then(wanted), memory.each(window_shape) as within:
+            place, axes = windows.place(corner, within), [*windows.batch_axes, *windows.window_axes]
+            value = updates.at(_spread(rank, axes, [*batch, *within]))
+            if name:
+                value = OPERATIONS[name](memory.code, out.dtype, target.at(place), value)
+            memory.put(target, place, value)
+    return target
+
+
+class _Windows:
+    """The slices that a gather reads or a scatter writes. `rank` is of the array of them all."""
+
+    def __init__(
+        self, memory: Memory, operand: Array, indices: Array, rank: int, axes: Any, sizes: Any = ()
+    ) -> None:
+        self.memory, self.shape, self.sizes = memory, operand.shape, sizes
+        self.window_axes, collapsed, self._indexed, batching, index_batching = axes
+        self._batching = list(zip(batching, index_batching, strict=True))
+        self.batch_axes = [axis for axis in range(rank) if axis not in self.window_axes]
+        self.spanned = [k for k in range(len(self.shape)) if k not in (*collapsed, *batching)]
+        self.indices = memory.cheap(indices) if self.window_axes else indices
+
+    def corner(self, batch: Index) -> tuple[Index, Value]:
+        """Moved inside the operand, and whether it was inside already."""
+        ops, corner, fits = self.memory.ops, [0] * len(self.shape), type_of(np.dtype(bool))(1)
+        for number, axis in enumerate(self._indexed):
+            start = self.indices.at([*batch, number])
+            start = converted(self.memory.code, start, self.indices.dtype, INDEX_TYPE)
+            last = self.shape[axis] - self.sizes[axis]
+            fits = ops.and_(fits, ops.icmp_unsigned("<=", start, INDEX(last)))
+            corner[axis] = _within(self.memory, start, last)
+        for axis, source in self._batching:
+            corner[axis] = batch[source]
+        return corner, fits
+
+    def place(self, corner: Index, within: Index) -> Index:
+        return _moved(self.memory, corner)(_spread(len(corner), self.spanned, within))
+
+
+def _spread(rank: int, axes: Sequence[int], steps: Index) -> Index:
+    """An index with these steps on these axes, and 0 on the others."""
+    given = dict(zip(axes, steps, strict=True))
+    return [given.get(axis, 0) for axis in range(rank)]
+
+
+def _moved(memory: Memory, starts: Index, strides: Any = None) -> Callable[[Index], Index]:
+    strides = [1] * len(starts) if strides is None else list(map(int, strides))
+    return lambda index: list(map(memory.plus, starts, index, strides))
+
+
+def _clamped(memory: Memory, starts: Sequence[Array], whole: Array, part: Any) -> Index:
+    return [
+        _within(memory, converted(memory.code, start.at(()), start.dtype, INDEX_TYPE), n - size)
+        for start, n, size in zip(starts, whole.shape, part.shape, strict=True)
+    ]
+
+
+def _within(memory: Memory, start: Value, last: int) -> Value:
+    return last and OPERATIONS["clamp"](memory.code, INDEX_TYPE, INDEX(0), start, INDEX(last))
+
+
+def _identity(name: str, dtype: Any) -> Value:
+    low, high = {"f": (-np.inf, np.inf), "b": (0, 1)}.get(dtype.kind) or (
+        np.iinfo(dtype).min,
+        np.iinfo(dtype).max,
+    )
+    all_bits = 1 if dtype.kind == "b" else -1
+    return constant(dtype, {"max": low, "min": high, "mul": 1, "and": all_bits}.get(name, 0))
+
+
+def row(memory: Memory, array: Array, number: Value, axis: int = 0) -> Array:
+    like = jax.ShapeDtypeStruct(array.shape[:axis] + array.shape[axis + 1 :], array.dtype)
+    return formula(like, lambda i: array.at([*i[:axis], number, *i[axis:]]), array)
+
+
+UPDATES: dict[str, Rule] = {
+    "dynamic_update_slice": _update_slice,
+    "scatter": partial(_scatter, None),
+    **{f"scatter-{name}": partial(_scatter, name) for name in ("add", "sub", "mul", "min", "max")},
+}
+RULES: dict[str, Rule] = {
+    **{name: partial(_elementwise, operation) for name, operation in OPERATIONS.items()},
+    **{f"reduce_{name}": partial(_reduce, operation) for name, operation in REDUCERS.items()},
+    **dict.fromkeys(("convert_element_type", "stop_gradient", "copy"), _convert),
+    "bitcast_convert_type": _bitcast,
+    "round": _round,
+    "iota": _iota,
+    "broadcast_in_dim": _broadcast,
+    "reshape": _reshape,
+    "squeeze": _reshape,
+    "transpose": _transpose,
+    "rev": _reverse,
+    "slice": _slice,
+    "dynamic_slice": _dynamic_slice,
+    "gather": _gather,
+    "concatenate": _concatenate,
+    "stack": _stack,
+    "pad": _pad,
+    "argmax": partial(_arg_extreme, "max"),
+    "argmin": partial(_arg_extreme, "min"),
+    "cumsum": _cumsum,
+}

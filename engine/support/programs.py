@@ -1,0 +1,175 @@
+"""Compiled programs in the cache, whole, so that using one again needs no tracing.
+
+All that plyzero uses of JAX's private interfaces is here. Should a release change them, programs
+are compiled at every start, and `trouble` says why.
+"""
+
+import dataclasses
+import importlib.util
+import io
+import json
+import os
+import pickle
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import jax
+from jax.experimental import serialize_executable
+from jax.sharding import Mesh
+from jax.stages import Compiled, Lowered
+
+from . import cache
+from .devices import current_device, on_cpu
+from .native import machine_code
+
+Structure = Any  # of a pytree
+
+TRACED_FOLDERS = ("engine", "models", "selfplay")
+TRACED_LIBRARIES = ("jax", "jaxlib", "numpy", "flax", "optax", "pgx")
+PLAIN_VALUES = (int, float, str, range, type(None), Mesh)
+# What JAX's pickle of a program may name. Our own tuples and dataclasses may be its results.
+ALLOWED_IN_PICKLES = {
+    "jax": "P",
+    "jax._src.core": "DebugInfo ManualAxisType MemorySpace ShapedArray",
+    "jax._src.ffi": "FfiEffect",
+    "jax._src.interpreters.pxla": "AllArgsInfo UnloadedMeshExecutable",
+    "jax._src.layout": "Layout",
+    "jax._src.linear_util": "DebugInfo",
+    "jax._src.mesh": "AbstractDevice AbstractMesh AxisType Mesh",
+    "jax._src.named_sharding": "_unpickle_named_sharding",
+    "jax._src.sharding_impls": "_unpickle_single_device_sharding",
+    "jax._src.stages": "ArgInfo",
+    "jax._src.tree_util": "tracing_registry",
+    "jaxlib._jax": "DeviceList",
+    "jaxlib._jax.pytree": "PyTreeDef",
+    "numpy": "dtype ndarray",
+    "numpy._core.multiarray": "_reconstruct",
+}
+
+trouble: set[str] = set()
+
+
+def _surroundings() -> str:
+    """All that a program depends on, but for our source and its own arguments."""
+    found = filter(None, map(importlib.util.find_spec, TRACED_LIBRARIES))
+    libraries = [Path(library.origin or ".").stat().st_mtime for library in found]
+    variables = sorted(item for item in os.environ.items() if item[0].startswith(("JAX_", "XLA_")))
+    return cache.digest(libraries, variables, machine_code.processor())
+
+
+def _source() -> str:
+    root = Path(__file__).parents[2]
+    paths = sorted(path for folder in TRACED_FOLDERS for path in (root / folder).rglob("*.py"))
+    return cache.digest(*map(Path.read_bytes, paths))
+
+
+# Now, since an upgrade may replace the files while this process runs on.
+_SURROUNDINGS, _SOURCE = _surroundings(), _source()
+
+
+def obtain(
+    function: Callable[..., Any],
+    static: Any,
+    inputs: Structure,
+    kinds: Any,
+    lower: Callable[[], Lowered],
+) -> Compiled:
+    """A program is found by its call or, failing that, by the text that it is traced to."""
+    device = current_device()
+    place = (_SURROUNDINGS, device.device_kind, device.id, on_cpu(), str(kinds))
+    call = (function.__module__, function.__qualname__, static, str(inputs))
+    shortcut = cache.digest(_SOURCE, os.environ.get("PLYZERO_NATIVE"), place, call)
+    is_ours = function.__module__.startswith("plyzero.") and not function.__closure__
+    is_ours = is_ours and _is_ours((static, *_nodes(inputs)))
+    if is_ours and (found := cache.read(shortcut)):
+        key, _, outputs = found.partition(b"\n")
+        if program := _load(
+            key.decode(), inputs, lambda backend, devices: _Reader(outputs, backend, devices).load()
+        ):
+            return program
+    lowered = lower()
+    text = lowered.as_text()
+    key = cache.digest(place, text, str(jax.tree.leaves(lowered.out_info)))
+    if not (program := _load(key, inputs, lambda *_: lowered.out_tree)):
+        _store(key, program := lowered.compile(), machine_code.NAME.findall(text))
+    if is_ours:
+        cache.write(shortcut, f"{key}\n".encode() + pickle.dumps(lowered.out_tree))
+    return program
+
+
+def _store(key: str, program: Any, native_calls: list[str]) -> None:
+    try:
+        devices = [device.id for device in program.runtime_executable().local_devices()]
+        pickled = serialize_executable.serialize(program)[0]
+    except Exception as error:  # a callback to Python, for one
+        trouble.add(f"a program cannot be stored: {error}")
+    else:
+        header = json.dumps([devices, sorted(set(native_calls))])
+        cache.write(key, f"{header}\n".encode() + pickled)
+
+
+def _load(key: str, inputs: Structure, outputs: Callable[..., Structure]) -> Compiled | None:
+    if not (found := cache.read(key)):
+        return None
+    header, _, pickled = found.partition(b"\n")
+    numbers, native_calls = json.loads(header)
+    if not all(map(machine_code.register, native_calls)):
+        return None
+    try:
+        backend = current_device().client
+        by_number = {device.id: device for device in backend.devices()}
+        devices = [by_number[number] for number in numbers]
+        # As `deserialize_and_load`, which has no allow-list. Later releases add a version first.
+        parts = _Reader(pickled, backend, devices).load()
+        unloaded, arguments, no_keywords, *constants = parts[isinstance(parts[0], int) :]
+        return Compiled(
+            unloaded.load(),
+            constants[0] if constants else [],
+            inputs.unflatten(arguments),
+            outputs(backend, devices),
+            no_kwargs=no_keywords,
+        )
+    except Exception as error:
+        trouble.add(f"a stored program cannot be loaded: {error}")
+        return None
+
+
+class _Reader(serialize_executable._JaxPjrtUnpickler):
+    def __init__(self, pickled: bytes, backend: Any, devices: list[Any]) -> None:
+        super().__init__(io.BytesIO(pickled), backend, devices)
+
+    def find_class(self, module: str, name: str) -> Any:
+        if (module, name) == ("jax._src.layout", "AutoLayoutSingleton"):
+            # A second one would not equal the first, and JAX would refuse the program's results.
+            only = super().find_class(module, "AutoLayout")
+            return type(name, (), {"__new__": lambda _: only})
+        if name in ALLOWED_IN_PICKLES.get(module, "").split():
+            return super().find_class(module, name)
+        if module.startswith("plyzero.") and _is_record(found := super().find_class(module, name)):
+            return found
+        raise pickle.UnpicklingError(f"{module}.{name} is not allowed")
+
+
+def _nodes(tree: Structure) -> Iterator[Any]:
+    """The class and the static fields of each."""
+    yield tree.node_data()
+    for child in tree.children():
+        yield from _nodes(child)
+
+
+def _is_record(kind: Any) -> bool:
+    is_class = isinstance(kind, type) and kind.__module__.startswith("plyzero.")
+    return is_class and (issubclass(kind, tuple) or dataclasses.is_dataclass(kind))
+
+
+def _is_ours(value: Any) -> bool:
+    """Whether our source and its `repr` say all about it. They do not of a user's own game."""
+    if isinstance(value, type):
+        return value in (tuple, list, dict, type(None)) or _is_record(value)
+    if isinstance(value, tuple | list):
+        return _is_ours(type(value)) and all(map(_is_ours, value))
+    if _is_record(type(value)):
+        fields = dataclasses.fields(value)
+        return all(field.repr and _is_ours(getattr(value, field.name)) for field in fields)
+    return isinstance(value, PLAIN_VALUES)
