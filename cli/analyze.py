@@ -64,6 +64,7 @@ class _Job:
 @options.record_boardsize
 @click.option("--seed", type=options.SEED, default=0, help="Seed of random playouts.")
 @options.as_json
+@options.device
 def analyze(
     files: tuple[Path, ...],
     model: str | None,

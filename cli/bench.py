@@ -17,6 +17,7 @@ from .display import print_figures
 @click.option("--seconds", type=options.POSITIVE, default=2.0, help="Time for each figure.")
 @click.option("--cores", type=options.COUNT, help="CPU threads to use.  [default: 1]")
 @options.as_json
+@options.device
 def bench(
     game: str,
     boardsize: str | None,

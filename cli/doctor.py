@@ -16,12 +16,15 @@ from ..engine.games import Game, Gomoku, Hex, make_game, own_games
 from ..engine.games.conformance import ConformanceError, check_game
 from ..engine.runtime import available_cores
 from ..engine.settings import Settings
+from ..engine.support.backends import chosen_kind
+from ..engine.support.devices import on_cpu
 from ..engine.support.files import cache_folder
 from ..engine.version import VERSION
 from ..models.catalogue import load_weights
 from ..models.resnet.tuning import processor_name
 from ..models.tabular.table import ValueTable, is_table
 from ..protocol.gtp.engine import Engine
+from ..selfplay.bench.paths import search_path
 from . import options
 from .display import print_figures
 
@@ -33,6 +36,7 @@ from .display import print_figures
 )
 @options.model
 @options.as_json
+@options.device
 def doctor(game: str, sizes: tuple[str, ...], model: str | None, as_json: bool) -> None:
     """Check the installation, warm the cache, and print the command to give each GUI."""
     board = make_game(game)
@@ -53,11 +57,12 @@ def doctor(game: str, sizes: tuple[str, ...], model: str | None, as_json: bool) 
         "device": f"{jax.default_backend()}: {processor_name()}, cores: {available_cores()}",
         "network": engine.network_name,
         "trained": _training(engine),
+        "path": search_path(engine.session.game, engine.session.evaluator),
         "cache": _cache_state(),
         "program": command,
         **_front_ends(board, command),
     }
-    if jax.default_backend() == "cpu" and shutil.which("nvidia-smi"):
+    if chosen_kind() == "auto" and on_cpu() and shutil.which("nvidia-smi"):
         figures["warning"] = "JAX sees no GPU; if there is one, install the cuda extra"
     print_figures(figures, as_json)
 

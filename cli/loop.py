@@ -42,6 +42,7 @@ CUT_OFF_SHARE_OF_NOTE = 0.05
 @click.option("--ray", metavar="HOST:PORT", help="Run the workers on this Ray cluster.")
 @click.option("--seed", type=options.SEED, help="Seed of a new run.  [default: 0]")
 @options.as_json
+@options.device
 def loop(
     folder: Path,
     minutes: float | None,

@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from ..engine.runtime import prefer_device
 from ..engine.settings import Settings
 from ..engine.version import VERSION
 from . import options
@@ -56,7 +57,7 @@ class LazyGroup(click.Group):
 @options.model
 @options.seed
 @click.option("--config", type=options.FILE, help="GTP commands to run before reading stdin.")
-@options.declared(Settings, "level")
+@options.declared(Settings, "level", "device")
 @click.option("--quiet", is_flag=True, help="Log nothing but errors to stderr.")
 @click.option("--verbose", is_flag=True, help="Log every command too.")
 @click.option("--use-logfile", type=bool, metavar="0|1", help="[default: 1 if the file is named]")
@@ -69,7 +70,8 @@ def plyzero(context: click.Context, **flags: Any) -> None:
     given = [name for name in flags if options.was_given(context, name)]
     if context.invoked_subcommand is None:
         configure_log(*(flags.pop(name) for name in LOG_FLAGS))
-        settings = Settings(seed=flags.pop("seed"), level=flags.pop("level"))
+        settings = Settings(**{name: flags.pop(name) for name in ("seed", "level", "device")})
+        prefer_device(settings.device)
         serve_gtp(**flags, settings=settings, must_load=not flags.keys().isdisjoint(given))
     elif given:
         raise click.UsageError(

@@ -44,6 +44,7 @@ MOST_PARALLEL = 256
 @click.option("--out", type=options.FOLDER, help="For results and SGF.  [default: match-<code>]")
 @click.option("--seed", type=options.SEED, default=0, help="Seed of openings and players.")
 @options.as_json
+@options.device
 def match(
     players: tuple[str, ...],
     game: str,

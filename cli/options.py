@@ -9,6 +9,8 @@ import click
 
 from ..engine.errors import InputError
 from ..engine.games import own_games
+from ..engine.runtime import prefer_device
+from ..engine.settings import Settings
 from ..engine.support.declarations import Declaration, Declared
 
 FILE = click.Path(dir_okay=False, path_type=Path)
@@ -50,6 +52,14 @@ seed = click.option(
     default=-1,
     callback=lambda _context, _option, value: secrets.randbits(32) if value < 0 else value,
     help="Seed of all random choices; -1 draws one.",
+)
+device = click.option(
+    "--device",
+    type=click.Choice(Settings.declarations()["device"].choices),
+    default="auto",
+    expose_value=False,
+    callback=lambda _context, _option, kind: prefer_device(kind),
+    help="Where networks run. auto takes what is faster for the job.",
 )
 as_json = click.option("--json", "as_json", is_flag=True, help="Print the figures as JSON.")
 

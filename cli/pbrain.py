@@ -18,6 +18,7 @@ from .stdio import Send, serve_and_exit
 @options.declared(Settings, "level")
 @options.seed
 @click.version_option(VERSION, message="pbrain-plyzero %(version)s")
+@options.device
 def pbrain(model: str | None, level: int, seed: int) -> None:
     """A Gomoku brain for Piskvork, c-gomoku-cli and other Gomocup managers."""
     # The solver takes seconds to load, and a tournament's clock runs from the process's start.

@@ -32,6 +32,7 @@ PERSON, ENGINE = "human", "engine"
 @click.option("--time", "seconds", type=options.POSITIVE, default=2.0, help="Seconds a move.")
 @click.option("--out", type=options.FILE, help="Add the game to this file, finished or not.")
 @options.seed
+@options.device
 def play(
     black: str,
     white: str,

@@ -8,6 +8,7 @@ import click
 from ..engine.games import make_game
 from ..engine.position import Position
 from ..engine.records.formats import RecordAppender
+from ..engine.support.devices import current_device
 from ..models.catalogue import load_evaluator
 from ..selfplay.stream import SelfPlay, SelfPlayConfig
 from . import options
@@ -23,6 +24,7 @@ from .display import Display, print_figures
 @options.declared(SelfPlayConfig)
 @options.seed
 @options.as_json
+@options.device
 def selfplay(
     file: Path,
     games: int,
@@ -40,7 +42,7 @@ def selfplay(
     self-play format.
     """
     board = make_game(game, boardsize)
-    evaluator = load_evaluator(model, board)
+    evaluator = load_evaluator(model, board, current_device().platform)
     stream = SelfPlay(Position.start(board), SelfPlayConfig(**settings), seed, limit=games)
     moves = black_wins = 0
     with RecordAppender(file, board) as appender, Display() as display:

@@ -36,6 +36,7 @@ STEPS_PER_REPORT = 20
 @options.seed
 @options.as_json
 @click.pass_context
+@options.device
 def train(
     context: click.Context,
     files: tuple[Path, ...],

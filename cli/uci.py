@@ -16,6 +16,7 @@ from .stdio import serve_and_exit
 @options.model
 @options.declared(Settings, "level")
 @options.seed
+@options.device
 def uci(model: str | None, level: int, seed: int) -> None:
     """Play chess over UCI, on stdin and stdout."""
     if not importlib.util.find_spec("pgx"):

@@ -36,6 +36,7 @@ USUAL_PORTS = range(8411, 8431)
 )
 @click.option("--host", default="127.0.0.1", help="The address to listen on.")
 @click.option("--no-open", is_flag=True, help="Only print the address; start no browser.")
+@options.device
 def web(
     paths: tuple[Path, ...],
     game: str,

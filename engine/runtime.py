@@ -13,6 +13,19 @@ def configure_jax() -> None:
     # A GUI may run several engines on one GPU.
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
+    # The rules and the tree need the CPU, whatever else is asked for.
+    if "cpu" not in (platforms := os.environ.get("JAX_PLATFORMS") or "cpu").split(","):
+        os.environ["JAX_PLATFORMS"] = f"{platforms},cpu"
+
+
+def prefer_device(kind: str) -> None:
+    """For the whole process and its children. Call it before JAX has run anything."""
+    if kind != "auto":
+        os.environ["PLYZERO_DEVICE"] = kind
+    if kind == "cpu":  # so that no driver is loaded, and no GPU's memory taken
+        os.environ["JAX_PLATFORMS"] = kind
+        if jax := sys.modules.get("jax"):
+            jax.config.update("jax_platforms", kind)
 
 
 def available_cores() -> int:

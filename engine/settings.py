@@ -36,6 +36,11 @@ class Settings(Declared):
     num_threads: int = setting(
         0, "Cores that the network uses in a search on a CPU. 0 is all of them, up to 8.", high=64
     )
+    device: str = setting(
+        "auto",
+        "Where the network runs. auto takes what is faster for it.",
+        choices=("auto", "cpu", "gpu", "tpu"),
+    )
 
     # Conduct
     level: int = setting(TOP_LEVEL, "From 1, for a beginner, to 10, full strength.", 1, TOP_LEVEL)
@@ -61,10 +66,12 @@ class Settings(Declared):
 
     # Selection. Values lie in -1..1.
     leaf_batch: int = setting(
-        0, "Leaves evaluated in one call. 0 chooses for the device.", high=4096
+        0,
+        "Leaves evaluated in one call. 0 chooses; on an accelerator it grows with the tree.",
+        high=4096,
     )
     share_transpositions: bool = setting(
-        True, "A position that is already in the tree learns from its twin, with no network call."
+        True, "A position that is already in the tree takes its values, with no network call."
     )
     exploration: float = setting(0.9, "c in Q + c·p·√N(s)/(N(s,a)+1).", high=1000)
     uct_exploration: float = setting(0.0, "c in a further term c·√(ln N(s)/N(s,a)).", high=1000)

@@ -12,6 +12,7 @@ from ..engine.games import Game
 from ..engine.search.evaluators import Evaluator, GuessEvaluator, PlayoutEvaluator
 from ..engine.support.tensors import header_of
 from .interface import NAME_KEY, Weights
+from .placement import placed
 from .resnet.architecture import Architecture
 from .resnet.model import Model
 from .tabular.evaluator import TableEvaluator
@@ -78,12 +79,13 @@ def load_model(name: str | None, game: Game) -> Model:
     return Model.load(path, game)
 
 
-def load_evaluator(name: str | None, game: Game) -> Evaluator:
+def load_evaluator(name: str | None, game: Game, device: str = "auto") -> Evaluator:
     """None names the game's shipped network or, with a warning, playouts or the game's guess."""
     if name and is_table(path := find_model(name, game)):
         return TableEvaluator.of(ValueTable.load(path, game))
     if name or game.family in shipped_names(game):
-        return load_weights(name or game.family, game).evaluator()
+        path = find_model(name or game.family, game)
+        return placed(load_weights(str(path), game).evaluator, game, device, path.stat().st_size)
     if type(game).guess is not Game.guess:
         log.warning(f"no network ships for {game.name}, so the search only counts material")
         return GuessEvaluator()

@@ -42,6 +42,17 @@ class BoardByBoard(Protocol):
         ...
 
 
+@runtime_checkable
+class HostInputs(Protocol):
+    """An evaluator whose inputs are made on the CPU, even when it is on an accelerator."""
+
+    def inputs(self, game: Game, states: State) -> Any:
+        """Free to call native code. It may not use the weights."""
+        ...
+
+    def from_inputs(self, game: Game, states: State, inputs: Any) -> Evaluation: ...
+
+
 @jax.tree_util.register_dataclass
 @dataclass(frozen=True)
 class ConstantEvaluator:

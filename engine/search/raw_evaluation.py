@@ -2,14 +2,12 @@
 
 from typing import NamedTuple
 
-import jax
 import numpy as np
 
-from ..games import Game, State
 from ..position import Position
 from ..support import batches
-from ..support.compiling import compiled
-from .evaluators import Evaluation, Evaluator
+from .batching import evaluate
+from .evaluators import Evaluator
 
 
 class RawEvaluation(NamedTuple):
@@ -21,14 +19,10 @@ class RawEvaluation(NamedTuple):
 
 
 def raw_evaluation_of(position: Position, evaluator: Evaluator) -> RawEvaluation:
-    logits, value, q, *_ = jax.device_get(_evaluate(position.game, evaluator, position.state))
+    found = evaluate(position.game, evaluator, batches.stack([position.state]))
+    logits, value, q, *_ = batches.take(found, 0)
     legal = position.legal_actions
     priors = np.zeros(len(logits))
     priors[legal] = np.exp(logits[legal] - np.max(logits[legal], initial=-np.inf))
     action_values = np.full(len(logits), value) if q is None else np.asarray(q)
     return RawEvaluation(float(value), priors / (priors.sum() or 1), action_values)
-
-
-@compiled(static_argnums=0)
-def _evaluate(game: Game, evaluator: Evaluator, state: State) -> Evaluation:
-    return batches.take(evaluator(game, batches.repeat(state, 1), jax.random.key(0)), 0)

@@ -14,16 +14,18 @@ from ..games import Game
 from ..position import Position
 from ..runtime import available_cores
 from ..settings import Settings
-from ..support.devices import on_cpu
+from ..support.devices import is_on_host
 from ..support.memory import check_fits, sized_by
 from . import slices
 from .allocation import bytes_per_node
+from .batching import USUAL_BATCH
 from .blends import blend_weights, blended
 from .descent import NO_ACTION
 from .evaluators import BoardByBoard, Evaluator
 from .report import Report, report_of
+from .runners import Fused, Split
 from .selection import Selection
-from .slices import Limits, Root
+from .slices import Quota
 from .tree import Extras, Tree
 from .visits import draw_log_gammas
 
@@ -33,7 +35,7 @@ MAX_NODES = 2**31 - 2
 UNSTABLE_EXTENSION = 1.5
 # One thread walks the tree for all of them, so that more would mostly wait.
 MOST_THREADS_UNASKED = 8
-LEAVES_PER_THREAD, ACCELERATOR_LEAVES = 4, 64
+LEAVES_PER_THREAD = 4
 SIZING_SETTINGS = "max_memory or leaf_batch"
 
 
@@ -54,11 +56,6 @@ def threads_of(settings: Settings) -> int:
     return min(settings.num_threads or MOST_THREADS_UNASKED, available_cores())
 
 
-def leaf_batch_of(settings: Settings) -> int:
-    usual = LEAVES_PER_THREAD * threads_of(settings) if on_cpu() else ACCELERATOR_LEAVES
-    return settings.leaf_batch or usual
-
-
 def node_bytes(game: Game, settings: Settings) -> int:
     return bytes_per_node(game, Selection.of(settings).extras._replace(twins=True))
 
@@ -71,23 +68,26 @@ class Searcher:
         self._shape: tuple[Game, int, Extras] | None = None
         self._known_moves = 0
         self._judge: tuple[Evaluator | None, object] = (None, None)
-        self._compiled: set[object] = set()
+        self._prepared: object = None
         self._batches_per_slice = 1
+
+    def is_prepared(self, game: Game, evaluator: Evaluator, settings: Settings) -> bool:
+        """It neither compiles nor waits, so another thread may ask."""
+        return self._prepared == _programs_for(game, evaluator, settings)
 
     @sized_by(SIZING_SETTINGS)
     def prepare(self, position: Position, evaluator: Evaluator, settings: Settings) -> None:
         """Compile all that a search may need, so that none of it happens on the clock."""
-        judge, rule = blended(evaluator, settings), Selection.of(settings)
-        shape, leaf_batch = _tree_shape(position.game, judge, settings), leaf_batch_of(settings)
-        programs = (shape, leaf_batch, jax.tree.structure((judge, rule)))
-        if programs in self._compiled and shape == self._shape:
+        if self.is_prepared(position.game, evaluator, settings):
             return
-        tree, root = self._rooted(position, evaluator, settings, Control(), seed=0)
-        limits = Limits(0, 1, 0)
-        tree, _ = slices.run_slice(position.game, leaf_batch, tree, judge, root, rule, limits)
-        self._tree = slices.make_room(tree, 0)
-        jax.block_until_ready(slices.findings(self._tree, root, rule))
-        self._compiled.add(programs)
+        self._prepared, runner = (
+            None,
+            self._rooted(position, evaluator, settings, Control(), seed=0),
+        )
+        runner.compile()
+        self._tree = slices.make_room(runner.tree, 0)
+        jax.block_until_ready(slices.findings(self._tree, runner.root, runner.rule))
+        self._prepared = _programs_for(position.game, evaluator, settings)
 
     @sized_by(SIZING_SETTINGS)
     def search(
@@ -116,27 +116,19 @@ class Searcher:
     ) -> Report:
         started = time.perf_counter()
         deadline, last_deadline = control.deadlines or deadlines_of(settings, started)
-        tree, root = self._rooted(
+        runner = self._rooted(
             position, evaluator, settings, control, settings.seed if seed is None else seed
         )
-        judge, rule = blended(evaluator, settings), Selection.of(settings)
-        leaf_batch = leaf_batch_of(settings)
         stops_early = settings.early_stop and settings.move_select == "count"
 
-        def run(limits: Limits) -> tuple[int, ...]:
-            nonlocal tree
-            tree, progress = slices.run_slice(
-                position.game, leaf_batch, tree, judge, root, rule, limits
-            )
-            return tuple(map(int, jax.device_get(progress)))
-
         def report() -> Report:
-            found = jax.device_get(slices.findings(tree, root, rule))
+            found = jax.device_get(slices.findings(runner.tree, runner.root, runner.rule))
             seconds = time.perf_counter() - started
             return report_of(position, found, settings.move_select, inherited, seconds)
 
-        limits = Limits(0, settings.max_simulations, settings.max_simulations * stops_early)
-        simulations, is_settled, is_full = run(limits)
+        quota = Quota(0, settings.max_simulations, settings.max_simulations * stops_early)
+        simulations, is_settled, is_full = runner.run(quota)
+        leaf_batch = runner.leaves or USUAL_BATCH
         inherited, watched, rooted = simulations, started, time.perf_counter()
         while not is_settled:
             now = time.perf_counter()
@@ -148,22 +140,24 @@ class Searcher:
                 control.watch(report())
                 watched = now
             if is_full:
-                tree = _thinned(tree, simulations)
-                if int(tree.free_count[0]) < leaf_batch:
+                runner.finish()
+                runner.tree = _thinned(runner.tree, simulations)
+                if _free_nodes(runner.tree) < leaf_batch:
                     break
             # The rate leaves out the time of moving the root, and one batch says too little of it.
             has_rate = simulations - inherited > leaf_batch and now - rooted > SLICE_SECONDS
             if stops_early and deadline < math.inf and has_rate:
                 to_come = (simulations - inherited) * (deadline - now) / (now - rooted)
                 horizon = min(settings.max_simulations, simulations + max(1, math.ceil(to_come)))
-                limits = limits._replace(horizon=horizon)
+                quota = quota._replace(horizon=horizon)
             share = min(max(deadline - now, 0) / SLICE_SECONDS, 1)
             count = max(1, round(self._batches_per_slice * share))
-            simulations, is_settled, is_full = run(limits._replace(batches=count))
+            simulations, is_settled, is_full = runner.run(quota._replace(batches=count))
             if not is_settled and not is_full:
                 pace = count * SLICE_SECONDS / (time.perf_counter() - now)
                 self._batches_per_slice = min(max(1, round(pace)), 2 * self._batches_per_slice)
-        self._tree = tree
+        runner.finish()
+        self._tree = runner.tree
         return report()
 
     def _rooted(
@@ -173,10 +167,10 @@ class Searcher:
         settings: Settings,
         control: Control,
         seed: int,
-    ) -> tuple[Tree, Root]:
+    ) -> Fused:
         """Hands the tree over: if the caller fails before it gives it back, a new one is made."""
-        game = position.game
-        shape = _tree_shape(game, blended(evaluator, settings), settings)
+        game, judge = position.game, blended(evaluator, settings)
+        shape = _tree_shape(game, judge, settings)
         tree, self._tree = self._tree if shape == self._shape else None, None
         if tree is None:
             check_fits(settings.max_memory, "max_memory")
@@ -185,7 +179,7 @@ class Searcher:
         path = np.array(added + [NO_ACTION] * (LONGEST_KEPT_PATH - len(added)), np.int32)
         same_judge = evaluator is self._judge[0] and blend_weights(settings) == self._judge[1]
         self._known_moves, self._judge = position.ply, (evaluator, blend_weights(settings))
-        return slices.move_root(
+        tree, root = slices.move_root(
             game,
             tree,
             path,
@@ -198,13 +192,35 @@ class Searcher:
             ),
             np.uint32(seed),
         )
+        runner = Fused if is_on_host(judge) else Split
+        return runner(game, tree, root, judge, Selection.of(settings), _leaves(judge, settings))
+
+
+def _leaves(evaluator: Evaluator, settings: Settings) -> int:
+    return settings.leaf_batch or LEAVES_PER_THREAD * threads_of(settings) * is_on_host(evaluator)
+
+
+def _extras(judge: Evaluator, settings: Settings) -> Extras:
+    # Another evaluator would be paid for the transposition's lane all the same.
+    skips = isinstance(judge, BoardByBoard) or not is_on_host(judge)
+    return Selection.of(settings).extras._replace(twins=settings.share_transpositions and skips)
 
 
 def _tree_shape(game: Game, judge: Evaluator, settings: Settings) -> tuple[Game, int, Extras]:
-    nodes = max(settings.max_memory // node_bytes(game, settings), 4 * leaf_batch_of(settings))
-    # Another evaluator would be paid for the twin's lane all the same.
-    twins = settings.share_transpositions and isinstance(judge, BoardByBoard)
-    return game, min(nodes, MAX_NODES), Selection.of(settings).extras._replace(twins=twins)
+    fewest = 4 * (_leaves(judge, settings) or USUAL_BATCH)
+    nodes = max(settings.max_memory // node_bytes(game, settings), fewest)
+    return game, min(nodes, MAX_NODES), _extras(judge, settings)
+
+
+def _programs_for(game: Game, evaluator: Evaluator, settings: Settings) -> object:
+    judge = blended(evaluator, settings)
+    leaves, structure = jax.tree.flatten((judge, Selection.of(settings)))
+    sizes = (settings.max_memory, _leaves(judge, settings), *map(np.shape, leaves))
+    return game, structure, _extras(judge, settings), sizes
+
+
+def _free_nodes(tree: Tree) -> int:
+    return np.asarray(tree.free_count).item()
 
 
 def deadlines_of(settings: Settings, started: float) -> tuple[float, float]:
@@ -216,7 +232,7 @@ def deadlines_of(settings: Settings, started: float) -> tuple[float, float]:
 def _thinned(tree: Tree, simulations: int) -> Tree:
     """Free a quarter of the tree if possible, dropping the least visited branches first."""
     min_visits = 4
-    while int(tree.free_count[0]) < tree.capacity // 4 and min_visits < 4 * simulations:
+    while _free_nodes(tree) < tree.capacity // 4 and min_visits < 4 * simulations:
         tree = slices.make_room(tree, min(min_visits, MAX_NODES))
         min_visits *= 2
     return tree

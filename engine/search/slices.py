@@ -1,5 +1,6 @@
 """The jitted programs that the host calls to search one tree, a few milliseconds at a time."""
 
+from functools import partial
 from typing import Any, NamedTuple
 
 import jax
@@ -11,9 +12,9 @@ from ..support import batches
 from ..support.compiling import compiled, in_one_kernel
 from .allocation import blank_tree, reroot, thin
 from .descent import NO_ACTION
-from .evaluators import Evaluator
+from .evaluators import Evaluation, Evaluator
 from .selection import Selection, best_of, selection_scores, with_rave
-from .simulate import judge, simulate
+from .simulate import Batch, gather, judge, simulate, take_in
 from .tree import EXCLUDED, NO_NODE, UNPROVEN, Edges, Extras, Tree, child_of, edges_of
 from .visits import move_ranks, noise_of, visit_shares, with_noise
 
@@ -30,16 +31,16 @@ class Root(NamedTuple):
     proof: Array  # for the mover, by the rules' tactics
 
 
-class Limits(NamedTuple):
+class Quota(NamedTuple):
     batches: int  # in this slice
     simulations: int  # at the root, in all
     horizon: int  # stop once this many simulations could not change the best move; 0 = never
 
 
 class Progress(NamedTuple):
-    simulations: Array
-    is_settled: Array  # nothing more is to be gained within the limits
-    is_full: Array
+    simulations: Any
+    is_settled: Any  # nothing more is to be gained within the quota
+    is_full: Any
 
 
 class Findings(NamedTuple):
@@ -84,13 +85,13 @@ def move_root(
         keeps = matches & (tree.visits[0, node] <= max_kept)
         return reroot(tree, jnp.where(keeps, node, NO_NODE), batches.repeat(state, 1))
 
-    def rules(_: object) -> Root:
+    def tactics(_: object) -> Root:
         allowed, proof = judge(game, state, use_tactics=True)
         allowed = jnp.where(jnp.any(allowed & ~excluded), allowed & ~excluded, allowed)[None]
         noise = noise_of(log_gammas[None], alpha, allowed)
         return Root(allowed, noise, jnp.float32(alpha), seed, jnp.float32(proof))
 
-    return in_one_kernel(moved, tree), in_one_kernel(rules, ())
+    return in_one_kernel(moved, tree), in_one_kernel(tactics, ())
 
 
 @compiled(static_argnums=(0, 1), donate_argnums=2, on_host=True)
@@ -101,37 +102,51 @@ def run_slice(
     evaluator: Evaluator,
     root: Root,
     rule: Selection,
-    limits: Limits,
+    quota: Quota,
 ) -> tuple[Tree, Progress]:
     """The result of a search does not depend on how it is cut into slices."""
 
-    def root_rule(edges: Edges) -> Array:
-        noisy = with_noise(_restricted(edges, root), root.noise, root.dirichlet_alpha)
-        return selection_scores(noisy, rule)
-
-    def progress_of(tree: Tree) -> Progress:
-        return in_one_kernel(lambda _: _progress(tree, root, limits, leaf_batch), ())
-
     def run_batch(carry: tuple[Tree, Progress, Array]) -> tuple[Tree, Progress, Array]:
-        tree, progress, count = carry
+        tree, before, count = carry
         tree = simulate(
             game,
             evaluator,
             tree,
-            jax.random.fold_in(jax.random.key(root.seed), progress.simulations),
+            jax.random.fold_in(jax.random.key(root.seed), before.simulations),
             rule=rule,
-            root_rule=root_rule,
-            target=jnp.asarray(limits.simulations)[None],
+            root_rule=partial(_root_scores, root, rule),
+            target=jnp.asarray(quota.simulations)[None],
             leaves_per_tree=leaf_batch,
         )
-        return tree, progress_of(tree), count + 1
+        return tree, progress(tree, root, quota, leaf_batch), count + 1
 
     def goes_on(carry: tuple[Tree, Progress, Array]) -> Array:
-        _, progress, count = carry
-        return ~progress.is_settled & ~progress.is_full & (count < limits.batches)
+        _, so_far, count = carry
+        return ~so_far.is_settled & ~so_far.is_full & (count < quota.batches)
 
-    start = (tree, progress_of(tree), jnp.int32(0))
+    start = (tree, progress(tree, root, quota, leaf_batch), jnp.int32(0))
     return jax.lax.while_loop(goes_on, run_batch, start)[:2]
+
+
+@compiled(static_argnums=(0, 1), donate_argnums=2, on_host=True)
+def gather_leaves(
+    game: Game, lanes: int, tree: Tree, root: Root, rule: Selection, target: int
+) -> tuple[Tree, Batch]:
+    root_rule = partial(_root_scores, root, rule)
+    return gather(game, tree, rule, root_rule, jnp.asarray(target)[None], lanes)
+
+
+@compiled(donate_argnums=0, on_host=True)
+def take_in_leaves(
+    tree: Tree, root: Root, rule: Selection, quota: Quota, batch: Batch, evaluation: Evaluation
+) -> tuple[Tree, Progress]:
+    tree = take_in(tree, rule, batch, evaluation)
+    return tree, progress(tree, root, quota, len(batch.rows))
+
+
+@compiled(on_host=True)
+def progress(tree: Tree, root: Root, quota: Quota, leaf_batch: int) -> Progress:
+    return in_one_kernel(lambda _: _progress(tree, root, quota, leaf_batch), ())
 
 
 @compiled(donate_argnums=0, on_host=True)
@@ -177,6 +192,11 @@ def _best_line(tree: Tree, node: Array) -> Array:
     )[2]
 
 
+def _root_scores(root: Root, rule: Selection, edges: Edges) -> Array:
+    noisy = with_noise(_restricted(edges, root), root.noise, root.dirichlet_alpha)
+    return selection_scores(noisy, rule)
+
+
 def _restricted(edges: Edges, root: Root) -> Edges:
     return edges._replace(prior=jnp.where(root.allowed, edges.prior, EXCLUDED))
 
@@ -192,16 +212,16 @@ def _root_proof(tree: Tree, root: Root, edges: Edges) -> Array:
     return jnp.where(jnp.isnan(known), by_moves, known)
 
 
-def _progress(tree: Tree, root: Root, limits: Limits, leaf_batch: int) -> Progress:
+def _progress(tree: Tree, root: Root, quota: Quota, leaf_batch: int) -> Progress:
     simulations = tree.root_visits[0]
     edges = _restricted(edges_of(tree, tree.root), root)
     contenders = edges.allowed[0] & ~(edges.proof[0] < 0)
     visits = jnp.where(contenders, edges.visits[0], 0)
     lead = visits.max() - visits.at[visits.argmax()].set(0).max()
-    is_decided = (contenders.sum() <= 1) | (lead > limits.horizon - simulations)
+    is_decided = (contenders.sum() <= 1) | (lead > quota.horizon - simulations)
     is_settled = (
-        (simulations >= limits.simulations)
+        (simulations >= quota.simulations)
         | ~jnp.isnan(_root_proof(tree, root, edges))
-        | (is_decided & (limits.horizon > 0))
+        | (is_decided & (quota.horizon > 0))
     )
     return Progress(simulations, is_settled & (simulations > 0), tree.free_count[0] < leaf_batch)

@@ -12,7 +12,7 @@ import jax
 from jax.core import Tracer
 
 from . import programs
-from .devices import current_device, first_device, host, on_cpu, on_device
+from .devices import current_device, host, lowest_device, on_cpu, on_device
 
 Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")
@@ -62,7 +62,7 @@ def compiled(
             if None in kinds:
                 return function(*arguments, **keywords)
             placed = next((sharding for *_, sharding in kinds if sharding), None)
-            device = host() if on_host else first_device(placed) if placed else current_device()
+            device = host() if on_host else lowest_device(placed) if placed else current_device()
             slot = _slot_for((function, static, inputs, kinds, device))
             with slot.filling:
                 if slot.program is None:
@@ -110,7 +110,7 @@ def in_one_kernel(function: Callable[..., Result], updated: Any, *others: Any) -
     try:
         kernel = compile_kernel(program, len(jax.tree.leaves(updated)))
     except UnsupportedError as error:
-        left_to_xla[getattr(function, "__name__", "")] = str(error)
+        left_to_xla[getattr(function, "__name__", "").strip("_")] = str(error)
         return function(updated, *others)
     results = kernel(*jax.tree.leaves((updated, others)))
     return jax.tree.unflatten(jax.tree.structure(shapes), results)

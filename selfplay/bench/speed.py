@@ -24,6 +24,7 @@ from ...models.resnet.tuning import processor_name
 from ...models.training import Trainer, TrainingConfig
 from ..openings import random_openings
 from ..stream import SelfPlay, SelfPlayConfig
+from .paths import search_path
 from .signature import signature
 
 BENCH_SIMULATIONS = 2048
@@ -137,6 +138,7 @@ def bench(game: Game, model: Model, seconds: float) -> dict[str, Any]:
         "cores": threads,
         "game": f"{game.name} {game.size_text}",
         "network": str(model.architecture),
+        "path": search_path(game, evaluator),
         "form": evaluator.execution.form,
         "precision": evaluator.execution.precision,
         "matmul_gflops": round(measured["matmul"] / 1e9, 1),

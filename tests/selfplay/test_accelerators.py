@@ -9,7 +9,7 @@ import pytest
 from support import SMALL_BOARD, figures_of, tiny_model
 
 from plyzero.engine.records.formats import read_records
-from plyzero.engine.search import slices
+from plyzero.engine.search import batching
 from plyzero.engine.search.gumbel import halving_schedule
 from plyzero.engine.search.selection import Selection
 from plyzero.engine.support import batches
@@ -31,17 +31,12 @@ def evaluator():
 
 
 def search_program():
-    def program(tree, evaluator):
-        path = np.zeros(4, np.int32)
-        tree, root = bare(slices.move_root)(
-            GAME, tree, path, GAME.start(), 9, np.zeros(16, bool), 0.1, np.zeros(16), np.uint32(0)
-        )
-        tree, _ = bare(slices.run_slice)(
-            GAME, 64, tree, evaluator, root, RULE, slices.Limits(9, 9, 9)
-        )
-        return bare(slices.findings)(bare(slices.make_room)(tree, 4), root, RULE)
+    """A search keeps its tree on the CPU, so only its network goes to an accelerator."""
 
-    return program, (slices.plant(GAME, 500, RULE.extras), evaluator())
+    def program(evaluator, states):
+        return bare(batching._evaluate)(GAME, evaluator, states, None, np.uint32(0))
+
+    return program, (evaluator(), batches.repeat(GAME.start(), 16))
 
 
 def selfplay_program():

@@ -65,6 +65,11 @@ def run_plyzero(*arguments, stdin="", env=None, cwd=None):
     )
 
 
+def run_python(source, **variables):
+    command = [sys.executable, "-P", "-c", source]
+    return subprocess.run(command, capture_output=True, text=True, env=os.environ | variables)
+
+
 def figures_of(*arguments, **keywords):
     result = run_plyzero(*arguments, "--json", **keywords)
     assert result.returncode == 0, result.stderr

@@ -144,7 +144,7 @@ def test_the_compiled_search_copies_no_array_of_the_tree(game, changes, monkeypa
     monkeypatch.setattr(
         kernel, "compile_kernel", lambda *a: kernels.append(compile_kernel(*a)) or kernels[-1]
     )
-    lowered = program.lower(game, 4, tree, OnlyWhatIsWanted(), root, rule, slices.Limits(1, 1, 1))
+    lowered = program.lower(game, 4, tree, OnlyWhatIsWanted(), root, rule, slices.Quota(1, 1, 1))
     text = lowered.compile().as_text()
     assert "[1,777" in text
     # XLA only hands the tree's arrays from one native call to the next, and no call makes one.

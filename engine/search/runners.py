@@ -1,0 +1,129 @@
+"""Two ways to run the batches of one search: in one program, or with the network elsewhere."""
+
+from collections import deque
+from concurrent.futures import Future
+from typing import NamedTuple
+
+import jax
+import numpy as np
+
+from ..games import Game
+from ..support import batches
+from . import slices
+from .batching import BATCH_SIZES, USUAL_BATCH, batcher
+from .evaluators import Evaluation, Evaluator
+from .selection import Selection
+from .simulate import Batch
+from .slices import Progress, Quota, Root
+from .tree import Tree
+
+# A small tree has few leaves worth evaluating at once, so batches grow with it.
+GROWING_BATCHES = (4, 16, 64, USUAL_BATCH)
+VISITS_PER_LEAF = 8
+LANES = (16, USUAL_BATCH)  # the programs that gather them
+
+
+class Fused:
+    """The tree and the network are both on the CPU."""
+
+    def __init__(
+        self, game: Game, tree: Tree, root: Root, evaluator: Evaluator, rule: Selection, leaves: int
+    ) -> None:
+        self.game, self.tree, self.root = game, tree, root
+        self.evaluator, self.rule, self.leaves = evaluator, rule, leaves
+
+    def run(self, quota: Quota) -> Progress:
+        self.tree, progress = slices.run_slice(
+            self.game, self.leaves, self.tree, self.evaluator, self.root, self.rule, quota
+        )
+        return _on_host(progress)
+
+    def finish(self) -> None:
+        """Takes in what is still out. The tree's nodes may not be freed before that."""
+
+    def compile(self) -> None:
+        self.run(Quota(0, 1, 0))
+
+
+class _Flight(NamedTuple):
+    batch: Batch
+    leaves: int
+    rows: np.ndarray  # that the network is asked about
+    answer: "Future[Evaluation]"
+
+
+class Split(Fused):
+    """The network is on an accelerator. With 0 `leaves` the batches grow with the tree.
+
+    The order of gathering and taking in is fixed, so the result does not depend on timing.
+    """
+
+    in_flight = 2
+
+    def __init__(
+        self, game: Game, tree: Tree, root: Root, evaluator: Evaluator, rule: Selection, leaves: int
+    ) -> None:
+        super().__init__(game, tree, root, evaluator, rule, leaves)
+        self._flights: deque[_Flight] = deque()
+        self._progress: Progress | None = None
+
+    def run(self, quota: Quota) -> Progress:
+        progress = self._progress or _on_host(
+            slices.progress(self.tree, self.root, quota, self._lanes(1))
+        )
+        for _ in range(quota.batches):
+            if progress.is_settled or progress.is_full:
+                break
+            visits = int(progress.simulations)
+            # Nothing lies below the root until it has been evaluated.
+            while len(self._flights) < (self.in_flight if visits else 1):
+                taken = visits + sum(flight.leaves for flight in self._flights)
+                if taken >= quota.simulations:
+                    break
+                sizes = (size for size in GROWING_BATCHES if size * VISITS_PER_LEAF <= visits)
+                leaves = self.leaves or max(sizes, default=GROWING_BATCHES[0])
+                self._send(leaves, min(taken + leaves, quota.simulations))
+            progress = self._take_in(quota)
+        self._progress = progress
+        return progress
+
+    def finish(self) -> None:
+        while self._flights:
+            self._take_in(Quota(0, 1, 0))
+        self._progress = None
+
+    def compile(self) -> None:
+        for leaves in [self.leaves] if self.leaves else LANES:
+            self._send(leaves, target=0)
+            states = self._flights[0].batch.states
+            self.finish()
+        for size in BATCH_SIZES[: BATCH_SIZES.index(USUAL_BATCH) + 1]:
+            batcher.submit(self.game, self.evaluator, states, np.zeros(size, int), 0).result()
+        self.run(Quota(0, 1, 0))
+
+    def _lanes(self, leaves: int) -> int:
+        return self.leaves or next(lanes for lanes in LANES if lanes >= leaves)
+
+    def _send(self, leaves: int, target: int) -> None:
+        self.tree, batch = slices.gather_leaves(
+            self.game, self._lanes(leaves), self.tree, self.root, self.rule, target
+        )
+        # One board at least, since its evaluation gives the shapes of the others'.
+        rows = np.flatnonzero(batch.wanted) if np.asarray(batch.wanted).any() else np.zeros(1, int)
+        seed = (int(self.root.seed) + target) % 2**32
+        answer = batcher.submit(self.game, self.evaluator, batch.states, rows, seed)
+        self._flights.append(_Flight(batch, leaves, rows, answer))
+
+    def _take_in(self, quota: Quota) -> Progress:
+        batch, _, rows, answer = self._flights.popleft()
+        sources = np.zeros(len(batch.rows), int)
+        sources[rows] = np.arange(len(rows))
+        evaluation = batches.take(answer.result()._replace(ownership=None), sources)
+        self.tree, progress = slices.take_in_leaves(
+            self.tree, self.root, self.rule, quota, batch, evaluation
+        )
+        return _on_host(progress)
+
+
+def _on_host(progress: Progress) -> Progress:
+    return jax.tree.map(lambda array: np.asarray(array).item(), progress)
