@@ -12,10 +12,11 @@ import click
 import jax
 
 from ..engine.errors import InputError
-from ..engine.games import Game, Gomoku, Hex, make_game, own_games
+from ..engine.games import Game, Gomoku, Hex, make_game
 from ..engine.games.conformance import ConformanceError, check_game
 from ..engine.runtime import available_cores
 from ..engine.settings import Settings
+from ..engine.support import own_games
 from ..engine.support.backends import chosen_kind
 from ..engine.support.devices import on_cpu
 from ..engine.support.files import cache_folder

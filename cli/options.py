@@ -8,9 +8,9 @@ from typing import Any
 import click
 
 from ..engine.errors import InputError
-from ..engine.games import own_games
 from ..engine.runtime import prefer_device
 from ..engine.settings import Settings
+from ..engine.support import own_games
 from ..engine.support.declarations import Declaration, Declared
 
 FILE = click.Path(dir_okay=False, path_type=Path)

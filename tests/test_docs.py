@@ -10,8 +10,7 @@ import pytest
 from support import ROOT
 
 from plyzero.cli.main import plyzero
-from plyzero.engine.games import own_games
-from plyzero.engine.support import limits
+from plyzero.engine.support import limits, own_games
 
 PAGES = {
     path: path.read_text(encoding="utf-8") for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]

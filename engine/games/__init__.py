@@ -5,7 +5,7 @@ import re
 from typing import Any
 
 from ..errors import InputError
-from . import own_games
+from ..support import own_games
 from .chess import Chess, GardnerChess
 from .connect4 import ConnectFour
 from .go.rules import Go

@@ -18,8 +18,8 @@ from .evaluators import Evaluation, Evaluator, HostInputs
 Result = TypeVar("Result")
 
 # A call is padded to one of these, so that few programs are compiled.
-BATCH_SIZES = (16, 64, 256, 1024, 4096)
-USUAL_BATCH = 256  # requests are joined up to this many boards
+BATCH_SIZES = (16, 64, 256)
+FULL_BATCH = BATCH_SIZES[-1]
 MOST_SEARCHES = 64
 
 
@@ -55,25 +55,32 @@ class Batcher:
         if not (joined := self._next_batch()):
             return
         first, lengths = joined[0], [batches.length(request.boards) for request in joined]
-        size = next(size for size in BATCH_SIZES if size >= sum(lengths))
         try:
             boards = batches.concatenate([request.boards for request in joined])
-            boards = batches.take(boards, np.arange(size) % sum(lengths))
-            found = _evaluate(first.game, first.evaluator, *boards, np.uint32(first.seed))
-            found = jax.device_get(found)
+            starts = range(0, sum(lengths), FULL_BATCH)
+            calls = [
+                self._call(first, batches.take(boards, slice(k, k + FULL_BATCH))) for k in starts
+            ]
+            found = batches.concatenate(calls)
         except Exception as error:
             for request in joined:
                 request.answer.set_exception(error)
             return
-        self.boards, self.places = self.boards + sum(lengths), self.places + size
         for request, length, end in zip(joined, lengths, np.cumsum(lengths), strict=True):
             request.answer.set_result(batches.take(found, slice(end - length, end)))
+
+    def _call(self, request: _Request, boards: tuple[State, Any]) -> Evaluation:
+        count = batches.length(boards)
+        size = next(size for size in BATCH_SIZES if size >= count)
+        self.boards, self.places = self.boards + count, self.places + size
+        padded = batches.take(boards, np.arange(size) % count)
+        return _evaluate(request.game, request.evaluator, *padded, np.uint32(request.seed))
 
     def _next_batch(self) -> list[_Request]:
         """The oldest request, and those for the same network that fit in with it."""
         joined: list[_Request] = []
         with self._arranging:
-            room = USUAL_BATCH
+            room = FULL_BATCH
             for _ in range(len(self._waiting)):
                 request = self._waiting.popleft()
                 first, length = joined[0] if joined else request, batches.length(request.boards)

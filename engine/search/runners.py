@@ -10,7 +10,7 @@ import numpy as np
 from ..games import Game
 from ..support import batches
 from . import slices
-from .batching import BATCH_SIZES, USUAL_BATCH, batcher
+from .batching import BATCH_SIZES, FULL_BATCH, batcher
 from .evaluators import Evaluation, Evaluator
 from .selection import Selection
 from .simulate import Batch
@@ -18,9 +18,11 @@ from .slices import Progress, Quota, Root
 from .tree import Tree
 
 # A small tree has few leaves worth evaluating at once, so batches grow with it.
-GROWING_BATCHES = (4, 16, 64, USUAL_BATCH)
+GROWING_BATCHES = (4, *BATCH_SIZES)
 VISITS_PER_LEAF = 8
-LANES = (16, USUAL_BATCH)  # the programs that gather them
+# Transpositions and finished games need no place in a batch, so more leaves are gathered than that.
+LANES = (16, 2 * FULL_BATCH)
+AIMED_FILL = 0.93
 
 
 class Fused:
@@ -66,10 +68,11 @@ class Split(Fused):
         super().__init__(game, tree, root, evaluator, rule, leaves)
         self._flights: deque[_Flight] = deque()
         self._progress: Progress | None = None
+        self._share = 1.0  # of the recent leaves, those that needed the network
 
     def run(self, quota: Quota) -> Progress:
         progress = self._progress or _on_host(
-            slices.progress(self.tree, self.root, quota, self._lanes(1))
+            slices.progress(self.tree, self.root, quota, self._lanes(LANES[-1]))
         )
         for _ in range(quota.batches):
             if progress.is_settled or progress.is_full:
@@ -80,8 +83,7 @@ class Split(Fused):
                 taken = visits + sum(flight.leaves for flight in self._flights)
                 if taken >= quota.simulations:
                     break
-                sizes = (size for size in GROWING_BATCHES if size * VISITS_PER_LEAF <= visits)
-                leaves = self.leaves or max(sizes, default=GROWING_BATCHES[0])
+                leaves = self.leaves or self._filling_a_batch(visits)
                 self._send(leaves, min(taken + leaves, quota.simulations))
             progress = self._take_in(quota)
         self._progress = progress
@@ -95,11 +97,16 @@ class Split(Fused):
     def compile(self) -> None:
         for leaves in [self.leaves] if self.leaves else LANES:
             self._send(leaves, target=0)
-            states = self._flights[0].batch.states
-            self.finish()
-        for size in BATCH_SIZES[: BATCH_SIZES.index(USUAL_BATCH) + 1]:
+        states = self._flights[0].batch.states
+        self.finish()
+        for size in BATCH_SIZES:
             batcher.submit(self.game, self.evaluator, states, np.zeros(size, int), 0).result()
         self.run(Quota(0, 1, 0))
+
+    def _filling_a_batch(self, visits: int) -> int:
+        sizes = (size for size in GROWING_BATCHES if size * VISITS_PER_LEAF <= visits)
+        size = max(sizes, default=GROWING_BATCHES[0])
+        return size if size <= LANES[0] else min(round(AIMED_FILL * size / self._share), 2 * size)
 
     def _lanes(self, leaves: int) -> int:
         return self.leaves or next(lanes for lanes in LANES if lanes >= leaves)
@@ -110,6 +117,7 @@ class Split(Fused):
         )
         # One board at least, since its evaluation gives the shapes of the others'.
         rows = np.flatnonzero(batch.wanted) if np.asarray(batch.wanted).any() else np.zeros(1, int)
+        self._share += (len(rows) / leaves - self._share) / 3
         seed = (int(self.root.seed) + target) % 2**32
         answer = batcher.submit(self.game, self.evaluator, batch.states, rows, seed)
         self._flights.append(_Flight(batch, leaves, rows, answer))

@@ -18,12 +18,11 @@ from ..support.devices import is_on_host
 from ..support.memory import check_fits, sized_by
 from . import slices
 from .allocation import bytes_per_node
-from .batching import USUAL_BATCH
 from .blends import blend_weights, blended
 from .descent import NO_ACTION
 from .evaluators import BoardByBoard, Evaluator
 from .report import Report, report_of
-from .runners import Fused, Split
+from .runners import LANES, Fused, Split
 from .selection import Selection
 from .slices import Quota
 from .tree import Extras, Tree
@@ -128,7 +127,7 @@ class Searcher:
 
         quota = Quota(0, settings.max_simulations, settings.max_simulations * stops_early)
         simulations, is_settled, is_full = runner.run(quota)
-        leaf_batch = runner.leaves or USUAL_BATCH
+        leaf_batch = runner.leaves or LANES[-1]
         inherited, watched, rooted = simulations, started, time.perf_counter()
         while not is_settled:
             now = time.perf_counter()
@@ -207,7 +206,7 @@ def _extras(judge: Evaluator, settings: Settings) -> Extras:
 
 
 def _tree_shape(game: Game, judge: Evaluator, settings: Settings) -> tuple[Game, int, Extras]:
-    fewest = 4 * (_leaves(judge, settings) or USUAL_BATCH)
+    fewest = 4 * (_leaves(judge, settings) or LANES[-1])
     nodes = max(settings.max_memory // node_bytes(game, settings), fewest)
     return game, min(nodes, MAX_NODES), _extras(judge, settings)
 

@@ -16,8 +16,9 @@ from concurrent.futures import Future
 from typing import Any
 
 from ...engine.errors import InputError
-from ...engine.games import GAMES, own_games
+from ...engine.games import GAMES
 from ...engine.runtime import limit_threads
+from ...engine.support import own_games
 from .pools import RemotePool
 from .workers import Harvest, SelfPlayWorker, Task
 

@@ -6,13 +6,14 @@ from support import ROOT, TINY_RUN, figures_of, run_plyzero
 
 from plyzero.engine import games
 from plyzero.engine.errors import InputError
-from plyzero.engine.games import make_game, own_games
+from plyzero.engine.games import make_game
 from plyzero.engine.games.conformance import check_game
 from plyzero.engine.position import Position
 from plyzero.engine.records import packed
 from plyzero.engine.records.formats import read_records, write_records
 from plyzero.engine.records.record import GameRecord
 from plyzero.engine.search.evaluators import ConstantEvaluator
+from plyzero.engine.support import own_games
 from plyzero.selfplay.loop.config import LoopConfig
 from plyzero.selfplay.stream import SelfPlay, SelfPlayConfig
 
