@@ -21,8 +21,8 @@ from plyzero.selfplay.stream import SelfPlay, SelfPlayConfig
 def decision_after(session: Session, *black_moves: int) -> Decision:
     session.new_game(session.game)
     for action in black_moves:
-        session.history.play(BLACK, action)
-    return session.decide(session.history.position, Control())
+        session.live.play(action, BLACK)
+    return session.decide(session.live.position, Control())
 
 
 def played_out(

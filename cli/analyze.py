@@ -12,7 +12,7 @@ import click
 
 from ..engine.errors import InputError, printable
 from ..engine.games import Game
-from ..engine.play.line import Line
+from ..engine.play.live_game import LiveGame
 from ..engine.records.formats import read_files
 from ..engine.records.record import GameRecord
 from ..engine.support.declarations import Declaration
@@ -33,7 +33,7 @@ class _Job:
     """The chosen games of one file, by their numbers in it, and where their review goes."""
 
     file: Path
-    games: dict[int, tuple[GameRecord, Line]]
+    games: dict[int, tuple[GameRecord, LiveGame]]
     stem: Path
 
     @property
@@ -121,7 +121,7 @@ def _jobs(
         games = {}
         for number, record in enumerate(records[first - 1 : last], first):
             try:
-                games[number] = (record, Line.of_record(record))
+                games[number] = (record, LiveGame.of_record(record))
             except InputError as error:
                 raise InputError(f"{file}, game {number}: {error}") from error
         stem = file.stem.strip(".") or "games"

@@ -49,7 +49,7 @@ def doctor(game: str, sizes: tuple[str, ...], model: str | None, as_json: bool) 
         click.echo(f"compiling and playing a move on size {size}", err=True)
         engine.resize(size)
         engine.suggest_move(0, lambda: False)
-        engine.session.raw_evaluation(engine.session.history.position)
+        engine.session.raw_evaluation(engine.session.live.position)
     words = _launcher() + ([] if isinstance(board, Hex) else ["--game", _game_word(game, board)])
     words += ["--model", str(Path(engine.network_name).resolve())] if model else []
     command = " ".join(f'"{word}"' if " " in word else word for word in words)  # as HexGui reads it

@@ -14,12 +14,12 @@ from ..engine.games import make_game
 from ..engine.runtime import limit_threads
 from ..engine.settings import MAX_SIMULATIONS, Settings
 from ..engine.support.files import exclusive_folder
-from ..selfplay.match.fixtures import openings_for, read_openings, round_robin
+from ..selfplay.match.fixtures import openings_for, read_openings, round_robin, swap_openings
 from ..selfplay.match.results import MatchResults
 from ..selfplay.match.tournament import PlayerFactory, play_match, sequential_test, summary
 from . import options
 from .display import Display
-from .player_specs import DEFAULT_SIMULATIONS, DEFAULT_TIMEOUT, parse_player_specs
+from .player_specs import DEFAULT_SIMULATIONS, DEFAULT_TIMEOUT, check_swap_rule, parse_player_specs
 
 MOST_PARALLEL = 256
 
@@ -33,6 +33,7 @@ MOST_PARALLEL = 256
 @click.option("--time", "seconds", type=options.POSITIVE, help="Seconds a move.")
 @click.option("--clock", type=options.COUNT, help="Seconds a side for a game; more forfeits it.")
 @click.option("--openings", type=options.FILE, help="One opening a line.  [default: random]")
+@click.option("--swap", is_flag=True, help="The second player may take over the first move.")
 @click.option(
     "--parallel",
     type=click.IntRange(1, MOST_PARALLEL),
@@ -54,6 +55,7 @@ def match(
     seconds: float | None,
     clock: int | None,
     openings: Path | None,
+    swap: bool,
     parallel: int,
     sprt: tuple[float, float] | None,
     timeout: float | None,
@@ -82,6 +84,7 @@ def match(
     if parallel > 1:
         limit_threads(parallel)
     board = make_game(game, boardsize)
+    check_swap_rule(board, swap)
     budget = simulations or (MAX_SIMULATIONS if seconds or clock else DEFAULT_SIMULATIONS)
     shared = Settings(budget, seconds or 0, seed=seed, num_threads=int(parallel > 1))
     specs = parse_player_specs(players, board, shared)
@@ -96,6 +99,7 @@ def match(
         "openings": [[move.action for move in opening.moves] for opening in given],
         "clock": clock,
         "seed": seed,
+        **({"swap": True} if swap else {}),
     }
     out = out or Path(f"match-{hashlib.sha256(json.dumps(terms).encode()).hexdigest()[:8]}")
     pairs = math.ceil(games / 2)
@@ -116,9 +120,10 @@ def match(
             return bool(sprt and sequential_test(results.entries, names, sprt)["accepted"])
 
         factories = {name: factory(place) for place, name in enumerate(names)}
-        fixtures = round_robin(
-            names, openings_for(board, given, seed), 0 if is_decided() else pairs, clock or math.inf
+        starts = (
+            swap_openings(board, seed) if swap and not given else openings_for(board, given, seed)
         )
+        fixtures = round_robin(names, starts, 0 if is_decided() else pairs, clock or math.inf, swap)
         with closing(play_match(factories, fixtures, results, parallel)) as entries:
             for done, entry in enumerate(entries, 1):
                 if entry.ending == "forfeit":

@@ -9,14 +9,14 @@ import click
 
 from ..engine.errors import InputError
 from ..engine.games import make_game
-from ..engine.play.line import Line
+from ..engine.play.live_game import LiveGame
 from ..engine.records.formats import RecordAppender
 from ..engine.search.evaluators import Evaluator
 from ..engine.settings import TOP_LEVEL, Settings
 from ..models.catalogue import load_evaluator
 from ..selfplay.match.players import EnginePlayer
 from . import options
-from .player_specs import DEFAULT_TIMEOUT, PlayerSpec, parse_player_specs
+from .player_specs import DEFAULT_TIMEOUT, PlayerSpec, check_swap_rule, parse_player_specs
 from .terminal_game import Seat, TerminalGame
 
 PERSON, ENGINE = "human", "engine"
@@ -30,6 +30,7 @@ PERSON, ENGINE = "human", "engine"
 @options.model
 @options.declared(Settings, "level")
 @click.option("--time", "seconds", type=options.POSITIVE, default=2.0, help="Seconds a move.")
+@click.option("--swap", is_flag=True, help="The second player may take over the first move.")
 @click.option("--out", type=options.FILE, help="Add the game to this file, finished or not.")
 @options.seed
 @options.device
@@ -41,6 +42,7 @@ def play(
     model: str | None,
     level: int,
     seconds: float,
+    swap: bool,
     out: Path | None,
     seed: int,
 ) -> None:
@@ -53,6 +55,7 @@ def play(
       any player of `plyzero match`, such as random, hex,level=3 or a GTP program
     """
     board = make_game(game, boardsize)
+    check_swap_rule(board, swap)
     has_person = PERSON in (black, white)
     settings = Settings(max_time=seconds, level=level, seed=seed, leave_dead_stones=has_person)
     evaluator = cache(lambda: load_evaluator(model, board))
@@ -74,11 +77,13 @@ def play(
         appender = stack.enter_context(RecordAppender(out, board)) if out else None
         seats = [seat(colour, word) for colour, word in enumerate((black, white))]
         adviser = cache(lambda: EnginePlayer(evaluator(), replace(settings, level=TOP_LEVEL)))
-        table = TerminalGame(Line.start(board), seats, adviser, evaluator)
+        table = TerminalGame(
+            replace(LiveGame.start(board), swap_rule=swap), seats, adviser, evaluator
+        )
         try:
             table.run()
         finally:
-            if appender and table.line.turns:
+            if appender and table.live.turns:
                 appender.add(table.record())
 
 

@@ -16,6 +16,7 @@ import numpy as np
 from ..engine.errors import InputError
 from ..engine.games import Game
 from ..engine.play.clock import Clock
+from ..engine.play.live_game import allows_swap
 from ..engine.search.evaluators import Evaluator, PlayoutEvaluator
 from ..engine.settings import MAX_SIMULATIONS, TOP_LEVEL, Settings
 from ..engine.support.declarations import Declaration
@@ -99,6 +100,11 @@ def parse_player_specs(words: Sequence[str], game: Game, settings: Settings) -> 
     return specs
 
 
+def check_swap_rule(game: Game, is_wanted: bool) -> None:
+    if is_wanted and not allows_swap(game):
+        raise InputError(f"{game.name} has komi in place of the swap rule")
+
+
 def _split_settings(word: str) -> tuple[str, dict[str, str]]:
     source, changes = word, {}
     while "=" in (last := source.rpartition(",")[2]) and "," in source:
@@ -144,7 +150,7 @@ def _own(word: str, game: Game, settings: Settings) -> PlayerSpec:
         return _baseline(name, source, changes, game, settings)
     settings = settings.updated(changes)
     if settings.allow_swap:
-        raise InputError("matches are played without the swap rule, on paired openings")
+        raise InputError("the swap rule is for both players: give --swap in place of allow_swap")
     if source == "playouts":
         return PlayerSpec(
             name, {"player": source, **settings.values()}, settings, PlayoutEvaluator()

@@ -14,7 +14,7 @@ import numpy as np
 
 from ..engine.errors import InputError
 from ..engine.games import Game, make_game
-from ..engine.play.line import Line
+from ..engine.play.live_game import LiveGame
 from ..engine.settings import Settings
 from ..engine.support.files import check_writable
 from ..models.tabular.evaluator import TableEvaluator
@@ -189,7 +189,7 @@ def _play_rounds(learner: Learner, pool: Pool, games: int) -> None:
         _train(learner, pool, games)
         click.echo(f"\nThe learner has played {learner.table.games} games. Type quit to stop.")
         table = TerminalGame(
-            Line.start(pool.game),
+            LiveGame.start(pool.game),
             seats[::-1] if number % 2 else seats,
             lambda: Learner.frozen(learner.table),
             lambda: TableEvaluator.of(learner.table),

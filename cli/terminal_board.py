@@ -1,12 +1,9 @@
 """A position as coloured text. Without colour, the letters and brackets still say everything."""
 
-from collections.abc import Collection
-
 import numpy as np
 from rich.text import Text
 
-from ..engine.games.interface import Cell
-from ..engine.play.line import Line
+from ..engine.play.live_game import LiveGame
 
 PIECES = {1: ("X", "bold color(16)"), -1: ("O", "bold color(231)"), 0: (".", "color(237)")}
 STONE = "●"
@@ -20,14 +17,15 @@ def piece(sign: int, has_colour: bool) -> Text:
     return Text(STONE if sign and has_colour else letter, style)
 
 
-def board_text(line: Line, has_colour: bool, dead: Collection[Cell] = ()) -> Text:
+def board_text(live: LiveGame, has_colour: bool) -> Text:
     """The last move is in round brackets, a winning line in square ones, and dead stones small."""
-    game, position = line.game, line.last
+    game, position = live.game, live.position
+    dead = verdict.dead if (verdict := live.verdict) else ()
     stones = game.stones(position.state)
     if stones is None:
         return Text(game.draw(position.state))
     marks = dict.fromkeys(game.winning_line(position.state), "[]")
-    if line.turns and (last := _last_cell(line)):
+    if last := live.last_cell:
         marks.setdefault(last, "()")
     columns, rows = game.column_names(), game.row_names()
     is_slanted = game.board_style == "hexagons"
@@ -65,10 +63,6 @@ def board_text(line: Line, has_colour: bool, dead: Collection[Cell] = ()) -> Tex
         edge = Text("-" * ((game.width - 1) * pitch + 5), "color(16) on color(235)")
         body = [shifted(-1, "", edge), *body, shifted(game.height, "", edge)]
     return Text("\n").join([shifted(-1, "", heading), *body, shifted(game.height, "", heading)])
-
-
-def _last_cell(line: Line) -> Cell | None:
-    return line.game.cell_of(line.positions[-2].state, line.last.moves[-1].action)
 
 
 def _put(text: Text, place: int, letter: Text) -> Text:

@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 from rich.console import Console
@@ -10,12 +9,12 @@ from rich.text import Text
 
 from ..engine.errors import IllegalMoveError, InputError, describe, printable
 from ..engine.games import colour_sign
-from ..engine.play.line import Line
+from ..engine.play.live_game import LiveGame, Play
 from ..engine.position import Position
-from ..engine.records.record import Ending, GameRecord
+from ..engine.records.record import GameRecord
+from ..engine.records.tree import SWAPS
 from ..engine.search.evaluators import Evaluator
-from ..selfplay.match.players import RESIGN, ForfeitError, Player
-from ..selfplay.verdicts import Verdict, final_verdict
+from ..selfplay.match.players import WORDS, ForfeitError, Player
 from .terminal_board import WOOD, board_text, piece
 
 COMMANDS = "undo, hint, resign or quit"
@@ -29,15 +28,14 @@ class Seat(NamedTuple):
 class TerminalGame:
     def __init__(
         self,
-        line: Line,
+        live: LiveGame,
         seats: Sequence[Seat],
         adviser: Callable[[], Player],
         evaluator: Callable[[], Evaluator],
     ) -> None:
         """The adviser gives hints and the evaluator judges territory; both are made on demand."""
-        self.line, self._seats = line, seats
-        self._adviser, self._evaluator = adviser, evaluator
-        self._verdict: Verdict | None = None
+        self.live, self._first_seats, self._adviser = live, seats, adviser
+        live.judge, live.has_move_limit = evaluator, not self._people
         self._has_quit = False
         self._prepared: set[Player] = set()
         self._console = Console(highlight=False, markup=False, emoji=False, soft_wrap=True)
@@ -46,21 +44,24 @@ class TerminalGame:
 
     def run(self) -> None:
         self._introduce()
-        while not self._verdict and not self._has_quit:
+        while not self.live.verdict and not self._has_quit:
             self._show_board()
-            if player := self._seats[self.line.last.to_play].player:
+            if player := self._seats[self.live.position.to_play].player:
                 self._let_move(player)
             else:
                 self._ask_person()
-            self._check_ending()
-        if self._verdict and self._verdict.ending in ("rules", "move limit"):
+        if (verdict := self.live.verdict) and verdict.ending in ("rules", "move limit"):
             self._show_board()
-        result = self._verdict.in_words(self.line.game.colour_names) if self._verdict else None
+        result = verdict.in_words(self.live.game.colour_names) if verdict else None
         self._say(f"{result or 'The game was not finished'}.", "bold")
 
     def record(self) -> GameRecord:
-        record = replace(self.line.record(), black=self._seats[0].name, white=self._seats[1].name)
-        return self._verdict.applied_to(record) if self._verdict else record
+        return self.live.record(*(seat.name for seat in self._first_seats))
+
+    @property
+    def _seats(self) -> Sequence[Seat]:
+        """By the colour that each has now."""
+        return self._first_seats[:: -1 if self.live.swap == "sides" else 1]
 
     @property
     def _people(self) -> list[int]:
@@ -69,56 +70,65 @@ class TerminalGame:
     @property
     def _as_searched(self) -> Position:
         """A person's pass in the middle of a game is no offer to count the board as it stands."""
-        return self.line.last.reopened() if self._people else self.line.last
+        return self.live.position.reopened() if self._people else self.live.position
 
     def _introduce(self) -> None:
-        game = self.line.game
+        game = self.live.game
         self._say(f"{game.name} {game.size_text}", "bold")
         for colour, seat in enumerate(self._seats):
             stone = Text.assemble(
                 " ", piece(colour_sign(colour), self._has_colour), " ", style=WOOD
             )
-            stone = Text() if game.stones(self.line.last.state) is None else stone
+            stone = Text() if game.stones(self.live.position.state) is None else stone
             name = f" {game.colour_names[colour].capitalize()}: {printable(seat.name)}"
             self._console.print(Text.assemble(stone, name))
         if self._people:
             self._say(self._help())
 
     def _help(self) -> str:
-        position = self.line.last
+        position = self.live.position
         legal = position.legal_actions
         return f"Type a move such as {position.format(legal[len(legal) // 2])}, or {COMMANDS}."
 
     def _show_board(self) -> None:
-        board = board_text(self.line, self._has_colour, self._verdict.dead if self._verdict else ())
+        board = board_text(self.live, self._has_colour)
         self._console.print(Text.assemble("\n", board, "\n"))
 
     def _say(self, text: str, style: str = "") -> None:
         self._console.print(Text(printable(text), style))
 
     def _let_move(self, player: Player) -> None:
-        position, number = self.line.last, len(self.line.turns) + 1
+        position, number = self.live.position, len(self.live.turns) + 1
         mover = position.mover_name.capitalize()
         try:
             with self._console.status(f"{mover} is thinking", spinner="line"):
                 if player not in self._prepared:
                     player.prepare(position.game)
                     self._prepared.add(player)
-                action = player.choose(self._as_searched)
-            if action == RESIGN:
-                self._lose("resignation")
-            else:
-                self.line = self.line.play(action)
-                self._say(f"{number}. {mover} plays {position.format(action)}")
+                move = self._choice_of(player)
+            self.live.play(move)
+            if move != "resign":
+                self._say(f"{number}. {mover} plays {self.live.word_at(self.live.node)}")
+            self._explain(move)
         except (ForfeitError, IllegalMoveError) as error:
             self._say(f"{mover} forfeits: {error}")
-            self._lose("forfeit")
+            self.live.lose(position.to_play, "forfeit")
+
+    def _choice_of(self, player: Player) -> Play:
+        choose = player.choose_under_swap_rule if self.live.is_swap_phase else player.choose
+        return WORDS.get(action := choose(self._as_searched), action)
+
+    def _explain(self, move: Play) -> None:
+        if move in ("swap", *SWAPS):
+            self._say(self.live.swap_in_words())
 
     def _ask_person(self) -> None:
+        if self.live.can_swap:
+            self._say("Type swap to take over the first move, or answer it.")
         while True:
-            mover = self.line.last.mover_name.capitalize()
+            mover = self.live.position.mover_name.capitalize()
             try:
-                word = input(f"{len(self.line.turns) + 1}. {mover}> ")
+                word = input(f"{len(self.live.turns) + 1}. {mover}> ")
             except EOFError:
                 word = "quit"
             except UnicodeDecodeError:
@@ -139,31 +149,25 @@ class TerminalGame:
                 return False
             case "hint":
                 with self._console.status("Thinking", spinner="line"):
-                    action = self._adviser().choose(self._as_searched)
-                advice = "resign" if action == RESIGN else self.line.last.format(action)
-                self._say(f"Hint: {advice}")
+                    move = self._choice_of(self._adviser())
+                self._say(
+                    f"Hint: {self.live.position.format(move) if isinstance(move, int) else move}"
+                )
                 return False
             case "undo":
                 self._undo()
             case "resign":
-                self._lose("resignation")
+                self.live.play("resign")
             case "quit" | "exit":
                 self._has_quit = True
             case _:
-                self.line = self.line.play_word(word)
+                self.live.play(move := self.live.parse(word))
+                self._explain(move)
         return True
 
     def _undo(self) -> None:
-        own = [index for index, turn in enumerate(self.line.turns) if turn.colour in self._people]
-        if not own:
+        turns = self.live.last_turn_of([seat.player is None for seat in self._first_seats])
+        if turns is None:
             raise InputError("there is no move of yours to take back")
-        self.line = self.line.cut(own[-1])
-
-    def _lose(self, ending: Ending) -> None:
-        self._verdict = Verdict(-colour_sign(self.line.last.to_play), ending)
-
-    def _check_ending(self) -> None:
-        if self.line.last.is_over:
-            self._verdict = final_verdict(self.line.last, self._evaluator)
-        elif len(self.line.turns) >= self.line.game.max_moves and not self._people:
-            self._verdict = Verdict(0.0, "move limit")
+        while len(self.live.turns) > turns:
+            self.live.undo()

@@ -9,7 +9,8 @@ import jax
 import numpy as np
 
 from ..engine.games import Game, colour_sign
-from ..engine.play.line import Line
+from ..engine.play.live_game import LiveGame
+from ..engine.play.verdict import final_verdict
 from ..engine.position import Position
 from ..engine.records.record import GameRecord
 from ..engine.search.evaluators import Evaluator
@@ -19,7 +20,6 @@ from ..engine.support import batches
 from ..engine.support.devices import local_mesh, on_cpu
 from ..engine.support.memory import sized_by
 from .lockstep import Orders, Played, Tuning, plant, play_moves
-from .verdicts import final_verdict
 
 LONGEST_VARIATION = 8
 FEWEST_TELLING_VISITS = 16
@@ -46,7 +46,7 @@ class Mistake(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Review:
     record: GameRecord
-    line: Line
+    line: LiveGame
     findings: Sequence[Finding]  # for each of the line's positions
 
     @property
@@ -76,9 +76,9 @@ class Review:
     def _is_judged(self, turn: int) -> bool:
         """The search knows no swap rule, under which an opening is weak on purpose."""
         action, position = self.line.turns[turn].action, self.line.positions[turn]
-        if action is None or position.is_over:
+        if isinstance(action, str) or position.is_over:
             return False
-        invites_swap = self.line.has_swap or position.game.colour_swapped(action) is not None
+        invites_swap = bool(self.line.swap) or position.game.colour_swapped(action) is not None
         return bool(position.ply) or not invites_swap
 
 

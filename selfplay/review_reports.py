@@ -8,10 +8,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
+from ..engine.play.verdict import Verdict
 from ..engine.records import annotated
 from .pictures import BLUE, GREY, ORANGE, picture_of
 from .review import Mistake, Review
-from .verdicts import Verdict
 
 LABELLED_MISTAKES = 3
 LONGEST_NAME = 24
@@ -64,7 +64,7 @@ def figures_of(review: Review, least_loss: float) -> dict[str, Any]:
             {
                 "number": mistake.turn + 1,
                 "colour": line.game.colour_names[line.turns[mistake.turn].colour],
-                "move": line.word(mistake.turn),
+                "move": line.words()[mistake.turn],
                 "before": round(mistake.before, 4),
                 "after": round(mistake.after, 4),
                 "loss": round(mistake.loss, 4),
@@ -102,7 +102,7 @@ def _draw_game(panel: Axes, review: Review, least_loss: float) -> None:
             rises = rates[turn + 1] > rates[turn]
             is_above = point[1] < 0.12 or (rises and point[1] < 0.88)
             panel.annotate(
-                f"{turn + 1}. {review.line.word(turn)}",
+                f"{turn + 1}. {review.line.words()[turn]}",
                 point,
                 (0, 7 if is_above else -14),
                 textcoords="offset points",

@@ -20,6 +20,10 @@ class ConnectFour(InARow):
     """An action is a column, from 0 on the left."""
 
     name = "connect4"
+    rules_text = (
+        "Players take turns to drop a disc into a column. Four in a row win: across, upright or"
+        " diagonal. A full board is a draw."
+    )
     encoding = Encoding(input_planes=20)
     default_size = "7x6"
     size_range = (1, len(COLUMN_LETTERS))

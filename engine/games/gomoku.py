@@ -11,6 +11,10 @@ from .line_patterns import NO_ROOM, grade, line_grades
 
 FIVE, OPEN_FOUR, FOUR, OPEN_THREE = grade(0), grade(1, True), grade(1), grade(2, True)
 GRADES_COUNTED = grade(3) + 1  # from a five down to a two
+ROW_RULES = (
+    "Players take turns to fill an empty place. {} in a row win: across, upright or diagonal."
+    " A full board is a draw."
+)
 
 
 @dataclass(frozen=True)
@@ -18,6 +22,7 @@ class Gomoku(InARow):
     """Freestyle: five or more in a row win."""
 
     name = "gomoku"
+    rules_text = ROW_RULES.format("Five or more")
     encoding = Encoding(input_planes=3 + 2 * (GRADES_COUNTED + 2))
     default_size = 15
     size_range = (5, 20)
@@ -56,11 +61,13 @@ class ExactGomoku(Gomoku):
     name = "gomoku-exact"
     variant_of = "gomoku"
     overlines_win = False
+    rules_text = ROW_RULES.format("Exactly five")
 
 
 @dataclass(frozen=True)
 class TicTacToe(InARow):
     name = "tictactoe"
+    rules_text = ROW_RULES.format("Three")
     encoding = Encoding(input_planes=3)
     default_size = 3
     size_range = (3, 3)

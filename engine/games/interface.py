@@ -73,9 +73,12 @@ class Game(ABC):
     has_fast_tactics: ClassVar[bool] = False
     # True if a move is written the same in every position, which makes records quicker to read.
     has_fixed_move_names: ClassVar[bool] = False
+    # True if a player may pass although no action says so: a stone more would never hurt.
+    may_skip_turn: ClassVar[bool] = False
     default_komi: ClassVar[float | None] = None  # None if the game has no komi
     variant_of: ClassVar[str | None] = None  # the game whose networks play this one too
     colour_names: ClassVar[tuple[str, str]] = COLOUR_NAMES  # what people call BLACK and WHITE
+    rules_text: ClassVar[str] = ""  # a few sentences for someone who has never played
     record_suffix: ClassVar[str] = ".sgf"  # of the files in which its games are saved
     board_style: ClassVar[Literal["squares", "intersections", "hexagons", "rack"]] = "squares"
 

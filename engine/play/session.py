@@ -21,8 +21,8 @@ from ..solver.in_play import Adviser, Budget, can_advise
 from ..solver.solver import Solver
 from ..support.memory import check_fits
 from .clock import Clock
-from .history import History
 from .levels import LEVELS, sampled, sampled_by_prior
+from .live_game import LiveGame
 from .pass_resign import as_searched, pass_resign_of
 
 Decision = int | Literal["resign", "swap"]
@@ -35,11 +35,11 @@ class Session:
 
     def __init__(self, game: Game, evaluator: Evaluator, settings: Settings) -> None:
         self.evaluator, self.settings = evaluator, settings
-        self.history = History(Position.start(game))
+        self.live = LiveGame.start(game)
         self.time_control: Clock | None = None  # each player's clock at the start of a game
         self.clocks: dict[int, Clock] = {}
         self.last_report: Report | None = None
-        self.max_time_was_set = False
+        self._max_time_was_set = False
         self.adviser = Adviser()
         self._random = np.random.default_rng(settings.seed)
         self._own_opening: tuple[Move, ...] = ()
@@ -48,16 +48,24 @@ class Session:
 
     @property
     def game(self) -> Game:
-        return self.history.game
+        return self.live.game
 
     def configure(self, changes: Mapping[str, Any]) -> None:
         settings = self.settings.updated(changes)
         if "max_memory" in changes:
             check_fits(settings.max_memory, "max_memory")
         self.settings = settings
-        self.max_time_was_set |= "max_time" in changes
+        self._max_time_was_set |= "max_time" in changes
         if "seed" in changes:
             self.reseed()
+
+    def set_settings(self, settings: Settings) -> None:
+        is_reseeded, self.settings = settings.seed != self.settings.seed, settings
+        if is_reseeded:
+            self.reseed()
+
+    def set_evaluator(self, evaluator: Evaluator) -> None:
+        self.evaluator = evaluator
 
     def reseed(self) -> None:
         self._random = np.random.default_rng(self.settings.seed)
@@ -65,8 +73,8 @@ class Session:
     def draw_seed(self) -> int:
         return int(self._random.integers(2**32))
 
-    def new_game(self, game: Game, history: History | None = None) -> None:
-        self.history = history or History(Position.start(game, self.history.position.komi))
+    def new_game(self, game: Game, live: LiveGame | None = None) -> None:
+        self.live = live or LiveGame.start(game, self.live.position.komi)
         self.last_report, self._own_opening = None, ()
         self.set_time_control(self.time_control)
 
@@ -74,13 +82,19 @@ class Session:
         self.time_control = clock
         self.clocks = dict.fromkeys((BLACK, WHITE), clock) if clock else {}
 
+    def set_clocks(self, clocks: Mapping[int, Clock], keeps_max_time: bool | None = None) -> None:
+        """As a client states them. Unless it is kept, they replace `max_time`."""
+        self.clocks = dict(clocks)
+        if keeps_max_time is not None:
+            self._max_time_was_set = keeps_max_time
+
     def raw_evaluation(self, position: Position) -> RawEvaluation:
         return raw_evaluation_of(position, blended(self.evaluator, self.settings))
 
     def prepare_search(self) -> None:
         """Compile ahead of the first move. It may run in another thread, beside other calls."""
         with self._searcher_in_use:
-            position = self.history.position
+            position = self.live.position
             self._searcher.prepare(position, self.evaluator, self.settings)
             if self.settings.allow_swap:
                 self.raw_evaluation(position)
@@ -152,7 +166,8 @@ class Session:
             report = self._search_with_solver(position, control)
         else:
             report = self.search(position, control, max_simulations=simulations)
-        may_swap = settings.allow_swap and self.history.can_swap and position.to_play == WHITE
+        is_reply = position.ply == 1 and position.moves[0].colour == BLACK != position.to_play
+        may_swap = settings.allow_swap and is_reply
         # HexGui does not report a swap of sides: answering its own opening is the only sign of one.
         if may_swap and report.value < 0 and position.moves != self._own_opening:
             return "swap"
@@ -169,7 +184,7 @@ class Session:
             return control
         plies = position.game.plies_to_plan_for(len(position.legal_actions))
         usual, hard = clock.allowance(plies, self.settings.lag_margin)
-        if self.max_time_was_set and (limit := self.settings.max_time):
+        if self._max_time_was_set and (limit := self.settings.max_time):
             usual, hard = min(usual, limit), min(hard, limit)
         return replace(control, deadlines=(started + usual, started + hard))
 

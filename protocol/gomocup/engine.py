@@ -27,8 +27,8 @@ class GomokuEngine:
         board = make_game(game, size)
         self._session = Session(board, load_evaluator(model, board), settings)
         self._random = random.Random(settings.seed)
-        self._line = [Position.start(board)]
-        self._line[0].with_turn(WHITE).play(0)  # compiles what replaying a board needs
+        self._start = Position.start(board)
+        self._start.with_turn(WHITE).play(0)  # compiles what replaying a board needs
         self._session.prepare_search()
 
     def move(self, board: Board, budget: MoveBudget) -> Point:
@@ -60,7 +60,7 @@ class GomokuEngine:
         game, imbalances = self._session.game, {}
         for left in range(OPENINGS_COMPARED, 0, -1):
             cells = self._random_opening(game)
-            position = self._line[0].play(cells[0]).play(cells[1]).play(cells[2])
+            position = self._start.play(cells[0]).play(cells[1]).play(cells[2])
             control = _control(budget, share=1 / left)
             report = self._session.search(position, control, max_simulations=budget.simulations)
             imbalances[tuple(cells)] = abs(report.value)
@@ -93,11 +93,8 @@ class GomokuEngine:
         return position.with_turn(own)
 
     def _replayed(self, moves: Sequence[Move]) -> Position:
-        """Only the moves that differ from the last time are played again."""
-        pairs = zip(self._line[-1].moves, moves, strict=False)
-        shared = sum(1 for _ in itertools.takewhile(lambda pair: pair[0] == pair[1], pairs))
-        self._line[shared:] = self._line[shared].replay(tuple(moves[shared:]))
-        return self._line[-1]
+        self._session.live.follow(moves)
+        return self._session.live.position
 
 
 def _control(budget: MoveBudget, share: float = 1.0) -> Control:

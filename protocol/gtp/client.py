@@ -16,7 +16,8 @@ import psutil
 from ...engine.errors import IllegalMoveError, InputError, MalformedMoveError
 from ...engine.games import Game
 from ...engine.position import Position
-from ...selfplay.match.players import RESIGN, ForfeitError, Player
+from ...engine.records.tree import SWAPS
+from ...selfplay.match.players import PASS, RESIGN, SWAP, ForfeitError, Player
 
 LONGEST_LINE = 1 << 16
 LONGEST_REPLY_LINES = 10_000
@@ -150,8 +151,13 @@ class GtpPlayer(Player):
         self._timeout, self._time_settings = timeout, time_settings
         self._process: GtpProcess | None = None
         self._told: Position | None = None  # what the program has on its board
+        self._seconds_used: float | None = None  # counted under the swap rule
 
     def prepare(self, game: Game) -> None:
+        self._seconds_used = None
+        self._clear_board(game)
+
+    def _clear_board(self, game: Game) -> None:
         with self._dropped_on_failure():
             if self._process is None:
                 self._process = process = GtpProcess(self._command, self._timeout)
@@ -159,10 +165,21 @@ class GtpPlayer(Player):
             self._process.send("clear_board")
             self._told = Position.start(game)
 
+    def choose_under_swap_rule(self, position: Position) -> int:
+        """The rule is on for this move alone. Programs disagree on what a swap does to their board,
+        so they are never sent one, and get the position afresh after it."""
+        if self._process is None:
+            self.prepare(position.game)
+        self._seconds_used = self._seconds_used or 0.0
+        self._offer("param_game allow_swap 1")
+        action = self.choose(position)
+        self._offer("param_game allow_swap 0")
+        return action
+
     def choose(self, position: Position) -> int:
         known = self._told.moves if self._process and self._told else None
         if known is None or position.moves[: len(known)] != known:
-            self.prepare(position.game)
+            self._clear_board(position.game)
         with self._dropped_on_failure():
             process, told = self._process, self._told
             if process is None or told is None:
@@ -171,9 +188,12 @@ class GtpPlayer(Player):
             for colour, action in position.moves[told.ply :]:
                 process.send(f"play {letters[colour]} {told.with_turn(colour).format(action)}")
                 told = told.with_turn(colour).play(action)
-            reply = process.send(f"genmove {letters[position.to_play]}")
-            if reply.lower() == "resign":
-                return RESIGN
+            reply = self._generate(process, letters[position.to_play])
+            word, self._told = reply.lower(), None
+            if word == "resign" or word in ("swap", *SWAPS):
+                return RESIGN if word == "resign" else SWAP
+            if word == "pass" and position.game.may_skip_turn:
+                return PASS
             try:
                 self._told = position.play_text(reply)
             except IllegalMoveError as error:
@@ -187,6 +207,22 @@ class GtpPlayer(Player):
         if process:
             process.close(patience)
 
+    def _generate(self, process: GtpProcess, letter: str) -> str:
+        """A swap clears a program's clocks with its board, or gives it the other colour's."""
+        seconds, started = int(self._time_settings.partition(" ")[0] or 0), time.monotonic()
+        if seconds and self._seconds_used:
+            self._offer(f"time_left {letter} {max(seconds - self._seconds_used, 0):.0f} 0")
+        reply = process.send(f"genmove {letter}")
+        if self._seconds_used is not None:
+            self._seconds_used += time.monotonic() - started
+        return reply
+
+    def _offer(self, command: str) -> None:
+        """One that the program need not know."""
+        with self._dropped_on_failure(), contextlib.suppress(RefusalError):
+            if self._process:
+                self._process.send(command)
+
     def _configure(self, process: GtpProcess, game: Game) -> None:
         rows = "" if game.width == game.height else f" {game.height}"
         try:
@@ -196,8 +232,7 @@ class GtpPlayer(Player):
             for command in self._setup:
                 process.send(command)
             if self._time_settings:
-                with contextlib.suppress(RefusalError):  # MoHex has no such command
-                    process.send(f"time_settings {self._time_settings}")
+                self._offer(f"time_settings {self._time_settings}")  # MoHex has no such command
         except RefusalError as error:  # it would happen in every game, so it is the user's error
             raise InputError(f"{self._command[0]} {error}") from error
 

@@ -11,19 +11,18 @@ import numpy as np
 
 from ...engine.analysis.territory import Outlook, Outlooks, Territory, chains_of, judge_territory
 from ...engine.errors import IllegalMoveError, InputError, MalformedMoveError
-from ...engine.games import colour_sign, make_game
-from ...engine.play.history import History
-from ...engine.play.line import Line
+from ...engine.games import WHITE, colour_sign, make_game
+from ...engine.play.live_game import LiveGame
 from ...engine.play.pass_resign import as_searched
 from ...engine.play.session import Decision, Session
 from ...engine.position import Position
 from ...engine.records import sgf
-from ...engine.records.formats import read_sgf_game
+from ...engine.records.tree import LOSING, SWAPS
 from ...engine.search.evaluators import GuessEvaluator, PlayoutEvaluator
 from ...engine.search.report import Candidate, Report
 from ...engine.search.searcher import Control, node_bytes
 from ...engine.settings import ENDLESS, Settings
-from ...engine.support.files import write_atomically
+from ...engine.support.files import read_text, write_atomically
 from ...models.catalogue import find_model, load_evaluator, shipped_names
 from ...selfplay.from_session import play_from_session
 from .dialects import dialect_of
@@ -46,12 +45,11 @@ class Engine:
         self.network_name = "none (random playouts)"
         self.game_time = DEFAULT_GAME_TIME
         self.idle_parameters: dict[str, Any] = {}  # MoHex's, which have no effect
-        self._resignation: tuple[Position, int] | None = None
         self._outlooks: Outlooks | None = None
         if model or board.family in self.shipped_networks():
             self.load_network(model or board.family)
         else:
-            self.session.evaluator = load_evaluator(None, board)
+            self.session.set_evaluator(load_evaluator(None, board))
             if isinstance(self.session.evaluator, GuessEvaluator):
                 self.network_name = "none (material count)"
 
@@ -66,7 +64,7 @@ class Engine:
 
     def load_network(self, name: str) -> None:
         path = find_model(name, self.session.game)
-        self.session.evaluator = load_evaluator(str(path), self.session.game)
+        self.session.set_evaluator(load_evaluator(str(path), self.session.game))
         self.network_name = str(path)
 
     # Set-up
@@ -83,47 +81,54 @@ class Engine:
         return " ".join(words)
 
     def _empty_board(self) -> Position:
-        return Position.start(self.session.game, self.session.history.position.komi)
+        return Position.start(self.session.game, self.session.live.position.komi)
 
     def _board_for_handicap(self) -> Position:
-        position = self.session.history.position
+        position = self.session.live.position
         if any(move.action != position.game.pass_action for move in position.moves):
             raise InputError("board not empty")
         return self._empty_board()
 
     def _begin_at(self, position: Position) -> None:
-        self.session.new_game(position.game, History(position))
+        self.session.new_game(position.game, LiveGame.set_up(position))
 
     # Moves
 
+    @property
+    def can_swap(self) -> bool:
+        return self._under_settings(self.session.live).can_swap
+
     def play(self, colour: int, word: str) -> None:
-        if self._play(self.session.history, colour, word):
+        if self._play(self.session.live, colour, word):
             self.session.share_lower_clock()
 
     def play_game(self, words: Sequence[str]) -> None:
-        history = History(self._empty_board())
+        live = LiveGame.after(self._empty_board())
         for word in words:
-            self._play(history, history.position.to_play, word)
-        self.session.new_game(history.game, history)
+            self._play(live, live.position.to_play, word)
+        self.session.new_game(live.game, live)
 
-    def _play(self, history: History, colour: int, word: str) -> bool:
+    def _play(self, live: LiveGame, colour: int, word: str) -> bool:
         """Whether it was a swap."""
-        settings, position = self.session.settings, history.position_for(colour)
-        if word.lower() in ("swap-pieces", self._swap_word()):
-            if not settings.allow_swap:
+        if word.lower() in ("swap", *SWAPS):
+            if not self._under_settings(live).swap_rule:
                 raise IllegalMoveError("illegal move: the swap rule is off; see allow_swap")
-            history.swap()
+            live.play("swap-sides" if word.lower() == "swap-sides" else "swap", WHITE)
             return True
         # Match runners end a game without passes, too, by two of them.
-        is_formality = word.lower() == "pass" and position.game.pass_action is None
+        is_formality = word.lower() == "pass" and live.game.pass_action is None
         if word.lower() == "resign":
-            self._resignation = (history.position, colour)
-        elif not (is_formality and position.is_over):
+            live.play("resign", colour)
+        elif not (is_formality and live.position.is_over):
             try:
-                history.play(colour, position.game.parse_move(position.state, word))
+                live.play(live.parse(word, colour), colour)
             except MalformedMoveError as error:
                 raise IllegalMoveError(f"illegal move: {error}") from error
         return False
+
+    def _under_settings(self, live: LiveGame) -> LiveGame:
+        live.swap_rule = self.session.settings.allow_swap
+        return live
 
     def generate_move(
         self,
@@ -152,11 +157,13 @@ class Engine:
 
     def _decide(self, colour: int, control: Control, started: float, **changes: Any) -> str:
         session = self.session
-        position, before = session.history.position_for(colour), session.last_report
+        position, before = session.live.position_for(colour), session.last_report
         if position.is_over and position.game.encoding.ownership:
             position = position.reopened()  # people play on when they dispute the count
         if position.is_over and not self._dialect.winner_resigns:
             return "resign" if colour_sign(colour) * position.black_value < 0 else "pass"
+        if position.ply and session.settings.allow_swap and not self.can_swap:
+            changes["allow_swap"] = False
         decision: Decision = session.decide(position, control, started, **changes)
         if session.last_report and session.last_report is not before:
             log.info(session.last_report.summary())
@@ -173,12 +180,8 @@ class Engine:
 
     def result(self) -> float | None:
         """Black's. A resignation stands until the position changes, and never against a win."""
-        position = self.session.history.position
-        if position.is_over:
-            return position.black_value
-        if self._resignation and self._resignation[0] is position:
-            return -colour_sign(self._resignation[1])
-        return None
+        verdict = self.session.live.verdict
+        return verdict.black_value if verdict else None
 
     def score(self) -> str:
         """As in SGF; empty if there is none yet."""
@@ -189,10 +192,10 @@ class Engine:
         return sgf.score_text(result and -result if self._dialect.white_moves_first else result)
 
     def territory(self) -> Territory:
-        return judge_territory(self.session.history.position, self.session.evaluator)
+        return judge_territory(self.session.live.position, self.session.evaluator)
 
     def chains_by_status(self) -> list[tuple[str, list[str]]]:
-        position, dead = self.session.history.position, self.territory().dead
+        position, dead = self.session.live.position, self.territory().dead
         stones = position.game.stones(position.state)
         assert stones is not None
         return [
@@ -225,7 +228,7 @@ class Engine:
         return known.along([move.line for move in moves])
 
     def _searched(self, colour: int | None) -> Position:
-        return as_searched(self.session.history.position_for(colour), self.session.settings)
+        return as_searched(self.session.live.position_for(colour), self.session.settings)
 
     def analyse_until(
         self,
@@ -248,22 +251,25 @@ class Engine:
     # Records
 
     def load_sgf(self, path: Path, moves: int | None) -> None:
+        """The whole tree is kept, wherever in it the game goes on."""
         try:
-            record = read_sgf_game(path, moves)
+            live = LiveGame.of_tree(tree := next(sgf.trees(read_text(path))))
+            if tree.komi is None and self._empty_board().komi != live.position.komi:
+                tree.komi = self._empty_board().komi
+            live.resume()
+            turns = [node for node in tree.main_line() if node.has_turn]
+            if moves is not None and moves < len(turns):
+                live.go_to(turns[moves].parent or tree.root)
+            elif live.word_at(live.node) in LOSING:
+                live.go_to(live.node.parent or tree.root)
         except InputError as error:
-            raise InputError(f"cannot load file: {error}") from error
-        if record.game.name != self.session.game.name:
-            raise InputError(f"cannot load file: {path} is a game of {record.game.name}")
-        if record.komi is None:
-            record = replace(record, komi=self.session.history.position.komi)
-        self.session.new_game(record.game, Line.of_record(record).history())
+            raise InputError(f"cannot load file: {path}, {error}") from error
+        if live.game.name != self.session.game.name:
+            raise InputError(f"cannot load file: {path} is a game of {live.game.name}")
+        self.session.new_game(live.game, live)
 
     def print_sgf(self, path: Path | None) -> str:
-        record = self.session.history.record()
-        if record.black_value is not None and record.game.encoding.ownership:
-            margin = self.territory().margin
-            record = replace(record, black_value=float(np.sign(margin)), margin=margin)
-        text = sgf.dumps(record)
+        text = replace(self.session.live, judge=lambda: self.session.evaluator).sgf_text()
         if path:
             write_atomically(path, text)
         return "" if path else text
@@ -271,5 +277,5 @@ class Engine:
     def self_play(
         self, colour: int | None, count: int, path: Path, interrupted: Callable[[], bool]
     ) -> list[float | None]:
-        start = self.session.history.position_for(colour)
+        start = self.session.live.position_for(colour)
         return play_from_session(self.session, start, count, path, interrupted)

@@ -151,9 +151,7 @@ class Server:
             )
             if self._wants_pondering:
                 session = self.engine.session
-                self._background.submit(
-                    session.ponder, session.history.position, call.followed.is_set
-                )
+                self._background.submit(session.ponder, session.live.position, call.followed.is_set)
 
     def _read(self, lines: Iterable[str]) -> None:
         # Commands share an event until an interrupt sets it, so it reaches no later command.

@@ -8,6 +8,7 @@ from typing import Any
 from ...engine.errors import InputError
 from ...engine.games.chess import Chess
 from ...engine.play.clock import Clock
+from ...engine.play.live_game import LiveGame
 from ...engine.play.session import Session
 from ...engine.position import Position
 from ...engine.records.fen import position_from_fen
@@ -32,15 +33,13 @@ class UciEngine:
         self._game, self._options, self._send = Chess(8, 8), dict(options), send
         evaluator = load_evaluator(options["Model"], self._game)
         self._session = Session(self._game, evaluator, settings_of(options))
-        self._position: Position | None = Position.start(self._game)
+        self._live: LiveGame | None = LiveGame.start(self._game)
 
     def configure(self, options: dict[str, Any]) -> None:
         check_fits(settings_of(options).max_memory, "Hash")
         if options["Model"] != self._options["Model"]:
-            self._session.evaluator = load_evaluator(options["Model"], self._game)
-        self._session.settings = settings_of(options)
-        if options["seed"] != self._options["seed"]:
-            self._session.reseed()
+            self._session.set_evaluator(load_evaluator(options["Model"], self._game))
+        self._session.set_settings(settings_of(options))
         self._options = dict(options)
 
     def prepare(self) -> None:
@@ -50,7 +49,7 @@ class UciEngine:
 
     def set_position(self, words: list[str]) -> None:
         """After an error there is no position, so that no move is made in the wrong one."""
-        self._position = None
+        self._live = None
         end = words.index("moves") if "moves" in words else len(words)
         match words[:end]:
             case ["startpos"]:
@@ -59,15 +58,18 @@ class UciEngine:
                 position = position_from_fen(self._game, " ".join(fields))
             case _:
                 raise InputError("usage: position startpos|fen FEN [moves MOVE...]")
+        live = LiveGame.after(position)
         for word in words[end + 1 :]:
-            position = position.play_text(word)
-        self._position = position
+            live.play(live.parse(word), live.position.to_play)
+        self._live = live
 
     def search(self, go: GoCommand) -> str | None:
         """What follows `bestmove`; None if there is no legal move."""
-        if (position := self._position) is None:
+        if self._live is None:
             raise InputError("there is no position to search: the last one was refused")
-        if position.is_over:  # a draw by repetition or fifty moves may go unclaimed
+        if (
+            position := self._live.position
+        ).is_over:  # a draw by repetition or fifty moves may go unclaimed
             position = position.without_history()
         if position.is_over:
             return next(map(position.format, position.legal_actions), None)
@@ -81,9 +83,9 @@ class UciEngine:
         if "infinite" in go.flags:
             action = session.search(position, control, **ENDLESS).best.action
         else:
-            limits, session.clocks = _limits(settings, go), _clocks(go)
-            session.max_time_was_set = "movetime" in go.numbers
-            if session.max_time_was_set and not session.clocks:
+            limits = _limits(settings, go)
+            session.set_clocks(_clocks(go), keeps_max_time="movetime" in go.numbers)
+            if "movetime" in go.numbers and not session.clocks:
                 control = replace(control, deadlines=(go.started + limits["max_time"],) * 2)
             action = session.decide(position, control, go.started, **limits)
         report = session.last_report

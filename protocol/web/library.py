@@ -15,13 +15,16 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from ...engine.errors import InputError, describe
+from ...engine.games import Game
 from ...engine.records import guerzhoy, packed, psq, sgf
 from ...engine.records.formats import read_files
 from ...engine.records.record import GameRecord
 from ...engine.records.stone_lists import Assumed
+from ...engine.records.tree import GameTree
 from ...models import catalogue
 from ...models.tabular import table
 from ...selfplay.loop.folder import RunFolder
+from .collection import Collection
 
 Kind = Literal["run", "games", "weights"]
 
@@ -29,7 +32,7 @@ RECORD_SUFFIXES = (*sgf.SUFFIXES, packed.SUFFIX, guerzhoy.SUFFIX, psq.SUFFIX)
 WEIGHT_SUFFIXES = (catalogue.SUFFIX, table.SUFFIX)
 MOST_FILES = 50_000  # looked at under one folder
 MOST_JOINED_FILES = 1000
-KEPT_UPLOADS = 16
+KEPT_UPLOADS, KEPT_FILES = 16, 8
 
 
 class Entry(NamedTuple):
@@ -49,7 +52,10 @@ class Library:
             name, copy = Path(os.path.abspath(path)).name or "root", 1  # noqa: PTH100 (keeps links)
             while self._roots.setdefault(name + f" ({copy})" * (copy > 1), root) != root:
                 copy += 1
-        self._uploads: dict[str, list[GameRecord]] = {}
+        self._uploads: dict[str, Collection] = {}
+        self._collections = lru_cache(KEPT_FILES)(
+            lambda paths, _version: Collection(_games_in(paths, self._assumed, self._roots))
+        )
         self.entries: dict[str, Entry] = {}
         self.refresh()
 
@@ -67,27 +73,29 @@ class Library:
             raise InputError(f"{name} is not among the files that this server may read")
         return entry.paths
 
-    def records(self, name: str) -> list[GameRecord]:
-        if records := self._uploads.get(name):
-            return records
+    def collection(self, name: str) -> Collection:
+        if games := self._uploads.get(name):
+            return games
         if name.startswith("/"):
             raise InputError("that upload is no longer on the server; open the file again")
         paths = self.paths(name, "games")
         with self.named_errors():
-            return _read_once(
-                paths, self._assumed, tuple(path.stat().st_mtime_ns for path in paths)
-            )
+            return self._collections(paths, version_of(Entry("games", paths)))
+
+    def record(self, name: str, number: int) -> GameRecord:
+        return self.collection(name).record(number)
 
     def upload(self, name: str, content: bytes) -> str:
-        """Reads the games, and gives the name to ask for them by. Nothing stays on the disk."""
-        plain = re.sub(r"[^\w.-]", "_", name)[-60:].lstrip(".") or "upload"
-        with tempfile.TemporaryDirectory() as folder:
-            (path := Path(folder, plain)).write_bytes(content)
-            with _renaming({"": Path(folder)}):
-                records = _read([path], self._assumed)
-        key = f"/{secrets.token_hex(8)}/{name}"
-        self._uploads = dict([*self._uploads.items(), (key, records)][-KEPT_UPLOADS:])
+        """Gives the name to ask for its games by."""
+        key, games = f"/{secrets.token_hex(8)}/{name}", _uploaded(name, content, self._assumed)
+        self._uploads = dict([*self._uploads.items(), (key, games)][-KEPT_UPLOADS:])
         return key
+
+    def pasted(self, text: str, board: Game) -> GameTree:
+        """A bare list of moves is taken to be for this board."""
+        content = text.encode(errors="replace")
+        games = _uploaded("the pasted text", content, Assumed(board.name, board.size_text))
+        return sgf.tree_of(games.record(1))
 
     @contextmanager
     def named_errors(self) -> Iterator[None]:
@@ -107,18 +115,33 @@ def _renaming(roots: dict[str, Path]) -> Iterator[None]:
         raise InputError(text) from error
 
 
-@lru_cache(maxsize=8)
-def _read_once(paths: tuple[Path, ...], assumed: Assumed, _modified: object) -> list[GameRecord]:
-    return _read(paths, assumed)
-
-
-def _read(paths: Sequence[Path], assumed: Assumed) -> list[GameRecord]:
+def version_of(entry: Entry) -> str:
+    """It changes when a run finishes a round, or a file gains games."""
+    paths = [RunFolder(entry.paths[0]).metrics] if entry.kind == "run" else entry.paths
     try:
-        return read_files(paths)
-    except InputError:
-        if not any(assumed):
-            raise
-    return read_files(paths, *assumed)
+        return str(hash(tuple((s.st_mtime_ns, s.st_size) for s in map(Path.stat, paths))))
+    except OSError:  # a run has dropped it
+        return ""
+
+
+def _uploaded(name: str, content: bytes, assumed: Assumed) -> Collection:
+    """The file is on the disk only until its first game has been read."""
+    plain = re.sub(r"[^\w. -]", "_", name)[-60:].strip(". ") or "upload"
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder, plain)).write_bytes(content)
+        return Collection(_games_in([path], assumed, {"": Path(folder)}))
+
+
+def _games_in(
+    paths: Sequence[Path], assumed: Assumed, roots: dict[str, Path]
+) -> Iterator[GameRecord | InputError]:
+    with _renaming(roots):
+        try:
+            yield from read_files(paths)
+        except InputError:
+            if not any(assumed):
+                raise
+            yield from read_files(paths, *assumed)
 
 
 def _entries(label: str, root: Path) -> Iterator[tuple[str, Entry]]:

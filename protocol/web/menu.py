@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from ...engine.errors import InputError
 from ...engine.games import GAMES, Game, make_game
 from ...engine.games.pieces import PieceGame
+from ...engine.play.live_game import allows_swap
 from ...engine.settings import TOP_LEVEL
 from ...engine.support.declarations import Declared, setting, unknown_name
 from .networks import Networks
@@ -91,11 +92,6 @@ class Menu:
     def _names(self) -> list[str]:
         of_stones = [name for name, rules in GAMES.items() if not issubclass(rules, PieceGame)]
         return list(dict.fromkeys([*of_stones, self.first_setup.game]))
-
-
-def allows_swap(game: Game) -> bool:
-    """Komi does the swap rule's job where there is one."""
-    return game.default_komi is None
 
 
 def title_of(game: Game) -> str:

@@ -7,15 +7,17 @@ from pathlib import Path
 from typing import Any
 
 from aiohttp import WSCloseCode, web
+from aiohttp.typedefs import Handler
 
 from ...engine.errors import InputError, describe
+from ...engine.support.declarations import Declaration
 from ...engine.version import VERSION
 from .curves import run_view
 from .guard import add_headers, guard
-from .library import Library
+from .library import Library, version_of
 from .menu import Menu
 from .tab import Tab
-from .views import game_list
+from .views import game_view
 
 STATIC_FOLDER = Path(__file__).parent / "static"
 # Spelled out, because some systems' own tables call a script plain text.
@@ -26,7 +28,8 @@ CONTENT_TYPES = {
     ".svg": "image/svg+xml",
 }
 UPLOAD_MEGABYTES = 20
-LONGEST_REQUEST = 2**20
+LONGEST_REQUEST = 3 * UPLOAD_MEGABYTES * 2**20  # a tab sends back its three games after a reload
+GAME_INDEX = Declaration(0, "", 0, 1e9)
 HEARTBEAT_SECONDS = 60  # finds a tab that went without a word
 
 
@@ -58,7 +61,8 @@ class Site:
 
     def _application(self) -> web.Application:
         application = web.Application(
-            middlewares=[guard(self._host)], client_max_size=UPLOAD_MEGABYTES * 2**20
+            middlewares=[guard(self._host), _allow_leaving],
+            client_max_size=UPLOAD_MEGABYTES * 2**20,
         )
         application.on_response_prepare.append(add_headers)
         application.on_shutdown.append(self._close_sockets)
@@ -91,7 +95,9 @@ class Site:
                 "uploadMegabytes": UPLOAD_MEGABYTES,
                 "games": self._menu.games(),
                 "files": [
-                    {"name": n, "kind": kind} for n, (kind, _) in entries if kind != "weights"
+                    {"name": name, "kind": entry.kind, "version": version_of(entry)}
+                    for name, entry in entries
+                    if entry.kind != "weights"
                 ],
             }
 
@@ -99,7 +105,13 @@ class Site:
 
     async def _get_games(self, request: web.Request) -> web.Response:
         name = request.query.get("file", "")
-        return await _answer(lambda: game_list(self._library.records(name)))
+
+        def games() -> dict[str, Any]:
+            start = GAME_INDEX.convert("start", request.query.get("start", 0))
+            part, is_complete = self._library.collection(name).part(start)
+            return {"games": list(map(game_view, part)), "isComplete": is_complete}
+
+        return await _answer(games)
 
     async def _get_run(self, request: web.Request) -> web.Response:
         name = request.query.get("file", "")
@@ -128,6 +140,15 @@ class Site:
         closing = [socket.close(code=WSCloseCode.GOING_AWAY) for socket in self._sockets]
         with contextlib.suppress(TimeoutError):
             await asyncio.wait_for(asyncio.gather(*closing), 1)
+
+
+@web.middleware
+async def _allow_leaving(request: web.Request, handler: Handler) -> web.StreamResponse:
+    """A tab may be closed in the middle of any request."""
+    try:
+        return await handler(request)
+    except ConnectionError:
+        return web.Response(status=400)
 
 
 async def _answer(compute: Callable[[], Any]) -> web.Response:

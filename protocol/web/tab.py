@@ -4,14 +4,15 @@ import asyncio
 import contextlib
 import json
 import logging
+from typing import Any
 
 from aiohttp import WSMsgType, web
 
 from ...engine.errors import InputError, describe
-from ...engine.records import sgf
 from .library import Library
-from .menu import Menu
-from .tab_state import TabState
+from .match import Match
+from .menu import Menu, Setup
+from .tab_state import TabState, UnsavedError
 from .tab_view import tab_view
 from .views import View
 from .work import Choose, News, WinRates, Worker
@@ -22,6 +23,7 @@ log = logging.getLogger(__name__)
 class Tab:
     def __init__(self, socket: web.WebSocketResponse, state: TabState, menu: Menu) -> None:
         self._socket, self._state, self._rates = socket, state, WinRates()
+        self._menu = menu
         self._inbox: asyncio.Queue[str | News] = asyncio.Queue()
         self._loop = asyncio.get_running_loop()
         self._worker = Worker(menu.networks, self._rates, self._receive_news)
@@ -84,15 +86,33 @@ class Tab:
             raise InputError(f"a request must be JSON: {error}") from error
         match request:
             case {"do": "download"}:
-                record = self._state.record()
-                name = f"{record.game.name}-{record.game.size_text}.sgf"
-                return [{"type": "download", "name": name, "text": sgf.dumps(record)}]
+                game = (study := self._state.study).live.game
+                name, text = f"{game.name}-{game.size_text}.sgf", study.live.sgf_text()
+                study.is_edited = False
+                return [{"type": "download", "name": name, "text": text}]
             case {"do": "restore", "saved": list(commands)}:
-                for command in commands:
-                    self._state.obey(command)
-            case {"do": "new"}:
-                self._state.obey(request)
-                return [{"type": "started"}]
+                return [error for command in commands for error in self._errors_of(command)]
+            case {"do": "load", "setup": dict(choices)}:
+                return [{"type": "loaded", "setup": choices, "error": self._load(choices)}]
             case _:
-                self._state.obey(request)
+                try:
+                    self._state.obey(request)
+                except UnsavedError as error:
+                    return [{"type": "confirm", "text": str(error), "request": request}]
         return []
+
+    def _errors_of(self, command: object) -> list[View]:
+        """One game that cannot be restored must not cost the others."""
+        try:
+            self._state.obey(command)
+        except (InputError, OSError) as error:
+            return [{"type": "error", "text": describe(error)}]
+        return []
+
+    def _load(self, choices: dict[str, Any]) -> str:
+        """The slow part of starting a game, which changes nothing. Gives the cause of a refusal."""
+        try:
+            Match(self._menu, Setup().updated(choices))
+        except (InputError, OSError) as error:
+            return describe(error)
+        return ""

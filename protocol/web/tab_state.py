@@ -4,59 +4,75 @@ The server keeps nothing of a closed tab. `saved` gives commands that rebuild th
 page sends them back after a reload.
 """
 
-from dataclasses import replace
+from contextlib import suppress
 from typing import Any, Literal
 
 from ...engine.errors import InputError
 from ...engine.games import BLACK, WHITE
-from ...engine.play.line import Line
-from ...engine.records.record import GameRecord
-from ...selfplay.verdicts import Verdict, final_verdict
+from ...engine.play.live_game import LiveGame, allows_swap
+from ...engine.records import sgf
+from ...engine.records.node import Node
+from ...engine.records.tree import GameTree
 from .library import Library
 from .match import Match
 from .menu import Menu, Setup
-from .sheet import Origin, Sheet
+from .study import Origin, Study
 from .work import Analyse, Work
 
 Mode = Literal["play", "analyse", "browse"]
 Command = dict[str, Any]
 
 
+class UnsavedError(InputError):
+    """The command is obeyed if it comes again with `discards`."""
+
+
 class TabState:
-    """A command either succeeds or raises InputError and changes nothing."""
+    """Each mode has a game of its own, though two may have the same one. A command either succeeds
+    or raises InputError and changes nothing."""
 
     def __init__(self, menu: Menu, library: Library) -> None:
         self._menu, self._library = menu, library
         self.match = Match(menu, menu.first_setup)
         self.mode: Mode = "play"
         self.is_analysing = True
-        self._opened: Sheet | None = None
-        self._variation: Sheet | None = None
-        self._studies_file = False  # analysis is of the game that was last on the board
+        self.browsed: Study | None = None
+        self.analysed: Study | None = None
         self._networks: dict[str, str] = {}  # chosen for analysis, by game
+        self._may_discard = False
 
     @property
-    def sheet(self) -> Sheet:
+    def study(self) -> Study:
         """The one on the board."""
-        return self._variation or self._main
+        return {"analyse": self.analysed, "browse": self.browsed}.get(self.mode) or self.match.study
+
+    @property
+    def line(self) -> list[Node]:
+        return self.match.live.node.path() if self.mode == "play" else self.study.line
+
+    @property
+    def has_unsaved_work(self) -> bool:
+        return any(s and s.is_edited for s in (self.match.study, self.browsed, self.analysed))
 
     @property
     def network(self) -> str:
         """The one that analyses."""
-        game, match = self.sheet.line.game, self.match
-        playing = match.network if match.line.game.name == game.name else ""
+        game, match = self.study.live.game, self.match
+        playing = match.network if match.live.game.name == game.name else ""
         return self._menu.networks.known(self._networks.get(game.name, playing), game)
 
     def obey(self, command: object) -> None:
+        self._may_discard = isinstance(command, dict) and command.get("discards") is True
         match command:
             case {"do": "new", "setup": dict(choices)}:
                 self._start(Match(self._menu, Setup().updated(choices)))
-            case {"do": "resume", "setup": dict(choices), "moves": list(words)}:
-                self._start(Match(self._menu, Setup().updated(choices), list(map(str, words))))
-            case {"do": "move", "move": str(word)} if self.mode == "analyse":
-                self._try_out(word)
+            case {"do": "resume", "setup": dict(choices), "moves": list(words), **more}:
+                tree = _tree_of(more["sgf"]) if "sgf" in more else None
+                match = Match(self._menu, Setup().updated(choices), list(map(str, words)), tree)
+                self._start(match)
             case {"do": "move", "move": str(word)} if self.mode == "play":
                 self.match.play(word)
+                self._turn_to_match()
             case {"do": "undo"}:
                 self.match.undo()
             case {"do": "hint"}:
@@ -70,23 +86,61 @@ class TabState:
             case {"do": "goto", "turn": int(turn)}:
                 self._go_to(turn)
             case {"do": "step", "by": int(turns)}:
-                self._go_to(self.sheet.cursor + turns)
+                self._go_to(self.line.index(self.study.live.node) + turns)
+            case {"do": "return", "place": place}:
+                self.study.return_to(place)
+                self._switch_to(self.mode)
             case {"do": "mode", "mode": "play" | "analyse" | "browse" as mode}:
                 self._switch_to(mode)
-            case {"do": "open", "file": str(file), "number": int(number)}:
-                self._open(file, number)
+            case {"do": "study"}:
+                self._analyse(self.study)
+            case {"do": "open", "file": str(file), "number": int(number), **more}:
+                self._hold(browsed=self._opened(Origin(file, number), more.get("sgf")))
+                self.mode = "browse"
+            case {"do": "study again", "file": str(file), "number": int(number), **more}:
+                self._analyse(self._opened(Origin(file, number), more.get("sgf")))
+            case {"do": "paste", "text": str(text)}:
+                self._analyse(self._study_of(self._library.pasted(text, self.study.live.game)))
             case {"do": "analyse", "isOn": bool(is_on)}:
                 self.is_analysing = is_on
             case {"do": "network", "name": str(name)}:
-                self._networks[self.sheet.line.game.name] = name
-            case {"do": "leave variation"}:
-                self._variation = None
+                self._networks[self.study.live.game.name] = name
+            case _:
+                self._obey_in_tree(command)
+
+    def _obey_in_tree(self, command: object) -> None:
+        study, edits = self.study, self.mode == "analyse"
+        match command:
+            case {"do": "node", "index": int(index)} if self.mode != "play":
+                study.go_to(study.node_at(index))
+            case {"do": "aside", "by": int(by)} if self.mode != "play":
+                study.go_aside(by)
+            case {"do": "leave variation"} if self.mode != "play":
+                study.go_to(study.fork or study.live.node, forgets_line=True)
+            case {"do": "move", "move": str(word)} if edits:
+                study.try_out(word)
+            case {"do": "try", "turn": int(turn), "move": str(word)} if edits:
+                self._go_to(turn)
+                study.try_out(word)
+            case {"do": "comment", "index": int(index), "text": str(text)} if edits:
+                study.comment(study.node_at(index), text)
+            case {"do": "promote"} if edits:
+                study.promote()
+            case {"do": "delete"} if edits:
+                if study.live.node in self.match.live.node.path()[1:]:
+                    raise InputError("that move was played in your game; take it back under Play")
+                study.delete()
+            case {"do": "stone", "cell": int(cell), "colour": 0 | 1 | None as colour} if edits:
+                study.set_up({cell: colour and int(colour)}, study.live.position.to_play)
+            case {"do": "other side"} if edits:
+                study.set_up({}, 1 - study.live.position.to_play)
             case _:
                 raise InputError("the server does not understand that request")
 
     def work(self) -> Work | None:
         if self.mode == "analyse" and self.is_analysing:
-            return Analyse(self.sheet.line, self.sheet.cursor, self.network)
+            live, line = self.study.live, self.line
+            return Analyse.of(map(live.position_at, line), line.index(live.node), self.network)
         return self.match.work() if self.mode == "play" else None
 
     def give_up(self, work: Work) -> None:
@@ -96,81 +150,84 @@ class TabState:
         else:
             self.match.is_paused, self.match.wants_hint = not self.match.awaits_person, False
 
-    def record(self) -> GameRecord:
-        record = self._main.origin.record if self._main.origin else self.match.record()
-        if not self._variation:
-            return record
-        tried = replace(self._variation.line.record(), black=record.black, white=record.white)
-        return self._variation.verdict.applied_to(tried) if self._variation.verdict else tried
-
     def saved(self) -> list[Command]:
-        match, opened, variation = self.match, self._opened, self._variation
+        match, browsed, analysed = self.match, self.browsed, self.analysed
+        game = {"setup": match.setup.values(), "moves": match.live.words()}
         commands: list[Command] = [
-            {"do": "resume", "setup": match.setup.values(), "moves": match.line.words()},
+            {"do": "resume", **game, "sgf": sgf.text_of(match.live.tree)},
             *([{"do": "resign", "colour": match.resigned}] if match.resigned is not None else []),
-            {"do": "goto", "turn": match.sheet.cursor},
             {"do": "pause", "isPaused": match.is_paused},
             {"do": "analyse", "isOn": self.is_analysing},
         ]
-        if opened and opened.origin:
-            commands.append(
-                {"do": "open", "file": opened.origin.file, "number": opened.origin.number}
-            )
-            commands.append({"do": "goto", "turn": opened.cursor})
-        commands.append({"do": "mode", "mode": "browse" if self._studies_file else "play"})
+        for study, name in ((match.study, ""), (browsed, "open"), (analysed, "study again")):
+            if study is None or (name == "study again" and study in (match.study, browsed)):
+                continue
+            commands += [{"do": name, **_source_of(study)}] if name else []
+            commands += [{"do": "study"}] if study is analysed else []
+            commands.append({"do": "return", "place": study.place()})
         commands.append({"do": "mode", "mode": self.mode})
-        if chosen := self._networks.get(self.sheet.line.game.name):
+        if chosen := self._networks.get(self.study.live.game.name):
             commands.append({"do": "network", "name": chosen})
-        if variation:
-            commands.append({"do": "goto", "turn": variation.fork})
-            commands += [
-                {"do": "move", "move": w} for w in variation.line.words()[variation.fork :]
-            ]
-            commands.append({"do": "goto", "turn": variation.cursor})
         return commands
 
-    @property
-    def _main(self) -> Sheet:
-        return self._opened if self._opened and self._studies_file else self.match.sheet
+    def _hold(self, **games: Any) -> None:
+        """Gives these modes other games, unless that would lose edits."""
+        before = {"match": self.match.study, "browsed": self.browsed, "analysed": self.analysed}
+        lost = set(before.values()) - set((before | games).values())
+        if not self._may_discard and any(study and study.is_edited for study in lost):
+            raise UnsavedError("the variations and notes of your last game have not been saved")
+        self.browsed = games.get("browsed", self.browsed)
+        self.analysed = games.get("analysed", self.analysed)
 
     def _start(self, match: Match) -> None:
-        self.match, self._networks = match, {}
-        self._switch_to("play")
+        self._hold(match=match.study)
+        self.match, self.mode, self._networks = match, "play", {}
+        self._turn_to_match()
+
+    def _turn_to_match(self) -> None:
+        """Someone who plays on expects to analyse that game next."""
+        if self.analysed and not self.analysed.is_edited:
+            self.analysed = None
+
+    def _analyse(self, study: Study) -> None:
+        self._hold(analysed=study)
+        self.mode = "analyse"
 
     def _switch_to(self, mode: Mode) -> None:
-        if mode != "analyse":
-            self._studies_file, self._variation = mode == "browse", None
+        held = self.analysed
+        if mode == "analyse" and not (held and (held.is_edited or held.origin or held.nodes[1:])):
+            self.analysed = self.study
         self.mode = mode
-
-    def _open(self, file: str, number: int) -> None:
-        records = self._library.records(file)
-        if not 1 <= number <= len(records):
-            raise InputError(f"there is no game {number}: the file holds {len(records)}")
-        record = records[number - 1]
-        line = Line.of_record(record)
-        origin = Origin(file, number, record)
-        self._opened = Sheet(line, len(line.turns), Verdict.of_record(record), origin)
-        self._switch_to("browse")
+        if self.study.live.node not in self.line:
+            self.study.go_to(self.line[-1])
 
     def _go_to(self, turn: int) -> None:
-        if self._variation and max(turn, 0) >= (self._variation.fork or 0):
-            self._variation = self._variation.at(turn)
-            return
-        self._variation = None
-        if self._main is self._opened:
-            self._opened = self._main.at(turn)
-        else:
-            self.match.sheet = self.match.sheet.at(turn)
+        self.study.go_to(self.line[: max(turn, 0) + 1][-1])
 
-    def _try_out(self, word: str) -> None:
-        """Moves made in analysis leave the game as it is."""
-        sheet, network = self.sheet, self.network
-        line = sheet.line.cut(sheet.cursor).play_word(word, may_swap=True)
-        if sheet.line.turns[: sheet.cursor + 1] == line.turns:
-            self._go_to(sheet.cursor + 1)
-            return
-        verdict = None
-        if line.last.is_over:
-            verdict = final_verdict(line.last, lambda: self._menu.networks.load(network, line.game))
-        fork = sheet.cursor if sheet.fork is None else sheet.fork
-        self._variation = Sheet(line, len(line.turns), verdict, sheet.origin, fork)
+    def _opened(self, origin: Origin, text: object) -> Study:
+        """The text is the game as the page remembers it, and may have outlived its file."""
+        for study in (self.browsed, self.analysed):
+            if study and study.origin == origin:
+                return study
+        record = None
+        with suppress(*(InputError, OSError) if text else ()):
+            record = self._library.record(*origin)
+        study = self._study_of(sgf.tree_of(record) if record and not text else _tree_of(text))
+        study.origin = origin if origin.file else None
+        study.record = record
+        return study
+
+    def _study_of(self, tree: GameTree) -> Study:
+        live, networks = LiveGame.of_tree(tree), self._menu.networks
+        live.swap_rule = allows_swap(live.game)
+        live.judge = lambda: networks.load(networks.known("", live.game), live.game)
+        return Study(live)
+
+
+def _source_of(study: Study) -> Command:
+    file, number = study.origin or ("", 0)
+    return {"file": file, "number": number, "sgf": study.live.sgf_text()}
+
+
+def _tree_of(text: object) -> GameTree:
+    return next(sgf.trees(str(text)))

@@ -1,65 +1,101 @@
 """A tab as the page draws it. The page decides nothing: it is told what may be done."""
 
+from collections.abc import Sequence
+
 from ...engine.games import COLOUR_NAMES
-from ...engine.play.line import Line
+from ...engine.play.live_game import LiveGame
+from ...engine.records.node import Node
+from ...engine.records.tree import SWAPS
 from .match import Match
 from .menu import title_of
-from .sheet import Sheet
+from .study import Study, can_set_up
 from .tab_state import TabState
 from .views import View, board_view, move_view, recorded_rates, recorded_view, verdict_view
 from .work import WinRates
 
 
 def tab_view(state: TabState, rates: WinRates) -> View:
-    sheet, game = state.sheet, state.sheet.line.game
-    origin = sheet.origin
+    study, line = state.study, state.line
+    live, game, root = study.live, study.live.game, line[0]
+    verdict, fork = study.verdict_at(line[-1]), None if state.mode == "play" else study.fork
+    is_swap = (turn := live.tree.turn(live.node)) and turn.action in SWAPS
     view = {
         "type": "view",
         "mode": state.mode,
         "game": game.name,
         "title": title_of(game),
+        "rules": game.rules_text,
+        "link": None,
         "size": [game.width, game.height],
-        "komi": None if game.default_komi is None else sheet.position.komi,
-        "board": board_view(sheet),
-        "players": _players(state.match, sheet),
-        "turns": [_turn_view(sheet.line, index) for index in range(len(sheet.line.turns))],
-        "cursor": sheet.cursor,
-        "fork": sheet.fork,
-        **verdict_view(sheet.verdict),
-        "finalRate": sheet.verdict and (1 + sheet.verdict.black_value) / 2,
-        "origin": origin
-        and {"file": origin.file, "number": origin.number, "comment": origin.record.comment},
+        "komi": None if game.default_komi is None else live.position.komi,
+        "board": board_view(live),
+        "players": _players(state.match, study),
+        "turns": [_turn_view(live, node) for node in line[1:]],
+        "cursor": line.index(live.node),
+        "fork": fork and line.index(fork),
+        **verdict_view(verdict),
+        "finalRate": verdict and (1 + verdict.black_value) / 2,
+        "origin": study.origin and study.origin._asdict(),
+        "facts": "\n".join(filter(None, map(root.text, ("GN", "EV", "DT", "GC")))),
+        "comment": live.node.text("C"),
+        "swapNote": live.swap_in_words() if is_swap or _answers_swap(live, state) else "",
+        "isEdited": study.is_edited,
+        "hasUnsavedWork": state.has_unsaved_work,
+        "isAnalysed": state.analysed in (study, None),
         "setup": state.match.setup.values(),
         "saved": state.saved(),
     }
     if state.mode == "play":
         return view | {"play": _play_view(state.match)}
+    view["tree"] = _tree_view(study, line)
     if state.mode == "browse":
         return view | {
-            "hasRecordedSearch": bool(origin and origin.record.policies is not None),
-            "recorded": recorded_view(sheet),
-            "rates": recorded_rates(sheet),
+            "hasRecordedSearch": bool(study.record and study.record.policies is not None),
+            "recorded": recorded_view(study),
+            "rates": recorded_rates(study),
         }
-    network = state.network
+    analysis = {"isOn": state.is_analysing, "network": state.network}
     return view | {
-        "analysis": {"isOn": state.is_analysing, "network": network},
-        "rates": rates.along(network, sheet.line),
+        "analysis": analysis | {"canSwap": live.can_swap, "canSetUp": can_set_up(live)},
+        **rates.along(state.network, list(map(live.position_at, line))),
     }
 
 
-def _turn_view(line: Line, index: int) -> View:
-    colour, action = line.turns[index]
-    is_off_board = action is None or action == line.game.pass_action
-    return {"move": line.word(index), "colour": colour, "isOffBoard": is_off_board}
+def _answers_swap(live: LiveGame, state: TabState) -> bool:
+    """An engine's reply follows too soon for the note on the swap to be read."""
+    return state.mode == "play" and bool(live.swap) and len(live.turns) == 3
 
 
-def _players(match: Match, sheet: Sheet) -> list[View]:
+def _turn_view(live: LiveGame, node: Node) -> View:
+    if (turn := live.tree.turn(node)) is None:
+        word = "set-up" if node.has_setup or "PL" in node.properties else "note"
+        return {"move": word, "colour": None, "isOffBoard": True}
+    is_off_board = isinstance(turn.action, str) or turn.action == live.game.pass_action
+    return {"move": live.word_at(node), "colour": turn.colour, "isOffBoard": is_off_board}
+
+
+def _tree_view(study: Study, line: Sequence[Node]) -> View:
+    """Each node as its parent's index, its colour, and whether it has a comment."""
+    indices = {node: index for index, node in enumerate(study.nodes)}
+    nodes = [
+        [
+            node.parent and indices[node.parent],
+            int("B" not in node.properties) if node.has_turn else None,
+            int("C" in node.properties),
+        ]
+        for node in indices
+    ]
+    return {"nodes": nodes, "line": [indices[node] for node in line]}
+
+
+def _players(match: Match, study: Study) -> list[View]:
     colours = [name.capitalize() for name in COLOUR_NAMES]
-    if sheet.origin:
-        names = (sheet.origin.record.black, sheet.origin.record.white)
+    if study is not match.study:
+        root = study.live.tree.root
+        names = [(root.text(f"P{letter}"), root.text(f"{letter}R")) for letter in "BW"]
         return [
-            {"name": name or colour, "detail": colour if name else ""}
-            for name, colour in zip(names, colours, strict=True)
+            {"name": name or colour, "detail": ", ".join(filter(None, [name and colour, rank]))}
+            for (name, rank), colour in zip(names, colours, strict=True)
         ]
     return [
         {"name": f"Level {seat.level}", "detail": seat.network, "isEngine": True}
@@ -70,16 +106,16 @@ def _players(match: Match, sheet: Sheet) -> list[View]:
 
 
 def _play_view(match: Match) -> View:
-    is_open, hint = not match.sheet.verdict, match.hint
+    hint = match.hint
     return {
         "awaitsPerson": match.awaits_person,
         "hasPerson": match.has_person,
         "isPaused": match.is_paused,
         "wantsHint": match.wants_hint,
-        "canSwap": match.awaits_person and match.setup.swap and match.line.can_swap,
+        "canSwap": match.awaits_person and match.live.can_swap,
         "canUndo": match.turns_after_undo is not None,
-        "canResign": is_open and match.has_person,
-        "hint": move_view(match.line.last, hint)
+        "canResign": not match.live.verdict and match.has_person,
+        "hint": move_view(match.live.position, hint)
         if isinstance(hint, int)
         else hint and {"move": hint, "cell": None},
     }

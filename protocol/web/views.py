@@ -6,13 +6,15 @@ from typing import Any
 
 import numpy as np
 
+from ...engine.errors import InputError
 from ...engine.games import colour_sign
+from ...engine.play.live_game import LiveGame
+from ...engine.play.verdict import Verdict
 from ...engine.position import Position
 from ...engine.records.record import GameRecord
 from ...engine.search.raw_evaluation import RawEvaluation
 from ...engine.search.report import Report
-from ...selfplay.verdicts import Verdict
-from .sheet import Sheet
+from .study import Study
 
 View = dict[str, Any]
 
@@ -25,17 +27,11 @@ def move_view(position: Position, action: int) -> View:
     return {"move": position.format(action), "cell": position.game.cell_of(position.state, action)}
 
 
-def board_view(sheet: Sheet) -> View:
-    position, game = sheet.position, sheet.line.game
+def board_view(live: LiveGame) -> View:
+    position, game, verdict = live.position, live.game, live.verdict
     stones = game.stones(position.state)
-    verdict = sheet.verdict if sheet.is_at_end else None
     owners = verdict.owners if verdict else None
     legal = set(() if position.is_over else position.legal_actions)
-    last = None
-    if sheet.cursor:
-        is_swap = sheet.line.turns[sheet.cursor - 1].action is None
-        before = sheet.line.positions[0 if is_swap else sheet.cursor - 1]
-        last = game.cell_of(before.state, position.moves[-1].action)
     return {
         "style": "text" if stones is None else game.board_style,
         "columns": game.column_names(),
@@ -45,7 +41,7 @@ def board_view(sheet: Sheet) -> View:
         "digest": position.digest(),
         "toPlay": position.to_play,
         "legal": [move_view(position, a) for a in game.listing_order() if a in legal],
-        "last": last,
+        "last": live.last_cell,
         "winningLine": game.winning_line(position.state) if position.is_over else [],
         "owners": None if owners is None else owners.tolist(),
         "dead": sorted(verdict.dead) if verdict else [],
@@ -81,14 +77,13 @@ def thoughts_view(report: Report, opinion: RawEvaluation) -> View:
     }
 
 
-def recorded_view(sheet: Sheet) -> View | None:
+def recorded_view(study: Study) -> View | None:
     """What the search made of this position when the game was played, if the file kept it."""
-    row = _row_of(sheet, sheet.cursor)
-    if row is None or sheet.origin is None or sheet.origin.record.policies is None:
+    record, position = study.record, study.live.position
+    if not record or record.policies is None or (row := _row_of(record, position)) is None:
         return None
-    record = sheet.origin.record
     shares, values = record.learned_policies()[row], record.searched_values()[row]
-    played = sheet.line.turns[sheet.cursor].action
+    played = record.moves[row].action
     actions = [
         action
         for action in np.argsort(-shares, kind="stable").tolist()
@@ -96,7 +91,7 @@ def recorded_view(sheet: Sheet) -> View | None:
     ]
     moves = [
         {
-            **move_view(sheet.position, action),
+            **move_view(position, action),
             "share": round(float(shares[action]), 4),
             "win": _rate(values[action]),
             "isPlayed": action == played,
@@ -106,43 +101,43 @@ def recorded_view(sheet: Sheet) -> View | None:
     return {"moves": moves} if shares.any() else None
 
 
-def recorded_rates(sheet: Sheet) -> list[float | None] | None:
+def recorded_rates(study: Study) -> list[float | None] | None:
     """Black's win rate at each position, from the value of the move that the search liked best."""
-    record = sheet.origin and sheet.origin.record
+    record = study.record
     if not record or record.action_values is None or np.isnan(record.action_values).all():
         return None
     rates: list[float | None] = []
     policies = record.learned_policies()
-    for turn, position in enumerate(sheet.line.positions):
-        row = _row_of(sheet, turn)
+    for position in map(study.live.position_at, study.line):
+        row = _row_of(record, position)
         value = math.nan if row is None else record.action_values[row, policies[row].argmax()]
         rates.append(_rate(colour_sign(position.to_play) * value))
     return rates
 
 
-def game_list(records: Sequence[GameRecord]) -> list[View]:
-    return [
-        {
-            "black": record.black,
-            "white": record.white,
-            "size": record.game.size_text,
-            "turns": len(record.moves) - record.setup + bool(record.swap),
-            **verdict_view(Verdict.of_record(record)),
-        }
-        for record in records
-    ]
+def game_view(record: GameRecord | InputError) -> View:
+    if isinstance(record, InputError):
+        return {"error": str(record)}
+    return {
+        "black": record.black,
+        "white": record.white,
+        "size": record.game.size_text,
+        "turns": len(record.moves) - record.setup + bool(record.swap),
+        **verdict_view(Verdict.of_record(record)),
+    }
 
 
 def verdict_view(verdict: Verdict | None) -> View:
     return {"result": verdict and str(verdict), "winner": verdict and verdict.winner}
 
 
-def _row_of(sheet: Sheet, turn: int) -> int | None:
-    """In a record's arrays, which have no row for a swap or for the last position."""
-    turns = sheet.line.turns
-    if turn >= len(turns) or (sheet.line.has_swap and turn < 2):
+def _row_of(record: GameRecord, position: Position) -> int | None:
+    """In a record's arrays, which have no row for a swap, a variation or the last position."""
+    row = position.ply
+    if row >= len(record.moves) or (record.swap and not row):
         return None
-    return sheet.line.positions[turn].ply
+    is_played = position.moves == record.moves[:row] and position.to_play == record.moves[row][0]
+    return row if is_played else None
 
 
 def _line_view(position: Position, actions: Sequence[int]) -> list[View]:

@@ -1,20 +1,20 @@
 """What a tab may want of the engine, and the thread that does it."""
 
+import gc
 import logging
 import secrets
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ...engine.errors import InputError, describe
 from ...engine.games import Game, colour_sign
-from ...engine.play.history import History
-from ...engine.play.line import Line
 from ...engine.play.pass_resign import as_searched
 from ...engine.play.session import Decision, Session
 from ...engine.position import Position
@@ -24,13 +24,14 @@ from ...engine.settings import Settings
 from ...selfplay.review import steadied
 from .menu import EngineSeat, Setup
 from .networks import Networks
-from .views import thoughts_view
+from .views import View, move_view, thoughts_view
 
 log = logging.getLogger(__name__)
 
 SHORTEST_MOVE_SECONDS = 0.35  # a quicker answer is hard to follow
 VARIED_MOVES = 4  # or two engines would play the same game every time
 REPORT_SECONDS = 0.3
+MISTAKE = 0.15  # of win rate; less may be the noise of a short search
 FIRST_LOOK = {"max_simulations": 2000, "max_time": 0.4}
 FOR_THE_GRAPH = {"max_simulations": 128, "max_time": 0.5}
 LONG_LOOK = {"max_simulations": 1_000_000, "max_time": 0}
@@ -46,7 +47,8 @@ class Prepare:
 
 @dataclass(frozen=True)
 class Choose:
-    line: Line
+    position: Position
+    is_swap_phase: bool
     setup: Setup
     seat: EngineSeat
     is_hint: bool = False
@@ -54,9 +56,15 @@ class Choose:
 
 @dataclass(frozen=True)
 class Analyse:
-    line: Line
+    positions: list[Position] = field(compare=False)  # of the line on the board
+    keys: list[object]
     cursor: int
     network: str
+
+    @classmethod
+    def of(cls, line: Iterable[Position], cursor: int, network: str) -> "Analyse":
+        positions = list(line)
+        return cls(positions, [_key(network, each) for each in positions], cursor, network)
 
 
 Work = Prepare | Choose | Analyse
@@ -71,23 +79,47 @@ class News(NamedTuple):
     failure: str = ""
 
 
+class _Finding(NamedTuple):
+    simulations: int = 0
+    rate: float | None = None  # Black's
+    best: int | None = None
+
+
 class WinRates:
-    """Black's, for the graph. A longer search of a position replaces a shorter one."""
+    """For the graph. A longer search of a position replaces a shorter one."""
 
     def __init__(self) -> None:
-        self._known: dict[object, tuple[int, float]] = {}
+        self._known: dict[object, _Finding] = {}
 
     def note(self, network: str, report: Report) -> None:
         position, value = report.position, report.value
         if np.isnan(report.proof):
             values, visits = np.array([(c.value, c.visits) for c in report.candidates]).T
             value = steadied(value, values, visits)
-        rate = (1 + colour_sign(position.to_play) * value) / 2
-        if report.simulations >= self._known.get(key := _key(network, position), (0,))[0]:
-            self._known[key] = (report.simulations, round(rate, 4))
+        rate = round((1 + colour_sign(position.to_play) * value) / 2, 4)
+        key = _key(network, position)
+        if report.simulations >= self._known.get(key, _Finding()).simulations:
+            self._known[key] = _Finding(report.simulations, rate, report.best.action)
 
-    def along(self, network: str, line: Line) -> list[float | None]:
-        return [self._known.get(_key(network, p), (0, None))[1] for p in line.positions]
+    def along(self, network: str, line: Sequence[Position]) -> View:
+        """Black's win rate at each position, and the moves that cost their player most."""
+        findings = [self._known.get(_key(network, position), _Finding()) for position in line]
+        rates, mistakes = [finding.rate for finding in findings], []
+        for turn, (position, after) in enumerate(pairwise(line), 1):
+            best, pair = findings[turn - 1].best, rates[turn - 1 : turn + 1]
+            if best is None or after.last_action == best or not _is_judged(position, after):
+                continue
+            own = [abs(position.to_play - rate) for rate in pair if rate is not None]
+            if len(own) == 2 and own[0] - own[1] >= MISTAKE:
+                better = move_view(position, best)
+                mistakes.append({"turn": turn, "before": own[0], "after": own[1], "better": better})
+        return {"rates": rates, "mistakes": mistakes}
+
+
+def _is_judged(position: Position, after: Position) -> bool:
+    """Only a plain move is. Under the swap rule an opening is weak on purpose."""
+    invites_swap = not position.ply and position.game.colour_swapped(0) is not None
+    return not invites_swap and after.ply == position.ply + 1 and after.moves[:-1] == position.moves
 
 
 def _key(network: str, position: Position) -> object:
@@ -114,15 +146,19 @@ class Worker:
 
     def close(self) -> None:
         self.take_on(None)
-        self._thread.shutdown(wait=False, cancel_futures=True)
+        self._thread.submit(self._drop_session)
+        self._thread.shutdown(wait=False)
+
+    def _drop_session(self) -> None:
+        """The collector does not know how large a search tree is, and would leave it for long."""
+        self._session = None
+        gc.collect()
 
     def _do(self, work: Work, stop: threading.Event) -> None:
         try:
             if isinstance(work, Prepare):
                 if not stop.wait(SHORTEST_MOVE_SECONDS):
-                    self._ready(
-                        Position.start(work.game), work.network, {"leave_dead_stones": True}
-                    )
+                    self._ready(work.game, work.network, {"leave_dead_stones": True})
             elif not stop.is_set():
                 self._choose(work, stop) if isinstance(work, Choose) else self._analyse(work, stop)
         except (InputError, OSError) as error:
@@ -131,8 +167,7 @@ class Worker:
             log.exception("the engine failed")
             self._tell(News(work, failure=f"the engine failed: {error!r}"))
 
-    def _ready(self, position: Position, network: str, changes: dict[str, Any]) -> Session:
-        game = position.game
+    def _ready(self, game: Game, network: str, changes: dict[str, Any]) -> Session:
         is_new = (game, network) not in self._prepared
         if is_new:
             self._tell(News(None, {"type": "preparing", "isPreparing": True}))
@@ -141,12 +176,13 @@ class Worker:
             if self._session is None:
                 self._session = Session(game, evaluator, Settings(seed=secrets.randbits(32)))
             session = self._session
-            settings = Settings().updated(changes)
+            settings = Settings(seed=session.settings.seed).updated(changes)
             # The solver is not waited for: it joins in once it has compiled.
-            session.evaluator, session.settings = evaluator, replace(settings, use_solver=False)
-            session.new_game(game, History(position))
+            session.set_evaluator(evaluator)
+            session.set_settings(replace(settings, use_solver=False))
+            session.new_game(game)
             session.prepare_search()
-            session.settings = settings
+            session.set_settings(settings)
             self._prepared.add((game, network))
             return session
         finally:
@@ -154,26 +190,25 @@ class Worker:
                 self._tell(News(None, {"type": "preparing", "isPreparing": False}))
 
     def _choose(self, work: Choose, stop: threading.Event) -> None:
-        line, setup, started = work.line, work.setup, time.monotonic()
+        position, setup, started = work.position, work.setup, time.monotonic()
         has_person = None in setup.seats()
         changes = {
             "level": work.seat.level,
             "max_time": setup.seconds,
-            "allow_swap": setup.swap,
+            "allow_swap": work.is_swap_phase,
             "leave_dead_stones": has_person,
             "sampled_moves": 0 if has_person else VARIED_MOVES,
         }
-        session = self._ready(line.last, work.seat.network, changes)
-        session.new_game(line.game, line.history())
-        decision = session.decide(line.last, Control(stop.is_set))
+        session = self._ready(position.game, work.seat.network, changes)
+        decision = session.decide(position, Control(stop.is_set))
         if not stop.wait(max(started + SHORTEST_MOVE_SECONDS - time.monotonic(), 0)):
             self._tell(News(work, decision=decision))
 
     def _analyse(self, work: Analyse, stop: threading.Event) -> None:
         """A first look at the position, then the rest of the graph, then a long look."""
-        line, position = work.line, work.line.positions[work.cursor]
+        line, position = work.positions, work.positions[work.cursor]
         changes = {"early_stop": False, "leave_dead_stones": True}
-        session = self._ready(position, work.network, changes)
+        session = self._ready(position.game, work.network, changes)
         is_over, position = position.is_over, as_searched(position, session.settings)
         opinion = None if is_over else session.raw_evaluation(position)
         deepest = 0
@@ -185,7 +220,7 @@ class Worker:
                 deepest = report.simulations
                 self._rates.note(work.network, report)
                 message["thoughts"] = thoughts_view(report, opinion)
-            self._tell(News(work, message | {"rates": self._rates.along(work.network, line)}))
+            self._tell(News(work, message | self._rates.along(work.network, line)))
 
         control = Control(stop.is_set, show, REPORT_SECONDS)
         if opinion and not stop.is_set():
@@ -193,7 +228,7 @@ class Worker:
             if not stop.is_set():
                 show(report)
         shown_at = time.monotonic()
-        for other, rate in zip(line.positions, self._rates.along(work.network, line), strict=True):
+        for other, rate in zip(line, self._rates.along(work.network, line)["rates"], strict=True):
             if rate is None and not other.is_over and not stop.is_set():
                 searched = as_searched(other, session.settings)
                 report = session.search(searched, Control(stop.is_set), **FOR_THE_GRAPH)

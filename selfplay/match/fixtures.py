@@ -55,15 +55,28 @@ def openings_for(game: Game, given: Sequence[Position], seed: int) -> Iterator[P
         yield opening
 
 
+def swap_openings(game: Game, seed: int) -> Iterator[Position]:
+    """The empty board, then each first move once: more would repeat games between deterministic
+    players. After those come the usual openings, which are past the swap."""
+    yield (start := Position.start(game))
+    firsts = map(start.play, np.random.default_rng(seed).permutation(start.legal_actions))
+    yield from (first for first in firsts if not first.is_over)
+    yield from openings_for(game, [], seed)
+
+
 def round_robin(
-    names: Sequence[str], openings: Iterator[Position], pairs: int, clock: float = math.inf
+    names: Sequence[str],
+    openings: Iterator[Position],
+    pairs: int,
+    clock: float = math.inf,
+    swap_rule: bool = False,
 ) -> Iterator[Fixture]:
     """Every two players meet on each of `pairs` openings, once with each colour."""
     numbers = itertools.count()
     for opening in itertools.islice(openings, pairs):
         for first, second in itertools.combinations(names, 2):
-            yield Fixture(next(numbers), (first, second), opening, clock)
-            yield Fixture(next(numbers), (second, first), opening, clock)
+            yield Fixture(next(numbers), (first, second), opening, clock, swap_rule)
+            yield Fixture(next(numbers), (second, first), opening, clock, swap_rule)
 
 
 def _with_random_moves(position: Position, count: int, random: np.random.Generator) -> Position:

@@ -11,6 +11,7 @@ import numpy as np
 
 from ...engine.games import Game
 from ...engine.play.clock import Clock
+from ...engine.play.live_game import Play
 from ...engine.play.session import Session
 from ...engine.position import Position
 from ...engine.search.evaluators import Evaluator
@@ -22,7 +23,8 @@ from ...engine.support.devices import local_mesh, on_cpu
 from ...engine.support.memory import sized_by
 from ..lockstep import Orders, Tuning, plant, play_moves
 
-RESIGN = -1
+RESIGN, SWAP, PASS = -1, -2, -3
+WORDS: dict[int, Play] = {RESIGN: "resign", SWAP: "swap", PASS: "pass"}
 
 
 class ForfeitError(Exception):
@@ -42,6 +44,10 @@ class Player(ABC):
     def choose_many(self, positions: Sequence[Position]) -> list[int]:
         return [self.choose(position) for position in positions]
 
+    def choose_under_swap_rule(self, position: Position) -> int:
+        """The first move, or the answer to it, which may be SWAP."""
+        return self.choose(position)
+
     def prepare(self, game: Game) -> None:  # noqa: B027
         """Called before each game, off the clock. May raise ForfeitError."""
 
@@ -58,6 +64,9 @@ class RandomPlayer(Player):
     def choose(self, position: Position) -> int:
         return int(self._random.choice(position.legal_actions))
 
+    def choose_under_swap_rule(self, position: Position) -> int:
+        return SWAP if position.ply and self._random.integers(2) else self.choose(position)
+
 
 class EnginePlayer(Player):
     """The engine as it plays over GTP: one tree, kept between moves, on a clock if need be."""
@@ -72,19 +81,24 @@ class EnginePlayer(Player):
     def prepare(self, game: Game) -> None:
         if self._session is None:
             self._session = Session(game, self._evaluator, self._settings)
-            self._session.max_time_was_set = True
+            self._session.set_clocks({}, keeps_max_time=True)
             self._session.set_time_control(self._clock)
         self._session.new_game(game)
         self._session.prepare_search()
 
-    def choose(self, position: Position) -> int:
+    def choose(self, position: Position, **changes: Any) -> int:
         if self._session is None:
             self.prepare(position.game)
         assert self._session is not None
         started = time.perf_counter()
-        decision = self._session.decide(position, Control(self._closed.is_set), started)
+        decision = self._session.decide(position, Control(self._closed.is_set), started, **changes)
         self._session.charge(position.to_play, time.perf_counter() - started)
-        return decision if isinstance(decision, int) else RESIGN
+        if changes:  # the players may yet trade colours
+            self._session.share_lower_clock()
+        return decision if isinstance(decision, int) else SWAP if decision == "swap" else RESIGN
+
+    def choose_under_swap_rule(self, position: Position) -> int:
+        return self.choose(position, allow_swap=True)
 
     def close(self) -> None:
         self._closed.set()
@@ -99,6 +113,7 @@ class BatchedPlayer(Player):
         self._random = np.random.default_rng(settings.seed)
         self._mesh = local_mesh(1)
         self._trees: dict[Game, Any] = {}
+        self._opener = EnginePlayer(evaluator, settings)
 
     @sized_by("simulations")
     def prepare(self, game: Game) -> None:
@@ -111,6 +126,10 @@ class BatchedPlayer(Player):
 
     def choose(self, position: Position) -> int:
         return self.choose_many([position])[0]
+
+    def choose_under_swap_rule(self, position: Position) -> int:
+        self._opener.prepare(position.game)
+        return self._opener.choose_under_swap_rule(position)
 
     def choose_many(self, positions: Sequence[Position]) -> list[int]:
         self.prepare(positions[0].game)

@@ -3,14 +3,15 @@
 import math
 import time
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import replace
 from typing import NamedTuple
 
 from ...engine.errors import IllegalMoveError
-from ...engine.games import BLACK, WHITE, colour_sign
+from ...engine.games import BLACK, WHITE
+from ...engine.play.live_game import LiveGame
 from ...engine.position import Position
 from ...engine.records.record import Ending, GameRecord
-from .players import RESIGN, ForfeitError, Player
+from .players import SWAP, WORDS, ForfeitError, Player
 from .ratings import Result
 
 
@@ -18,9 +19,10 @@ class Fixture(NamedTuple):
     """A game to be played. Games 2k and 2k + 1 share an opening, with colours exchanged."""
 
     number: int
-    names: tuple[str, str]  # Black's, then White's
+    names: tuple[str, str]  # Black's, then White's, at the start
     opening: Position
     clock: float = math.inf  # seconds for each side's whole game
+    swap_rule: bool = False
 
 
 class PlayedGame(NamedTuple):
@@ -35,56 +37,45 @@ class PlayedGame(NamedTuple):
         return Result(self.number, record.black, record.white, record.black_value or 0)
 
 
-@dataclass
 class _Table:
-    fixture: Fixture
-    position: Position
-    seconds: list[float] = field(default_factory=lambda: [0.0, 0.0])
-    moves_made: list[int] = field(default_factory=lambda: [0, 0])
+    """Its lists are by the colour that each player has now."""
+
+    def __init__(self, fixture: Fixture) -> None:
+        self.fixture, self.names = fixture, list(fixture.names)
+        self.live = LiveGame.after(fixture.opening)
+        self.live.swap_rule, self.live.has_move_limit = fixture.swap_rule, True
+        self.seconds, self.moves_made = [0.0, 0.0], [0, 0]
 
     @property
     def mover(self) -> str:
-        return self.fixture.names[self.position.to_play]
+        return self.names[self.live.position.to_play]
 
-    def ended(self, black_value: float, ending: Ending, comment: str = "") -> PlayedGame:
-        black, white = self.fixture.names
-        record = GameRecord(
-            self.position.game,
-            self.position.moves,
-            black_value,
-            ending,
-            black=black,
-            white=white,
-            comment=comment,
-            komi=self.position.komi,
-        )
+    def ended(self, comment: str = "") -> PlayedGame:
+        record = replace(self.live.record(*self.fixture.names), comment=comment)
         seconds, moves = self.seconds, self.moves_made
         return PlayedGame(
             self.fixture.number, record, (seconds[0], seconds[1]), (moves[0], moves[1])
         )
 
-    def forfeited(self, colour: int, reason: object) -> PlayedGame:
-        side = self.position.game.colour_names[colour]
-        comment = f"{self.fixture.names[colour]} ({side}) forfeits: {reason}"
-        return self.ended(-colour_sign(colour), "forfeit", comment)
+    def forfeited(self, colour: int, reason: object, ending: Ending = "forfeit") -> PlayedGame:
+        self.live.lose(colour, ending)
+        side = self.live.game.colour_names[colour]
+        return self.ended(f"{self.names[colour]} ({side}) forfeits: {reason}")
 
     def play(self, action: int, seconds: float) -> PlayedGame | None:
-        colour = self.position.to_play
+        colour = self.live.position.to_play
         self.seconds[colour] += seconds
         self.moves_made[colour] += 1
-        if self.seconds[colour] > self.fixture.clock:
-            return self.forfeited(colour, f"lost on time, with {self.seconds[colour]:.2f} s used")
-        if action == RESIGN:
-            return self.ended(-colour_sign(colour), "resignation")
+        if (used := self.seconds[colour]) > self.fixture.clock:
+            return self.forfeited(colour, f"lost on time, with {used:.2f} s used", "time")
         try:
-            self.position = self.position.play(action)
+            self.live.play(WORDS.get(action, action))
         except IllegalMoveError as error:
             return self.forfeited(colour, error)
-        if self.position.is_over:
-            return self.ended(self.position.black_value, "rules")
-        if self.position.ply >= self.position.game.max_moves:
-            return self.ended(0.0, "move limit")
-        return None
+        if action == SWAP and self.live.swap == "sides":
+            for by_colour in (self.names, self.seconds, self.moves_made):
+                by_colour.reverse()
+        return self.ended() if self.live.verdict else None
 
 
 def play_games(
@@ -99,7 +90,7 @@ def play_games(
     tables: list[_Table] = []
     while not stopped():
         while len(tables) < room and not stopped() and (fixture := next_fixture()):
-            table = _Table(fixture, fixture.opening)
+            table = _Table(fixture)
             if forfeit := _seat(players, table):
                 yield forfeit
             else:
@@ -109,6 +100,7 @@ def play_games(
         movers = [table.mover for table in tables]
         name = max(movers, key=movers.count)
         served = [table for table in tables if table.mover == name][: players[name].batch_size]
+        served = [table for table in served if table.live.is_swap_phase][:1] or served
         for table, ended in zip(served, _serve(players[name], served), strict=True):
             if ended and not stopped():
                 tables.remove(table)
@@ -118,7 +110,7 @@ def play_games(
 def _seat(players: Mapping[str, Player], table: _Table) -> PlayedGame | None:
     for colour in (BLACK, WHITE):
         try:
-            players[table.fixture.names[colour]].prepare(table.position.game)
+            players[table.fixture.names[colour]].prepare(table.live.game)
         except ForfeitError as error:
             return table.forfeited(colour, error)
     return None
@@ -127,8 +119,12 @@ def _seat(players: Mapping[str, Player], table: _Table) -> PlayedGame | None:
 def _serve(player: Player, tables: list[_Table]) -> list[PlayedGame | None]:
     started = time.perf_counter()
     try:
-        actions = player.choose_many([table.position for table in tables])
+        positions = [table.live.position for table in tables]
+        if tables[0].live.is_swap_phase:
+            actions = [player.choose_under_swap_rule(positions[0])]
+        else:
+            actions = player.choose_many(positions)
     except ForfeitError as error:
-        return [table.forfeited(table.position.to_play, error) for table in tables]
+        return [table.forfeited(table.live.position.to_play, error) for table in tables]
     seconds = (time.perf_counter() - started) / len(tables)
     return [table.play(action, seconds) for table, action in zip(tables, actions, strict=True)]

@@ -47,7 +47,8 @@ class MatchResults:
 
     def add(self, game: PlayedGame) -> Entry:
         record = game.record
-        entry = Entry(*game.result, record.ending, record.comment, game.seconds, game.moves_made)
+        ending = "forfeit" if record.ending == "time" else record.ending
+        entry = Entry(*game.result, ending, record.comment, game.seconds, game.moves_made)
         write_records(self._games / f"{game.number + 1:05}{record.game.record_suffix}", [record])
         append_whole(self._results, json.dumps(entry._asdict()) + "\n")
         self.entries.append(entry)
@@ -64,8 +65,8 @@ class MatchResults:
         except (OverflowError, RecursionError, TypeError, ValueError) as error:
             raise InputError(f"{path} is damaged: {error}") from error
         check_version(path, "match", stored.get("version"), FORMAT_VERSION)
-        for name, value in json.loads(text).items():
-            if stored.get(name) != value:
+        for name in (wanted := json.loads(text)) | stored:
+            if stored.get(name) != wanted.get(name):
                 raise InputError(
                     f"{path.parent} holds a match that differs in its {name}; choose another --out"
                 )

@@ -1,8 +1,10 @@
+import itertools
 import json
 import shlex
 import signal
 
 import pytest
+from click.testing import CliRunner
 from support import (
     PLYZERO,
     SMALL_BOARD,
@@ -13,8 +15,10 @@ from support import (
     wait_until,
 )
 
+from plyzero.cli.match import match
 from plyzero.engine.errors import InputError
-from plyzero.selfplay.match.fixtures import openings_for, read_openings
+from plyzero.engine.records.formats import read_records
+from plyzero.selfplay.match.fixtures import openings_for, read_openings, swap_openings
 
 
 def test_a_round_robin_ranks_the_shipped_network_first(tmp_path):
@@ -25,6 +29,22 @@ def test_a_round_robin_ranks_the_shipped_network_first(tmp_path):
     assert network["elo"] > playouts["elo"] > random["elo"]
     assert (playouts["name"], figures["pairings"][1]["wins"]) == ("plain", 12)
     assert len(list(tmp_path.glob("games/*.sgf"))) == figures["games"] == 36
+
+
+@pytest.mark.parametrize("player", ["hex", "hex,level=7"], ids=["batched", "single"])
+def test_under_the_swap_rule_only_a_strong_opening_is_swapped(tmp_path, player):
+    (openings := tmp_path / "openings.txt").write_text("d3\na1\n")
+    command = [player, player, "--boardsize=7", "--games=4", "--simulations=30"]
+    command += [f"--openings={openings}", f"--out={tmp_path}/match"]
+    assert CliRunner().invoke(match, [*command, "--swap"], catch_exceptions=False).exit_code == 0
+    records = [read_records(path)[0] for path in sorted(tmp_path.glob("match/games/*.sgf"))]
+    assert [record.swap for record in records] == ["pieces", "pieces", None, None]
+    assert "differs in its swap" in str(CliRunner().invoke(match, command).exception)
+
+
+def test_swap_openings_begin_with_the_empty_board_and_do_not_repeat():
+    lines = [opening.moves for opening in itertools.islice(swap_openings(SMALL_BOARD, 0), 20)]
+    assert list(map(len, lines)) == [0] + [1] * 16 + [2] * 3 and len(set(lines)) == 20
 
 
 def test_a_gtp_program_plays_paired_openings_in_parallel(tmp_path):

@@ -7,7 +7,8 @@ from plyzero.cli.play import play
 from plyzero.cli.terminal_board import board_text
 from plyzero.cli.terminal_game import Seat, TerminalGame
 from plyzero.engine.games import make_game
-from plyzero.engine.play.line import Line
+from plyzero.engine.play.live_game import LiveGame
+from plyzero.engine.position import Position
 from plyzero.engine.records.formats import read_records
 from plyzero.engine.search.evaluators import PlayoutEvaluator
 from plyzero.selfplay.match.players import RESIGN, Player
@@ -28,7 +29,7 @@ def test_two_people_are_asked_again_after_bad_input(tmp_path):
         assert complaint in text
     assert "\x1b" not in text and text.count("[X]") == 3 and text.endswith("Black wins.\n")
     (record,) = read_records(tmp_path / "a.sgf")
-    assert Line.of_record(record).words() == ["B2", "A2", "B1", "C1", "B3"]
+    assert LiveGame.of_record(record).words() == ["B2", "A2", "B1", "C1", "B3"]
 
 
 def test_a_person_plays_the_engine_with_a_hint_and_an_undo(tmp_path):
@@ -38,6 +39,13 @@ def test_a_person_plays_the_engine_with_a_hint_and_an_undo(tmp_path):
     assert text.endswith("White wins by resignation.\n")
     (record,) = read_records(tmp_path / "a.sgf")
     assert (record.black, record.white, len(record.moves)) == ("human", "plyzero level 1", 2)
+
+
+def test_the_engine_swaps_a_strong_opening_and_a_person_may_swap(tmp_path):
+    options = ("--boardsize", 7, "--level", 7, "--swap", "--out", tmp_path / "a.sgf")
+    assert "Black's stone on d3 became White's on c4" in played(*options, typed="d3\n")
+    assert "2. White> swap" in played("engine", "human", *options, typed="swap\n")
+    assert [record.swap for record in read_records(tmp_path / "a.sgf")] == ["pieces"] * 2
 
 
 def test_games_are_added_to_the_file_whether_finished_or_not(tmp_path):
@@ -55,13 +63,13 @@ def test_a_persons_pass_does_not_let_the_engine_end_the_game_by_the_rules_count(
             return RESIGN
 
     seats = [Seat("human", None), Seat("other", other := Resigner())]
-    line = Line.start(make_game("go", 2)).play_word("pass")
+    line = LiveGame.after(Position.start(make_game("go", 2)).play_text("pass"))
     TerminalGame(line, seats, Resigner, PlayoutEvaluator).run()
     assert not other.could_end
 
 
 def test_a_coloured_board_has_stones_of_two_colours_and_marks_the_last():
-    line = Line.start(make_game("hex", 7)).play_word("a1").play_word("b1")
+    line = LiveGame.after(Position.start(make_game("hex", 7)).play(0).play(1))
     console = Console(file=io.StringIO(), force_terminal=True, color_system="256", no_color=False)
     console.print(text := board_text(line, has_colour=True))
     assert "●  (●)" in text.plain

@@ -5,19 +5,23 @@ import sys
 import time
 
 fault = sys.argv[1] if len(sys.argv) > 1 else ""
-size, taken = 0, []
+width, height, taken, may_swap = 0, 0, [], False
 print("a banner that is no reply")
 for line in sys.stdin:
     name, *words = line.split()
     reply = "= "
     if name == "boardsize":
-        size = int(words[0])
+        width, height = int(words[0]), int(words[-1])
     elif name == "clear_board":
         taken = []
     elif name == "play":
         taken.append(words[1])
+    elif name == "param_game":
+        may_swap = words == ["allow_swap", "1"]
+    elif name == "genmove" and len(taken) == 1 and (may_swap or fault == "swap"):
+        reply += "swap-pieces"
     elif name == "genmove":
-        cells = [f"{chr(97 + column)}{row + 1}" for column in range(size) for row in range(size)]
+        cells = [f"{chr(97 + x)}{y + 1}" for x in range(width) for y in range(height)]
         taken.append(next(cell for cell in cells if cell not in taken))
         reply += taken[-1].upper()
         if words == ["b"]:

@@ -53,6 +53,11 @@ class Go(GridGame):
     default_size = 19
     size_range = (2, 19)
     sgf_number = 1
+    rules_text = (
+        "Players take turns to put a stone on an empty point, or pass. Stones with no empty point"
+        " beside their chain are captured, and no earlier board may come again. Two passes end the"
+        " game. Each side counts its stones and the points that they surround, and White adds komi."
+    )
     has_fixed_move_names = True
     default_komi = 7.5
     board_style = "intersections"

@@ -52,7 +52,13 @@ class Hex(Game):
     sgf_number = 11
     has_fast_tactics = True
     has_fixed_move_names = True
+    may_skip_turn = True
     board_style = "hexagons"
+    rules_text = (
+        "Players take turns to put a stone on any empty cell. Black wins by joining the two black"
+        " edges with a chain of stones, and White by joining the white ones. Stones never move,"
+        " and there are no draws."
+    )
 
     def smaller_boards(self) -> list[Game]:
         return [type(self)(side, side) for side in range(5, min(self.width, self.height), 2)]

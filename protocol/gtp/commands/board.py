@@ -27,12 +27,13 @@ def clear_board(context: Context) -> None:
 def komi(context: Context, points: str) -> None:
     """Games without komi accept and ignore it."""
     value = parse_number("komi", points, low=-1e9)
-    context.engine.session.history.set_komi(value)
+    context.engine.session.live.tree.komi = value
 
 
 @command("play COLOUR MOVE")
 def play(context: Context, colour: str, move: str) -> None:
-    """Either colour may move at any time, after a win too. `resign` changes nothing."""
+    """Either colour may move at any time, after a win too. `resign` leaves the board as
+    it is. Hex accepts `pass`."""
     mover, engine = parse_colour(context, colour), context.engine
     engine.play(mover, move)
 
@@ -64,25 +65,22 @@ def reg_genmove(context: Context, colour: str) -> str:
 @command("undo")
 def undo(context: Context) -> None:
     """Take back a move. With none to take back it fails, except in Hex."""
-    history = context.engine.session.history
-    if not history.turns and not context.dialect.is_lenient:
+    if not context.engine.session.live.undo() and not context.dialect.is_lenient:
         raise InputError("cannot undo")
-    history.undo()
 
 
 @command("showboard")
 def showboard(context: Context) -> str:
     """A hash of the position, and the board."""
-    position = context.engine.session.history.position_for(None)
+    position = context.engine.session.live.position_for(None)
     return f"\n \n  {position.digest()}\n{position.game.draw(position.state)}"
 
 
 @command("all_legal_moves")
 def all_legal_moves(context: Context, *ignored: str) -> str:
     """`resign`, the swap where it is allowed, then the other moves."""
-    session = context.engine.session
-    position = session.history.position_for(None)
-    swap = ["swap-pieces"] * (session.settings.allow_swap and session.history.can_swap)
+    position = context.engine.session.live.position_for(None)
+    swap = ["swap-pieces"] * context.engine.can_swap
     return " ".join(["resign", *swap, *map(position.format, position.legal_actions)])
 
 

@@ -57,5 +57,6 @@ def time_left(
     if seconds is None:
         return f"{clocks[side].seconds_left:.0f}"
     left = max(parse_number("the time", seconds, low=-1e9), 0)  # some servers count below 0
-    engine.session.clocks[side] = clocks[side].corrected(left, parse_count("the count", count))
+    corrected = clocks[side].corrected(left, parse_count("the count", count))
+    engine.session.set_clocks(engine.session.clocks | {side: corrected})
     return ""

@@ -17,7 +17,7 @@ def _survey(context: Context, colour: str | None) -> "Survey":
     knowledge = session.solver().knowledge
     from ....engine.solver.hex.survey import Survey  # numba is slow to import
 
-    return Survey(knowledge, session.history.position_for(side))
+    return Survey(knowledge, session.live.position_for(side))
 
 
 def _fill_codes(survey: "Survey") -> dict[int, str]:

@@ -19,7 +19,7 @@ LEFT_OUT = ("gogui-gfx-analyze", "mohex-get-pv", "param_mohex", "param_game", "p
 
 
 def _position(context: Context) -> "Position":
-    return context.engine.session.history.position_for(None)
+    return context.engine.session.live.position_for(None)
 
 
 @command("gogui-analyze_commands", "gogui")

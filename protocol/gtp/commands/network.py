@@ -30,7 +30,7 @@ def nn_load(context: Context, *words: str) -> str:
 def nn_evaluate(context: Context) -> str:
     """The mover's winning chance, and `move p@q` for moves with p ≥ 0.01. q is the opponent's
     chance after the move, so low is good."""
-    position = context.engine.session.history.position_for(None)
+    position = context.engine.session.live.position_for(None)
     game = position.game
     size = game.width if game.width == game.height else game.size_text
     value, pairs = _opinion(context, SMALLEST_LISTED_PRIOR)
@@ -75,7 +75,7 @@ def _opinion(context: Context, smallest_prior: float) -> tuple[float, str]:
 def _moves(context: Context, smallest_prior: float) -> tuple[float, list[tuple[str, float, float]]]:
     """The mover's winning chance, and each move with its prior and its winning chance."""
     session = context.engine.session
-    position = session.history.position_for(None)
+    position = session.live.position_for(None)
     value, priors, action_values = session.raw_evaluation(position)
     legal = set(position.legal_actions)
     return win_rate(value), [

@@ -43,7 +43,7 @@ def param_mohex(context: Context, name: str | None = None, *words: str) -> str:
     def manage_time(is_on: bool) -> None:
         if is_on != bool(session.time_control):
             session.set_time_control(Clock(engine.game_time) if is_on else None)
-        session.max_time_was_set &= not is_on
+        session.set_clocks(session.clocks, keeps_max_time=False if is_on else None)
         context.prepare()
 
     parameters = _viewed(context, mohex_views(engine.node_bytes()))
@@ -63,7 +63,7 @@ def param_game(context: Context, name: str | None = None, value: str | None = No
     engine = context.engine
 
     def set_game_time(seconds: float) -> None:
-        if engine.session.history.position.moves:
+        if engine.session.live.position.moves:
             raise InputError("game_time can be set only before the first move")
         engine.game_time = seconds
         engine.session.set_time_control(Clock(seconds))

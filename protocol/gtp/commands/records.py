@@ -7,7 +7,7 @@ from .table import COLOURS, Context, command, parse_colour, parse_count, parse_p
 @command("loadsgf FILE [N]")
 def loadsgf(context: Context, *words: str) -> None:
     """Start from the file's first game: its set-up, then its moves before number N (in Hex, up
-    to and with it), or all of them."""
+    to and with it), or all of them. `printsgf` gives back all the rest too."""
     last = "".join(words[1:][-1:])
     has_count = last.lstrip("-").isdecimal()
     moves = parse_count("the number of moves", last) if has_count else None

@@ -82,7 +82,7 @@ def _task(context: Context, colour: str | None) -> "tuple[Solver, Position]":
         None if colour is None else parse_colour(context, colour),
         context.engine.session,
     )
-    return session.solver(), session.history.position_for(side)
+    return session.solver(), session.live.position_for(side)
 
 
 @command("dfpn-solve-state [COLOUR]")

@@ -82,7 +82,7 @@ def _parse(context: Context, arguments: tuple[str, ...], as_floats: bool) -> _St
 
 def _excluded(stream: _Stream, key: str, colour: str, moves: str, depth: str) -> set[int]:
     """Only the first move is restricted, whatever the depth."""
-    position = stream.context.engine.session.history.position_for(stream.colour)
+    position = stream.context.engine.session.live.position_for(stream.colour)
     named = {position.game.parse_move(position.state, text) for text in moves.split(",") if text}
     if (
         not parse_count("the depth", depth)
@@ -104,9 +104,9 @@ def _analyse(stream: _Stream) -> None:
 def _play(stream: _Stream) -> str:
     context = stream.context
     engine = context.engine
-    colour = engine.session.history.position_for(stream.colour).to_play
+    colour = engine.session.live.position_for(stream.colour).to_play
     context.stream("")
-    engine.session.last_report = None
+    earlier = engine.session.last_report
     move = engine.generate_move(
         colour,
         context.received_at,
@@ -115,7 +115,7 @@ def _play(stream: _Stream) -> str:
         stream.seconds,
         stream.excluded,
     )
-    if report := engine.session.last_report:
+    if (report := engine.session.last_report) and report is not earlier:
         stream.send(report)
     context.ponder()
     return f"play {move}"

@@ -5,6 +5,7 @@ import { byId, changeDetector, fill, html, markChosen, option } from "./dom.js";
 import { brief, count, counted, percent } from "./format.js";
 import { recall, remember, send } from "./link.js";
 import { analysisMarks, lineMarks } from "./marks.js";
+import { betterMarks, isRetrying } from "./mistakes.js";
 
 const ROWS = 5;
 const overlayButtons = byId("overlays").querySelectorAll("button");
@@ -54,9 +55,9 @@ export function showAnalysePanel(state) {
       line.map(({ move }) => move).join(" "),
     ],
   );
-  showMarks(
-    candidate(pointedAt) ? lineMarks(line) : thoughts ? analysisMarks(thoughts, overlay) : [],
-  );
+  const searched = thoughts ? analysisMarks(thoughts, overlay) : [];
+  const marks = candidate(pointedAt) ? lineMarks(line) : [...searched, ...betterMarks(state)];
+  showMarks(isRetrying() ? [] : marks);
 
   markChosen(overlayButtons, (button) => button.dataset.overlay === overlay);
   if (thoughts) document.querySelector("[data-overlay=q]").disabled = thoughts.moves[0].q == null;

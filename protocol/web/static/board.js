@@ -1,5 +1,6 @@
 // The board: draws what the server sends, and reports which of its legal moves was clicked.
 
+import { lastPointer } from "./clicks.js";
 import { COLOURS, byId, changeDetector, fill, html, svg } from "./dom.js";
 import { send } from "./link.js";
 import { drawMark } from "./marks.js";
@@ -10,7 +11,7 @@ const LARGEST_CELL_PIXELS = 150;
 const SMALLEST_TOUCH_PIXELS = 26; // a smaller cell is tapped twice, to aim and then to play
 const LONGEST_LYING_RHOMBUS = 7;
 
-export const narrowScreen = matchMedia("(max-width: 560px)");
+export const narrowScreen = matchMedia("(max-width: 560px) and (orientation: portrait)");
 const stillScreen = matchMedia("(prefers-reduced-motion: reduce)");
 
 const holder = byId("board");
@@ -18,14 +19,15 @@ const [boardChanged, extrasChanged] = [changeDetector(), changeDetector()];
 const marksLayer = svg("g", { class: "marks" });
 let surface;
 let shownTurn;
-let lastPointer;
+let place;
 
-export function showBoard(view, canMove, canSwap) {
+export function showBoard(view, canMove, canSwap, placer) {
   const { board } = view;
-  const legal = canMove ? board.legal : [];
+  const legal = canMove && !placer ? board.legal : [];
+  place = placer;
   const isText = board.style === "text";
   const isUpright = narrowScreen.matches && board.columns.length > LONGEST_LYING_RHOMBUS;
-  if (boardChanged(board, canMove, isUpright)) {
+  if (boardChanged(board, canMove, isUpright, Boolean(placer))) {
     surface = isText ? null : surfaceOf(board, isUpright);
     fill(holder, isText ? html("pre", { class: "card" }, board.text) : drawing(view, legal));
     if (board.last && view.cursor === shownTurn + 1 && !stillScreen.matches) animateArrival(board);
@@ -72,6 +74,7 @@ function drawing({ board, title, size }, legal) {
     winningLine(board),
     marksLayer,
     legal.filter(({ cell }) => cell).map((move) => target(board, move)),
+    place && board.stones.map((signs, row) => signs.map((_, column) => setUpTarget(row, column))),
   );
   picture.style.maxWidth = `${(width * LARGEST_CELL_PIXELS) / PITCH}px`;
   picture.style.setProperty("--label", `${Math.min(14 + 1.5 * Math.max(...size), 36)}px`);
@@ -141,6 +144,12 @@ function winningLine({ winningLine: cells }) {
   return cells.length > 0 && svg("g", { class: "winning" }, line("casing"), line("core"));
 }
 
+function setUpTarget(row, column) {
+  const area = surface.target([row, column]);
+  area.setAttribute("data-place", [row, column]);
+  return svg("g", { class: "target", click: () => place(row, column) }, area);
+}
+
 function target(board, { move, cell }) {
   const ghost = svg("g", { class: "ghost", transform: at(surface.place(...cell)) });
   const showGhost = () =>
@@ -152,15 +161,15 @@ function target(board, { move, cell }) {
 
   function click() {
     const isSmall = area.getBoundingClientRect().width < SMALLEST_TOUCH_PIXELS;
-    if (lastPointer === "touch" && isSmall && !group.classList.contains("aimed")) {
+    if (lastPointer() === "touch" && isSmall && !group.classList.contains("aimed")) {
       holder.querySelector(".aimed")?.classList.remove("aimed");
       group.classList.add("aimed");
+      group.toggleAttribute("data-repeats", true);
       showGhost();
     } else {
+      group.toggleAttribute("data-repeats", false);
       send("move", { move });
     }
   }
   return group;
 }
-
-holder.addEventListener("pointerdown", (event) => (lastPointer = event.pointerType));

@@ -1,24 +1,27 @@
 // The files that the server offers or this tab has uploaded, and the games of the chosen one.
 
 import { showCurves } from "./curves.js";
-import { byId, fill, html, option, reveal } from "./dom.js";
+import { byId, changeDetector, fill, html, option, reveal } from "./dom.js";
 import { counted } from "./format.js";
 import { recall, remember, request, send } from "./link.js";
-import { hideError, showError } from "./toast.js";
+import { hideToast, showToast } from "./toast.js";
 
-const PAGE = 200;
 const [select, list] = [byId("files"), byId("games")];
 let menu = { files: [] };
 let uploads = recall("uploads", []);
 let chosen = recall("file", null);
 let listed = null; // the file whose games or curves have been asked for
+let listedVersion;
+let isComplete = true;
+let reading = null;
 let games = [];
 let origin = null;
-let isPointing = false;
 let onChange;
 
 const allFiles = () => [...menu.files, ...uploads.map((name) => ({ name, kind: "games" }))];
-const kindOf = (name) => allFiles().find((file) => file.name === name)?.kind;
+const fileOf = (name) => allFiles().find((file) => file.name === name);
+const kindOf = (name) => fileOf(name)?.kind;
+const namesChanged = changeDetector();
 
 export const isShowingRun = () => kindOf(chosen) === "run";
 
@@ -28,6 +31,7 @@ export function watchBrowsing(callback) {
 
 export function offerFiles(newMenu = menu) {
   menu = newMenu;
+  if (!namesChanged(allFiles().map(({ name }) => name))) return;
   const groups = new Map();
   for (const { name, kind } of allFiles()) {
     const cut = kind === "run" ? name.length : name.lastIndexOf("/");
@@ -46,7 +50,8 @@ export function showBrowsePanel(view) {
   origin = view.origin;
   const wanted = kindOf(chosen) ? chosen : allFiles()[0]?.name;
   if (wanted && wanted !== listed) choose(wanted);
-  if (!wanted) note(`SGF, .games, .npy, .psq or MoHex's format, up to ${menu.uploadMegabytes} MB.`);
+  else if (wanted && !reading && fileOf(wanted).version !== listedVersion) read(0);
+  if (!wanted) note(`SGF or any other record file, up to ${menu.uploadMegabytes} MB.`);
   markOpenGame();
 }
 
@@ -64,24 +69,41 @@ async function choose(name) {
   games = [];
   fill(list);
   note("Reading…");
+  await read(0);
+  const first = games.findIndex((game) => !game.error) + 1;
+  if (name === chosen && first && origin?.file !== name) send("open", { file: name, number: first });
+}
+
+/** A run's curves, or a file's games from this one on: a large file comes a part at a time. */
+async function read(start) {
+  const [name, isRun, ticket] = [chosen, isShowingRun(), (reading = {})];
+  if (!start) listedVersion = fileOf(name).version;
   try {
-    const isRun = isShowingRun();
-    const answer = await request(isRun ? "run" : "games", { file: name });
-    if (name !== chosen) return;
+    const answer = await request(isRun ? "run" : "games", { file: name, start });
+    if (reading !== ticket) return;
+    isComplete = isRun || answer.isComplete;
     if (isRun) {
       showCurves(name, answer);
       listFilesOf(name);
     } else {
-      games = answer;
+      const { scrollTop } = list;
+      games = [...games.slice(0, start), ...answer.games];
+      fill(list, [...list.children].slice(0, start), games.slice(start).map(itemsFrom(start)));
+      list.scrollTop = scrollTop;
       note(tally());
-      listMore();
-      if (origin?.file !== name) send("open", { file: name, number: 1 });
     }
   } catch (error) {
-    if (name === chosen) note(error.message);
-    showError(error.message);
+    if (reading !== ticket) return;
+    isComplete = true;
+    note(error.message);
+    if (origin?.file !== name) showToast(error.message);
   }
+  reading = null;
   onChange();
+}
+
+function readMore() {
+  if (!isComplete && !reading) read(games.length);
 }
 
 function listFilesOf(run) {
@@ -99,37 +121,35 @@ function listFilesOf(run) {
 }
 
 function tally() {
-  if (games.length === 1) return "1 game";
+  if (games.length === 1 && isComplete) return "1 game";
   const wins = (colour) => games.filter((game) => game.winner === colour).length;
   const draws = games.filter((game) => game.result && game.winner == null).length;
-  return `${counted(games.length, "game")}: Black won ${wins(0)}, White ${wins(1)}${draws ? `, ${draws} drawn` : ""}`;
+  return `${isComplete ? "" : "The first "}${counted(games.length, "game")}: Black won ${wins(0)}, White ${wins(1)}${draws ? `, ${draws} drawn` : ""}`;
 }
 
-function listMore() {
-  const start = list.children.length;
-  const item = ({ black, white, size, turns, result, winner }, index) =>
-    html(
+function itemsFrom(start) {
+  return ({ black, white, size, turns, result, winner, error }, index) => {
+    const number = start + index + 1;
+    if (error) return html("li", { class: "note error" }, error);
+    const names = black || white ? `${black || "Black"} – ${white || "White"}` : null;
+    return html(
       "li",
       {},
       html(
         "button",
-        { click: () => send("open", { file: chosen, number: start + index + 1 }), title: result },
-        html("small", {}, String(start + index + 1)),
-        html(
-          "span",
-          {},
-          black || white ? `${black || "Black"} – ${white || "White"}` : size.replace("x", "×"),
-        ),
+        { click: () => send("open", { file: chosen, number }), title: result },
+        html("small", {}, String(number)),
+        html("span", {}, names ?? size.replace("x", "×")),
         html("small", {}, counted(turns, "move")),
         html("b", {}, !result ? "" : (["B+", "W+"][winner] ?? "½")),
       ),
     );
-  list.append(...games.slice(start, start + PAGE).map(item));
+  };
 }
 
 function markOpenGame() {
-  const index = origin?.file === chosen ? origin.number - 1 : -1;
-  while (list.children.length <= Math.min(index, games.length - 1)) listMore();
+  const index = origin?.file === chosen && !isShowingRun() ? origin.number - 1 : -1;
+  if (index >= Math.max(games.length - 1, 0)) readMore();
   const [before, item] = [list.querySelector("[aria-current]"), list.children[index]];
   if (before === item) return;
   before?.removeAttribute("aria-current");
@@ -146,23 +166,17 @@ async function upload(file) {
     }
     const answer = await request("upload", { name: file.name }, { method: "POST", body: file });
     remember("uploads", (uploads = [...uploads, answer.file]));
-    hideError();
+    hideToast();
     offerFiles();
     await choose(answer.file);
   } catch (error) {
-    showError(error.message);
+    showToast(error.message);
   }
 }
 
-// After a choice with the mouse, the arrow keys are wanted for the games and not for the files.
-select.addEventListener("pointerdown", () => (isPointing = true));
-select.addEventListener("keydown", () => (isPointing = false));
-select.addEventListener("change", () => {
-  if (isPointing) select.blur();
-  choose(select.value);
-});
+select.addEventListener("change", () => choose(select.value));
 list.addEventListener("scroll", () => {
-  if (list.scrollTop + 3 * list.clientHeight > list.scrollHeight) listMore();
+  if (list.scrollTop + 3 * list.clientHeight > list.scrollHeight) readMore();
 });
 byId("choose-file").addEventListener("click", () => byId("upload").click());
 byId("upload").addEventListener("change", async ({ target }) => {

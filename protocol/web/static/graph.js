@@ -9,9 +9,9 @@ const holder = byId("graph");
 let shown;
 let pointedAt = null;
 
-export function showGraph(view, rates) {
+export function showGraph({ view, rates, mistakes = [] }) {
   byId("graph-card").hidden = !rates;
-  shown = rates && { view, rates: [...rates.slice(0, -1), rates.at(-1) ?? view.finalRate] };
+  shown = rates && { view, mistakes, rates: [...rates.slice(0, -1), rates.at(-1) ?? view.finalRate] };
   draw();
 }
 
@@ -20,7 +20,7 @@ const plotWidth = () => holder.clientWidth - MARGIN.left - MARGIN.right;
 
 function draw() {
   if (!shown || !holder.clientWidth) return;
-  const { view, rates } = shown;
+  const { view, rates, mistakes } = shown;
   const [width, height] = [holder.clientWidth, holder.clientHeight];
   const x = (turn) => MARGIN.left + (plotWidth() * turn) / lastTurn();
   const y = (rate) => MARGIN.top + (height - MARGIN.top - MARGIN.bottom) * (1 - rate);
@@ -49,6 +49,9 @@ function draw() {
       view.fork != null && upright(view.fork, "stage"),
       pointedAt != null && upright(read, "rule"),
       upright(view.cursor, "cursor"),
+      mistakes.map(({ turn }) =>
+        svg("circle", { cx: x(turn), cy: y(rates[turn]), r: 4, class: "mistake" }),
+      ),
       rates[read] != null &&
         svg("circle", { cx: x(read), cy: y(rates[read]), r: 4.5, class: "here" }),
     ),
@@ -60,7 +63,10 @@ function draw() {
 
 function follow(event) {
   const across = (event.clientX - holder.getBoundingClientRect().left - MARGIN.left) / plotWidth();
-  const turn = Math.min(Math.max(Math.round(across * lastTurn()), 0), shown.rates.length - 1);
+  const exact = across * lastTurn();
+  const isNear = ({ turn }) => Math.abs(turn - exact) < Math.min((6 * lastTurn()) / plotWidth(), 1);
+  const nearest = shown.mistakes.find(isNear)?.turn ?? Math.round(exact);
+  const turn = Math.min(Math.max(nearest, 0), shown.rates.length - 1);
   if (event.buttons === 1 && (event.type === "pointerdown" || turn !== pointedAt))
     send("goto", { turn });
   pointedAt = turn;

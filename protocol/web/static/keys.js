@@ -2,6 +2,7 @@
 
 import { openNeighbour } from "./browse-panel.js";
 import { byId } from "./dom.js";
+import { send } from "./link.js";
 import { STEPS } from "./moves.js";
 
 const press = (id) => () => byId(id).hidden || byId(id).click();
@@ -14,15 +15,21 @@ const EVERYWHERE = {
 };
 const BY_MODE = {
   play: { u: press("undo"), h: press("hint"), " ": press("pause") },
-  analyse: { " ": press("toggle-analysis"), Escape: press("leave-variation") },
+  analyse: {
+    " ": press("toggle-analysis"),
+    Escape: press("leave-variation"),
+    Delete: press("delete"),
+    ArrowUp: () => send("aside", { by: -1 }),
+    ArrowDown: () => send("aside", { by: 1 }),
+  },
   browse: { ArrowUp: () => openNeighbour(-1), ArrowDown: () => openNeighbour(1) },
 };
 
 /** Whether the focused control has a use of its own for this key. */
 function isTaken({ target, key }) {
-  if (target.closest("dialog, input")) return true;
+  if (target.closest("dialog, input, textarea:read-write")) return true;
   if (target.closest("select")) return !["ArrowLeft", "ArrowRight"].includes(key);
-  return key === " " && target.matches("button");
+  return key === " " && target.matches("button, summary");
 }
 
 addEventListener("keydown", (event) => {
@@ -31,9 +38,3 @@ addEventListener("keydown", (event) => {
   event.preventDefault();
   action();
 });
-
-// A button that was clicked lets go of the focus, or the space bar would click it again.
-addEventListener(
-  "click",
-  (event) => event.detail && event.target.closest("main button, nav button")?.blur(),
-);

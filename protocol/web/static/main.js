@@ -4,23 +4,30 @@ import { showAnalysePanel } from "./analyse-panel.js";
 import { narrowScreen, showBoard, showMarks } from "./board.js";
 import { isShowingRun, offerFiles, showBrowsePanel, watchBrowsing } from "./browse-panel.js";
 import { byId, markChosen } from "./dom.js";
+import { sentence } from "./format.js";
+import { placerFor, showEditing, watchEditing } from "./editing.js";
 import { showGraph } from "./graph.js";
 import "./keys.js";
 import { connect, request, send } from "./link.js";
 import { hintMarks, recordedMarks } from "./marks.js";
-import { download, showMoves } from "./moves.js";
+import { showMistakes, watchMistakes } from "./mistakes.js";
+import { markMistakes, showMoves } from "./moves.js";
 import { answerSetup, openSetup } from "./new-game.js";
 import { showPlayPanel } from "./play-panel.js";
 import { showPlayers } from "./players.js";
 import { showRecorded } from "./recorded.js";
-import { showError } from "./toast.js";
+import { download, openAddress, showLink } from "./sharing.js";
+import { showToast } from "./toast.js";
+import { showTree } from "./tree.js";
 
+const REFRESH_MILLISECONDS = 3000;
 const modeButtons = document.querySelectorAll("nav button");
 const state = {
   menu: null,
   view: null,
   thoughts: null,
   rates: null,
+  mistakes: [],
   isPreparing: false,
   isDone: false,
 };
@@ -29,19 +36,24 @@ const RECEIVERS = {
   view(view) {
     const subject = (of) => of?.analysis && [of.board.digest, of.analysis.network].join();
     if (subject(view) !== subject(state.view)) state.thoughts = null;
-    Object.assign(state, { view, rates: view.rates, isDone: false });
+    state.isDone &&= Boolean(state.thoughts && view.analysis.isOn);
+    Object.assign(state, { view, rates: view.rates, mistakes: view.mistakes });
+    showLink(view);
     render();
   },
-  analysis({ thoughts = state.thoughts, rates, isDone }) {
-    Object.assign(state, { thoughts, rates, isDone });
+  analysis({ thoughts = state.thoughts, rates, mistakes, isDone }) {
+    Object.assign(state, { thoughts, rates, mistakes, isDone });
     showAnalysis();
   },
   preparing({ isPreparing }) {
     state.isPreparing = isPreparing;
     render();
   },
-  started: () => answerSetup(),
-  error: ({ text }) => answerSetup(text) || showError(text),
+  loaded: answerSetup,
+  error: ({ text }) => showToast(text),
+  confirm({ text, request }) {
+    if (confirm(`${sentence(text)}. Discard them?`)) send(request.do, { ...request, discards: true });
+  },
   download,
 };
 
@@ -58,10 +70,14 @@ function render() {
 
   const canMove =
     mode === "analyse" || Boolean(play?.awaitsPerson && view.cursor === view.turns.length);
-  showBoard(view, canMove, canMove && Boolean(play?.canSwap));
+  showBoard(view, canMove, canMove && (play ?? view.analysis).canSwap, placerFor(view));
+  byId("study").hidden = !view.origin || isShowingRun();
   showPlayers(view, state.isPreparing);
   showRecorded(view);
-  showGraph(view, state.rates);
+  showMoves(view);
+  showEditing(view);
+  showTree(view);
+  showFindings();
   if (mode === "analyse") {
     showAnalysis();
   } else if (play) {
@@ -70,7 +86,6 @@ function render() {
   } else {
     showMarks(view.recorded ? recordedMarks(view.recorded) : []);
   }
-  showMoves(view, canMove);
 }
 
 function showAnalysis() {
@@ -80,7 +95,13 @@ function showAnalysis() {
     view.analysis.network,
   ];
   showAnalysePanel({ ...state, networks });
-  showGraph(view, state.rates);
+  showFindings();
+}
+
+function showFindings() {
+  showGraph(state);
+  showMistakes(state);
+  markMistakes(state.mistakes);
 }
 
 /** Asked again now and then, since a run that is going on gains checkpoints and games. */
@@ -89,7 +110,7 @@ async function refreshMenu() {
     offerFiles((state.menu = await request("menu")));
     render();
   } catch (error) {
-    showError(error.message);
+    showToast(error.message);
   }
 }
 
@@ -104,12 +125,19 @@ byId("new-game").addEventListener("click", async () => {
   if (state.view && state.menu) openSetup(state.menu, state.view.setup);
 });
 narrowScreen.addEventListener("change", render);
-watchBrowsing(render);
+for (const watch of [watchBrowsing, watchEditing, watchMistakes]) watch(render);
+for (const id of ["review", "study"]) byId(id).addEventListener("click", () => send("study"));
+(async function followFiles() {
+  if (state.view?.mode === "browse" && !document.hidden && byId("offline").hidden)
+    await refreshMenu();
+  setTimeout(followFiles, REFRESH_MILLISECONDS);
+})();
 connect(
   (message) => RECEIVERS[message.type](message),
   (isUp) => {
     byId("offline").hidden = isUp;
     state.isPreparing = false;
+    if (isUp) openAddress();
     if (isUp) refreshMenu();
   },
 );

@@ -14,8 +14,8 @@ export const STEPS = {
   last: () => send("goto", { turn: Number.MAX_SAFE_INTEGER }),
 };
 
-export function showMoves(view, canMove) {
-  const { turns, cursor, fork, board, origin } = view;
+export function showMoves(view) {
+  const { turns, cursor, fork, board } = view;
   if (turnsChanged(turns, fork, board.style)) {
     const item = ({ move, colour }, index) =>
       html(
@@ -25,7 +25,7 @@ export function showMoves(view, canMove) {
           "button",
           { tabindex: -1, click: () => send("goto", { turn: index + 1 }) },
           html("small", {}, String(index + 1)),
-          chip(board.style, colour),
+          colour != null && chip(board.style, colour),
           html("span", {}, move),
         ),
       );
@@ -43,26 +43,18 @@ export function showMoves(view, canMove) {
   }
   const komi = view.komi == null ? "" : `, komi ${view.komi}`;
   byId("game-title").textContent = `${view.title} ${view.size.join("×")}${komi}`;
-  byId("comment").textContent = origin?.comment ?? "";
-  byId("comment").hidden = !origin?.comment;
-  byId("leave-variation").hidden = fork == null;
-  byId("typed-move").hidden = view.mode === "browse" || (!canMove && !view.play?.canResign);
+  for (const [id, text] of [["facts", view.facts], ["swap-note", view.swapNote]])
+    Object.assign(byId(id), { textContent: text, hidden: !text });
+  byId("rules").hidden = !view.rules;
+  byId("rules-text").textContent = view.rules;
+  byId("swap-rules").hidden = view.komi != null;
 }
 
-export function download({ name, text }) {
-  const href = URL.createObjectURL(new Blob([text], { type: "application/x-go-sgf" }));
-  html("a", { href, download: name }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+export function markMistakes(mistakes = []) {
+  const turns = new Set(mistakes.map(({ turn }) => turn));
+  [...list.children].forEach((item, index) => item.classList.toggle("mistake", turns.has(index + 1)));
 }
 
 for (const button of byId("stepper").querySelectorAll("button")) {
   button.addEventListener("click", STEPS[button.dataset.step]);
 }
-byId("download").addEventListener("click", () => send("download"));
-byId("leave-variation").addEventListener("click", () => send("leave variation"));
-byId("typed-move").addEventListener("submit", (event) => {
-  event.preventDefault();
-  const move = event.target.elements.move.value.trim();
-  if (move) send("move", { move });
-  event.target.reset();
-});

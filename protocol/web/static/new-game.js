@@ -12,13 +12,14 @@ const dialog = byId("setup");
 const form = dialog.querySelector("form");
 const fields = form.elements;
 let games = [];
-let isWaiting = false;
+let asked = null;
 
 const numbers = (low, high) => Array.from({ length: high - low + 1 }, (_, index) => low + index);
 const chosenGame = () => games.find(({ name }) => name === fields.game.value);
 
 export function openSetup(menu, setup) {
   games = menu.games;
+  waitFor(null);
   fill(byId("game-choices"), games.map(gameChoice));
   fill(byId("seats"), SIDES.map(seat));
   fields.game.value = setup.game;
@@ -37,13 +38,19 @@ export function openSetup(menu, setup) {
   if (!dialog.open) dialog.showModal();
 }
 
-/** The dialog stays open until the server has taken the game, or said why not. */
-export function answerSetup(error) {
-  if (!isWaiting) return false;
-  isWaiting = false;
+/** The dialog stays open while the server loads the game, and nothing is replaced before that. */
+export function answerSetup({ setup, error }) {
+  if (!dialog.open || JSON.stringify(setup) !== JSON.stringify(asked)) return;
   Object.assign(byId("setup-error"), { textContent: sentence(error ?? ""), hidden: !error });
-  if (!error) dialog.close();
-  return true;
+  waitFor(null);
+  if (error) return;
+  dialog.close();
+  send("new", { setup });
+}
+
+function waitFor(setup) {
+  asked = setup;
+  byId("start").classList.toggle("busy", Boolean(setup));
 }
 
 function gameChoice({ name, title, style }) {
@@ -136,7 +143,7 @@ form.addEventListener("submit", (event) => {
     height = fields.height.value,
     ...choices
   } = Object.fromEntries(new FormData(form));
-  isWaiting = true;
-  send("new", { setup: { ...choices, size: `${width}x${height}`, swap: fields.swap.checked } });
+  waitFor({ ...choices, size: `${width}x${height}`, swap: fields.swap.checked });
+  send("load", { setup: asked });
 });
 byId("cancel-setup").addEventListener("click", () => dialog.close());

@@ -12,7 +12,7 @@ export function showPlayPanel(view) {
     hint: [play.hasPerson && !result, play.awaitsPerson && !play.wantsHint],
     pause: [!result && (!play.hasPerson || play.isPaused), true],
     resign: [play.canResign, true],
-    review: [result, true],
+    review: [result || !view.isAnalysed, true],
     again: [result, true],
   };
   for (const [id, [isShown, isEnabled]] of Object.entries(states)) {
@@ -24,5 +24,4 @@ export function showPlayPanel(view) {
 for (const command of ["undo", "hint", "resign"])
   byId(command).addEventListener("click", () => send(command));
 byId("pause").addEventListener("click", () => send("pause", { isPaused: !shown.play.isPaused }));
-byId("review").addEventListener("click", () => send("mode", { mode: "analyse" }));
 byId("again").addEventListener("click", () => send("new", { setup: shown.setup }));

@@ -40,5 +40,5 @@ function statusOf({ play, board, players, cursor, turns, fork }, isPreparing) {
   const prompt = players[1 - board.toPlay].isEngine ? "Your move" : toMove;
   const last = turns.at(-1);
   if (play.canSwap) return [`${prompt}, or swap to take the first stone`];
-  return [last && last.isOffBoard ? `${COLOURS[last.colour]}: ${last.move}. ${prompt}` : prompt];
+  return [last?.isOffBoard ? `${COLOURS[last.colour]}: ${last.move}. ${prompt}` : prompt];
 }

@@ -1,4 +1,4 @@
-// Errors, shown for a while at the foot of the page.
+// Errors and notices, shown for a while at the foot of the page.
 
 import { byId } from "./dom.js";
 import { sentence } from "./format.js";
@@ -7,15 +7,15 @@ const MILLISECONDS = 8000;
 const toast = byId("toast");
 let timer;
 
-export function showError(text) {
+export function showToast(text) {
   toast.textContent = sentence(text);
   toast.hidden = false;
   clearTimeout(timer);
-  timer = setTimeout(hideError, MILLISECONDS);
+  timer = setTimeout(hideToast, MILLISECONDS);
 }
 
-export function hideError() {
+export function hideToast() {
   toast.hidden = true;
 }
 
-toast.addEventListener("click", hideError);
+toast.addEventListener("click", hideToast);

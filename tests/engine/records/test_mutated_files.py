@@ -17,7 +17,7 @@ from support.mutations import (
 
 from plyzero.engine.errors import InputError
 from plyzero.engine.games import Gomoku, make_game
-from plyzero.engine.play.line import Line
+from plyzero.engine.play.live_game import LiveGame
 from plyzero.engine.records import sgf
 from plyzero.engine.records.fen import position_from_fen
 from plyzero.engine.records.formats import read_records, write_records
@@ -45,9 +45,9 @@ def check(path):
     with accepted_or_refused(naming=str(path.parent)):
         records = read_records(path)
     for record in records:
-        line = Line.of_record(record)
+        line = LiveGame.of_record(record)
         (again,) = sgf.loads(sgf.dumps(record))
-        assert Line.of_record(again).words() == line.words()
+        assert LiveGame.of_record(again).words() == line.words()
 
 
 @pytest.mark.parametrize("name", TEXTS)

@@ -6,17 +6,21 @@ import pytest
 from support import ROOT, SMALL_BOARD, wait_until
 
 from plyzero.engine.errors import InputError
+from plyzero.engine.games import Hex
+from plyzero.engine.position import Position
 from plyzero.protocol.gtp.client import GtpPlayer
 from plyzero.selfplay.match.fixtures import openings_for, round_robin
 from plyzero.selfplay.match.players import RandomPlayer
 from plyzero.selfplay.match.referee import play_games
 
 
-def records_against(fault, setup=()):
+def records_against(fault, setup=(), board=SMALL_BOARD, openings=None, swap_rule=False):
     command = [sys.executable, str(ROOT / "tests/support/fake_program.py"), fault]
     program = GtpPlayer(command, setup, timeout=2 if fault == "hang" else 60)
     players = {"program": program, "random": RandomPlayer()}
-    fixtures = round_robin(list(players), openings_for(SMALL_BOARD, [], 0), pairs=1)
+    fixtures = round_robin(
+        list(players), openings or openings_for(board, [], 0), 1, swap_rule=swap_rule
+    )
     try:
         return [game.record for game in play_games(players, lambda: next(fixtures, None))]
     finally:
@@ -47,6 +51,20 @@ def test_a_crash_that_leaves_a_child_is_reported_and_the_child_is_killed(fault):
     assert reason.endswith("exited during `genmove b`")
     with contextlib.suppress(psutil.NoSuchProcess):
         wait_until(lambda: psutil.Process(int(child)).status() == psutil.STATUS_ZOMBIE, 10)
+
+
+@pytest.mark.parametrize(
+    ("board", "swap", "black"), [(SMALL_BOARD, "pieces", "random"), (Hex(3, 2), "sides", "program")]
+)
+def test_a_program_swaps_once_and_plays_on(board, swap, black):
+    openings = iter([Position.start(board).play_text("b1")])
+    record = records_against("", board=board, openings=openings, swap_rule=True)[1]
+    assert (record.swap, record.black, record.ending) == (swap, black, "rules")
+
+
+def test_a_swap_without_the_rule_forfeits():
+    openings = iter([Position.start(SMALL_BOARD).play_text("b1")])
+    assert "without the swap rule" in records_against("swap", openings=openings)[1].comment
 
 
 def test_resigning_loses():

@@ -70,8 +70,8 @@ def test_it_resigns_a_hopeless_game_but_not_a_young_one(ask):
 
 def test_loadsgf_stops_before_the_move_and_takes_the_files_komi(ask, tmp_path):
     (path := tmp_path / "game.sgf").write_text("(;SZ[9]KM[3]AB[aa][bb];W[cc];W[dd];B[ee])")
-    text = ask(f"loadsgf {path} 2", "printsgf")
-    assert "W[cc]" in text and "[dd]" not in text and "KM[3]" in text
+    assert ask(f"loadsgf {path} 2", "printsgf").replace("\n", "") == path.read_text()
+    assert ask("showboard").count("O") == 1
     assert "toplay:white" in ask("nn_evaluate")
 
 

@@ -88,6 +88,19 @@ def test_the_next_colour_shows_what_a_swap_meant(ask, tmp_path, colour, first):
     assert stones(ask("undo", "undo", "showboard")) == {"c2": "B"}
 
 
+def test_a_pass_gives_the_turn_away_and_takes_one_undo(ask):
+    assert "toplay:black" in ask("play b c2", "play w pass", "nn_evaluate")
+    assert stones(ask("undo", "showboard")) == {"c2": "B"}
+
+
+@pytest.mark.parametrize("count", ["", "1"])
+def test_a_loaded_file_is_printed_with_every_node_and_property(ask, tmp_path, count):
+    text = "(;GM[11]SZ[4]BR[3d]RE[B+T]XX[?];B[a1]C[hm](;W[b2];AB[c3];W[resign])(;W[d4]TR[a1]))"
+    (path := tmp_path / "notes.sgf").write_text(text)
+    assert len(stones(ask(f"loadsgf {path} {count}", "showboard"))) == (1 if count else 3)
+    assert ask("printsgf").replace("\n", "") == text
+
+
 def test_only_a_good_first_move_of_the_opponent_is_swapped(ask, server):
     assert ask("param_game allow_swap 1", "play b a1", "genmove w") != "swap-pieces"
     assert not server.execute(parse_request("play b swap-pieces"))[0]

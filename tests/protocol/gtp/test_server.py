@@ -106,7 +106,7 @@ def test_self_play_appends_different_games(ask, tmp_path):
     [
         ("play w b2", r"illegal move: white b2 \(occupied\)"),
         ("play w e1", "illegal move: e1 is not a cell of the 4x4 board"),
-        ("play w pass", "illegal move"),
+        ("play w swap", "illegal move"),
         ("play green a1", "must be color"),
         ("play b", "usage: play COLOUR MOVE"),
         ("genmove", "usage: genmove COLOUR"),

@@ -1,10 +1,12 @@
 import asyncio
 import contextlib
 import queue
+import shutil
 import threading
 
 import numpy as np
 import pytest
+from playwright.sync_api import expect, sync_playwright
 from support import tiny_model
 
 from plyzero.engine.games import Hex
@@ -18,6 +20,15 @@ from plyzero.protocol.web.server import Site
 from plyzero.selfplay.loop.folder import RunFolder
 
 BOARD = Hex(7, 7)
+PATIENCE_MILLISECONDS = 300_000
+QUIET_FLAGS = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
 
 
 def searched_game():
@@ -78,3 +89,40 @@ def address(menu, library):
     yield address
     loop.call_soon_threadsafe(task.cancel)
     thread.join(300)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    path = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not path:
+        pytest.skip("needs chromium")
+    expect.set_options(timeout=PATIENCE_MILLISECONDS)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=QUIET_FLAGS)
+
+
+@pytest.fixture
+def open_page(browser, address):
+    """Opens tabs. A script's error, or a request to anywhere else, fails the test."""
+    faults, contexts = [], {}
+
+    def open_page(**device):
+        if (key := str(device)) not in contexts:
+            contexts[key] = browser.new_context(reduced_motion="reduce", **device)
+        page = contexts[key].new_page()
+        page.set_default_timeout(PATIENCE_MILLISECONDS)
+        page.on("pageerror", faults.append)
+        page.on("request", lambda sent: address in sent.url or faults.append(sent.url))
+        page.goto(address)
+        expect(page.locator("#status")).to_have_text("Your move")
+        return page
+
+    yield open_page
+    for context in contexts.values():
+        context.close()
+    assert not faults
+
+
+@pytest.fixture
+def page(open_page):
+    return open_page()

@@ -1,98 +1,17 @@
 """The page, in Chromium."""
 
 import re
-import shutil
 import threading
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 from support import wait_until
+from support.page import downloaded, listed_moves, pause, play, start, switch_to, upload
 from support.toy_games import Noughts
 
 from plyzero.engine.games import GAMES
-from plyzero.engine.records.formats import read_records
 
-PATIENCE_MILLISECONDS = 300_000
-QUIET_FLAGS = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-]
 MARKUP = "<img src=x onerror=\"document.title='run'\"><b>Eve</b>"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    path = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not path:
-        pytest.skip("needs chromium")
-    expect.set_options(timeout=PATIENCE_MILLISECONDS)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=QUIET_FLAGS)
-
-
-@pytest.fixture
-def open_page(browser, address):
-    """Opens tabs. A script's error, or a request to anywhere else, fails the test."""
-    faults, contexts = [], {}
-
-    def open_page(**device):
-        if (key := str(device)) not in contexts:
-            contexts[key] = browser.new_context(reduced_motion="reduce", **device)
-        page = contexts[key].new_page()
-        page.set_default_timeout(PATIENCE_MILLISECONDS)
-        page.on("pageerror", faults.append)
-        page.on("request", lambda sent: address in sent.url or faults.append(sent.url))
-        page.goto(address)
-        expect(page.locator("#status")).to_have_text("Your move")
-        return page
-
-    yield open_page
-    for context in contexts.values():
-        context.close()
-    assert not faults
-
-
-@pytest.fixture
-def page(open_page):
-    return open_page()
-
-
-def start(page, game="hex", swap=False, **menus):
-    page.click("#new-game")
-    page.check(f"input[value='{game}']")
-    for name, value in ({"white": "person"} | menus).items():
-        page.select_option(f"select[name={name}]", value)
-    if swap:
-        page.check("[name=swap]")
-    page.click("dialog button.primary")
-    expect(page.locator("dialog")).to_be_hidden()
-
-
-def play(page, moves):
-    for move in moves.split():
-        turn = int(page.inner_text("#counter").split()[0])
-        page.click(f"[data-move='{move}']")
-        expect(page.locator("#counter")).to_have_text(re.compile(f"^{turn + 1} /"))
-
-
-def listed_moves(page):
-    return page.locator("#moves span")
-
-
-def switch_to(page, mode):
-    page.click(f"nav [data-mode={mode}]")
-    expect(page.locator("body")).to_have_attribute("data-mode", mode)
-
-
-def downloaded(page, tmp_path):
-    with page.expect_download() as download:
-        page.click("#download")
-    download.value.save_as(path := tmp_path / download.value.suggested_filename)
-    return read_records(path)[0]
 
 
 def test_a_whole_game_against_the_engine_by_clicking(page, tmp_path):
@@ -127,6 +46,7 @@ def test_hint_undo_resign_and_a_typed_move(page):
     expect(page.locator("#counter")).to_have_text("2 / 2")
     page.click("#resign")
     expect(page.locator("#status")).to_have_text("White wins by resignation")
+    pause(page)
     page.click("#undo")
     expect(page.locator("#status")).to_have_text("Your move")
     page.keyboard.press("u")
@@ -139,6 +59,7 @@ def test_two_engines_play_and_pause(page):
     page.click("#pause")
     expect(page.locator("#status")).to_have_text("Paused")
     turns = listed_moves(page).count()
+    pause(page)
     page.click("#pause")
     expect(listed_moves(page).nth(turns)).to_be_attached()
 
@@ -238,17 +159,13 @@ def test_a_run_shows_its_curves_its_searches_and_its_checkpoints(page):
 
 
 def test_names_and_comments_from_a_file_stay_text(page, tmp_path):
-    def upload(name, text):
-        file = {"name": name, "mimeType": "text/plain", "buffer": text.encode()}
-        page.set_input_files("#upload", file)
-
     switch_to(page, "browse")
-    upload("<i>bad.sgf", "(;GM[11]SZ[7];B[<u>])")
+    upload(page, "<i>bad.sgf", "(;GM[11]SZ[7];B[<u>])")
     expect(page.locator("#toast")).to_contain_text("<u> is not a cell")
-    upload("<i>names.sgf", f"(;GM[11]SZ[7]PB[{MARKUP}]PW[&amp;]GC[<script>1</script>];B[a1])")
+    upload(page, "<i>names.sgf", f"(;GM[11]SZ[7]PB[{MARKUP}]PW[&amp;]GC[<script>1</script>];B[a1])")
     expect(page.locator(".player b")).to_have_text([MARKUP, "&amp;"])
     expect(page.locator("#games span")).to_contain_text(MARKUP)
-    expect(page.locator("#comment")).to_have_text("<script>1</script>")
+    expect(page.locator("#facts")).to_have_text("<script>1</script>")
     expect(page.locator("#files option:checked")).to_have_text("<i>names.sgf")
     expect(page.locator("body :is(img[src=x], script, i, u, b b)")).to_have_count(0)
     assert page.title() == "plyzero" and downloaded(page, tmp_path).black == MARKUP
@@ -267,6 +184,8 @@ def test_each_board_is_played_by_touch_on_a_phone(open_page, game, menus, moves,
     page = open_page(viewport={"width": 360, "height": 720}, has_touch=True)
     start(page, game, **menus)
     for turn, move in enumerate(moves.split(), 1):
+        if move == "pass":
+            pause(page)
         page.tap(f"[data-move='{move}']")
         expect(listed_moves(page)).to_have_count(turn)
     expect(page.locator("#status")).to_have_text(result)

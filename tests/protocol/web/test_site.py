@@ -56,7 +56,7 @@ def test_other_sites_are_refused(ask, address):
         ("192.0.2.7:80", "127.0.0.1", False),
         ("192.0.2.7:80", "0.0.0.0", True),
         ("elsewhere.invalid", "0.0.0.0", False),
-        ("state.invalid:80", "state.invalid", True),
+        ("study.invalid:80", "study.invalid", True),
     ],
 )
 def test_which_hosts_pass(header, listening_on, passes):
@@ -79,7 +79,7 @@ def test_uploads_have_a_limit_and_errors_name_the_file(ask):
     status, text = ask("/api/upload?name=cut.sgf", "(;GM[11]SZ[7];B[a1];W[a1])")
     assert status == 400 and json.loads(text)["error"].startswith("cut.sgf, game 1: move 2")
     name = json.loads(ask("/api/upload?name=fine.sgf", GAME)[1])["file"]
-    assert json.loads(ask(f"/api/games?file={quote(name)}")[1])[0]["turns"] == 1
+    assert json.loads(ask(f"/api/games?file={quote(name)}")[1])["games"][0]["turns"] == 1
     assert "fine.sgf" not in ask("/api/menu")[1]
 
 
@@ -94,9 +94,9 @@ def test_a_folder_lists_its_records_but_no_links_that_leave_it(tmp_path, shelf):
     library = Library([tmp_path / "a/games", tmp_path / "b/games"])
     names = ["games/*.sgf", "games/9.sgf", "games/10.sgf", "games (2)/bad.sgf"]
     assert list(library.entries) == names
-    assert len(library.records("games/*.sgf")) == 2
+    assert len(library.collection("games/*.sgf").part(0)[0]) == 2
     with pytest.raises(InputError, match=r"^games \(2\)/bad.sgf, game 1"):
-        library.records("games (2)/bad.sgf")
+        library.collection("games (2)/bad.sgf")
 
 
 def test_curves_skip_damaged_rows(tmp_path):

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from support.mutations import mutated_json
 
 from plyzero.engine.errors import InputError
+from plyzero.engine.records import sgf
 from plyzero.protocol.web.tab_state import TabState
 from plyzero.protocol.web.tab_view import tab_view
 from plyzero.protocol.web.work import Analyse, Choose, WinRates
@@ -26,12 +27,20 @@ def play(state, moves):
     """Whoever is to move makes each."""
     for word in moves.split():
         if isinstance(work := state.work(), Choose):
-            last = work.line.last.state
+            last = work.position.state
             state.match.take(
-                work, word if word == "swap" else work.line.game.parse_move(last, word)
+                work, word if word == "swap" else work.position.game.parse_move(last, word)
             )
         else:
             obey(state, "move", move=word)
+
+
+def listed(state):
+    return [turn["move"] for turn in view_of(state)["turns"]]
+
+
+def saved_game(state):
+    return next(sgf.loads(state.study.live.sgf_text()))
 
 
 def view_of(state):
@@ -66,7 +75,7 @@ def test_a_person_cannot_move_for_the_engine_but_can_undo_while_it_thinks(state)
     with pytest.raises(InputError, match="engine's turn"):
         obey(state, "move", move="c5")
     obey(state, "undo")
-    assert not state.sheet.line.turns and not isinstance(state.work(), Choose)
+    assert not state.match.live.turns and not isinstance(state.work(), Choose)
 
 
 def test_looking_back_does_not_disturb_the_engine(state):
@@ -75,7 +84,7 @@ def test_looking_back_does_not_disturb_the_engine(state):
     obey(state, "goto", turn=1)
     assert state.work() == thinking
     play(state, "a1")
-    assert (state.sheet.cursor, len(state.sheet.line.turns)) == (1, 4)
+    assert (view_of(state)["cursor"], len(state.match.live.turns)) == (1, 4)
 
 
 def test_a_swap_on_an_oblong_board_trades_the_players(state):
@@ -85,10 +94,10 @@ def test_a_swap_on_an_oblong_board_trades_the_players(state):
     assert [player["name"] for player in view["players"]] == ["Level 7", "You"]
     assert view["play"]["awaitsPerson"] and view["board"]["stones"][0][0] == 1
     play(state, "b1 a2")
-    assert (state.record().white, state.record().black_value) == ("human", 1)
+    assert (saved_game(state).white, saved_game(state).black_value) == ("human", 1)
     for remaining in (["a1", "swap"], []):
         obey(state, "undo")
-        assert state.sheet.line.words() == remaining
+        assert listed(state) == remaining
 
 
 def test_analysis_pauses_the_game_and_leaves_it_as_it_was(state):
@@ -96,10 +105,10 @@ def test_analysis_pauses_the_game_and_leaves_it_as_it_was(state):
     obey(state, "mode", mode="analyse")
     obey(state, "goto", turn=0)
     play(state, "d4 a1 b2")
-    assert isinstance(state.work(), Analyse) and state.sheet.fork == 1
-    assert len(state.record().moves) == 3
+    assert isinstance(state.work(), Analyse) and view_of(state)["fork"] == 1
+    assert len(saved_game(state).moves) == 3
     obey(state, "mode", mode="play")
-    assert state.sheet.line.words() == ["d4", "c5", "e3"] and isinstance(state.work(), Choose)
+    assert listed(state) == ["d4", "c5", "e3"] and isinstance(state.work(), Choose)
 
 
 def test_the_saved_commands_rebuild_the_state(state, menu, library):

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..engine.analysis.territory import judge_territory
-from ..engine.games import COLOUR_NAMES
-from ..engine.games.interface import Cell
-from ..engine.position import Position
-from ..engine.records.record import Ending, GameRecord
-from ..engine.search.evaluators import Evaluator
+from ..analysis.territory import judge_territory
+from ..games import COLOUR_NAMES
+from ..games.interface import Cell
+from ..position import Position
+from ..records.record import Ending, GameRecord
+from ..search.evaluators import Evaluator
 
 MANNERS: dict[Ending, str] = {
     "resignation": " by resignation",

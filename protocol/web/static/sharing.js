@@ -1,0 +1,49 @@
+// Games that come and go as text: a saved file, a paste, a link, and this page's own address.
+
+import { byId, html } from "./dom.js";
+import { recall, remember, send } from "./link.js";
+import { showToast } from "./toast.js";
+
+let link;
+
+export function download({ name, text }) {
+  const href = URL.createObjectURL(new Blob([text], { type: "application/x-go-sgf" }));
+  html("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
+/** The address ends like the link, so that it can be bookmarked. */
+export function showLink(view) {
+  link = view.link;
+  byId("copy-link").hidden = !link;
+  const hash = link && view.mode === "analyse" ? new URL(link).hash : "";
+  remember("hash", hash);
+  if (hash !== location.hash) history.replaceState(null, "", hash || location.pathname);
+}
+
+/** Unless it is the one that this tab wrote itself, whose game is restored with all its notes. */
+export function openAddress() {
+  if (location.hash && location.hash !== recall("hash", "")) send("paste", { text: location.href });
+}
+
+byId("download").addEventListener("click", () => send("download"));
+byId("copy-link").addEventListener("click", async () => {
+  try {
+    await navigator.clipboard.writeText(link);
+    showToast("The HexWorld link is copied");
+  } catch {
+    prompt("The HexWorld link:", link); // a page without HTTPS has no clipboard on a phone
+  }
+});
+byId("typed-move").addEventListener("submit", (event) => {
+  event.preventDefault();
+  const text = event.target.elements.move.value.trim();
+  if (/[\s#(]|\d[a-z]/i.test(text)) send("paste", { text });
+  else if (text) send("move", { move: text });
+  event.target.reset();
+});
+addEventListener("paste", (event) => {
+  const text = event.clipboardData.getData("text").trim();
+  if (text && !event.target.closest("dialog, input, textarea")) send("paste", { text });
+});
+addEventListener("hashchange", openAddress);
