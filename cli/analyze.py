@@ -10,13 +10,15 @@ from typing import Any
 
 import click
 
-from ..engine.errors import InputError, printable
+from ..engine.errors import InputError, describe, printable
 from ..engine.games import Game
 from ..engine.play.live_game import LiveGame
-from ..engine.records.formats import read_files
+from ..engine.records.formats import files_in, games_in, is_typed_game
 from ..engine.records.record import GameRecord
+from ..engine.records.stone_lists import Assumed
 from ..engine.support.declarations import Declaration
-from ..engine.support.files import check_writable, write_atomically
+from ..engine.support.files import write_atomically
+from ..engine.support.outputs import check_output
 from ..models.catalogue import load_evaluator
 from ..selfplay.review import Finding, Review, Reviewer
 from ..selfplay.review_reports import annotated_sgf, figures_of, win_rate_picture
@@ -82,15 +84,17 @@ def analyze(
     """Search every position of the games in FILES, and list the largest mistakes.
 
     For each NAME it writes NAME.review.sgf, with win rates and better moves as variations, and
-    NAME.review.png, a plot of the win rate.
+    NAME.review.png, a plot of the win rate. A HexWorld link or a list of moves may stand for a
+    file.
     """
     jobs = list(_jobs(files, game, boardsize, chosen, out))
     lines = [line for job in jobs for _, line in job.games.values()]
     boards = dict.fromkeys(line.game for line in lines)
     evaluators = {board: load_evaluator(model, board) for board in boards}
     out.mkdir(parents=True, exist_ok=True)
+    inputs = [file for file in files_in(files) if not is_typed_game(file)]
     for path in (path for job in jobs for path in (job.sgf, *job.pictures)):
-        check_writable(path)
+        check_output(path, "picture" if path.suffix == ".png" else "text", inputs=inputs)
         if path.exists() and not force:
             raise InputError(f"{path} exists; give --force to replace it, or another --out")
 
@@ -114,23 +118,33 @@ def _jobs(
 ) -> Iterator[_Job]:
     first, last = _bounds(chosen) if chosen else (1, None)
     taken: set[str] = set()
+    skipped: list[InputError] = []
     for file in files:
-        records = read_files([file], game, size)
-        if first > len(records):
-            raise InputError(f"{file} has no game {first}: it holds {len(records)}")
+        read = [each for part in files_in([file]) for each in games_in(part, Assumed(game, size))]
+        if first > len(read):
+            raise InputError(f"{file} has no game {first}: it holds {len(read)}")
         games = {}
-        for number, record in enumerate(records[first - 1 : last], first):
+        for number, record in enumerate(read[first - 1 : last], first):
+            if isinstance(record, InputError):
+                skipped.append(record)
+                continue
             try:
                 games[number] = (record, LiveGame.of_record(record))
             except InputError as error:
-                raise InputError(f"{file}, game {number}: {error}") from error
-        stem = file.stem.strip(".") or "games"
+                skipped.append(InputError(f"{file}, game {number}: {error}"))
+        if not games:
+            continue
+        stem = "game" if is_typed_game(file) else file.stem.strip(".") or "games"
         name, copy = stem, 1
         while name.casefold() in taken:
             copy += 1
             name = f"{stem}-{copy}"
         taken.add(name.casefold())
         yield _Job(file, games, out / name)
+    for error in skipped:
+        if not taken:
+            raise error
+        click.echo(f"skipped {describe(error)}", err=True)
 
 
 def _bounds(text: str) -> tuple[int, int]:

@@ -38,9 +38,11 @@ def configure_log(
     )
     logger.setLevel(logging.DEBUG)
     if use_logfile or (logfile_name and use_logfile is None):
-        file = logging.FileHandler(
-            logfile_name or "default.log", encoding="utf-8", errors="replace"
-        )
+        if (path := logfile_name or Path("default.log")).is_file():
+            from ..engine.support.outputs import check_output  # it imports NumPy
+
+            check_output(path, "text", appends=True)
+        file = logging.FileHandler(path, encoding="utf-8", errors="replace")
         file.setLevel(LOG_LEVELS[logfile_level])
         logger.addHandler(file)
 

@@ -10,7 +10,7 @@ import click
 from ..engine.errors import InputError
 from ..engine.games import make_game
 from ..engine.play.live_game import LiveGame
-from ..engine.records.formats import RecordAppender
+from ..engine.records.saving import RecordAppender
 from ..engine.search.evaluators import Evaluator
 from ..engine.settings import TOP_LEVEL, Settings
 from ..models.catalogue import load_evaluator

@@ -7,7 +7,7 @@ import click
 
 from ..engine.games import make_game
 from ..engine.position import Position
-from ..engine.records.formats import RecordAppender
+from ..engine.records.saving import RecordAppender
 from ..engine.support.devices import current_device
 from ..models.catalogue import load_evaluator
 from ..selfplay.stream import SelfPlay, SelfPlayConfig

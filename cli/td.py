@@ -16,7 +16,7 @@ from ..engine.errors import InputError
 from ..engine.games import Game, make_game
 from ..engine.play.live_game import LiveGame
 from ..engine.settings import Settings
-from ..engine.support.files import check_writable
+from ..engine.support.outputs import check_output
 from ..models.tabular.evaluator import TableEvaluator
 from ..selfplay.match.players import Player
 from ..selfplay.td import experiments
@@ -166,7 +166,7 @@ def _check_outputs(table: Path | None, pictures: list[Path], shares_stdout: bool
         raise InputError("--play and --json both need stdout; give one of them")
     paths = [table, *pictures] if table else pictures
     for path in paths:
-        check_writable(path)
+        check_output(path, "table" if path is table else "picture")
         if paths.count(path) > 1:
             raise InputError(f"{path} is named for two outputs")
     for path in pictures:

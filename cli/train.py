@@ -8,11 +8,11 @@ from typing import Any
 import click
 import numpy as np
 
-from ..engine.errors import InputError
+from ..engine.errors import InputError, describe
 from ..engine.games import make_game
-from ..engine.records.formats import read_files
-from ..engine.support.files import check_writable
-from ..models.catalogue import load_model
+from ..engine.records.formats import files_in, read_files
+from ..engine.support.outputs import check_output
+from ..models.catalogue import find_model, load_model
 from ..models.resnet.architecture import Architecture
 from ..models.resnet.model import Model
 from ..models.training import Trainer, TrainingConfig
@@ -51,10 +51,13 @@ def train(
     **settings: Any,
 ) -> None:
     """Fit a network to the games in FILES, in any format of `plyzero convert`."""
-    check_writable(out)
+    check_output(out, "weights", inputs=files_in(files))
     shape = {name: settings.pop(name) for name in Architecture.declarations()}
     config, window = TrainingConfig(**settings), ReplayWindow()
-    records = read_files(files, game, boardsize)
+    records = read_files(files, game, boardsize, _name_skipped)
+    if any(record.fen for record in records):
+        click.echo("skipped the games that begin from a FEN", err=True)
+        records = [record for record in records if not record.fen]
     named = [make_game(game)] if game else []
     families = sorted({board.family for board in (*named, *by_game(records))})
     if len(families) > 1:
@@ -65,6 +68,7 @@ def train(
         raise InputError("these files hold no move of a finished game to learn from")
 
     board = window.parts[0].game
+    check_output(out, "weights", inputs=[find_model(model, board)] if model else ())
     start = load_model(model, board) if model else Model.random(board, Architecture(**shape), seed)
     given = {name: size for name, size in shape.items() if options.was_given(context, name)}
     if (wanted := start.architecture.updated(given)) != start.architecture:
@@ -84,3 +88,7 @@ def train(
     provenance = {"method": "fitted to game records", **amounts, "start": start.provenance}
     replace(trainer.model(), provenance=provenance).save(out)
     print_figures(amounts | {name: round(value, 4) for name, value in losses.items()}, as_json)
+
+
+def _name_skipped(error: InputError) -> None:
+    click.echo(f"skipped {describe(error)}", err=True)

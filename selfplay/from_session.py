@@ -6,7 +6,7 @@ from pathlib import Path
 from ..engine.errors import InputError
 from ..engine.play.session import Session
 from ..engine.position import Position
-from ..engine.records.formats import RecordAppender
+from ..engine.records.saving import RecordAppender
 from ..engine.search.blends import blended
 from ..engine.search.searcher import node_bytes
 from ..engine.search.selection import Selection

@@ -24,7 +24,7 @@ def dumps(record: GameRecord, summary: str, notes: Sequence[Note]) -> str:
     tree = sgf.tree_of(record)
     tree.root.add_comment(summary)
     turns = ((node, tree.turn(node)) for node in tree.main_line())
-    nodes = [n for n, turn in turns if turn and turn.action not in ("pass", *LOSING)]
+    nodes = [n for n, turn in turns if turn and turn.action not in LOSING]
     for node, note in zip(reversed(nodes), reversed(notes), strict=False):
         node.add_comment(note.comment)
         node.set_text("SBKV", f"{100 * note.black_win_rate:.1f}")

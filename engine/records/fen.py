@@ -5,7 +5,8 @@ import re
 import numpy as np
 
 from ..errors import InputError
-from ..games.chess import FILES, KING, LETTERS, NO_EN_PASSANT, PAWN, Chess
+from ..games import Game
+from ..games.chess import FILES, KING, LETTERS, NO_EN_PASSANT, PAWN, AnyChess, Chess
 from ..position import Position
 
 FIELDS = re.compile(
@@ -15,30 +16,32 @@ FIELDS = re.compile(
 MOST_PIECES = 16  # of a colour; pgx would not move any beyond these
 
 
-def position_from_fen(game: Chess, text: str) -> Position:
+def position_from_fen(game: Game, text: str) -> Position:
     """The fields after the side to move may be left out. Raises InputError."""
     try:
+        if not isinstance(game, AnyChess):
+            raise InputError(f"{game.name} has no such notation")
         return _parsed(game, " ".join(text.split()))
     except InputError as error:
         raise InputError(f"bad FEN {text[:100]!r}: {error}") from error
 
 
-def _parsed(game: Chess, text: str) -> Position:
+def _parsed(game: AnyChess, text: str) -> Position:
     if not (fields := FIELDS.fullmatch(text)):
         raise InputError(f"it must be written like {game.start_fen}")
     placement, mover, castling, passed, quiet = fields.groups("")
     to_play = "wb".index(mover)
     board = _board(game, placement, to_play)
     rights = [letter in castling for letter in ("qkQK" if to_play else "QKqk")]
-    state = game.state_of(
-        board, np.array([*rights, _passed_cell(game, board, passed)]), to_play, int(quiet or 0)
-    )
+    is_full = isinstance(game, Chess)
+    extras = [*rights, _passed_cell(game, board, passed)] if is_full else game.start().extras
+    state = game.state_of(board, np.array(extras), to_play, int(quiet or 0))
     if game.in_check(game.with_turn(state, 1 - to_play)):
         raise InputError("the side that is not to move is in check")
     return Position.start(game, state=state)
 
 
-def _board(game: Chess, placement: str, to_play: int) -> np.ndarray:
+def _board(game: AnyChess, placement: str, to_play: int) -> np.ndarray:
     rows = re.sub(r"\d", lambda gap: " " * int(gap[0]), placement).split("/")
     if [len(row) for row in rows] != [game.width] * game.height:
         raise InputError(f"it needs {game.height} ranks of {game.width} squares")
@@ -54,7 +57,7 @@ def _board(game: Chess, placement: str, to_play: int) -> np.ndarray:
     return board
 
 
-def _passed_cell(game: Chess, board: np.ndarray, square: str) -> int:
+def _passed_cell(game: AnyChess, board: np.ndarray, square: str) -> int:
     """As in the game's own states, it counts only if a pawn stands ready to capture there."""
     if square in ("", "-"):
         return NO_EN_PASSANT

@@ -1,160 +1,173 @@
-"""Chooses a record format by the file's name or content."""
+"""Reads and writes game records, in the format that a file's name or content gives."""
 
 import os
-import time
-from collections.abc import Iterable, Sequence
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Self
 
 from ..errors import InputError
-from ..games import Game, Hex, make_game
-from ..support.files import append_whole, check_writable, read_text, write_atomically
-from . import guerzhoy, mohex, packed, pgn, psq, sgf, sgf_syntax
+from ..games import Game
+from ..support.files import write_atomically
+from ..support.outputs import check_output
+from . import gib, guerzhoy, hexworld, mohex, move_list, ngf, packed, pgn, psq, sgf
+from .charsets import read_record_text
+from .file_format import BinaryFormat, Format, Read, TextFormat
 from .record import GameRecord
-from .stone_lists import Assumed, is_of_stones
+from .stone_lists import Assumed
 
-SAVE_SECONDS = 60
-SAVING_SHARE = 0.02  # of the time at most, however large a file that is written whole has grown
-BINARY_WRITERS = {packed.SUFFIX: packed.write, guerzhoy.SUFFIX: guerzhoy.write}
+# A text whose name does not tell is tried in this order.
+FORMATS: tuple[Format, ...] = (
+    sgf.FORMAT,
+    psq.FORMAT,
+    pgn.FORMAT,
+    gib.FORMAT,
+    ngf.FORMAT,
+    mohex.FORMAT,
+    hexworld.FORMAT,
+    move_list.FORMAT,
+    packed.FORMAT,
+    guerzhoy.FORMAT,
+)
+TEXT_FORMATS = tuple(each for each in FORMATS if isinstance(each, TextFormat))
+SUFFIXES = {suffix: each for each in FORMATS for suffix in each.suffixes}
 
 
-def read_records(path: Path, board: Game | None = None) -> list[GameRecord]:
-    """`board` is for files that do not state their game or its size."""
-    return _read(path, Assumed(board.name, board.size_text) if board else Assumed())
+def _warn(error: InputError) -> None:
+    warnings.warn(f"skipped {error}", stacklevel=2)
+
+
+def read_records(
+    path: Path, board: Game | None = None, skip: Callable[[InputError], None] = _warn
+) -> list[GameRecord]:
+    """`board` is for files that do not state their game or its size. A game that cannot be read
+    is handed to `skip`, unless none can: then the first one's error is raised."""
+    return read_files([path], board and board.name, board and board.size_text, skip)
 
 
 def read_files(
-    paths: Iterable[Path], game: str | None = None, size: str | None = None
+    paths: Iterable[Path],
+    game: str | None = None,
+    size: str | None = None,
+    skip: Callable[[InputError], None] = _warn,
 ) -> list[GameRecord]:
-    """The games of all these files, and of the .npy files in these folders.
+    """As `read_records`, for all the files that `files_in` finds."""
+    games = [read for file in files_in(paths) for read in games_in(file, Assumed(game, size))]
+    records = [read for read in games if isinstance(read, GameRecord)]
+    for error in (read for read in games if isinstance(read, InputError)):
+        if not records:
+            raise error
+        skip(error)
+    return records
 
-    `game` and `size` are for files that do not state theirs. A batch of three .npy files is read
-    once, however many of them are named.
-    """
-    records, batches = [], set()
+
+def files_in(paths: Iterable[Path]) -> Iterator[Path]:
+    """These files, and the .npy files in these folders. A batch of three .npy files comes once,
+    however many of them are named."""
+    batches = set()
     for path in paths:
-        files = guerzhoy.files_under(path) if path.is_dir() else [path]
-        if not files:
+        is_folder = not is_typed_game(path) and path.is_dir()
+        if not (files := guerzhoy.files_under(path) if is_folder else [path]):
             raise InputError(f"{path} is a folder with no s.npy or 1v2.npy; name the files to read")
         for file in files:
-            first, *others = guerzhoy.files_of(file)
+            first, *others = files_of(file)
             if not others or first.resolve() not in batches:
-                batches.add(first.resolve())
-                records += _read(file, Assumed(game, size))
-    return records
+                batches.update([first.resolve()] if others else ())
+                yield file
 
 
-def _read(path: Path, assumed: Assumed) -> list[GameRecord]:
-    suffix = path.suffix.lower()
-    if suffix == packed.SUFFIX:
-        return packed.read(path)
-    records = guerzhoy.read(path, assumed) if suffix == guerzhoy.SUFFIX else _parse(path, assumed)
-    if not records:
-        raise InputError(f"{path} holds no games")
-    return records
+def files_of(path: Path) -> list[Path]:
+    """All that are read or written under this name."""
+    named = SUFFIXES.get(path.suffix.lower())
+    return named.files_of(path) if isinstance(named, BinaryFormat) else [path]
 
 
-def _parse(path: Path, assumed: Assumed) -> list[GameRecord]:
-    text, suffix = read_text(path), path.suffix.lower()
-    try:
-        if suffix == pgn.SUFFIX:
-            return list(pgn.loads(text))
-        if suffix in sgf.SUFFIXES or (suffix != psq.SUFFIX and sgf_syntax.START.search(text)):
-            return list(sgf.loads(text))
-        if suffix == psq.SUFFIX or psq.HEADING.match(text):
-            return [psq.loads(text, assumed)]
-        board = make_game(assumed.game or Hex.name, assumed.size) if any(assumed) else None
-        return mohex.loads(text, board)
-    except InputError as error:
-        raise InputError(f"{path}, {error}") from error
+def is_typed_game(path: Path) -> bool:
+    """A link or a list of moves may stand in place of a file's name."""
+    is_game = hexworld.LINK.fullmatch(str(path)) or move_list.TYPED.fullmatch(str(path))
+    return bool(is_game) and not os.path.lexists(path)
 
 
-def read_sgf_game(path: Path, max_moves: int | None) -> GameRecord:
-    """The file's first game."""
-    text = read_text(path)
-    try:
-        return next(sgf.loads(text, max_moves))
-    except InputError as error:
-        raise InputError(f"{path}, {error}") from error
-
-
-def files_written(path: Path) -> list[Path]:
-    """All that `write_records` would replace."""
-    return guerzhoy.files_of(path)
-
-
-def write_records(path: Path, records: Sequence[GameRecord]) -> None:
-    """Any name but *.games, *.npy, *.pgn, *.psq and *.sgf means MoHex's format."""
-    if write := BINARY_WRITERS.get(path.suffix.lower()):
-        write(path, records)
+def games_in(path: Path, assumed: Assumed) -> Iterator[Read]:
+    """At least one game or error, a few at a time. Raises InputError if there is no such file."""
+    named, is_empty = SUFFIXES.get(path.suffix.lower()), True
+    if isinstance(named, BinaryFormat):
+        games = named.read(path, assumed)
+    elif is_typed_game(path):
+        games = games_in_text(str(path), assumed)
     else:
-        write_atomically(path, _text_of(path, records))
+        games = games_in_text(read_record_text(path), assumed, named)
+    for read in games:
+        is_empty = False
+        yield InputError(f"{path}, {read}") if isinstance(read, InputError) else read
+    if is_empty:
+        yield InputError(f"{path} holds no games")
 
 
-def _text_of(path: Path, records: Sequence[GameRecord]) -> str:
-    suffix = path.suffix.lower()
-    if suffix in sgf.SUFFIXES:
-        return "".join(map(sgf.dumps, records))
-    if suffix == pgn.SUFFIX:
-        return "".join(map(pgn.dumps, records))
-    return psq.dumps(records) if suffix == psq.SUFFIX else mohex.dumps(records)
+def games_in_text(text: str, assumed: Assumed, named: TextFormat | None = None) -> Iterator[Read]:
+    """In the `named` format, unless the text is plainly in another."""
+    if not (named and named.start.search(text)):
+        found = (each for each in TEXT_FORMATS if each.start.search(text))
+        named = format_of_text(text) or named or next(found, None)
+    try:
+        if named:
+            yield from named.games(text, assumed)
+        elif text.strip():
+            raise InputError("it is not a game record in any format that plyzero reads")
+    except InputError as error:
+        yield error
 
 
-class RecordAppender:
-    """Adds games to a file now and then, and on leaving the `with` block for any reason.
-
-    A file that could not take the games is refused at once, before they are played.
-    """
-
-    def __init__(self, path: Path, game: Game) -> None:
-        self._path, suffix = path, path.suffix.lower()
-        check_writable(path, appends=suffix not in BINARY_WRITERS)
-        if suffix == psq.SUFFIX:
-            raise InputError(f"no game can be added to {path}: a {suffix} file holds only one")
-        if suffix == guerzhoy.SUFFIX and not is_of_stones(game):
-            raise InputError(f"{suffix} files hold Gomoku and its relatives, not {game.name}")
-        if suffix == pgn.SUFFIX != game.record_suffix:
-            raise InputError(f"{suffix} files hold chess, not {game.name}")
-        self._waiting: list[GameRecord] = []
-        self._next_save = time.monotonic() + SAVE_SECONDS
-        # A binary file cannot be extended in place, so it is written whole each time.
-        self._is_binary = suffix in BINARY_WRITERS
-        exists = any(file.exists() for file in files_written(path))
-        self._stored = read_records(path, game) if self._is_binary and exists else []
-        if self._stored and (held := self._stored[0].game) != game:
-            raise InputError(
-                f"{path} holds {held.name} {held.size_text} games, and takes no others"
-            )
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._save()
-
-    def add(self, record: GameRecord) -> None:
-        self._waiting.append(record)
-        if time.monotonic() > self._next_save:
-            self._save()
-
-    def _save(self) -> None:
-        if not self._waiting:
-            return
-        started = time.monotonic()
-        if self._is_binary:
-            write_records(self._path, self._stored + self._waiting)
-            self._stored += self._waiting
-        else:
-            append_whole(
-                self._path, _missing_newline(self._path) + _text_of(self._path, self._waiting)
-            )
-        pause = max(SAVE_SECONDS, (time.monotonic() - started) / SAVING_SHARE)
-        self._waiting, self._next_save = [], time.monotonic() + pause
+def format_of_text(text: str) -> TextFormat | None:
+    """The one that it begins in."""
+    text = text.lstrip()
+    return next((each for each in TEXT_FORMATS if each.start.match(text)), None)
 
 
-def _missing_newline(path: Path) -> str:
-    if not path.is_file() or not path.stat().st_size:
-        return ""
-    with path.open("rb") as file:
-        file.seek(-1, os.SEEK_END)
-        return "" if file.read(1) == b"\n" else "\n"
+def format_for(path: Path) -> Format:
+    """In which to write a new file of this name."""
+    if path.name.lower() in guerzhoy.BATCH_NAMES:
+        return guerzhoy.BATCH
+    return SUFFIXES.get(path.suffix.lower(), mohex.FORMAT)
+
+
+def check_takes(chosen: Format, games: Iterable[Game]) -> None:
+    if isinstance(chosen, TextFormat) and not chosen.dumps:
+        raise InputError(f"{chosen.suffixes[0]} files are read, but not written; choose .sgf")
+    for game in games:
+        if not chosen.takes(game):
+            raise InputError(f"{chosen.suffixes[0]} files hold {chosen.holds}, not {game.name}")
+
+
+def _check_records(chosen: Format, records: Sequence[GameRecord]) -> None:
+    check_takes(chosen, {record.game for record in records})
+    if "FEN" not in chosen.properties and any(record.fen for record in records):
+        raise InputError("only PGN and SGF can hold a game that begins from a FEN")
+
+
+def text_in(chosen: Format, records: Sequence[GameRecord]) -> str:
+    _check_records(chosen, records)
+    if not (isinstance(chosen, TextFormat) and chosen.dumps):
+        raise InputError(f"{chosen.suffixes[0]} files are not text; give a file's name")
+    if chosen.is_one_game and len(records) != 1:
+        raise InputError(f"a {chosen.suffixes[0]} file holds one game, not {len(records)}")
+    return chosen.dumps(records)
+
+
+def check_replaceable(path: Path, inputs: Iterable[Path] = ()) -> None:
+    """Records may replace records or text, but no weights, no picture and none of the inputs."""
+    kinds = [each.kind for each in FORMATS if isinstance(each, BinaryFormat)]
+    kinds += ["binary"] * isinstance(format_for(path), BinaryFormat)  # a damaged one
+    sources = [file for each in inputs if not is_typed_game(each) for file in files_of(each)]
+    for file in files_of(path):
+        check_output(file, "game record", "text", *kinds, inputs=sources)
+
+
+def write_records(path: Path, records: Sequence[GameRecord], chosen: Format | None = None) -> None:
+    """Replaces the file. A name that no format claims means MoHex's."""
+    chosen = chosen or format_for(path)
+    check_replaceable(path)
+    if isinstance(chosen, BinaryFormat):
+        _check_records(chosen, records)
+        chosen.write(path, records)
+    else:
+        write_atomically(path, text_in(chosen, records))

@@ -1,6 +1,7 @@
 """What the root of an SGF game says: the game, its komi and its result."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from ..errors import InputError
@@ -12,7 +13,9 @@ COLOUR_LETTERS = "BW"
 GAME_NAME = "PZ"  # our own property, for the games and variants that GM cannot name
 ENDING_WORDS: dict[Ending, str] = {"resignation": "Resign", "forfeit": "Forfeit", "time": "Time"}
 ENDING_LETTERS: dict[str, Ending] = {word[0]: ending for ending, word in ENDING_WORDS.items()}
-FOX_KOMI = {325: 6.5, 375: 7.5, 650: 6.5, 750: 7.5}  # hundredths, of points or of stones
+NUMBER = re.compile(r"[+-]?[0-9]{0,6}[.,]?[0-9]{1,20}|[+-]?[0-9]{1,6}\.")
+USUAL_STONES = (2.25, 2.75, 3.25, 3.75)
+LEAST_HUNDREDTHS = 150  # a komi of this many points is all but unknown
 
 
 class Result(NamedTuple):
@@ -26,7 +29,7 @@ class Result(NamedTuple):
             value = float(colour_sign(COLOUR_LETTERS.index(match[1])))
             margin = value * float(match[2]) if match[2] else None
             return cls(value, ENDING_LETTERS.get(match[3], "rules"), margin)
-        return cls(0.0 if text.lower() in ("0", "draw", "jigo") else None)
+        return cls(0.0 if text.lower() in ("0", "d", "draw", "jigo") else None)
 
     def __str__(self) -> str:
         """As SGF's RE and GTP's final_score write it; empty if unknown."""
@@ -48,6 +51,7 @@ def root_for(game: Game) -> Node:
     return Node(None, {name: [text] for name, text in header.items() if text})
 
 
+@lru_cache(maxsize=64)
 def _numbered(number: str) -> str | None:
     return next((name for name, rules in GAMES.items() if str(rules.sgf_number) == number), None)
 
@@ -62,9 +66,26 @@ def game_of(root: Node) -> Game:
 
 
 def komi_of(root: Node, game: Game) -> float | None:
-    if game.default_komi is None or not (text := root.text("KM")):
+    """In points. Fox writes hundredths, and Chinese sources count stones, worth two points each."""
+    if game.default_komi is None:
         return None
-    if not re.fullmatch(r"[+-]?[0-9]{0,6}[.,]?[0-9]{1,20}", text):
+    if not (text := root.text("KM")) and not NUMBER.fullmatch(text := root.text("KO")):
+        return None
+    if not NUMBER.fullmatch(text):
         raise InputError(f"KM[{text[:20]}] is not a number")
     komi = float(text.replace(",", "."))
-    return FOX_KOMI.get(int(komi), komi) if "foxwq" in root.properties.get("AP", ()) else komi
+    if text.lstrip("+-").isdecimal() and komi % 25 == 0 and _is_in_hundredths(komi, root, game):
+        komi /= 100
+        return 2 * komi if komi in (*USUAL_STONES, 3.5) else komi
+    return 2 * komi if komi in USUAL_STONES and len(text) == len("3.75") else komi
+
+
+def _is_in_hundredths(komi: float, root: Node, game: Game) -> bool:
+    """Fox also calls itself GNU Go, which itself always writes a decimal point."""
+    is_fox = not {"foxwq", "GNU Go:3.8"}.isdisjoint(root.properties.get("AP", ()))
+    return is_fox or abs(komi) >= LEAST_HUNDREDTHS or (komi == 50 and game.width == 19)
+
+
+def komi_text(komi: float) -> str:
+    """With more digits where it could be taken for hundredths or stones."""
+    return f"{komi:.3f}" if komi in USUAL_STONES or (komi and komi % 25 == 0) else f"{komi:g}"

@@ -6,7 +6,7 @@ holds games as lists of moves, and is usually called `{black}v{white}.npy`.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,8 +16,9 @@ from ..errors import InputError
 from ..games import Game, colour_sign
 from ..support.files import PARTIAL_SUFFIX, write_atomically
 from . import object_arrays
+from .file_format import BinaryFormat, Read, attempts, numbered, strictly
 from .record import GameRecord
-from .stone_lists import Assumed, cells_of, replayed
+from .stone_lists import Assumed, cells_of, is_of_stones, replayed
 
 SUFFIX = ".npy"
 BATCH_NAMES = ("s.npy", "pie.npy", "z.npy")
@@ -39,14 +40,15 @@ def files_under(folder: Path) -> list[Path]:
     return [path for path in files if path.name.lower() in BATCH_NAMES or PLAYERS.match(path.stem)]
 
 
-def read(path: Path, assumed: Assumed) -> list[GameRecord]:
+def read(path: Path, assumed: Assumed) -> Iterator[Read]:
     contents = [object_arrays.read(file) for file in files_of(path)]
     try:
         if len(contents) == 1:
-            return _read_lists(contents[0], assumed, path.stem)
-        return _read_batch(contents, assumed)
+            yield from _read_lists(contents[0], assumed, path.stem)
+        else:
+            yield from _read_batch(contents, assumed)
     except InputError as error:
-        raise InputError(f"{path}, {error}") from error
+        yield error
 
 
 def write(path: Path, records: Sequence[GameRecord]) -> None:
@@ -73,27 +75,31 @@ def write(path: Path, records: Sequence[GameRecord]) -> None:
             file.unlink(missing_ok=True)
 
 
-def _read_lists(content: np.ndarray | list, assumed: Assumed, stem: str) -> list[GameRecord]:
+def _read_lists(content: np.ndarray | list, assumed: Assumed, stem: str) -> Iterator[Read]:
     if isinstance(content, np.ndarray) and (content.ndim != 2 or content.dtype.kind not in "iu"):
         raise InputError(
             f"an array of {content.dtype} {content.shape} is not lists of moves;"
             f" the files of a batch must be called {', '.join(BATCH_NAMES)}"
         )
-    game, records = assumed.gomoku(assumed.size or USUAL_SIZE), []
+    game = assumed.gomoku(assumed.size or USUAL_SIZE)
     black, white = names.groups() if (names := PLAYERS.fullmatch(stem)) else ("", "")
-    for number, cells in enumerate(content if isinstance(content, list) else content.tolist(), 1):
+
+    def read_game(cells: list) -> GameRecord:
         if any(type(cell) is not int for cell in cells):
-            raise InputError(f"game {number}: its moves are not integers")
+            raise InputError("its moves are not integers")
         try:
-            records.append(replace(replayed(game, cells).record, black=black, white=white))
+            return replace(replayed(game, cells).record, black=black, white=white)
         except InputError as error:
-            raise InputError(
-                f"game {number}: {error} (the file states neither --boardsize nor --game)"
-            ) from error
-    return records
+            raise InputError(f"{error} (the file states neither --boardsize nor --game)") from error
+
+    games = attempts(
+        read_game, numbered(content if isinstance(content, list) else content.tolist())
+    )
+    # A bad game casts doubt on a size that was only assumed, and so on all the others.
+    return games if assumed.size else iter(list(strictly(games)))
 
 
-def _read_batch(contents: list[np.ndarray | list], assumed: Assumed) -> list[GameRecord]:
+def _read_batch(contents: list[np.ndarray | list], assumed: Assumed) -> Iterator[Read]:
     boards, shares, results = (c if isinstance(c, np.ndarray) else np.empty(0) for c in contents)
     if boards.shape[3:] != (2,):
         raise InputError(f"s.npy has the shape {boards.shape}, not (positions, rows, columns, 2)")
@@ -108,15 +114,16 @@ def _read_batch(contents: list[np.ndarray | list], assumed: Assumed) -> list[Gam
         raise InputError("pie.npy must hold shares from 0 to 1, and z.npy results from -1 to 1")
     game = assumed.gomoku(f"{width}x{height}")
     boards = boards.astype(bool).reshape(count, height * width, 2)
-    starts, records = np.flatnonzero(~boards.any((1, 2))).tolist(), []
+    starts = np.flatnonzero(~boards.any((1, 2))).tolist()
     if count and starts[:1] != [0]:
         raise InputError("s.npy does not begin with an empty board")
-    for number, rows in enumerate(map(slice, starts, [*starts[1:], count]), 1):
-        try:
-            records.append(_read_game(game, boards[rows], shares[rows], results.ravel()[rows]))
-        except InputError as error:
-            raise InputError(f"game {number}, from row {rows.start}: {error}") from error
-    return records
+    spans = enumerate(map(slice, starts, [*starts[1:], count]), 1)
+    games = attempts(
+        lambda rows: _read_game(game, boards[rows], shares[rows], results.ravel()[rows]),
+        ((f"game {number}, from row {rows.start}", rows) for number, rows in spans),
+    )
+    # A bad game means that the three files do not belong together.
+    return iter(list(strictly(games)))
 
 
 def _read_game(game: Game, boards: np.ndarray, shares: np.ndarray, z: np.ndarray) -> GameRecord:
@@ -157,3 +164,16 @@ def _batch_of(records: Sequence[GameRecord]) -> tuple[np.ndarray, ...]:
         results = np.sign(record.black_value).astype(np.int64) * colour_sign(colours)
         parts.append((boards.astype(np.float32), shares / shares.sum(1, keepdims=True), results))
     return tuple(map(np.concatenate, zip(*parts, strict=True)))
+
+
+FORMAT = BinaryFormat(
+    name="npy",
+    suffixes=(SUFFIX,),
+    takes=is_of_stones,
+    holds="Gomoku and its relatives",
+    kind="NumPy",
+    read=read,
+    write=write,
+    files_of=files_of,
+)
+BATCH = replace(FORMAT, keeps=("results", "the search's policies"))

@@ -12,6 +12,10 @@ def escaped(text: str) -> str:
     return text.replace("\\", "\\\\").replace("]", "\\]")
 
 
+def unescaped(value: str) -> str:
+    return _ESCAPE.sub(r"\1", value) if "\\" in value else value
+
+
 class Node:
     """`properties` holds every value as SGF writes it, escapes and all, so that those we do not
     know go back out unchanged. The first child continues the main line; the others are variations.
@@ -30,8 +34,7 @@ class Node:
 
     def text(self, name: str) -> str:
         """The property's first value as plain text, or "" if the node has none."""
-        value = values[0] if (values := self.properties.get(name)) else ""
-        return (_ESCAPE.sub(r"\1", value) if "\\" in value else value).strip()
+        return unescaped(values[0]).strip() if (values := self.properties.get(name)) else ""
 
     def set_text(self, name: str, text: str) -> None:
         """An empty text removes the property. `C` is the comment."""

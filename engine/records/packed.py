@@ -11,14 +11,17 @@ from ..games import make_game
 from ..position import Move
 from ..support.limits import check_game_length
 from ..support.tensors import TensorFormat
+from .file_format import BinaryFormat
 from .record import Ending, GameRecord
 
 SUFFIX = ".games"
-FORMAT = TensorFormat("games", version=1)
+TENSORS = TensorFormat("games", version=1)
 ENDINGS: tuple[Ending, ...] = get_args(Ending)
 
 
 def write(path: Path, records: Sequence[GameRecord]) -> None:
+    if not records:
+        raise InputError(f"cannot write {path}: there are no games")
     game = records[0].game
     if any(record.game != game for record in records):
         raise InputError(f"cannot write {path}: a .games file holds games of one board size")
@@ -33,11 +36,11 @@ def write(path: Path, records: Sequence[GameRecord]) -> None:
         "policies": np.concatenate([record.learned_policies() for record in records]),
         "action_values": np.concatenate([record.searched_values() for record in records]),
     }
-    FORMAT.write(path, {"game": game.name, "size": game.size_text}, arrays)
+    TENSORS.write(path, {"game": game.name, "size": game.size_text}, arrays)
 
 
 def read(path: Path) -> list[GameRecord]:
-    header, arrays = FORMAT.read(path)
+    header, arrays = TENSORS.read(path)
     try:
         game = make_game(header["game"], header["size"])
         moves, lengths = arrays["moves"], arrays["lengths"]
@@ -70,4 +73,21 @@ def read(path: Path) -> list[GameRecord]:
             for end, length, result, ending, setup, komi in zip(*columns, strict=True)
         ]
     except (LookupError, OverflowError, TypeError, ValueError) as error:
-        raise FORMAT.damaged(path, error) from error
+        raise TENSORS.damaged(path, error) from error
+
+
+FORMAT = BinaryFormat(
+    name="games",
+    suffixes=(SUFFIX,),
+    keeps=(
+        "results",
+        "how games ended",
+        "komi",
+        "which stones were set up",
+        "the search's policies",
+        "the search's values",
+    ),
+    kind=TENSORS.kind,
+    read=lambda path, _: read(path),
+    write=write,
+)

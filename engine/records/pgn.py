@@ -1,168 +1,184 @@
-"""PGN for chess and Gardner chess. Only main lines are read, and only from the usual start."""
+"""PGN for chess and Gardner chess, with its comments, variations and tags."""
 
 import re
 import textwrap
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import pairwise
-
-from jax import Array
 
 from ..errors import InputError
-from ..games import State, make_game
-from ..games.chess import AnyChess, Chess, GardnerChess, Motion
-from ..position import Position
-from ..support.compiling import compiled
-from ..support.limits import check_game_length
+from ..games import make_game
+from ..games.chess import AnyChess, Chess, GardnerChess
+from . import san, sgf
+from .file_format import Read, TextFormat, attempts, numbered
+from .game_info import Result
+from .node import Node, escaped, unescaped
 from .record import Ending, GameRecord
+from .stone_lists import Assumed
+from .tree import GameTree, Turn
 
-SUFFIX = ".pgn"
 RESULTS = {1.0: "1-0", -1.0: "0-1", 0.0: "1/2-1/2", None: "*"}
-TERMINATIONS: dict[Ending, str] = {"forfeit": "rules infraction", "move limit": "adjudication"}
+TERMINATIONS: dict[Ending, str] = {
+    "forfeit": "rules infraction",
+    "move limit": "adjudication",
+    "time": "time forfeit",
+}
 GARDNER = "gardner"
-VARIANTS = {"": Chess, "standard": Chess, "chess": Chess, GARDNER: GardnerChess}
+VARIANTS = dict.fromkeys(("", "standard", "chess", "from position"), Chess.name)
+VARIANTS[GARDNER] = GardnerChess.name
+# As SGF's properties. Other tags are kept in TAG, and a move's numbered glyphs in NAG.
+TAGS = {"Event": "EV", "Site": "PC", "Date": "DT", "Round": "RO", "White": "PB", "Black": "PW"}
+TAGS["Comment"] = "GC"
+UNKNOWN = {"Date": "????.??.??"}
+GLYPHS = {"!": "1", "?": "2", "!!": "3", "??": "4", "!?": "5", "?!": "6"}
+TAG = r'\[\s*(?P<tag>\w+)\s*"(?P<text>(?:[^"\\\n]|\\.)*+)"\s*\]'
 TOKEN = re.compile(
-    r'\[\s*(?P<tag>\w+)\s*"(?P<text>(?:[^"\\\n]|\\.)*+)"\s*\]'
-    r"|\{[^}]*\}?|;.*|^%.*|\$\d+|\d+\.+|\.+|e\.p\.|[!?]+"  # comments, numbers and marks
-    r"|(?P<word>[()*]|[^\s(){;$!?]+)",
+    rf"{TAG}|^%.*|\d+\.+|\.+|e\.p\."  # numbers are passed over
+    r"|(?P<word>\{[^}]*\}?|;.*|\$\d+|[!?]+|[()*]|[^\s(){;$!?]+)",
     re.MULTILINE,
 )
-SAN = re.compile(r"([NBRQK]?)([a-h]?)([1-8]?)[x-]?([a-h][1-8])=?([NBRQnbrq]?)[+#]*")
-CASTLINGS = {"O-O": 2, "O-O-O": -2}  # the king's step
 
 
-def dumps(record: GameRecord) -> str:
-    game = record.game
-    if not isinstance(game, AnyChess):
-        raise InputError(f"{SUFFIX} files hold chess, not {game.name}")
-    if any(colour != index % 2 for index, (colour, _) in enumerate(record.moves)):
-        raise InputError("PGN cannot hold a game in which a side moves twice in a row")
-    result = RESULTS[record.black_value]
-    tags = {"Event": "?", "Site": "?", "Date": "????.??.??", "Round": "?"}
-    tags |= {"White": record.black or "?", "Black": record.white or "?", "Result": result}
-    if isinstance(game, GardnerChess):
-        tags |= {"Variant": GARDNER, "SetUp": "1", "FEN": game.start_fen}
-    if record.ending in TERMINATIONS:
-        tags["Termination"] = TERMINATIONS[record.ending]
-    if record.comment:
-        tags["Comment"] = record.comment
-    line = record.positions()
-    words = [
-        f"{index // 2 + 1}.\0" * (index % 2 == 0) + _san(game, before, after)
-        for index, (before, after) in enumerate(pairwise(line))
-    ]
-    moves = textwrap.fill(" ".join([*words, result]), 79, break_on_hyphens=False).replace("\0", " ")
-    return (
-        "".join(f'[{name} "{_escaped(text)}"]\n' for name, text in tags.items()) + f"\n{moves}\n\n"
-    )
-
-
-def loads(text: str) -> Iterator[GameRecord]:
-    for number, (tags, words) in enumerate(_games_in(text), 1):
-        try:
-            yield _record(tags, words)
-        except InputError as error:
-            raise InputError(f"game {number}: {error}") from error
-
-
-def _escaped(text: str) -> str:
-    return re.sub(r'["\\]', r"\\\g<0>", " ".join(text.split()))
+def games(text: str, _: Assumed | None = None) -> Iterator[Read]:
+    return attempts(lambda game: _record(*game), numbered(_games_in(text)))
 
 
 def _games_in(text: str) -> Iterator[tuple[dict[str, str], list[str]]]:
-    tags, words, depth = {}, [], 0
+    tags, words, depth, has_moves = {}, [], 0, False
     for token in TOKEN.finditer(text):
         if token["tag"]:
-            if words or token["tag"] in tags:  # the game before had no result at its end
+            if has_moves or token["tag"] in tags:  # the game before had no result at its end
                 yield tags, words
-                tags, words, depth = {}, [], 0
+                tags, words, depth, has_moves = {}, [], 0, False
             tags[token["tag"]] = re.sub(r"\\(.)", r"\1", token["text"])
-        elif (word := token["word"]) in ("(", ")"):
-            depth = max(depth + (1 if word == "(" else -1), 0)
-        elif word in RESULTS.values() and not depth:
-            yield {"Result": word} | tags, words
-            tags, words = {}, []
-        elif word and not depth:
+        elif (word := token["word"]) in RESULTS.values():
+            if not depth:
+                yield {"Result": word} | tags, words
+                tags, words, has_moves = {}, [], False
+        elif word and (depth or word != ")"):
+            depth += (word == "(") - (word == ")")
+            has_moves |= word[0] not in "{;"
             words.append(word)
-    if tags or words:
+    if tags or has_moves:
         yield tags, words
 
 
 def _record(tags: dict[str, str], words: list[str]) -> GameRecord:
-    if not (rules := VARIANTS.get(tags.get("Variant", "").lower())):
+    if not (name := VARIANTS.get(tags.get("Variant", "").lower())):
         raise InputError(f"plyzero does not play the variant {tags['Variant'][:40]!r}")
-    game = make_game(rules.name)
+    tree = GameTree.new(game := make_game(name))
     assert isinstance(game, AnyChess)
-    if tags.get("FEN", game.start_fen).split()[:3] != game.start_fen.split()[:3]:
-        raise InputError("it begins from a set-up position, which a record cannot hold")
-    check_game_length(len(words))
-    position = Position.start(game)
-    for word in words:
-        position = position.play(_action_of(game, position, word))
-    names = (tags.get(name, "?") for name in ("White", "Black"))
-    first, second = ("" if name == "?" else name for name in names)
-    result = next((value for value, text in RESULTS.items() if text == tags.get("Result")), None)
-    record = GameRecord(game, position.moves, result, black=first, white=second)
+    if (fen := tags.get("FEN", game.start_fen)).split() != game.start_fen.split():
+        tree.root.set_text("FEN", fen)
+    for tag, text in tags.items():
+        if tag in TAGS:
+            tree.root.set_text(TAGS[tag], "" if text == UNKNOWN.get(tag, "?") else text)
+        elif tag not in ("Result", "FEN", "SetUp") and text.lower() != GARDNER:
+            tree.root.properties.setdefault("TAG", []).append(escaped(f"{tag}:{text}"))
+    _play(game, tree, words)
+    end = tree.position(tree.main_line()[-1])
+    value = next((value for value, text in RESULTS.items() if text == tags.get("Result")), None)
     endings: dict[str, Ending] = {text: ending for ending, text in TERMINATIONS.items()}
-    unmarked = "resignation" if result and not position.black_value else "rules"
+    unmarked = "resignation" if value and not end.black_value else "rules"
     ending = endings.get(tags.get("Termination", "").lower(), unmarked)
-    return replace(record, ending=ending, comment=tags.get("Comment", ""))
+    tree.result = Result(value, ending)
+    # The tag outranks the rules, since players need not claim a draw.
+    return replace(tree.record(), black_value=value, ending=ending, sgf=sgf.text_of(tree))
 
 
-def _moves(game: AnyChess, position: Position) -> Iterator[tuple[int, str, Motion]]:
-    """Each legal action, with its piece's letter in SAN."""
-    for action in position.legal_actions:
-        if motion := game.motion(position.state, action):
-            letter = game.letter_at(position.state, *motion.origin).upper()
-            yield action, letter.replace("P", ""), motion
+def _play(game: AnyChess, tree: GameTree, words: list[str]) -> None:
+    """A variation goes on as a comment from a move that cannot be played, such as a null move."""
+    node, forks, unplayed, depth = tree.root, [], [], 0
+    for word in words:
+        if unplayed and (depth or word != ")"):
+            unplayed.append(word.strip("{}"))
+            depth += (word == "(") - (word == ")")
+        elif word == "(":
+            forks.append(node)
+            node = node.parent or node
+        elif word == ")":
+            if unplayed:
+                node.add_comment(" ".join(unplayed))
+            node, unplayed = forks.pop(), []
+        elif word[0] in "{;":
+            node.add_comment(" ".join(word[1:].removesuffix("}").split()))
+        elif word[0] in "$!?":
+            node.properties.setdefault("NAG", []).append(GLYPHS.get(word, word.strip("$!?") or "0"))
+        else:
+            position = tree.position(node)
+            try:
+                node = tree.play(node, Turn(position.to_play, san.action_of(game, position, word)))
+            except InputError as error:
+                if not forks:
+                    raise InputError(f"move {position.ply // 2 + 1}: {error}") from error
+                unplayed = [word]
 
 
-def _castling(piece: str, motion: Motion) -> str | None:
-    step = motion.target[1] - motion.origin[1]
-    return next((name for name in CASTLINGS if piece == "K" and CASTLINGS[name] == step), None)
-
-
-def _action_of(game: AnyChess, position: Position, word: str) -> int:
-    parts, castling = SAN.fullmatch(word), word.rstrip("+#").replace("0", "O")
-
-    def fits(piece: str, motion: Motion) -> bool:
-        if not parts:
-            return _castling(piece, motion) == castling
-        origin, target = map(game.square_name, motion[:2])
-        return (
-            (piece, target, motion.promotion) == (parts[1], parts[4], parts[5].lower())
-            and parts[2] in origin
-            and parts[3] in origin
-        )
-
-    found = [action for action, *move in _moves(game, position) if fits(*move)]  # pyright: ignore[reportArgumentType]
-    if len(found) != 1:
-        fault = "ambiguous" if found else "not a legal move"
-        raise InputError(f"move {position.ply // 2 + 1}: {word[:20]!r} is {fault}")
-    return found[0]
-
-
-def _san(game: AnyChess, before: Position, after: Position) -> str:
-    moves = {action: (piece, motion) for action, piece, motion in _moves(game, before)}
-    piece, motion = moves[after.moves[-1].action]
-    mark = "#" if after.black_value else "+" if _in_check(game, after.state) else ""
-    if castling := _castling(piece, motion):
-        return castling + mark
-    origin, target = map(game.square_name, motion[:2])
-    if not piece:
-        capture = f"{origin[0]}x" if origin[0] != target[0] else ""
-        return capture + target + f"={motion.promotion.upper()}" * bool(motion.promotion) + mark
-    rivals = [
-        game.square_name(other.origin)
-        for letter, other in moves.values()
-        if letter == piece and other.target == motion.target and other != motion
-    ]
-    hint = next(
-        part for part in ("", *origin, origin) if not any(part in rival for rival in rivals)
+def dumps(record: GameRecord) -> str:
+    tree, game = sgf.tree_of(record), record.game
+    assert isinstance(game, AnyChess)
+    root, result = tree.root, RESULTS.get(record.black_value, "*")
+    *roster, (_, comment) = ((tag, root.text(name)) for tag, name in TAGS.items())
+    tags = {tag: text or UNKNOWN.get(tag, "?") for tag, text in roster} | {"Result": result}
+    if isinstance(game, GardnerChess):
+        tags["Variant"] = GARDNER
+    if record.fen or isinstance(game, GardnerChess):
+        tags |= {"SetUp": "1", "FEN": record.fen or game.start_fen}
+    if record.ending in TERMINATIONS:
+        tags["Termination"] = TERMINATIONS[record.ending]
+    if comment:
+        tags["Comment"] = comment
+    tags |= re.findall(
+        r"^(\w+):(.*)", "\n".join(map(unescaped, root.properties.get("TAG", ()))), re.M
     )
-    return piece + hint + "x" * bool(game.letter_at(before.state, *motion.target)) + target + mark
+    words = " ".join([*_words(game, tree), result]).replace("( ", "(").replace(" )", ")")
+    moves = textwrap.fill(words, 79, break_on_hyphens=False, break_long_words=False)
+    heading = "".join(f'[{name} "{_quoted(text)}"]\n' for name, text in tags.items())
+    return f"{heading}\n{moves.replace(chr(0), ' ')}\n\n"
 
 
-@compiled(static_argnums=0)
-def _in_check(game: AnyChess, state: State) -> Array:
-    return game.in_check(state)
+def _quoted(text: str) -> str:
+    return re.sub(r'["\\]', r"\\\g<0>", " ".join(text.split()))
+
+
+def _words(game: AnyChess, tree: GameTree) -> Iterator[str]:
+    """A move, then the variations in its place, then what follows it."""
+    stated = "".join(tree.root.text("FEN").split()[5:6])
+    first_ply = 2 * max(int(stated or 1), 1) + tree.start().to_play
+    waiting: list[str | tuple[Node, bool]] = [(tree.root, True), (tree.root, False)]
+    needs_number = True
+    while waiting:
+        if isinstance(item := waiting.pop(), str):
+            needs_number = True
+            yield item
+        elif item[1] and item[0].children:
+            main, *others = item[0].children
+            waiting.append((main, True))
+            for other in reversed(others):
+                waiting += (")", (other, True), (other, False), "(")
+            waiting.append((main, False))
+        elif not item[1]:
+            node = item[0]
+            if (turn := tree.turn(node)) and isinstance(turn.action, int):
+                before = tree.position(node.parent)
+                if turn.colour != before.to_play:
+                    raise InputError("PGN cannot hold a game in which a side moves twice in a row")
+                number = f"{(first_ply + before.ply) // 2}{'...' if turn.colour else '.'}\0"
+                name = san.name_of(game, before, tree.position(node))
+                yield number * (needs_number or not turn.colour) + name
+                needs_number = False
+            yield from (f"${n}" for n in node.properties.get("NAG", ()) if n.isdecimal())
+            if comment := node.text("C"):
+                waiting.append(f"{{{' '.join(comment.replace('}', ')').split())}}}")
+
+
+FORMAT = TextFormat(
+    name="pgn",
+    suffixes=(".pgn",),
+    keeps=("variations", "comments", "players' names", "results", "how games ended"),
+    properties=("FEN", "TAG", "NAG", *TAGS.values()),
+    takes=lambda game: isinstance(game, AnyChess),
+    holds="chess",
+    start=re.compile(TAG),
+    games=games,
+    dumps=lambda records: "".join(map(dumps, records)),
+)

@@ -6,9 +6,10 @@
     pbrain-first.exe
     pbrain-second.exe
     -1
+    1,Freestyle15_1
 
 The heading ends with which of the two players began. A move is a column and a row from 1, and
-perhaps a time. Neither the rule nor the result is stored.
+perhaps a time. Gomocup's archives add the last line: the winner (0 is a draw) and the league.
 """
 
 import re
@@ -17,9 +18,10 @@ from contextlib import suppress
 from dataclasses import replace
 
 from ..errors import InputError
-from ..games import ExactGomoku
+from ..games import ExactGomoku, Gomoku
+from .file_format import TextFormat
 from .record import GameRecord
-from .stone_lists import Assumed, cells_of, replayed
+from .stone_lists import Assumed, cells_of, is_of_stones, replayed
 
 SUFFIX = ".psq"
 HEADING = re.compile(
@@ -29,16 +31,20 @@ HEADING = re.compile(
 MOVE = re.compile(r"([0-9]{1,9})\s*,\s*([0-9]{1,9})(?:\s*,\s*(?:-?[0-9]+)?)?")
 BROKEN_MOVE = re.compile(r"[0-9]+[\s,;]+([0-9]|$)")
 STATUS = re.compile(r"-?[0-9]+(?:,.*)?")
+OUTCOME = re.compile(r"([012])\s*,\s*([A-Za-z]+).*")
+BLACK_VALUES = (0.0, 1.0, -1.0)
+LEAGUES = {"Freestyle": Gomoku.name, "Standard": ExactGomoku.name, "Fastgame": Gomoku.name}
 
 
 def dumps(records: Sequence[GameRecord]) -> str:
-    if len(records) != 1:
-        raise InputError(f"a {SUFFIX} file holds one game, not {len(records)}")
     (cells,), record = cells_of(records), records[0]
     width = record.game.width
     moves = [f"{cell % width + 1},{cell // width + 1},0" for cell in cells]
     names = [" ".join(name.split()) or "?" for name in (record.black, record.white)]
     trailer = [*names, "-1"] if record.black or record.white else ["-1"]
+    if record.black_value in BLACK_VALUES:
+        league = next((word for word, name in LEAGUES.items() if name == record.game.name), "Other")
+        trailer.append(f"{BLACK_VALUES.index(record.black_value)},{league}")
     return "\n".join([f"Piskvorky {record.game.size_text}, 11:11, 0", *moves, *trailer, ""])
 
 
@@ -59,10 +65,16 @@ def loads(text: str, assumed: Assumed) -> GameRecord:
             raise InputError(f"line {number}: {line} is not on a board of {size}, counted from 1")
     if trailer and BROKEN_MOVE.match(trailer[0][1]):
         raise _not_a_move(*trailer[0])
-    names = [line for _, line in trailer[:2]] if len(trailer) > 2 else []
+    outcome = OUTCOME.fullmatch(trailer[-1][1]) if trailer else None
+    names = [line for _, line in trailer[:2]] if len(trailer) > 2 + bool(outcome) else []
     names = names or [line for _, line in trailer if not STATUS.fullmatch(line)]
     black, white = [*names, "", ""][:2][:: -1 if heading[3] == "1" else 1]
-    return replace(_by_either_rule(assumed, size, cells), black=black, white=white)
+    rule = outcome and LEAGUES.get(outcome[2].capitalize())
+    record = _by_either_rule(Assumed(rule) if rule else assumed, size, cells)
+    # A five outranks the line, except under a rule that we do not know, such as Renju's.
+    if outcome and (record.black_value is None or not rule):
+        record = replace(record, black_value=BLACK_VALUES[int(outcome[1])])
+    return replace(record, black=black, white=white)
 
 
 def _not_a_move(number: int, line: str) -> InputError:
@@ -78,3 +90,16 @@ def _by_either_rule(assumed: Assumed, size: str, cells: list[int]) -> GameRecord
             with suppress(InputError):
                 return replayed(Assumed(ExactGomoku.name).gomoku(size), cells).record
         raise
+
+
+FORMAT = TextFormat(
+    name="psq",
+    suffixes=(SUFFIX,),
+    keeps=("players' names", "results"),
+    takes=is_of_stones,
+    holds="Gomoku and its relatives",
+    start=HEADING,
+    games=lambda text, assumed: [loads(text, assumed)],
+    dumps=dumps,
+    is_one_game=True,
+)

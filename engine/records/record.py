@@ -1,15 +1,22 @@
 """A game that was played, whatever file it came from."""
 
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Literal
 
 import numpy as np
 
 from ..games import BLACK, Game, State
 from ..position import Move, Position
+from .fen import position_from_fen
 
 Ending = Literal["rules", "resignation", "forfeit", "move limit", "time"]
 Swap = Literal["pieces", "sides"]
+
+
+@lru_cache(maxsize=64)
+def start_of(game: Game, komi: float | None, fen: str = "") -> Position:
+    return position_from_fen(game, fen) if fen else Position.start(game, komi)
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,24 +37,28 @@ class GameRecord:
     komi: float | None = None  # None: the game's default
     margin: float | None = None  # Black's lead in points, where it is not the rules' own count
     next_colour: int | None = None  # who moves after the last of `moves`, if the file says
+    fen: str = ""  # in chess, the position before `moves`, if it is not the usual one
     sgf: str = field(default="", repr=False)  # all that its file held: variations, notes, ranks
 
     @property
     def komi_or_default(self) -> float:
         return self.game.komi_or_default(self.komi)
 
+    def start(self) -> Position:
+        return start_of(self.game, self.komi, self.fen)
+
     def positions(self) -> list[Position]:
-        """The empty board, then the position after each of `moves`."""
-        return Position.start(self.game, self.komi).replay(self.moves)
+        """The start, then the position after each of `moves`."""
+        return self.start().replay(self.moves)
 
     def last_position(self) -> Position:
-        start = Position.start(self.game, self.komi)
+        start = self.start()
         quick = self.game.has_fixed_move_names and start.after_all(self.moves)
         return quick or start.replay(self.moves)[-1]
 
     def naming_states(self) -> list[State]:
         """For each of `moves`, a state in which to write it."""
-        start = Position.start(self.game, self.komi)
+        start = self.start()
         if self.game.has_fixed_move_names:
             return [start.state] * len(self.moves)
         line = zip(start.replay(self.moves), self.moves, strict=False)

@@ -1,15 +1,19 @@
 """SGF for every game: text to game trees and records, and back."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from itertools import islice
+from typing import get_args
 
 from ..errors import InputError
 from ..games import BLACK
 from . import little_golem, sgf_syntax
+from .file_format import Part, Read, TextFormat, strictly
 from .game_info import COLOUR_LETTERS, Result
 from .node import Node
 from .record import GameRecord
-from .tree import SETUP_NAMES, GameTree
+from .stone_lists import Assumed
+from .transcript import GAMES_IN_ONE_CALL, Transcript, outcomes
+from .tree import SETUP_NAMES, GameTree, concluded
 
 SUFFIXES = (".sgf", ".hsgf")
 TEXTS = {"black": "PB", "white": "PW", "comment": "GC"}
@@ -17,35 +21,48 @@ TEXTS = {"black": "PB", "white": "PW", "comment": "GC"}
 
 def trees(text: str) -> Iterator[GameTree]:
     """Each game of a collection. Its moves are checked only when they are asked for."""
-    for parsed in sgf_syntax.roots(text):
-        if isinstance(parsed, InputError):
-            raise parsed
-        yield GameTree(little_golem.standardised(parsed[0]))
+    for root, source in strictly(sgf_syntax.roots(text)):
+        tree = GameTree(little_golem.standardised(root))
+        tree.came_undeclared = not (source.isascii() or root.text("CA"))
+        yield tree
 
 
 def text_of(tree: GameTree) -> str:
     """To be stored as UTF-8."""
     text = sgf_syntax.text_of(tree.root)
-    if not text.isascii() and tree.root.text("CA").upper() not in ("", "UTF-8"):
+    if not (text.isascii() or tree.came_undeclared or tree.root.text("CA").upper() == "UTF-8"):
         tree.root.set_text("CA", "UTF-8")
         return text_of(tree)
     return text
 
 
-def loads(text: str, max_moves: int | None = None) -> Iterator[GameRecord]:
-    """Each game of a collection, cut after `max_moves` moves; a swap is a move."""
-    number = 1
+def games(text: str, _: Assumed | None = None) -> Iterator[Read]:
+    drafts = enumerate(map(_draft, sgf_syntax.roots(text)), 1)
+    while some := list(islice(drafts, GAMES_IN_ONE_CALL)):
+        values = outcomes([draft[1] for _, draft in some if not isinstance(draft, InputError)])
+        for number, draft in some:
+            try:
+                record, transcript = next(strictly([draft]))
+                is_checked = transcript in values
+                yield concluded(
+                    record, values[transcript] if is_checked else transcript.black_value()
+                )
+            except InputError as error:
+                yield InputError(f"game {number}: {error}")
+
+
+def _draft(parsed: tuple[Node, str] | InputError) -> tuple[GameRecord, Transcript] | InputError:
+    if isinstance(parsed, InputError):
+        return parsed
     try:
-        for tree in trees(text):
-            turns = [node for node in tree.main_line() if node.has_turn]
-            if max_moves is None or max_moves >= len(turns):
-                yield replace(tree.record(), sgf=text_of(tree))
-            else:
-                colour = int("B" not in turns[max_moves].properties)
-                yield replace(tree.record(turns[max_moves].parent), next_colour=colour)
-            number += 1
+        return GameTree(little_golem.standardised(parsed[0])).draft(sgf=parsed[1])
     except InputError as error:
-        raise InputError(f"game {number}: {error}") from error
+        return error
+
+
+def loads(text: str) -> Iterator[GameRecord]:
+    """Each game of a collection. Raises InputError at a bad one."""
+    return strictly(games(text))
 
 
 def dumps(record: GameRecord) -> str:
@@ -62,19 +79,20 @@ def tree_of(record: GameRecord) -> GameTree:
         if getattr(record, field) != getattr(as_read, field):
             tree.root.set_text(name, getattr(record, field))
     tree.komi = record.komi
-    if (result := _stated_result(record)) != _stated_result(as_read):
-        tree.result = result
+    if _result_of(record) != _result_of(as_read):
+        tree.result = _counted_result(record)
     return tree
 
 
 def _play_of(record: GameRecord) -> tuple:
-    return record.game, record.moves, record.setup, record.swap
+    return record.game, record.fen, record.moves, record.setup, record.swap
 
 
 def _bare_tree(record: GameRecord) -> GameTree:
     game, states = record.game, record.naming_states()
     tree = GameTree.new(game)
     node, setup = tree.root, record.moves[: record.setup]
+    node.set_text("FEN", record.fen)
     if game.default_komi is not None and len(setup) > 1 and {c for c, _ in setup} == {BLACK}:
         node.set_text("HA", str(len(setup)))
     for index, (colour, action) in enumerate(setup + record.moves_as_played()):
@@ -90,7 +108,11 @@ def _bare_tree(record: GameRecord) -> GameTree:
     return tree
 
 
-def _stated_result(record: GameRecord) -> Result:
+def _result_of(record: GameRecord) -> Result:
+    return Result(record.black_value, record.ending, record.margin)
+
+
+def _counted_result(record: GameRecord) -> Result:
     margin = record.margin
     is_counted = record.ending == "rules" and record.game.encoding.ownership
     if margin is None and record.black_value and is_counted:
@@ -101,3 +123,14 @@ def _stated_result(record: GameRecord) -> Result:
 
 def score_text(black_value: float | None, margin: float | None = None) -> str:
     return str(Result(black_value, margin=margin))
+
+
+FORMAT = TextFormat(
+    name="sgf",
+    suffixes=SUFFIXES,
+    keeps=tuple(part for part in get_args(Part) if "search" not in part),
+    properties=("FEN",),
+    start=sgf_syntax.START,
+    games=games,
+    dumps=lambda records: "".join(map(dumps, records)),
+)

@@ -11,12 +11,15 @@ _ESCAPED = r"[^\\\]]*+(?:\\.[^\\\]]*+)*+"
 # Some servers escape nothing, and write PB[name [bot]].
 _UNESCAPED = r"(?:[^\[\]]++|\[[^\[\]]*+\](?=[^\[]*?\]))*+\]*"
 _NEXT = r"\s*+(?:[\[;()]|[A-Za-z]++\s*+\[|\Z)"
+_BARE_MOVE = re.compile(r";([BW])\[(\w*+)\]")
 _TOKEN = re.compile(
-    rf"\s*+(?:([;()])|([A-Za-z]*+)\s*+\[(?:({_ESCAPED})|({_UNESCAPED}))\](?={_NEXT}))", re.DOTALL
+    rf"\s*+(?:((?:;[BW]\[\w*+\]\s*+(?=[;()]))++)|([;()])"  # most nodes are bare moves
+    rf"|([A-Za-z]*+)\s*+\[(?:({_ESCAPED})|({_UNESCAPED}))\](?={_NEXT}))",
+    re.DOTALL,
 )
 _ROOT_NAME = r"(?i:GM|FF|SZ)\s*+\["
 START = re.compile(r"\(\s*+(?:;|(?=[A-Z]{2}\[[^\]\n]{0,99}\]\s*+[A-Z;]))")
-_NEW_GAME = re.compile(rf"\(\s*+;?(?:\s*+[A-Za-z]*+\[[^\]]{{0,999}}\]){{0,30}}?\s*+{_ROOT_NAME}")
+NEW_GAME = re.compile(rf"\(\s*+;?(?:\s*+[A-Za-z]*+\[[^\]]{{0,999}}\]){{0,30}}?\s*+{_ROOT_NAME}")
 LINE_WIDTH = 79
 
 
@@ -35,13 +38,13 @@ def roots(text: str) -> Iterator[tuple[Node, str] | InputError]:
     while start:
         # A game that lacks its end has swallowed those after it, which are read again one by one.
         is_bounded = start.start() < damaged_until
-        following = _NEW_GAME.search(text, start.end()) if is_bounded else None
+        following = NEW_GAME.search(text, start.end()) if is_bounded else None
         try:
             root, end = _parsed(text, start.start(), following.start() if following else len(text))
         except _BrokenError as error:
             yield error
             damaged_until = max(damaged_until, error.place)
-            start = _NEW_GAME.search(text, start.start() + 1)
+            start = NEW_GAME.search(text, start.start() + 1)
         else:
             yield root, text[start.start() : end]
             start = START.search(text, end)
@@ -54,8 +57,12 @@ def _parsed(text: str, place: int, end: int) -> tuple[Node, int]:
     count, match = 0, _TOKEN.match
     while token := match(text, place, end):
         place = token.end()
-        mark, name, value, unescaped = token.groups()
-        if mark == "(":
+        moves, mark, name, value, unescaped = token.groups()
+        if moves:
+            _check_size(count := count + moves.count(";"), place)
+            for letter, point in _BARE_MOVE.findall(moves):
+                node = Node(node, {letter: [point]})
+        elif mark == "(":
             forks.append(node)
             if len(forks) > DEEPEST_SGF_NESTING:
                 cause = f"it is nested too deeply: the limit is {DEEPEST_SGF_NESTING:,} levels"
@@ -65,10 +72,9 @@ def _parsed(text: str, place: int, end: int) -> tuple[Node, int]:
             if not forks:
                 return _only_child(above, place), place
         elif mark or (name and node is forks[-1]):  # the first node's semicolon may be missing
-            node, count = Node(node), count + 1
-            if count > MOST_SGF_NODES:
-                raise _BrokenError(f"it is too large: the limit is {MOST_SGF_NODES:,} nodes", place)
-        if mark:
+            node = Node(node)
+            _check_size(count := count + 1, place)
+        if moves or mark:
             values = None
             continue
         if name:
@@ -83,6 +89,11 @@ def _parsed(text: str, place: int, end: int) -> tuple[Node, int]:
     if ")" not in (rest := text[place:end][:9999]) and len(rest) < 9999:
         raise _BrokenError("unexpected end of SGF data", place)
     raise _BrokenError(f"unexpected text {rest.strip()[:30]!r}", place)
+
+
+def _check_size(nodes: int, place: int) -> None:
+    if nodes > MOST_SGF_NODES:
+        raise _BrokenError(f"it is too large: the limit is {MOST_SGF_NODES:,} nodes", place)
 
 
 def _only_child(above: Node, place: int) -> Node:

@@ -60,8 +60,6 @@ def cells_of(records: Sequence[GameRecord]) -> list[list[int]]:
     """Raises InputError for games that `replayed` could not give back."""
     for number, record in enumerate(records, 1):
         game = record.game
-        if not is_of_stones(game):
-            raise InputError(f"this format holds Gomoku and its relatives, not {game.name}")
         if game != records[0].game:
             raise InputError("this format holds games of one board size and rule")
         if any(colour != (BLACK + index) % 2 for index, (colour, _) in enumerate(record.moves)):

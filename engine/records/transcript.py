@@ -1,53 +1,106 @@
-"""A game as a reader takes it down from text."""
+"""A game as a reader takes it down from text, and the rules' check of it."""
 
 from collections.abc import Sequence
+from itertools import chain
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
 
 from ..errors import IllegalMoveError
-from ..games import State
+from ..games import Game, State
 from ..position import Move, Position
+from ..support.compiling import compiled
 from ..support.limits import check_game_length
 from .record import Swap
+
+GAMES_IN_ONE_CALL, MOVES_IN_ONE_CALL = 128, 2**16
 
 
 class Transcript:
     """Where moves have fixed names, it lets them wait, and the rules check many in one call."""
 
     def __init__(self, start: Position) -> None:
-        self._position = start
-        self._waiting: list[tuple[Move, Sequence[int], str]] = []
+        self.checked = start
+        # Each with its number, for messages, and further actions that must be legal in its place.
+        self.waiting: list[tuple[Move, int, Sequence[int]]] = []
         self.next_colour: int | None = None  # where it does not follow from the last move
         self.setup = 0
         self.swap: Swap | None = None
 
+    @property
+    def moves(self) -> tuple[Move, ...]:
+        return self.checked.moves + next(zip(*self.waiting, strict=True), ())
+
     def restart(self, position: Position) -> None:
-        self._position, self._waiting = position, []
+        self.checked, self.waiting = position, []
 
     def state_for(self, colour: int) -> State:
         """In which to read the name of that colour's next move."""
-        if self._position.game.has_fixed_move_names:
-            return self._position.state
+        if self.checked.game.has_fixed_move_names:
+            return self.checked.state
         return self.position().with_turn(colour).state
 
-    def add(self, move: Move, place: str = "", others: Sequence[int] = ()) -> None:
-        """The `others` must be legal too. `place` begins the message if any is not."""
-        self._waiting.append((move, others, place))
+    def add(self, move: Move, number: int = 0, others: Sequence[int] = ()) -> None:
+        self.waiting.append((move, number, others))
         self.next_colour = None
-        check_game_length(self._position.ply + len(self._waiting))
 
     def position(self) -> Position:
         """After all the moves so far. Raises IllegalMoveError."""
-        waiting, self._waiting = self._waiting, []
-        if len(waiting) > 1 and self._position.game.has_fixed_move_names:
-            moves, others, _ = zip(*waiting, strict=True)
-            if end := self._position.after_all(moves, others):
-                self._position, waiting = end, []
-        for (colour, action), others, place in waiting:
+        waiting, self.waiting = self.waiting, []
+        check_game_length(self.checked.ply + len(waiting))
+        if len(waiting) > 1 and self.checked.game.has_fixed_move_names:
+            moves, _, others = zip(*waiting, strict=True)
+            if end := self.checked.after_all(moves, others):
+                self.checked, waiting = end, []
+        for (colour, action), number, others in waiting:
             try:
-                before = self._position.with_turn(colour)
+                before = self.checked.with_turn(colour)
                 for other in others:
                     before.check_legal(other)
-                self._position = before.play(action)
+                self.checked = before.replay((Move(colour, action),))[-1]
             except IllegalMoveError as error:
-                raise IllegalMoveError(f"{place}: {error}" if place else error) from error
+                raise IllegalMoveError(f"move {number}: {error}" if number else error) from error
         colour = self.next_colour
-        return self._position if colour is None else self._position.with_turn(colour)
+        return self.checked if colour is None else self.checked.with_turn(colour)
+
+    def black_value(self) -> float | None:
+        """None unless the rules have ended the game. Raises IllegalMoveError."""
+        return position.black_value if (position := self.position()).is_over else None
+
+
+def outcomes(transcripts: Sequence[Transcript]) -> dict[Transcript, float | None]:
+    """`black_value` of up to GAMES_IN_ONE_CALL at a time, which is many times faster. Those with a
+    doubtful move are left out, as are a few, for which compiling would not pay."""
+    found: dict[Transcript, float | None] = {}
+    groups: dict[Position, list[Transcript]] = {}
+    for each in transcripts if len(transcripts) > GAMES_IN_ONE_CALL // 2 else ():
+        is_short = len(each.waiting) <= MOVES_IN_ONE_CALL // GAMES_IN_ONE_CALL
+        if is_short and each.checked.game.has_fixed_move_names:
+            groups.setdefault(each.checked, []).append(each)
+    for start, group in groups.items():
+        ends = np.zeros(GAMES_IN_ONE_CALL + 1, np.int32)
+        ends[1 : len(group) + 1] = np.cumsum([len(each.waiting) for each in group])
+        moves = np.zeros(2 * MOVES_IN_ONE_CALL, np.int32)
+        played = chain.from_iterable(move for each in group for move, _, _ in each.waiting)
+        moves[: 2 * ends.max()] = np.fromiter(played, np.int32)
+        columns = _checked(start.game, start.state, moves.reshape(-1, 2), ends)
+        for each, is_sound, is_over, value in zip(group, *np.array(columns).tolist(), strict=False):
+            if is_sound:
+                found[each] = value if is_over else None
+    return found
+
+
+@compiled(static_argnums=0)
+def _checked(game: Game, start: State, moves: Any, ends: Any) -> tuple[Array, ...]:
+    def play(index: Array, carry: tuple[State, Array]) -> tuple[State, Array]:
+        state, action = game.with_turn(carry[0], moves[index, 0]), moves[index, 1]
+        return game.step(state, action), carry[1] & game.legal(state)[action]
+
+    def check(span: tuple[Array, Array]) -> tuple[Array, ...]:
+        end, is_sound = jax.lax.fori_loop(*span, play, (start, jnp.bool_(True)))
+        return is_sound, *game.outcome(end)
+
+    return jax.lax.map(check, (ends[:-1], ends[1:]))

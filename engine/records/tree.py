@@ -12,7 +12,9 @@ Change moves and set-up stones only through `play` and `set_up`, since positions
 """
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from ..errors import IllegalMoveError, InputError
@@ -22,7 +24,7 @@ from ..support.limits import check_game_length
 from . import game_info
 from .game_info import COLOUR_LETTERS, Result
 from .node import Node, Properties
-from .record import Ending, GameRecord, Swap
+from .record import Ending, GameRecord, Swap, start_of
 from .transcript import Transcript
 
 Word = Literal["pass", "swap-pieces", "swap-sides", "resign", "forfeit"]
@@ -48,6 +50,7 @@ class GameTree:
 
     def __init__(self, root: Node, game: Game | None = None) -> None:
         self.root, self.game = root, game or game_info.game_of(root)
+        self.came_undeclared = False  # as UTF-8 without CA, and so it goes back
 
     @classmethod
     def new(cls, game: Game, komi: float | None = None) -> "GameTree":
@@ -63,7 +66,7 @@ class GameTree:
     @komi.setter
     def komi(self, komi: float | None) -> None:
         if self.game.default_komi is not None and komi != self.komi:
-            self.root.set_text("KM", "" if komi is None else f"{komi:g}")
+            self.root.set_text("KM", "" if komi is None else game_info.komi_text(komi))
             for node in self.root.walk():
                 node.known_position = None
 
@@ -89,7 +92,7 @@ class GameTree:
 
     def start(self) -> Position:
         """Before the root's set-up stones."""
-        return Position.start(self.game, self.komi)
+        return start_of(self.game, self.komi, self.root.text("FEN"))
 
     def position(self, node: Node | None) -> Position:
         """After the node. Raises InputError if a file's variation has an illegal move."""
@@ -145,33 +148,41 @@ class GameTree:
     def record(self, end: Node | None = None) -> GameRecord:
         """The main line, or the line that ends at `end`. Set-up stones in the middle of it make
         all before them part of the set-up."""
-        main_line = self.main_line()
+        record, transcript = self.draft(end)
+        return concluded(record, transcript.black_value())
+
+    def draft(self, end: Node | None = None, sgf: str = "") -> tuple[GameRecord, Transcript]:
+        """`record` before the rules have seen its moves, so that they can check many together."""
+        main_line, root = self.main_line(), self.root
         nodes = end.path() if end else main_line
-        check_game_length(sum(node.has_turn for node in nodes))
         result = self.result if nodes[-1] is main_line[-1] else Result()
-        transcript, turns = Transcript(self.start()), 0
+        transcript, turns, bare_moves = Transcript(self.start()), 0, _bare_moves(self.game)
         for node in nodes:
-            turns += node.has_turn
-            turn = self._follow(transcript, node, f"move {turns}")
-            # Benzene's winners resign too.
-            if turn and turn.action in LOSING and not transcript.position().is_over:
+            if len(node.properties) == 1:  # a shortcut for most nodes
+                ((name, values),) = node.properties.items()
+                if move := bare_moves.get((name, values[0])):
+                    transcript.add(move, turns := turns + 1)
+                    continue
+            turn = self._follow(transcript, node, turns := turns + node.has_turn)
+            if turn and turn.action in LOSING:
                 result = Result(float(-colour_sign(turn.colour)), LOSING[turn.action])
-        position = transcript.position()
-        # The players' own count knows of dead stones.
-        if position.is_over and not (self.game.encoding.ownership and result[0] is not None):
-            result = Result(position.black_value)
+        check_game_length(turns)
         return GameRecord(
             self.game,
-            position.moves,
-            **result._asdict(),
-            black=self.root.text("PB"),
-            white=self.root.text("PW"),
-            comment=self.root.text("GC"),
+            transcript.moves,
+            result.black_value,
+            result.ending,
+            black=root.text("PB"),
+            white=root.text("PW"),
+            comment=root.text("GC"),
             setup=transcript.setup,
             swap=transcript.swap,
             komi=self.komi,
+            margin=result.margin,
             next_colour=transcript.next_colour,
-        )
+            fen=root.text("FEN"),
+            sgf=sgf,
+        ), transcript
 
     def _added(self, parent: Node, properties: Properties, turn: Turn | None = None) -> Node:
         child = Node(parent, properties)
@@ -183,10 +194,14 @@ class GameTree:
             raise
         return child
 
-    def _follow(self, transcript: Transcript, node: Node, place: str = "") -> Turn | None:
+    def _follow(self, transcript: Transcript, node: Node, number: int = 0) -> Turn | None:
+        place = f"move {number}" if number else ""
         if node.has_setup:
-            transcript.restart(_set_up(transcript.position(), node))
-            transcript.setup, transcript.swap = transcript.position().ply, None
+            stones = _set_up(transcript.position(), node)
+            transcript.restart(self.start())
+            for stone in stones:
+                transcript.add(stone)
+            transcript.setup, transcript.swap = len(stones), None
             transcript.next_colour = _next_mover(node)
         try:
             turn = node.known_turn or self._read_turn(node, transcript)
@@ -197,9 +212,11 @@ class GameTree:
         elif turn.action == "pass":
             transcript.next_colour = 1 - turn.colour
         elif isinstance(turn.action, str):
-            _swap(transcript, SWAPS[turn.action], node, place)
+            self._swap(
+                transcript, "sides" if turn.action == "swap-sides" else "pieces", node, place
+            )
         else:
-            transcript.add(Move(turn.colour, turn.action), place)
+            transcript.add(Move(turn.colour, turn.action), number)
         if "PL" in node.properties and (letter := node.text("PL").upper()[:1]) in ("B", "W"):
             transcript.next_colour = COLOUR_LETTERS.index(letter)
         return turn
@@ -222,38 +239,61 @@ class GameTree:
         return node.known_turn
 
     def _swap_meant(self, word: str, node: Node) -> Word:
-        """Benzene's scripts and HexGui up to 0.9 write swap-pieces for a swap of sides."""
-        program = self.root.text("AP")
-        if word != "swap-pieces" or re.match(r"HexGui:0\.\d(?!\d)", program):
+        """Benzene's scripts and older HexGuis write swap-pieces for a swap of sides. The next
+        move shows which it was; HexGui's versions ran from 1.0 through 0.9 to 0.10, which first
+        moved the stone."""
+        if word != "swap-pieces":
             return "swap-sides"
-        is_white_next = bool(node.children) and _next_mover(node.children[0]) == WHITE
-        return "swap-sides" if is_white_next and not program else "swap-pieces"
+        program = self.root.text("AP")
+        next_mover = _next_mover(node.children[0]) if node.children else None
+        if next_mover is None or re.match(r"HexGui:0\.\d\d", program):
+            is_old = re.match(r"HexGui:(0\.\d|1\.0)(?!\d)|Hex-benzene", program)
+            return "swap-sides" if is_old else "swap-pieces"
+        return "swap-sides" if next_mover == WHITE else "swap-pieces"
+
+    def _swap(self, transcript: Transcript, swap: Swap, node: Node, place: str) -> None:
+        game, moves, place = self.game, transcript.moves, place or "illegal move"
+        earlier = [each for each in node.path()[:-1] if each.has_turn or each.has_setup]
+        is_second = len(earlier) == 1 and not earlier[0].has_setup and not node.has_setup
+        if not is_second or [move.colour for move in moves] != [BLACK]:
+            raise IllegalMoveError(f"{place}: a swap must be the answer to Black's first move")
+        if swap == "pieces":
+            if (image := game.colour_swapped(moves[0].action)) is None:
+                raise IllegalMoveError(
+                    f"{place}: pieces cannot be swapped on a {game.size_text} board"
+                )
+            transcript.restart(self.start())
+            transcript.add(Move(WHITE, image))
+        transcript.swap = swap
+
+
+def concluded(draft: GameRecord, black_value: float | None) -> GameRecord:
+    """With the rules' result, if they have ended the game: benzene's winners resign too. But in a
+    game of territory the players' own result knows of dead stones."""
+    if black_value is None or (draft.game.encoding.ownership and draft.black_value is not None):
+        return draft
+    return replace(draft, black_value=black_value, ending="rules")
+
+
+@lru_cache(maxsize=64)
+def _bare_moves(game: Game) -> dict[tuple[str, str], Move]:
+    """By a property's name and value."""
+    state, actions = start_of(game, None).state, range(game.num_actions * game.has_fixed_move_names)
+    return {
+        (letter, game.format_sgf_move(state, action)): Move(colour, action)
+        for colour, letter in enumerate(COLOUR_LETTERS)
+        for action in actions
+    }
 
 
 def _next_mover(node: Node) -> int | None:
-    """Of the first turn from this node onward."""
-    return next((int("B" not in each.properties) for each in node.onward() if each.has_turn), None)
+    """Of the first turn from this node onward. One may resign out of turn."""
+    turns = (each for each in node.onward() if each.has_turn)
+    moves = (each for each in turns if (each.text("B") or each.text("W")).lower() not in LOSING)
+    return next((int("B" not in each.properties) for each in moves), None)
 
 
-def _swap(transcript: Transcript, swap: Swap, node: Node, place: str) -> None:
-    position, place = transcript.position(), f"{place}: " if place else "illegal move: "
-    is_second = position.ply == 1 and position.moves[0].colour == BLACK
-    if not is_second or [n.has_turn + 2 * n.has_setup for n in _acts(node.path())] != [1, 1]:
-        raise IllegalMoveError(f"{place}a swap must be the answer to Black's first move")
-    game = position.game
-    if swap == "pieces":
-        if (image := game.colour_swapped(position.moves[0].action)) is None:
-            raise IllegalMoveError(f"{place}pieces cannot be swapped on a {game.size_text} board")
-        transcript.restart(Position.start(game, position.komi))
-        transcript.add(Move(WHITE, image))
-    transcript.swap = swap
-
-
-def _acts(nodes: Iterable[Node]) -> list[Node]:
-    return [node for node in nodes if node.has_turn or node.has_setup]
-
-
-def _set_up(position: Position, node: Node) -> Position:
+def _set_up(position: Position, node: Node) -> list[Move]:
     game = position.game
     stones: dict[int, int | None] = {action: colour for colour, action in position.moves}
     if game.encoding.ownership and (board := game.stones(position.state)) is not None:
@@ -262,11 +302,7 @@ def _set_up(position: Position, node: Node) -> Position:
         for word in filter(None, map(str.strip, node.properties.get(name, ()))):
             for point in _points_in(word):
                 stones[game.parse_sgf_move(position.state, point)] = colour
-    transcript = Transcript(Position.start(game, position.komi))
-    for action, colour in stones.items():
-        if colour is not None:
-            transcript.add(Move(colour, action), "set-up")
-    return transcript.position()
+    return [Move(colour, action) for action, colour in stones.items() if colour is not None]
 
 
 def _points_in(word: str) -> list[str]:

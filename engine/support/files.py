@@ -1,8 +1,8 @@
 """Reading users' text files, and writing files that are never seen half written."""
 
-import codecs
 import os
-import re
+import shutil
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -15,6 +15,8 @@ from .limits import LARGEST_BINARY_FILE, LARGEST_TEXT_FILE
 PARTIAL_SUFFIX = ".partial"
 LOCK_NAME = ".lock"
 PIECE_BYTES = 2**20
+# Those that players' files come in. With more to choose from, short names are guessed wrong.
+ENCODINGS = ["utf_8", "utf_16", "cp1252", "gb18030", "cp932", "cp949", "big5"]
 
 
 def check_size(path: Path, size: int, limit: int) -> None:
@@ -38,19 +40,24 @@ def read_bytes(path: Path, limit: int = LARGEST_BINARY_FILE) -> bytes:
     return b"".join(pieces)
 
 
-def read_text(path: Path) -> str:
-    """The file's text with plain newlines: Unicode if it is that, otherwise in the character set
-    that it declares as SGF does, or else Latin-1."""
-    data = read_bytes(path, LARGEST_TEXT_FILE)
-    is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    try:
-        text = data.decode("utf-16" if is_utf16 else "utf-8-sig")
-    except UnicodeDecodeError:
-        text = data.decode("latin-1")
-        if declared := re.search(r"CA\s*\[([\w -]{1,30})\]", text):
-            with suppress(LookupError, ValueError):
-                text = data.decode(declared[1].strip(), errors="replace")
+def encoding_of(data: bytes) -> str:
+    """UTF-8 if it can be that, and otherwise the likeliest."""
+    from charset_normalizer import from_bytes  # the GTP handshake must not wait for the import
+
+    fits = from_bytes(data, threshold=10.0, cp_isolation=ENCODINGS, preemptive_behaviour=False)
+    names = [name for fit in fits for name in fit.could_be_from_charset]
+    return min(names, key=lambda name: name not in ("utf_8", "utf_16"), default="utf_8")
+
+
+def decoded(data: bytes, encoding: str) -> str:
+    """With plain newlines, and no byte-order mark."""
+    text = data.decode(encoding, errors="replace").removeprefix("\ufeff")
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_text(path: Path) -> str:
+    data = read_bytes(path, LARGEST_TEXT_FILE)
+    return decoded(data, encoding_of(data))
 
 
 def write_atomically(path: Path, content: bytes | str) -> None:
@@ -60,6 +67,8 @@ def write_atomically(path: Path, content: bytes | str) -> None:
             file.write(content.encode(errors="replace") if isinstance(content, str) else content)
             file.flush()
             os.fsync(file.fileno())
+        with suppress(OSError):  # a private file stays private
+            shutil.copymode(target, partial)
         partial.replace(target)
 
 
@@ -70,7 +79,9 @@ def _staged(path: Path) -> Iterator[tuple[Path, Path]]:
         kind = "a folder" if path.is_dir() else "not a plain file"
         raise InputError(f"cannot write {path}: it is {kind}")
     target = Path(os.path.realpath(path))
-    partial = target.with_name(f".{target.name}.{os.getpid()}{PARTIAL_SUFFIX}")
+    partial = target.with_name(
+        f".{target.name}.{os.getpid()}-{threading.get_native_id()}{PARTIAL_SUFFIX}"
+    )
     try:
         yield partial, target
     except OSError as error:
@@ -80,16 +91,17 @@ def _staged(path: Path) -> Iterator[tuple[Path, Path]]:
             partial.unlink()
 
 
-def append_whole(path: Path, text: str) -> None:
-    """Append all of `text` or, when the disk is full, none of it."""
-    data = text.encode(errors="replace")
+def append_whole(path: Path, content: bytes | str) -> None:
+    """Append all of `content` or, when the disk is full, none of it."""
+    data = content.encode(errors="replace") if isinstance(content, str) else content
     with path.open("ab", buffering=0) as file:
-        size = file.tell()
+        size = os.fstat(file.fileno()).st_size
         try:
             while data:
                 data = data[file.write(data) :]
         except OSError as error:
-            file.truncate(size)
+            if path.is_file():
+                file.truncate(size)
             raise OSError(error.errno, error.strerror, str(path)) from error
 
 
@@ -99,11 +111,13 @@ def check_writable(path: Path, appends: bool = False) -> None:
         raise InputError(f"cannot write {path}: there is no folder {path.parent}")
     if path.exists() and not os.access(path, os.W_OK):
         raise InputError(f"cannot write {path}: permission denied")
-    if appends and (path.is_file() or path.is_char_device()):
-        return
     try:
-        with _staged(path) as (partial, _):
-            partial.touch()
+        if appends and (path.is_file() or path.is_char_device()):
+            with path.open("ab", buffering=0) as file:
+                file.write(b"")  # a device that takes nothing says so now
+        else:
+            with _staged(path) as (partial, _):
+                partial.touch()
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror}") from error
 
@@ -111,6 +125,24 @@ def check_writable(path: Path, appends: bool = False) -> None:
 def cache_folder() -> Path:
     """Where compiled programs and speed measurements are kept; safe to delete."""
     return Path(os.environ.get("PLYZERO_CACHE") or platformdirs.user_cache_dir("plyzero"))
+
+
+@contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """Wait until no other plyzero is changing this file. The lock is a file beside it, since
+    this one may be replaced."""
+    import filelock  # slow to import, and the GTP handshake must not wait for it
+
+    target = Path(os.path.realpath(path))
+    if target.is_char_device() or not os.access(target.parent, os.W_OK):
+        yield  # here nothing can be replaced, and appends do not collide
+        return
+    with filelock.FileLock(lock := target.with_name(f".{target.name[:60]}{LOCK_NAME}")):
+        try:
+            yield
+        finally:
+            with suppress(OSError):
+                lock.unlink()
 
 
 @contextmanager

@@ -17,12 +17,13 @@ from ...engine.play.pass_resign import as_searched
 from ...engine.play.session import Decision, Session
 from ...engine.position import Position
 from ...engine.records import sgf
+from ...engine.records.charsets import read_record_text
+from ...engine.records.saving import save_sgf_game
 from ...engine.records.tree import LOSING, SWAPS
 from ...engine.search.evaluators import GuessEvaluator, PlayoutEvaluator
 from ...engine.search.report import Candidate, Report
 from ...engine.search.searcher import Control, node_bytes
 from ...engine.settings import ENDLESS, Settings
-from ...engine.support.files import read_text, write_atomically
 from ...models.catalogue import find_model, load_evaluator, shipped_names
 from ...selfplay.from_session import play_from_session
 from .dialects import dialect_of
@@ -253,7 +254,7 @@ class Engine:
     def load_sgf(self, path: Path, moves: int | None) -> None:
         """The whole tree is kept, wherever in it the game goes on."""
         try:
-            live = LiveGame.of_tree(tree := next(sgf.trees(read_text(path))))
+            live = LiveGame.of_tree(tree := next(sgf.trees(read_record_text(path))))
             if tree.komi is None and self._empty_board().komi != live.position.komi:
                 tree.komi = self._empty_board().komi
             live.resume()
@@ -271,7 +272,7 @@ class Engine:
     def print_sgf(self, path: Path | None) -> str:
         text = replace(self.session.live, judge=lambda: self.session.evaluator).sgf_text()
         if path:
-            write_atomically(path, text)
+            save_sgf_game(path, text)
         return "" if path else text
 
     def self_play(

@@ -16,6 +16,7 @@ from ...engine.errors import InputError
 from ...engine.games import Game
 from ...engine.records import packed
 from ...engine.support.files import PARTIAL_SUFFIX, append_whole, read_text, write_atomically
+from ...engine.support.outputs import check_unused
 from ...engine.support.tensors import TensorFormat, header_of
 from ...models.catalogue import BEST_OF_RUN, SUFFIX
 from ...models.resnet.architecture import Architecture
@@ -83,6 +84,9 @@ class RunFolder:
                     f"{self.path} has {path.name} but no {self.state.name}, so it is not a run"
                     " that can be continued; choose another folder"
                 )
+        if not self.state.exists():  # a start that was cut short leaves only its first checkpoint
+            later = set(self.checkpoints.glob("round-*")) - {self.checkpoint(0)}
+            check_unused(self.path, "a run", self.plot, self.replay, self.gating, *later)
 
     def create(self) -> None:
         for folder in (self.replay, self.checkpoints, self.gating):

@@ -8,6 +8,7 @@ from ...engine.errors import InputError
 from ...engine.records.formats import write_records
 from ...engine.support.files import append_whole, check_writable, read_text, write_atomically
 from ...engine.support.limits import check_game_length
+from ...engine.support.outputs import check_unused
 from ...engine.support.tensors import check_version
 from .ratings import Result
 from .referee import PlayedGame
@@ -36,6 +37,8 @@ class MatchResults:
     def __init__(self, folder: Path, terms: dict[str, Any]) -> None:
         self._games = folder / "games"
         self._results = folder / "results.jsonl"
+        if not (folder / "match.json").exists():
+            check_unused(folder, "a match", self._games, self._results)
         self._check_terms(folder / "match.json", {"version": FORMAT_VERSION, **terms})
         self._games.mkdir(exist_ok=True)
         for path in (self._games / "game", self._results):

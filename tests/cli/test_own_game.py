@@ -75,7 +75,7 @@ def test_gtp_plays_it_from_a_file_in_another_folder(folder):
 
 def test_no_file_causes_an_import(folder, monkeypatch):
     monkeypatch.syspath_prepend(folder)
-    packed.FORMAT.write(folder / "a.games", {"game": "snort:Snort", "size": "3"}, {})
+    packed.TENSORS.write(folder / "a.games", {"game": "snort:Snort", "size": "3"}, {})
     (folder / "a.sgf").write_text("(;PZ[snort:Snort]SZ[3])")
     (folder / "a.txt").write_text("#3 x 3 snort:Snort\n")
     for name in ("a.games", "a.sgf", "a.txt"):

@@ -11,8 +11,9 @@ from plyzero.cli.train import train
 from plyzero.engine.errors import InputError
 from plyzero.engine.games import ExactGomoku, Gomoku, Hex
 from plyzero.engine.position import Move
-from plyzero.engine.records.formats import RecordAppender, read_files, read_records, write_records
+from plyzero.engine.records.formats import read_files, read_records, write_records
 from plyzero.engine.records.record import GameRecord
+from plyzero.engine.records.saving import RecordAppender
 from plyzero.models.resnet.model import Model
 
 BOARD = Gomoku(8, 8)

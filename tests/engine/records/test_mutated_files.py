@@ -31,6 +31,10 @@ TEXTS = {
     "four.sgf": "(;PZ[connect4]SZ[4];B[ad];W[ac];B[bd];W[bc];B[cd];W[cc];B[dd])",
     "mohex.txt": "#4 x 4 Hex 2026-01-31\nB[b3] W[c2][c2:0.75;a2:0.25;] B[a1][a1:1.00;] -1.0\n",
     "five.psq": "Piskvorky 8x8, 11:11, 0\n4,4,0\n5,4,120\n4,5,9\nfirst.exe\nsecond.exe\n-1\n",
+    "a.hexworld": "https://hexworld.org/board/#4r9c1,a2:sc3:p,b2:rb\n#4x3,b1:sa1",
+    "a.moves": "4x4 1.a2 2.swap 3.c3 pass b2 resign\n\ngo 4x4 A1 pass",
+    "a.gib": "\\HS\n\\[GAMEINFOMAIN=GRLT:0,GONGJE:65,LINE:4\\]\nSTO 0 2 1 1 2\nSKI 0 3\n\\GE",
+    "a.ngf": "T\n4\nw 1D\nb 2K\nx\n0\n0\n6\n20170316\n5\nBlack wins\n2\nPMABBBCCB\nPMACWCCCC",
     "small.pgn": '[White "A"]\n[Variant "gardner"]\n\n1. b3 {so} axb3 (1... cxb3) 2. axb3!? $1 1-0',
 }
 
@@ -43,7 +47,7 @@ def folder(tmp_path_factory):
 def check(path):
     records = []
     with accepted_or_refused(naming=str(path.parent)):
-        records = read_records(path)
+        records = read_records(path, skip=lambda _: None)
     for record in records:
         line = LiveGame.of_record(record)
         (again,) = sgf.loads(sgf.dumps(record))
@@ -100,7 +104,7 @@ def test_openings(folder, text):
     ("text", "cause"),
     [
         ("(;GM[11]SZ[4];B[a1];W[swap];W[swap])", "move 3: a swap must be the answer"),
-        ("(;GM[1]SZ[4];B[ba];W[dd];B[ab];W[aa])", r"move 4: illegal move: white A4 (suicide)"),
+        ("(;GM[1]SZ[4];B[ba];W[dd];B[ab];W[ab])", r"move 4: illegal move: white A3 (occupied)"),
     ],
 )
 def test_a_fault_among_moves_checked_together_is_located(text, cause):

@@ -1,5 +1,6 @@
 import io
 import random
+from pathlib import Path
 
 import chess.pgn
 import pytest
@@ -8,8 +9,10 @@ from plyzero.engine.errors import InputError
 from plyzero.engine.games import Hex, make_game
 from plyzero.engine.position import Position
 from plyzero.engine.records import pgn
-from plyzero.engine.records.formats import RecordAppender, read_records, write_records
+from plyzero.engine.records.file_format import strictly
+from plyzero.engine.records.formats import read_records, write_records
 from plyzero.engine.records.record import GameRecord
+from plyzero.engine.records.saving import RecordAppender
 
 ANNOTATED = """\ufeff[Event "A \\"quoted\\" [name]"]\r
 [White "One"]\r
@@ -52,7 +55,7 @@ def test_games_survive_their_file(name, tmp_path):
         assert read.black_value == record.black_value
 
 
-def test_comments_and_variations_are_passed_over(tmp_path):
+def test_the_main_line_is_found_among_comments_and_variations(tmp_path):
     (path := tmp_path / "annotated.PGN").write_bytes(ANNOTATED.encode())
     first, second = read_records(path)
     assert " ".join(words_of(first)) == "e2e4 e7e5 g1f3 b8c6 f1c4 f8c5 e1g1"
@@ -65,15 +68,49 @@ def test_comments_and_variations_are_passed_over(tmp_path):
     [
         ("1. e4 * 1. e4 e5 2. Ke3 *", "game 2: move 2: 'Ke3' is not a legal move"),
         ("1. d4 a6 2. Nf3 a5 3. Nd2 *", "ambiguous"),
-        ('[FEN "k7/8/8/8/8/8/8/K6R w - - 0 1"] *', "set-up position"),
+        ('[FEN "k7/8/8/8/8/8/8/7R w - - 0 1"] *', "one king"),
         ('[Variant "Atomic"] *', "variant 'Atomic'"),
     ],
 )
 def test_bad_games_are_refused_with_the_cause(text, cause):
     with pytest.raises(InputError, match=cause):
-        list(pgn.loads(text))
+        list(strictly(pgn.games(text)))
 
 
 def test_other_games_are_refused_before_they_are_played(tmp_path):
     with pytest.raises(InputError, match="hold chess, not hex"):
         RecordAppender(tmp_path / "games.pgn", Hex(4, 4))
+
+
+def seen_by_python_chess(text):
+    game = chess.pgn.read_game(io.StringIO(text))
+    assert not game.errors
+    return str(game)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '[Event "Open"]\n[WhiteElo "2100"]\n[Result "0-1"]\n\n{Before} 1. e4 {a (note)} e5!?'
+        " 2. Nf3 $1 (2. f4 exf4 (2... d5 {sharp}) (2... Bc5) 3. Nf3) (2. d4) 2... Nc6 0-1",
+        '[SetUp "1"]\n[FEN "4k3/8/8/8/8/8/4P3/4K3 b - - 3 41"]\n\n41... Kd7 42. e4 (42. e3) Kd6 *',
+    ],
+)
+def test_tags_comments_and_variations_survive_pgn_and_sgf(tmp_path, text):
+    (path := tmp_path / "a.pgn").write_text(text)
+    for name in ("b.pgn", "c.sgf", "d.pgn"):
+        write_records(tmp_path / name, read_records(path))
+        path = tmp_path / name
+    assert seen_by_python_chess(path.read_text()) == seen_by_python_chess(text)
+
+
+def test_a_game_from_a_fen_is_read_and_kept_from_formats_that_would_misplace_it(tmp_path):
+    (record,) = read_records(Path(__file__).parent / "samples/from-fen.pgn")
+    assert words_of(record) == ["e2e4", "e8d7"]
+    with pytest.raises(InputError, match="only PGN and SGF"):
+        write_records(tmp_path / "a.games", [record])
+
+
+def test_a_variation_that_cannot_be_played_is_kept_as_a_comment():
+    (record,) = pgn.games("1. e4 e5 (1... c5 2. -- d6 (2... e6)) 2. Nf3 *")
+    assert "(1... c5 {-- d6 (e6)}) 2. Nf3" in pgn.dumps(record)

@@ -1,11 +1,10 @@
 import pytest
 from support import figures_of, run_plyzero
 
-from plyzero.engine.errors import InputError
-from plyzero.engine.games import Hex
 from plyzero.engine.position import Position
 from plyzero.engine.records import mohex, sgf
 from plyzero.engine.records.formats import read_records
+from plyzero.engine.records.stone_lists import Assumed
 
 CLEAN = "(;AP[HexGui:0.10.GIT]FF[4]GM[11]SZ[5]PB[Ren\xe9e];B[a2];W[swap-pieces];B[c3];W[resign])"
 
@@ -15,8 +14,8 @@ def summary(record):
     return " ".join(f"{'BW'[colour]}:{name(action)}" for colour, action in record.moves)
 
 
-def read_one(text, max_moves=None):
-    (record,) = sgf.loads(text, max_moves)
+def read_one(text):
+    (record,) = sgf.loads(text)
     return record
 
 
@@ -72,13 +71,15 @@ def test_a_winner_who_resigns_has_still_won():
 
 
 def test_a_game_can_be_cut_short():
-    assert [summary(read_one(CLEAN, moves)) for moves in range(3)] == ["", "B:a2", "W:b1"]
+    tree = next(sgf.trees(CLEAN))
+    assert [summary(tree.record(node)) for node in tree.main_line()[:3]] == ["", "B:a2", "W:b1"]
 
 
 @pytest.mark.parametrize(
     ("second", "cause"),
     [
-        (CLEAN[:-9], "game 2: unexpected end"),
+        (CLEAN[:-1], "game 2: unexpected end"),
+        (CLEAN[:-9], "game 2: unexpected"),
         (CLEAN.replace("c3", "b1"), r"game 2: move 3: illegal move: black b1 \(occupied\)"),
         (CLEAN.replace("c3", "f3"), "game 2: move 3: f3 is not a cell"),
         (CLEAN.replace("c3", "swap"), "game 2: move 3: a swap must"),
@@ -87,13 +88,15 @@ def test_a_game_can_be_cut_short():
     ],
 )
 def test_damage_names_the_file_the_game_and_the_cause(tmp_path, second, cause):
-    (tmp_path / "two.sgf").write_text(f"{CLEAN}\n{second}")
-    with pytest.raises(InputError, match=f"two.sgf, {cause}"):
-        read_records(tmp_path / "two.sgf")
+    (tmp_path / "two.sgf").write_text(f"{CLEAN}\n{second}\n{CLEAN}")
+    with pytest.warns(UserWarning, match=f"two.sgf, {cause}"):
+        assert list(map(summary, read_records(tmp_path / "two.sgf"))) == ["W:b1 B:c3"] * 2
 
 
 def test_a_training_position_teaches_only_its_last_move():
-    plain, spread = mohex.loads("B[a1] W[b1] 0.5\nB[a1] W[b1][b1:0.5;b2:0.5;] -1\n", Hex(2, 2))
+    plain, spread = mohex.games(
+        "B[a1] W[b1] 0.5\nB[a1] W[b1][b1:0.5;b2:0.5;] -1\n", Assumed(size="2")
+    )
     assert plain.policies.tolist() == [[0, 0, 0, 0], [0, 1, 0, 0]]
     assert spread.policies.tolist() == [[0, 0, 0, 0], [0, 0.5, 0, 0.5]]
     assert (plain.black_value, spread.black_value) == (0.5, -1)

@@ -1,0 +1,133 @@
+"""Games as people type them: `a3 swap f6 g6`, or `1.a3 2.swap 3.f6`.
+
+A game may begin with its name and size, as in `go 9x9 E5 pass`; otherwise it is taken to be Hex.
+It runs on over the next lines, up to an empty one or one that begins another.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from ..errors import InputError
+from ..games import BLACK, WHITE, Hex, make_game
+from . import sgf
+from .file_format import Read, TextFormat, attempts, numbered
+from .game_info import Result
+from .node import Node
+from .record import GameRecord
+from .stone_lists import Assumed
+from .tree import LOSING, GameTree, Turn, Word
+
+# A word with a colour is for the side that is not to move. The codes are HexWorld's.
+CODES = {"pass": ":p", "swap": ":s", "swap-sides": ":S"}
+CODES |= {f"{word}-{c}": f":{word[0]}{c[0]}" for word in LOSING for c in ("black", "white")}
+WORDS: dict[str, Word] = {"swap": "swap-pieces", "resigns": "resign"}
+WORDS |= {word: word for word in ("pass", "swap-pieces", "swap-sides", "resign", "forfeit")}
+_HEADING = r"(?:([a-z][a-z0-9_-]*)[ \t]+)?(\d+x\d+)\b:?"
+_MOVE = rf"(?:\d+[.)]\s*)?(?:[a-z]\d{{1,2}}(?!\d)|(?:{'|'.join(WORDS)})(?:-[a-z]+)?(?![a-z-]))"
+HEADING = re.compile(_HEADING, re.IGNORECASE)
+TYPED = re.compile(rf"\s*(?:{_HEADING}\s.*|(?:{_MOVE}[\s,;]*){{2,}}+)", re.IGNORECASE)
+START = re.compile(rf"\A\s*+(?:{_HEADING}|(?:{_MOVE}[ ,;\t]*+)++$)", re.IGNORECASE | re.MULTILINE)
+NEXT_GAME = re.compile(rf"\n\s*\n|\n(?=[ \t]*(?:{_HEADING}|1[.)]))", re.IGNORECASE)
+
+
+def games(text: str, assumed: Assumed) -> Iterator[Read]:
+    parts = NEXT_GAME.split(text)[:: NEXT_GAME.groups + 1]
+    return attempts(lambda part: _read(part, assumed), numbered(_joined(parts)))
+
+
+def _joined(parts: list[str]) -> Iterator[str]:
+    """A heading on a line of its own belongs to the numbered moves below it."""
+    heading = ""
+    for part in filter(None, map(str.strip, parts)):
+        if heading and HEADING.match(part):
+            yield heading
+            heading = ""
+        if HEADING.fullmatch(part):
+            heading = part
+        else:
+            yield f"{heading} {part}".strip()
+            heading = ""
+    yield from filter(None, [heading])
+
+
+def _read(text: str, assumed: Assumed) -> GameRecord:
+    name, size = heading.groups() if (heading := HEADING.match(text)) else (None, None)
+    game = make_game((name or "").lower() or assumed.game or Hex.name, size or assumed.size)
+    text = re.sub(r"(?<![\w*])\d+[.)]+|[,;]", " ", text[heading.end() if heading else 0 :])
+    if isinstance(game, Hex):  # cells may be run together
+        text = re.sub(r"(?<=\d)(?=[A-Za-z])", " ", text)
+    tree = GameTree.new(game)
+    try:
+        play_words(tree, text.split())
+        return finished(tree)
+    except InputError as error:
+        advice = "" if size or assumed.size else " (for another board, give --boardsize)"
+        raise InputError(f"{error}{advice}") from error
+
+
+def play_words(tree: GameTree, words: Sequence[str], first: int | None = None) -> list[Node]:
+    """By turns from the root. It gives the root, and then each word's node."""
+    nodes, colour = [tree.root], BLACK if first is None else first
+    for number, word in enumerate(words, 1):
+        try:
+            state = tree.position(nodes[-1]).with_turn(colour).state
+            said, _, loser = word.lower().rpartition("-")
+            if said in LOSING and loser in ("black", "white"):
+                turn = Turn(WHITE if loser == "white" else BLACK, WORDS[said])
+            else:
+                turn = Turn(colour, WORDS.get(word.lower()) or tree.game.parse_move(state, word))
+            nodes.append(tree.play(nodes[-1], turn))
+        except InputError as error:
+            raise InputError(f"move {number}: {error}") from error
+        if turn.action not in LOSING:
+            colour = tree.position(nodes[-1]).to_play
+    return nodes
+
+
+def finished(tree: GameTree) -> GameRecord:
+    """With a resignation in the root too, where most programs look for it."""
+    record = tree.record()
+    if record.ending != "rules":
+        tree.result = Result(record.black_value, record.ending)
+    return replace(record, sgf=sgf.text_of(tree))
+
+
+def words_of(tree: GameTree, first: int | None = None) -> Iterator[tuple[Node | None, list[str]]]:
+    """For each node of the main line, with a pass before a move out of turn. Last comes a loss
+    that only the root states."""
+    colour, has_lost = BLACK if first is None else first, False
+    for node in tree.main_line():
+        words: list[str] = []
+        if (turn := tree.turn(node)) and turn.action in LOSING:
+            words, has_lost = [f"{turn.action}-{('black', 'white')[turn.colour]}"], True
+        elif turn:
+            before = tree.position(node.parent).with_turn(turn.colour)
+            word = turn.action if isinstance(turn.action, str) else before.format(turn.action)
+            words = ["pass"] * (turn.colour != colour) + [word.removesuffix("-pieces")]
+            colour = tree.position(node).to_play
+        yield node, words
+    value, ending, _ = tree.result
+    if value and not has_lost and ending != "rules":
+        word = "resign" if ending == "resignation" else "forfeit"
+        yield None, [f"{word}-{'white' if value > 0 else 'black'}"]
+
+
+def text_of(record: GameRecord) -> str:
+    game, words = record.game, []
+    tree = sgf.tree_of(replace(record, setup=0, sgf="") if record.setup else record)
+    mover = ("black", "white")[tree.position(tree.main_line()[-1]).to_play]
+    for _, said in words_of(tree):
+        words += said
+    words[-1:] = [word.removesuffix(f"-{mover}") for word in words[-1:]]
+    return " ".join([game.name] * (game.name != Hex.name) + [game.size_text, *words])
+
+
+FORMAT = TextFormat(
+    name="moves",
+    suffixes=(".moves",),
+    keeps=("results", "how games ended", "swaps", "passes"),
+    start=START,
+    games=games,
+    dumps=lambda records: "".join(f"{text_of(record)}\n" for record in records),
+)

@@ -1,0 +1,74 @@
+"""Chess moves in standard algebraic notation."""
+
+import re
+from collections.abc import Iterator
+
+from jax import Array
+
+from ..errors import InputError
+from ..games import State
+from ..games.chess import AnyChess, Motion
+from ..position import Position
+from ..support.compiling import compiled
+
+SAN = re.compile(r"([NBRQK]?)([a-h]?)([1-8]?)[x-]?([a-h][1-8])=?([NBRQnbrq]?)[+#]*")
+CASTLINGS = {"O-O": 2, "O-O-O": -2}  # the king's step
+
+
+def _moves(game: AnyChess, position: Position) -> Iterator[tuple[int, str, Motion]]:
+    """Each legal action, with its piece's letter in SAN."""
+    for action in position.legal_actions:
+        if motion := game.motion(position.state, action):
+            letter = game.letter_at(position.state, *motion.origin).upper()
+            yield action, letter.replace("P", ""), motion
+
+
+def _castling(piece: str, motion: Motion) -> str | None:
+    step = motion.target[1] - motion.origin[1]
+    return next((name for name in CASTLINGS if piece == "K" and CASTLINGS[name] == step), None)
+
+
+def action_of(game: AnyChess, position: Position, word: str) -> int:
+    parts, castling = SAN.fullmatch(word), word.rstrip("+#").replace("0", "O")
+
+    def fits(piece: str, motion: Motion) -> bool:
+        if not parts:
+            return _castling(piece, motion) == castling
+        origin, target = map(game.square_name, motion[:2])
+        return (
+            (piece, target, motion.promotion) == (parts[1], parts[4], parts[5].lower())
+            and parts[2] in origin
+            and parts[3] in origin
+        )
+
+    found = [action for action, *move in _moves(game, position) if fits(*move)]  # pyright: ignore[reportArgumentType]
+    if len(found) != 1:
+        fault = "ambiguous" if found else "not a legal move"
+        raise InputError(f"{word[:20]!r} is {fault}")
+    return found[0]
+
+
+def name_of(game: AnyChess, before: Position, after: Position) -> str:
+    moves = {action: (piece, motion) for action, piece, motion in _moves(game, before)}
+    piece, motion = moves[after.moves[-1].action]
+    mark = "#" if after.black_value else "+" if _in_check(game, after.state) else ""
+    if castling := _castling(piece, motion):
+        return castling + mark
+    origin, target = map(game.square_name, motion[:2])
+    if not piece:
+        capture = f"{origin[0]}x" if origin[0] != target[0] else ""
+        return capture + target + f"={motion.promotion.upper()}" * bool(motion.promotion) + mark
+    rivals = [
+        game.square_name(other.origin)
+        for letter, other in moves.values()
+        if letter == piece and other.target == motion.target and other != motion
+    ]
+    hint = next(
+        part for part in ("", *origin, origin) if not any(part in rival for rival in rivals)
+    )
+    return piece + hint + "x" * bool(game.letter_at(before.state, *motion.target)) + target + mark
+
+
+@compiled(static_argnums=0)
+def _in_check(game: AnyChess, state: State) -> Array:
+    return game.in_check(state)
