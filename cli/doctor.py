@@ -15,7 +15,8 @@ from ..engine.errors import InputError
 from ..engine.games import Game, Gomoku, Hex, make_game
 from ..engine.games.conformance import ConformanceError, check_game
 from ..engine.runtime import available_cores
-from ..engine.settings import Settings
+from ..engine.search.searcher import Control
+from ..engine.settings import ENDLESS, Settings
 from ..engine.support import own_games
 from ..engine.support.backends import chosen_kind
 from ..engine.support.devices import on_cpu
@@ -28,6 +29,8 @@ from ..protocol.gtp.engine import Engine
 from ..selfplay.bench.paths import search_path
 from . import options
 from .display import print_figures
+
+SPEED_SECONDS = 2
 
 
 @click.command()
@@ -58,6 +61,7 @@ def doctor(game: str, sizes: tuple[str, ...], model: str | None, as_json: bool) 
         "device": f"{jax.default_backend()}: {processor_name()}, cores: {available_cores()}",
         "network": engine.network_name,
         "trained": _training(engine),
+        **({"speed": _speed(engine, sizes[0])} if model else {}),
         "path": search_path(engine.session.game, engine.session.evaluator),
         "cache": _cache_state(),
         "program": command,
@@ -91,6 +95,13 @@ def _training(engine: Engine) -> str:
         table = ValueTable.load(path, game)
         return f"a table of {len(table)} states; games {table.games}"
     return load_weights(str(path), game).describe()
+
+
+def _speed(engine: Engine, size: str) -> str:
+    engine.resize(size)
+    session, limits = engine.session, {**ENDLESS, "max_time": SPEED_SECONDS}
+    report = session.search(session.live.position, Control(), **limits)
+    return f"{report.rate:,.0f} simulations a second on {session.game.size_text}"
 
 
 def _game_word(word: str, board: Game) -> str:

@@ -119,6 +119,7 @@ def _is_program(word: str, game: Game) -> bool:
     source = _split_settings(word)[0]
     is_own = source in (*WITHOUT_SEARCH, "playouts", *shipped_names(game))
     is_own |= source.endswith((SUFFIX, table.SUFFIX))
+    is_own |= source.endswith(".gz") and os.path.isfile(source)  # noqa: PTH113 (as below)
     if is_own or os.path.isdir(source):  # noqa: PTH112 (a long command line is no error)
         return False
     return " " in source.strip() or shutil.which(source) is not None

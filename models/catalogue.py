@@ -12,6 +12,7 @@ from ..engine.games import Game
 from ..engine.search.evaluators import Evaluator, GuessEvaluator, PlayoutEvaluator
 from ..engine.support.tensors import header_of
 from .interface import NAME_KEY, Weights
+from .katago.model import KataModel
 from .placement import placed
 from .resnet.architecture import Architecture
 from .resnet.model import Model
@@ -20,7 +21,7 @@ from .tabular.table import ValueTable, is_table
 
 log = logging.getLogger(__name__)
 
-ARCHITECTURES: tuple[type[Weights], ...] = (Model,)
+ARCHITECTURES: tuple[type[Weights], ...] = (Model, KataModel)
 
 SHIPPED_FOLDER = Path(__file__).parent / "weights"
 SUFFIX = ".safetensors"
@@ -50,11 +51,12 @@ def find_model(name: str, game: Game) -> Path:
 
 
 def architecture_of(path: Path) -> type[Weights]:
-    """Told by the file's suffix, or else by its header. A header that names none is a ResNet's."""
+    """Told by the header, where no name means a ResNet; or, with no header, by the suffix."""
+    header = header_of(path)
     for architecture in ARCHITECTURES:
-        if path.name.lower().endswith(architecture.suffixes):
+        if not header and path.name.lower().endswith(architecture.suffixes):
             return architecture
-    name = header_of(path).get(NAME_KEY, Model.name)
+    name = header.get(NAME_KEY, Model.name)
     for architecture in ARCHITECTURES:
         if name == architecture.name:
             return architecture

@@ -13,6 +13,7 @@ from ..games.interface import Cell
 from ..position import Position
 from ..search.evaluators import Evaluator
 from ..support.compiling import compiled
+from .forecast import Forecaster, forecast_of
 
 OPINIONS = 16  # one for each symmetry in turn; playouts differ even on the same one
 DEAD_BELOW = -0.2  # a chain's mean ownership for its own colour
@@ -37,18 +38,17 @@ class Territory(NamedTuple):
 def judge_territory(position: Position, evaluator: Evaluator) -> Territory:
     """An evaluator that has no view of ownership takes every stone to be alive."""
     game, shape = position.game, (position.game.height, position.game.width)
-    ownership = np.asarray(_ownership(game, OPINIONS, evaluator, position.state)).reshape(shape)
+    ownership, expected = _expected(position, evaluator, OPINIONS)
     stones, dead = game.stones(position.state), np.zeros(shape, bool)
     assert stones is not None
     for chain in chains_of(stones):
         dead |= chain & (np.mean((ownership * stones)[chain]) < DEAD_BELOW)
     area = np.asarray(_area(game, position.state, dead.ravel())).reshape(shape)
-    komi = _area_komi(position)
     return Territory(
         ownership,
         frozenset((row, column) for row, column in np.argwhere(dead).tolist()),
-        float(area.sum() - komi),
-        float(ownership.sum() - komi),
+        float(area.sum() - _area_komi(position)),
+        expected,
         area,
     )
 
@@ -80,9 +80,18 @@ class Outlooks:
             end = self.position
             for action in line:
                 end = end.play(action) if action in end.legal_actions else end
-            owners = np.asarray(_ownership(end.game, 2, self.evaluator, end.state))
-            self._leads[line] = self._sign * (float(owners.sum()) - _area_komi(end))
+            self._leads[line] = self._sign * _expected(end, self.evaluator, opinions=2)[1]
         return self._leads[line]
+
+
+def _expected(position: Position, evaluator: Evaluator, opinions: int) -> tuple[np.ndarray, float]:
+    """Black's ownership and lead. A network that predicts the lead is slow, and is asked once."""
+    game, shape = position.game, (position.game.height, position.game.width)
+    if isinstance(evaluator, Forecaster):
+        found, sign = forecast_of(position.reopened(), evaluator), colour_sign(position.to_play)
+        return sign * np.reshape(found.ownership, shape), sign * float(found.lead)
+    ownership = np.asarray(_ownership(game, opinions, evaluator, position.state))
+    return ownership.reshape(shape), float(ownership.sum()) - _area_komi(position)
 
 
 def _area_komi(position: Position) -> float:

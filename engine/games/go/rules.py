@@ -90,7 +90,7 @@ class Go(GridGame):
 
     def step(self, state: GoState, action: ArrayLike) -> GoState:
         sign, here = colour_sign(state.to_play), jnp.arange(self.cells) == action
-        is_pass = action == self.cells
+        is_pass = jnp.asarray(action) == self.cells
         cells, is_real = (jnp.asarray(table)[action] for table in self._neighbours)
         colours, chains = is_real * sign * state.board[cells], state.chain[cells]
 
@@ -107,7 +107,7 @@ class Go(GridGame):
         chain = jnp.where(removed, 0, jnp.where(joined, label, state.chain))
         is_ko = jnp.all((colours < 0) | ~is_real) & (captured.sum() == 1)
         recapture = is_ko * -sign * jnp.max((cells + 1) * ((colours < 0) & in_atari))
-        black, white = state.placed[:2] + ((jnp.arange(2) == state.to_play) & ~jnp.asarray(is_pass))
+        black, white = state.placed[:2] + ((jnp.arange(2) == state.to_play) & ~is_pass)
         return state._replace(
             board=board,
             chain=chain,
@@ -274,7 +274,7 @@ class Go(GridGame):
         joins = sum(self._around(state.board == colour_sign(state.to_play), False)) > 0
         return self._breathes(state) | (state.board == 0) & joins & (rules_of(state).suicide != 0)
 
-    def _remembered(self, state: GoState, board: Array, is_pass: ArrayLike) -> Array:
+    def _remembered(self, state: GoState, board: Array, is_pass: Array) -> Array:
         """The keys once a move has made this board. Under simple ko a pass breaks a cycle."""
         ko = rules_of(state).ko
         key = jnp.sum(self._stone_keys(state, board), -1, keepdims=True, dtype=jnp.uint32)

@@ -1,7 +1,8 @@
 """Choosing a network and asking its opinion, in neurobenzene's layouts."""
 
+from ....engine.errors import InputError
 from ..reports import short_share, win_rate
-from .table import Context, command
+from .table import Context, command, parse_colour
 
 SMALLEST_LISTED_PRIOR = 0.01
 LOAD_HINT = "nn_load NAME|PATH loads one of the names below, a weight file or a run's folder."
@@ -65,6 +66,20 @@ def nn_policy_graphics(context: Context) -> str:
 def nn_q_values(context: Context) -> str:
     """`move q` for every legal move, as the mover's own winning chance."""
     return " ".join(f"{move} {short_share(q)}" for move, _, q in _moves(context, 0)[1])
+
+
+@command("kata-raw-nn [COLOUR] 0..7|all")
+def raw_nn(context: Context, first: str, second: str | None = None) -> str:
+    """The network's outputs for White in KataGo's layout, seen through a symmetry: add 1 to flip
+    the rows, 2 to flip the columns and 4 to transpose. In Hex 2 is the half turn."""
+    from ..raw_nn import SYMMETRIES, raw_nn_text  # it imports JAX
+
+    session, word = context.engine.session, (second or first).lower()
+    position = session.live.position_for(parse_colour(context, first) if second else None)
+    chosen = [symmetry for symmetry in SYMMETRIES if word in (str(symmetry), "all")]
+    if not chosen:
+        raise InputError(f"the symmetry must be 0 to 7 or all, not {word!r}")
+    return "\n".join(raw_nn_text(position, session.evaluator, symmetry) for symmetry in chosen)
 
 
 def _opinion(context: Context, smallest_prior: float) -> tuple[float, str]:

@@ -1,7 +1,9 @@
 from contextlib import closing
 
+import numpy as np
 import pytest
 from support import GNU_GO
+from support.katago import differences, random_network, raw_outputs
 
 from plyzero.engine.settings import Settings
 from plyzero.protocol.gtp.client import GtpProcess
@@ -82,3 +84,23 @@ def test_goguis_menu_names_only_commands_that_exist(ask):
         ask("list_commands").split()
     )
     assert [len(row.split()) for row in ask("gogui-ownership").split("\n")] == [9] * 9
+
+
+def test_raw_outputs_of_our_own_network_follow_the_symmetry(ask):
+    ask("play b B1")
+    plain, turned = (raw_outputs(ask(f"kata-raw-nn {symmetry}")) for symmetry in (0, 6))
+    for outputs in (plain, turned):
+        assert np.flatnonzero(np.isnan(outputs["policy"])).size == 1
+        assert np.nansum(outputs["policy"]) + outputs["policyPass"] == pytest.approx(1, abs=1e-3)
+    assert 0 < differences(plain, turned)["whiteOwnership"] < 0.5
+    assert ask("kata-raw-nn b all").count("whiteWin") == 8
+
+
+def test_a_katago_network_plays_and_stays_when_another_fails_to_load(ask, server, tmp_path):
+    (sound := tmp_path / "sound.bin.gz").write_bytes(random_network(15))
+    (short := tmp_path / "short.bin.gz").write_bytes(random_network(15)[:-99])
+    before = ask(f"nn_load {sound}", "kata-raw-nn 0")
+    succeeded, text = server.execute(parse_request(f"nn_load {short}"))
+    assert not succeeded and "ends too soon" in text
+    assert ask("kata-raw-nn 0") == before
+    assert ask("genmove b") not in ("pass", "resign")

@@ -1,0 +1,64 @@
+"""All that a network expects of a position, with no search."""
+
+from typing import NamedTuple, Protocol, runtime_checkable
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from ..games import Game, State, colour_sign
+from ..position import Position
+from ..search.evaluators import Evaluator
+from ..support import batches
+from ..support.compiling import compiled
+
+
+class Forecast(NamedTuple):
+    """For the side to move. Scores are in points; the last three are -1 where there are none."""
+
+    logits: Array  # [num_actions]
+    pass_logit: Array  # of a pass that the rules lack, or -inf
+    win: Array
+    loss: Array
+    no_result: Array
+    lead: Array  # by how much the komi would have to change to make the game even
+    score: Array  # the mean result of playing on
+    score_square: Array
+    ownership: Array  # [cells]
+    time_left: Array  # how long the winner will stay in doubt
+    value_error: Array  # by how much a search would soon differ
+    score_error: Array
+
+
+@runtime_checkable
+class Forecaster(Protocol):
+    """An evaluator that predicts the score itself."""
+
+    def forecast(self, game: Game, states: State, symmetries: Array) -> Forecast:
+        """Of a batch, each seen through one of `Game.symmetries`."""
+        ...
+
+
+def forecast_of(position: Position, evaluator: Evaluator, symmetry: int = 0) -> Forecast:
+    return jax.device_get(_forecast(position.game, evaluator, position.state, symmetry))
+
+
+@compiled(static_argnums=0)
+def _forecast(game: Game, evaluator: Evaluator, state: State, symmetry: int) -> Forecast:
+    if isinstance(evaluator, Forecaster):
+        found = evaluator.forecast(game, batches.repeat(state, 1), jnp.array([symmetry]))
+        return batches.take(found, 0)
+    turned = batches.repeat(game.transform(state, symmetry), 1)
+    seen = batches.take(evaluator(game, turned, jax.random.key(0)), 0)
+    back, cells = jnp.asarray(np.argsort(game.symmetries()))[symmetry], game.width * game.height
+    ownership, lead, unknown = jnp.zeros(cells), jnp.zeros(()), -jnp.ones(())
+    if seen.ownership is not None:
+        ownership, komi = (
+            seen.ownership[back[:cells]],
+            game.ownership(state).sum() - game.margin(state),
+        )
+        lead = ownership.sum() - colour_sign(game.to_play(state)) * komi
+    chances = ((1 + seen.value) / 2, (1 - seen.value) / 2, jnp.zeros(()))
+    policy = (seen.logits[back], jnp.asarray(-jnp.inf))
+    return Forecast(*policy, *chances, lead, lead, lead**2, ownership, unknown, unknown, unknown)

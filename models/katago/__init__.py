@@ -1,0 +1,1 @@
+"""KataGo's and KataHex's networks."""

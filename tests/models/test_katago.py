@@ -1,0 +1,206 @@
+import gzip
+from dataclasses import replace
+
+import jax
+import numpy as np
+import pytest
+from support import katago, position_of
+from support.katago import differences, random_network, raw_outputs, running_katago
+
+from plyzero.engine.analysis.forecast import forecast_of
+from plyzero.engine.errors import InputError
+from plyzero.engine.games import Go, Gomoku, Hex
+from plyzero.engine.games.go.rule_sets import Compensation, Ko, Rules, Scoring
+from plyzero.engine.position import Position
+from plyzero.engine.support import batches
+from plyzero.engine.support.compiling import compiled
+from plyzero.models.catalogue import load_evaluator, load_model, load_weights
+from plyzero.models.katago import evaluator as evaluators
+from plyzero.models.katago import reader
+from plyzero.models.katago.evaluator import KataEvaluator
+from plyzero.protocol.gtp.raw_nn import raw_nn_text
+
+needs_katago = pytest.mark.skipif(not katago.SMALLEST, reason="needs KataGo")
+BOARD = Go(9, 9)
+CHECKED = ("whiteWin", "whiteLoss", "noResult", "whiteLead", "policy", "policyPass")
+# KataGo prints a lead to three places, so two that agree may still differ by one in the last.
+TOLERANCE = 1.001e-3
+
+
+@pytest.fixture
+def file_of(tmp_path):
+    def write(content, name="network.bin.gz"):
+        (tmp_path / name).write_bytes(content)
+        return str(tmp_path / name)
+
+    return write
+
+
+@pytest.fixture(scope="module")
+def real(tmp_path_factory):
+    with running_katago(katago.SMALLEST, tmp_path_factory.mktemp("katago")) as program:
+        yield program, load_evaluator(str(katago.SMALLEST), BOARD)
+
+
+def compare_a_game(program, evaluator, position, moves, every=1, keys=(*CHECKED, "whiteOwnership")):
+    """Both sides play by the network's policy, with some stray moves and passes."""
+    game, random, compared = position.game, np.random.default_rng(0), []
+    program.send(f"rectangular_boardsize {game.width} {game.height}")
+    program.send("clear_board")
+    program.send(f"komi {position.komi}")
+    for colour, action in position.moves:
+        program.send(f"play {'bw'[colour]} {position.format(action)}")
+    for _ in range(moves):
+        symmetry = random.integers(8)
+        ours = raw_outputs(raw_nn_text(position, evaluator, symmetry))
+        if position.ply % every == 0 or position.state.kos.any():
+            found = differences(ours, raw_outputs(program.send(f"kata-raw-nn {symmetry}")))
+            assert max(found[key] for key in keys) <= TOLERANCE, (found, game.draw(position.state))
+            compared.append(position)
+        if position.is_over:
+            break
+        weights = np.nan_to_num(np.append(ours["policy"], ours["policyPass"] + 0.02) + 3e-4)
+        weights[-1] *= position.last_action != game.pass_action or position.ply > game.cells
+        action = random.choice(game.num_actions, p=weights / weights.sum())
+        program.send(f"play {position.mover_name} {position.format(action)}")
+        position = position.play(action)
+    return compared
+
+
+@needs_katago
+def test_outputs_agree_with_katago_on_every_kind_of_board(real):
+    real[0].send("kata-set-rules tromp-taylor")
+    real[0].send("kata-set-rule suicide false")
+    games = [(BOARD, 7.0, 1), (Go(11, 7), -3.5, 2), (Go(13, 13), 6.5, 4), (Go(19, 19), 7.5, 8)]
+    compared = [
+        position
+        for game, komi, every in games
+        for position in compare_a_game(*real, Position.start(game, komi), game.max_moves, every)
+    ]
+    assert len(compared) >= 200
+    assert sum(position.state.kos[0] != 0 for position in compared) >= 3
+    assert sum(position.state.passes > 0 for position in compared) >= 3
+
+
+@needs_katago
+@pytest.mark.parametrize(
+    ("name", "rules"),
+    [
+        ("japanese", Rules(Ko.SIMPLE, Scoring.TERRITORY)),
+        ("aga", Rules(Ko.SITUATIONAL, compensation=Compensation.N_MINUS_1)),
+        ("new-zealand", Rules(Ko.SITUATIONAL, suicide=True)),
+    ],
+)
+def test_outputs_agree_with_katago_under_other_rules_with_a_handicap(real, name, rules):
+    real[0].send(f"kata-set-rules {name}")
+    real[0].send("kata-set-rule friendlyPassOk false")
+    start = position_of(BOARD, "C3 G7", "G3").with_komi(6.5).with_rules(rules)
+    assert len(compare_a_game(*real, start, 70)) == 70
+
+
+@needs_katago
+@pytest.mark.parametrize(("version", "binary"), [(9, False), (11, True), (15, True), (16, True)])
+def test_every_block_and_version_agrees_with_katago(file_of, tmp_path, version, binary):
+    path = file_of(random_network(version, binary), f"net.{'bin' if binary else 'txt'}.gz")
+    keys = (*CHECKED, "whiteOwnership", "varTimeLeft", "shorttermScoreError")
+    with running_katago(path, tmp_path) as program:
+        start = Position.start(BOARD)
+        assert len(compare_a_game(program, load_evaluator(path, BOARD), start, 8, keys=keys)) == 8
+
+
+@compiled(static_argnums=0)
+def evaluate(game, evaluator, states):
+    return evaluator(game, states, jax.random.key(0))
+
+
+@pytest.mark.parametrize(
+    ("game", "activation", "cells"),
+    [(Go(5, 5), "MISH", "A1 B2 C3 C2"), (Hex(4, 3), "SILU", "a1 b2 c3 c2")],
+    ids=repr,
+)
+def test_the_native_pass_computes_what_flax_does(file_of, game, activation, cells):
+    weights = load_weights(file_of(random_network(15, activation=activation)), game)
+    _, design, trunk, heads = weights.contents
+    line = [Position.start(game)]
+    for cell in cells.split():
+        line.append(line[-1].play_text(cell))
+    states = batches.stack([position.state for position in line[1:]] * 2)
+    flax = KataEvaluator(trunk, heads, design)
+    expected = evaluate(game, flax, states)
+    assert np.std(expected.value) > 1e-3
+    for evaluator, error in (
+        (weights.evaluator(), 1e-4),
+        (replace(flax, precision="float16"), 0.03),
+    ):
+        found = evaluate(game, evaluator, states)
+        for ours, theirs in zip(*map(jax.tree.leaves, (found, expected)), strict=True):
+            np.testing.assert_allclose(ours, theirs, atol=error)
+
+
+def test_an_accelerator_gets_the_same_inputs_from_the_host(file_of, monkeypatch):
+    game = Go(5, 5)
+    evaluator = load_evaluator(file_of(random_network(15)), game)
+    states = batches.stack([position_of(game, "A2 B3", "B2 A1").state] * 8)
+    expected = jax.jit(lambda: evaluator.inputs(game, states))()
+    monkeypatch.setattr(evaluators, "on_cpu", lambda: False)
+    found = jax.jit(lambda: evaluator.inputs(game, states))()
+    assert (found.planes >> 14 & 7).any()  # a ladder
+    jax.tree.map(np.testing.assert_array_equal, found, expected)
+
+
+def test_hex_is_seen_transposed_by_white(file_of):
+    game = Hex(4, 4)
+    evaluator = load_evaluator(file_of(random_network(15)), game)
+    # With its one global input silenced, the network cannot tell the colours apart.
+    weights = load_weights(file_of(random_network(15)), game)
+    weights.contents.trunk["scalars"]["kernel"][:] = 0
+    positions = (position_of(game, "a2", "c1"), position_of(game, "a3", "b1", to_play=1))
+    black, white = (forecast_of(position, weights.evaluator()) for position in positions)
+    np.testing.assert_allclose(black.logits.reshape(4, 4), white.logits.reshape(4, 4).T)
+    assert forecast_of(positions[1], evaluator).win != white.win
+
+
+def edited(old, new):
+    return gzip.compress(gzip.decompress(random_network(15)).replace(old, new, 1))
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (lambda: b"", "ends too soon"),
+        (lambda: random_network(15)[:-2000], "ends too soon"),
+        (lambda: random_network(15)[:-8] + bytes(8), "CRC check failed"),
+        (lambda: gzip.compress(gzip.decompress(random_network(9, False))[:-900]), "ends too soon"),
+        (lambda: random_network(15) * 2, "more after the network's end"),
+        (lambda: gzip.compress(b"(;GM[1] SZ[19])"), "is not a KataGo network"),
+        (lambda: random_network(3), "model version 3; plyzero reads 8 to"),
+        (lambda: edited(b"\n15\n", b"\n99\n"), "model version 99"),
+        (lambda: edited(b"\n22\n19\n", b"\n22\n39\n"), "global inputs must be 19, not '39'"),
+        (lambda: edited(b"150\n0\n", b"150\n1\n"), "imitates people"),
+        (lambda: edited(b"gpool_block", b"magic_block"), "block that plyzero cannot.*magic_block"),
+        (lambda: random_network(15, activation="GELU"), "activation .*GELU"),
+        (lambda: edited(b"trunk\n3\n40", b"trunk\n3\n9999999"), "channels must be from 1 to 4096"),
+        (lambda: edited(b"trunk\n3", b"trunk\n5000"), "blocks must be from 1 to 1000"),
+        (lambda: edited(b"3\n3\n12\n40", b"3\n3\n11\n40"), "channels must be 12, not '11'"),
+        (lambda: edited(b"0.001", b"nan"), "not finite"),
+    ],
+)
+def test_a_bad_file_is_refused_in_one_line(file_of, content, cause):
+    with pytest.raises(InputError, match=cause) as refusal:
+        load_evaluator(file_of(content()), BOARD)
+    assert "network.bin.gz" in str(refusal.value) and "\n" not in str(refusal.value)
+
+
+def test_a_network_too_large_for_the_machine_is_refused_after_its_first_block(file_of, monkeypatch):
+    monkeypatch.setattr(reader, "device_bytes", lambda: 10**8)
+    with pytest.raises(InputError, match=r"needs about 0\.\d GB of memory"):
+        load_evaluator(file_of(edited(b"trunk\n3", b"trunk\n1000")), BOARD)
+
+
+def test_an_unpacked_file_loads_but_not_for_another_game_or_to_train(file_of):
+    path = file_of(gzip.decompress(random_network(15)), "network.bin")
+    assert load_weights(path, BOARD).describe().startswith("3 blocks of 40 channels; random")
+    with pytest.raises(InputError, match="play go or hex, not gomoku"):
+        load_evaluator(path, Gomoku(9, 9))
+    with pytest.raises(InputError, match="is a katago network"):
+        load_model(path, BOARD)
