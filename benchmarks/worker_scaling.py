@@ -15,7 +15,7 @@ from plyzero.selfplay.stream import SelfPlayConfig
 
 
 def rate(workers: int, task: Task, seconds: float) -> float:
-    with closing(RemotePool(ProcessWorker, workers)) as pool:
+    with closing(RemotePool([ProcessWorker] * workers)) as pool:
         for _ in range(2):  # until every worker has compiled
             pool.collect(lambda: task, math.inf)
         started, evaluations = time.monotonic(), 0

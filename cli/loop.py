@@ -21,7 +21,7 @@ from ..selfplay.loop.folder import RunFolder
 from ..selfplay.loop.plots import draw_progress
 from ..selfplay.loop.pools import InlinePool, Pool, RemotePool
 from ..selfplay.loop.run import Run
-from ..selfplay.loop.workers import ProcessWorker
+from ..selfplay.loop.workers import ProcessWorker, ThreadWorker
 from . import options
 from .display import Display, print_figures
 
@@ -112,11 +112,13 @@ def _settings(
 def _pool(workers: int | None, ray: str | None) -> Pool:
     if ray:
         return cluster_pool(ray, workers)
-    if not on_cpu() and (workers or 1) > 1:
-        raise InputError("one worker drives all of this host's accelerators; leave out --workers")
-    size = workers or (available_cores() if on_cpu() else 1)
+    if not on_cpu():
+        if (workers or 1) > 1:
+            raise InputError("one worker drives all this host's accelerators; leave out --workers")
+        return RemotePool([ThreadWorker])
+    size = workers or available_cores()
     check_fits(size * WORKER_BYTES, "--workers")
-    return InlinePool() if size == 1 else RemotePool(ProcessWorker, size)
+    return InlinePool() if size == 1 else RemotePool([ProcessWorker] * size)
 
 
 def _follow(run: Run, pool: Pool, deadline: float, rounds: float, display: Display) -> None:

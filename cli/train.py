@@ -16,11 +16,12 @@ from ..models.catalogue import find_model, load_model
 from ..models.resnet.architecture import Architecture
 from ..models.resnet.model import Model
 from ..models.training import Trainer, TrainingConfig
-from ..selfplay.replay import ReplayWindow, by_game, can_be_learned
+from ..selfplay.examples import by_game, can_be_learned
+from ..selfplay.replay import ReplayWindow
 from . import options
 from .display import Display, print_figures
 
-STEPS_PER_REPORT = 20
+STEPS_PER_REPORT = 24
 
 
 @click.command()
@@ -79,9 +80,8 @@ def train(
     with Display() as display:
         for done in range(0, steps, STEPS_PER_REPORT):
             count = min(STEPS_PER_REPORT, steps - done)
-            losses = trainer.train(
-                window.sample(count, trainer.batch_size, random), random, done / steps
-            )
+            sample = window.sample(count, trainer.batch_size, random, trainer.steps_per_call)
+            losses = trainer.train(sample, random, done / steps)
             status = f"step {done + count} of {steps}, policy loss {losses['policy_loss']:.3f}"
             display.update(status, (done + count) / steps)
     amounts = {"games": len(records), "positions": window.size, "steps": steps}

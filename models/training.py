@@ -15,7 +15,6 @@ from jax.sharding import Mesh
 
 from ..engine.errors import InputError
 from ..engine.games import Game
-from ..engine.support import batches
 from ..engine.support.compiling import compiled
 from ..engine.support.declarations import Declared, setting
 from ..engine.support.devices import AXIS, SHARED, SPLIT, across, local_mesh, on_cpu, place
@@ -31,6 +30,7 @@ COPIES_OF_WEIGHTS = 8  # with their average, gradient and optimiser, before an u
 WARM_UP_STEPS = 30
 GENTLE_WARM_UP_STEPS = 500  # for weights that have something to lose
 MATURE_STEPS = 10**6  # from here on the average has its full length
+ACCELERATOR_STEPS = 8
 MAX_GRADIENT_NORM = 2.0
 FINAL_RATE_SHARE = 0.1
 TRUNK_KERNELS = (("first", "kernel"), ("second", "kernel"))
@@ -85,7 +85,7 @@ def _packed(params: Params) -> tuple[dict[str, Array], Callable[[Any], Params]]:
 
 
 def _optimiser(weight_decay: float | Array) -> optax.GradientTransformation:
-    """Its rate is 1; `update` scales the steps, so that a schedule compiles nothing."""
+    """Its rate is 1; `_update` scales the steps, so that a schedule compiles nothing."""
     matrices = optax.contrib.MuonDimensionNumbers(reduction_axis=(1, 2), output_axis=3)
     layout: Any = {"trunk": matrices, "rest": None}
     muon = optax.contrib.muon(
@@ -104,12 +104,9 @@ def _initial_optimiser(params: Params) -> Any:
     return _optimiser(0.0).init(_packed(params)[0])
 
 
-@compiled(static_argnums=(0, 1, 2))
-def gradients(
+def _gradients(
     mesh: Mesh, network: Network, game: Game, params: Params, examples: Examples, symmetry: Array
 ) -> tuple[Params, Losses]:
-    """Compiled apart from `update`, which is then the same program for every board size."""
-
     def on_one_device(params: Params, examples: Examples, symmetry: Array) -> Any:
         def gradient(chunk: Examples) -> tuple[Params, Losses]:
             return jax.grad(loss, has_aux=True)(params, network, game, chunk)
@@ -124,8 +121,7 @@ def gradients(
     return across(mesh, on_one_device, (SHARED, SPLIT, SPLIT), SHARED)(params, examples, symmetry)
 
 
-@compiled()
-def update(
+def _update(
     state: TrainState, gradient: Params, rate: float, weight_decay: float, averaging: float
 ) -> TrainState:
     steps = state.steps + 1
@@ -142,6 +138,30 @@ def update(
     return TrainState(unpack(weights), unpack(average), optimiser, steps, gentle_steps)
 
 
+# For one update at a time they are compiled apart, so that all board sizes share the second.
+gradients, update = compiled(static_argnums=(0, 1, 2))(_gradients), compiled()(_update)
+
+
+@compiled(static_argnums=(0, 1, 2, 3))
+def updates(
+    mesh: Mesh,
+    network: Network,
+    game: Game,
+    batch_size: int,
+    state: TrainState,
+    examples: Examples,
+    symmetry: Array,
+    constants: tuple[float, float, float],
+) -> tuple[TrainState, Losses]:
+    """One for each batch of the examples, in one call: an accelerator would wait between calls."""
+
+    def step(state: TrainState, batch: tuple[Examples, Array]) -> tuple[TrainState, Losses]:
+        gradient, losses = _gradients(mesh, network, game, state.params, *batch)
+        return _update(state, gradient, *constants), losses
+
+    return jax.lax.scan(step, state, in_chunks((examples, symmetry), batch_size))
+
+
 class Trainer:
     @sized_by(SIZING_SETTINGS)
     def __init__(self, model: Model, config: TrainingConfig, mesh: Mesh | None = None) -> None:
@@ -152,6 +172,7 @@ class Trainer:
         devices = self._mesh.size
         wanted = config.batch_size or (128 if on_cpu() else 1024 * devices)
         self.batch_size = -(-wanted // devices) * devices
+        self.steps_per_call = 1 if on_cpu() else ACCELERATOR_STEPS
         weights = sum(array.nbytes for array in jax.tree.leaves(model.params))
         check_fits(COPIES_OF_WEIGHTS * weights, "blocks or channels")
         execution = training_execution(model.game.encoding.grid, model.architecture)
@@ -180,19 +201,26 @@ class Trainer:
     def train(
         self, sample: Iterable[tuple[Game, Examples]], random: np.random.Generator, progress: float
     ) -> dict[str, float]:
-        """One update for each batch; gives the mean losses. On divergence nothing is changed."""
+        """Gives the mean losses. On divergence nothing is changed.
+
+        Each item of the sample makes one update, or several if it is that many batches long.
+        """
         state, history = self.state, []
         constants = (self.rate_at(progress), self.config.weight_decay, self.config.weight_averaging)
         for game, examples in sample:
             symmetry: Any = random.integers(len(game.symmetries()), size=len(examples.value))
-            gradient, losses = gradients(
-                self._mesh, self._network, game, state.params, examples, symmetry
-            )
-            state = update(state, gradient, *constants)
+            static = (self._mesh, self._network, game)
+            if len(symmetry) > self.batch_size:
+                state, losses = updates(
+                    *static, self.batch_size, state, examples, symmetry, constants
+                )
+            else:
+                gradient, losses = gradients(*static, state.params, examples, symmetry)
+                state = update(state, gradient, *constants)
             history.append(losses)
         if not history:
             return {}
-        losses = batches.stack(history)
+        losses = Losses(*map(np.hstack, zip(*jax.device_get(history), strict=True)))  # pyright: ignore[reportArgumentType]
         if not all(np.isfinite(array).all() for array in jax.tree.leaves((losses, state.params))):
             raise DivergenceError(
                 "training diverged: the loss is not finite. The last good weights are kept;"

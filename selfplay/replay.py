@@ -1,126 +1,75 @@
-"""Turns game records into training examples, and samples batches from the newest of them."""
+"""The newest training examples, held on the device, and batches drawn from them."""
 
-import math
-from collections import defaultdict, deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections import deque
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import jax
 import numpy as np
+from jax.sharding import Mesh
 
-from ..engine.games import Game, State, colour_sign
+from ..engine.games import Game
 from ..engine.records.record import GameRecord
 from ..engine.support import batches
 from ..engine.support.compiling import compiled
+from ..engine.support.devices import SHARED, local_mesh, on_cpu, place
+from ..engine.support.memory import sized_by
 from ..models.resnet.losses import Examples
 from ..models.training import TrainingConfig
-from .openings import NO_MOVE
+from .examples import examples_of
 
-REPLAYED_AT_ONCE = 32
-# In games of territory this share of a result depends on the margin, or a decided game would
-# give no reason to play well. The scale is a share of the board.
-MARGIN_WEIGHT, MARGIN_SCALE = 0.15, 0.15
-
-
-def by_game(records: Iterable[GameRecord]) -> dict[Game, list[GameRecord]]:
-    groups: dict[Game, list[GameRecord]] = defaultdict(list)
-    for record in records:
-        groups[record.game].append(record)
-    return groups
-
-
-def is_cut_off(record: GameRecord, config: TrainingConfig) -> bool:
-    return record.ending == "move limit" and not config.cut_off_is_draw
-
-
-def can_be_learned(record: GameRecord, config: TrainingConfig) -> bool:
-    """A game needs a result or, if it was cut off, a search's opinion of how it stood."""
-    if is_cut_off(record, config):
-        return not np.isnan(record.searched_values()[-1:]).all()
-    return record.black_value is not None
-
-
-def lambda_returns(record: GameRecord, config: TrainingConfig, worth: float = 1.0) -> np.ndarray:
-    """Each move's value for its player: the searched values to come, fading into the result."""
-    assert record.black_value is not None
-    searched, share = record.searched_values(), 1 - config.return_lambda
-    returns = np.zeros(len(record.moves), np.float32)
-    ahead = worth * record.black_value
-    if is_cut_off(record, config):
-        colour, action = record.moves[-1]
-        ahead = colour_sign(colour) * float(np.nan_to_num(searched[-1, action]))
-    for index, (colour, action) in reversed(list(enumerate(record.moves))):
-        value = colour_sign(colour) * float(searched[index, action])
-        if not np.isnan(value):
-            ahead += share * (value - ahead)
-        returns[index] = colour_sign(colour) * ahead
-        ahead *= config.discount
-    return returns
-
-
-def examples_of(records: Sequence[GameRecord], config: TrainingConfig) -> Examples:
-    """The positions to be learned from finished games, all on one board."""
-    game, parts = records[0].game, []
-    cells = game.width * game.height
-    for first in range(0, len(records), REPLAYED_AT_ONCE):
-        group = records[first : first + REPLAYED_AT_ONCE]
-        # Few lengths mean few programs to compile.
-        most_moves = max(cells, *(len(record.moves) for record in group))
-        longest = cells * 2 ** math.ceil(math.log2(most_moves / cells))
-        moves = np.full((REPLAYED_AT_ONCE, longest, 2), NO_MOVE, np.int32)
-        komi = np.zeros(REPLAYED_AT_ONCE, np.float32)
-        for index, record in enumerate(group):
-            moves[index, : len(record.moves)] = np.reshape(record.moves, (-1, 2))
-            komi[index] = record.komi_or_default
-        states, counts = jax.device_get(_replayed(game, komi, moves))
-        for index, record in enumerate(group):
-            parts.append(_learned(record, *batches.take((states, counts), index), config))
-    return batches.concatenate(parts)
-
-
-def _learned(record: GameRecord, states: State, count: Any, config: TrainingConfig) -> Examples:
-    colours, actions = np.array(record.moves, int).reshape(-1, 2).T
-    ownership, worth = None, 1.0
-    if count is not None:
-        owners, margin = count
-        # People's games end with dead stones on the board, which the rules would count.
-        is_counted = record.ending == "rules" and record.policies is not None
-        ownership = np.outer(colour_sign(colours), owners if is_counted else owners * np.nan)
-        ownership = ownership.astype(np.float16)
-        if is_counted:
-            worth -= MARGIN_WEIGHT * (1 - np.tanh(abs(margin) / (MARGIN_SCALE * len(owners))))
-    policy, value = record.learned_policies(), lambda_returns(record, config, worth)
-    action_values = record.searched_values().copy()
-    action_values[np.arange(len(value)), actions] = value
-    columns: Any = (states, policy, value, action_values, ownership)
-    return batches.take(Examples(*columns), np.flatnonzero(policy.any(-1)))
-
-
-@compiled(static_argnums=0)
-def _replayed(game: Game, komi: Any, moves: Any) -> tuple[State, Any]:
-    """The states [games, moves, ...] before (colour, action) pairs [games, moves, 2], and each
-    game's final ownership and margin, if it has them."""
-
-    def play(state: State, move: jax.Array) -> tuple[State, State]:
-        before = game.with_turn(state, move[0])
-        return batches.select(move[1] == NO_MOVE, state, game.step(before, move[1])), before
-
-    def replay(komi: jax.Array, line: jax.Array) -> tuple[State, Any]:
-        final, states = jax.lax.scan(play, game.with_komi(game.start(), komi), line)
-        has_count = game.encoding.ownership
-        return states, (game.ownership(final), game.margin(final)) if has_count else None
-
-    return jax.vmap(replay)(komi, moves)
+GROWTH = 1.5  # each capacity of a ring compiles two small programs
 
 
 class Part(NamedTuple):
     name: str
     game: Game
-    examples: Examples
+    size: int
+
+
+class _Ring:
+    """The examples of one board size. The `size` rows from `first` on are in use."""
+
+    def __init__(self, mesh: Mesh, like: Examples) -> None:
+        self._piece = 1024 if on_cpu() else 16_384  # rows written by one call
+        self.first = self.size = 0
+        blank = jax.tree.map(lambda a: np.zeros((self._piece, *a.shape[1:]), a.dtype), like)
+        self._examples: Examples = place(blank, mesh, SHARED)
 
     @property
-    def size(self) -> int:
-        return len(self.examples.value)
+    def capacity(self) -> int:
+        return len(self._examples.value)
+
+    def rows(self, offsets: np.ndarray) -> Examples:
+        return _gathered(self._examples, ((self.first + offsets) % self.capacity).astype(np.int32))
+
+    def extend(self, examples: Examples) -> None:
+        count, capacity = len(examples.value), self.capacity
+        while capacity < self.size + count:
+            capacity = int(capacity * GROWTH)
+        if capacity > self.capacity:
+            self._examples, self.first = self.rows(np.arange(capacity)), 0
+        for begin in range(0, count, self._piece):
+            offsets = begin + np.arange(self._piece)
+            rows = np.where(
+                offsets < count, (self.first + self.size + offsets) % capacity, capacity
+            )
+            piece = batches.take(examples, offsets % count)
+            self._examples = _written(self._examples, rows.astype(np.int32), piece)
+        self.size += count
+
+    def drop(self, count: int) -> None:
+        self.first, self.size = self.first + count, self.size - count
+
+
+@compiled()
+def _gathered(examples: Examples, rows: Any) -> Examples:
+    return batches.take(examples, rows)
+
+
+@compiled(donate_argnums=0)
+def _written(examples: Examples, rows: Any, piece: Examples) -> Examples:
+    return jax.tree.map(lambda old, new: old.at[rows].set(new, mode="drop"), examples, piece)
 
 
 class ReplayWindow:
@@ -128,47 +77,41 @@ class ReplayWindow:
 
     def __init__(self) -> None:
         self.parts: deque[Part] = deque()
+        self._rings: dict[Game, _Ring] = {}
 
     @property
     def size(self) -> int:
-        return sum(part.size for part in self.parts)
+        return sum(ring.size for ring in self._rings.values())
+
+    def examples(self, game: Game) -> Examples:
+        return self._rings[game].rows(np.arange(self._rings[game].size))
 
     def add(self, name: str, records: Sequence[GameRecord], config: TrainingConfig) -> int:
         """Returns the number of new examples."""
-        self.parts.append(Part(name, records[0].game, examples_of(records, config)))
+        return self.add_examples(name, records[0].game, examples_of(records, config))
+
+    @sized_by("the replay window")
+    def add_examples(self, name: str, game: Game, examples: Examples) -> int:
+        if game not in self._rings:
+            self._rings[game] = _Ring(local_mesh(), examples)
+        self._rings[game].extend(examples)
+        self.parts.append(Part(name, game, len(examples.value)))
         return self.parts[-1].size
 
     def trim(self, size: int) -> None:
         """Drop the oldest parts, as long as `size` examples are left."""
-        excess = self.size - size
-        while len(self.parts) > 1 and self.parts[0].size <= excess:
-            excess -= self.parts.popleft().size
+        while len(self.parts) > 1 and self.size - self.parts[0].size >= size:
+            oldest = self.parts.popleft()
+            self._rings[oldest.game].drop(oldest.size)
 
     def sample(
-        self, count: int, batch_size: int, random: np.random.Generator
+        self, count: int, batch_size: int, random: np.random.Generator, together: int = 1
     ) -> Iterator[tuple[Game, Examples]]:
-        """`count` batches of one board size each; every example is equally likely."""
+        """`count` batches, joined `together` at a time while that many are left. What is joined
+        has one board size. Every example is equally likely, and only row numbers are sent."""
         if not self.size:
             return
-        sizes = np.array([part.size for part in self.parts])
-        games = [
-            self.parts[i].game for i in random.choice(len(sizes), count, p=sizes / sizes.sum())
-        ]
-        drawn = {
-            game: self._draw(game, games.count(game) * batch_size, random)
-            for game in dict.fromkeys(games)
-        }
-        used = dict.fromkeys(drawn, 0)
-        for game in games:
-            yield game, batches.take(drawn[game], slice(used[game], used[game] + batch_size))
-            used[game] += batch_size
-
-    def _draw(self, game: Game, count: int, random: np.random.Generator) -> Examples:
-        parts = [part for part in self.parts if part.game == game and part.size]
-        sizes = np.array([part.size for part in parts])
-        shares = random.multinomial(count, sizes / sizes.sum())
-        rows = [
-            batches.take(part.examples, random.integers(part.size, size=share))
-            for part, share in zip(parts, shares, strict=True)
-        ]
-        return batches.take(batches.concatenate(rows), random.permutation(count))
+        games, shares = list(self._rings), [ring.size / self.size for ring in self._rings.values()]
+        for joined in [together] * (count // together) + [1] * (count % together):
+            ring = self._rings[game := games[random.choice(len(games), p=shares)]]
+            yield game, ring.rows(random.integers(ring.size, size=joined * batch_size))

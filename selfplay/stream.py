@@ -1,31 +1,35 @@
 """Self-play as an endless stream: a batch of games in which each is replaced as it ends."""
 
+import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Any
 
 import jax
 import numpy as np
 from jax.sharding import Mesh
 
 from ..engine.errors import InputError
-from ..engine.games import State, colour_sign
-from ..engine.position import Move, Position
-from ..engine.records.record import Ending, GameRecord
+from ..engine.position import Position
+from ..engine.records.record import GameRecord
 from ..engine.search.evaluators import Evaluator
 from ..engine.search.gumbel import halving_schedule
 from ..engine.search.selection import Selection
 from ..engine.settings import Settings
 from ..engine.support import batches
 from ..engine.support.declarations import Declared, setting
-from ..engine.support.devices import local_mesh, on_cpu
+from ..engine.support.devices import SPLIT, local_mesh, on_cpu, place
 from ..engine.support.memory import sized_by
-from .lockstep import Orders, Played, Tuning, plant, play_moves
-from .openings import random_openings
+from . import occupancy
+from .lockstep import Tuning, plant
+from .openings import DRAWN_AT_ONCE, NO_MOVE, draw_openings
+from .recorder import FinishedGame, Recorder, Rollout
+from .rollout import Lanes, Starts, Thresholds, roll_out
 
 NODES_PER_SIMULATION = 3  # room for the subtree that is kept from the move before
 SIZING_SETTINGS = "parallel_games or simulations"
-RESIGNATION_AGREEMENT = 3  # moves in a row, so both players, that must see the same winner
+ACCELERATOR_MOVES = 8  # in a call. A CPU gains nothing from more than one, and would stop later
 
 
 @dataclass(frozen=True)
@@ -62,26 +66,11 @@ class SelfPlayConfig(Declared):
         return -(-wanted // devices) * devices
 
 
-class FinishedGame(NamedTuple):
-    record: GameRecord
-    was_played_out: bool  # chosen at the start, so these games are a fair sample
-    resignation_verdict: int  # Black's result had the game stopped early; 0 if it never would
-    evaluator_values: np.ndarray  # for Black, before each searched move
-
-
-@dataclass
-class _LiveGame:
-    moves: list[Move]
-    start: State
-    is_played_out: bool
-    komi: float | None
-    searched: list[Played] = field(default_factory=list)
-    streak: int = 0  # confident moves in a row; positive for Black
-    verdict: int = 0
-
-
 class SelfPlay:
-    """Games from `start` on. With a `limit`, only that many are begun, and all are finished."""
+    """Games from `start` on. With a `limit`, only that many are begun, and all are finished.
+
+    On an accelerator a thread keeps the device one call ahead of the caller.
+    """
 
     @sized_by(SIZING_SETTINGS)
     def __init__(
@@ -93,21 +82,20 @@ class SelfPlay:
         limit: int | None = None,
         rule: Selection | None = None,
         mesh: Mesh | None = None,
+        most_moves: int = ACCELERATOR_MOVES,
     ) -> None:
         if start.is_over:
             raise InputError("the game is over, so there is nothing to play")
-        self._game, self._config, self._komi = start.game, config, start.komi
+        self._start, self._config = start, config
         self._mesh = mesh or local_mesh()
         self._random = np.random.default_rng(seed)
-        self._openings = random_openings(
-            start, min(1, config.random_moves), config.random_moves, self._random
-        )
-        self.batch_size = config.batch_size(self._mesh.size)
+        self.moves_per_call = 1 if on_cpu() else min(most_moves, ACCELERATOR_MOVES)
+        self.batch_size = size = config.batch_size(self._mesh.size)
         if limit is not None:
-            self.batch_size = min(self.batch_size, -(-limit // self._mesh.size) * self._mesh.size)
-        self._games_to_begin = float("inf") if limit is None else limit
+            self.batch_size = size = min(size, -(-limit // self._mesh.size) * self._mesh.size)
+        self._games_to_offer = self._games_to_finish = math.inf if limit is None else limit
         rule, capacity = rule or Selection.of(Settings()), NODES_PER_SIMULATION * config.simulations
-        self._tree = plant(self._mesh, self._game, self.batch_size, capacity, rule, SIZING_SETTINGS)
+        self._tree = plant(self._mesh, start.game, size, capacity, rule, SIZING_SETTINGS)
         self._tuning = Tuning(
             config.simulations,
             rule,
@@ -116,82 +104,98 @@ class SelfPlay:
             config.value_scale,
             config.prior_temperature,
         )
+        sampled = config.sampled_moves if config.root == "puct" else start.game.max_moves
+        self._thresholds = Thresholds(config.resign_threshold, min(sampled, start.game.max_moves))
+        self._is_running = np.zeros(size, bool)
+        lanes = Lanes(*np.zeros((2, size), bool), *np.zeros((4, size), np.int32))
+        self._lanes: Lanes = place(lanes, self._mesh, SPLIT)
+        self._stock = self._draw_starts()
+        self._offers = batches.take(self._stock, np.arange(size))
+        self._recorder = Recorder(start, size)
+        self._ahead = None if on_cpu() else ThreadPoolExecutor(1)
+        self._pending: Future[Rollout] | None = None
         self.evaluations = 0  # positions that the evaluator was asked about
-        self._idle_state = start.state
-        self._live = [self._begin_game() for _ in range(self.batch_size)]
+        self.positions = 0  # moves that were searched
 
     def play_all(
         self, evaluator: Evaluator, interrupted: Callable[[], bool] = lambda: False
     ) -> Iterator[GameRecord]:
-        while any(self._live) and not interrupted():
-            yield from (finished.record for finished in self.play_move(evaluator))
+        while self._games_to_finish and not interrupted():
+            yield from (finished.record for finished in self.advance(evaluator))
 
     @sized_by(SIZING_SETTINGS)
-    def play_move(self, evaluator: Evaluator) -> list[FinishedGame]:
-        """One move in every game. The evaluator may change from one call to the next."""
-        root: Any = self._config.root
-        self._tree, played = play_moves(
-            self._mesh, self._game, root, self._tree, self._orders(), evaluator, self._tuning
-        )
-        finished, played = [], jax.device_get(played)
-        self.evaluations += int(played.evaluations.sum())
-        for index, row in enumerate(zip(*played, strict=True)):
-            live = self._live[index]
-            if live and (ended := self._note_move(live, Played(*row))):
-                finished.append(ended)
-                self._live[index] = self._begin_game()
+    def advance(self, evaluator: Evaluator) -> list[FinishedGame]:
+        """`moves_per_call` moves in every game. The evaluator may change between calls."""
+        if self._ahead:
+            older = self._pending or self._ahead.submit(self._roll_out, evaluator)
+            self._pending = self._ahead.submit(self._roll_out, evaluator)
+            rollout = older.result()
+        else:
+            rollout = self._roll_out(evaluator)
+        self.evaluations += int(rollout.steps.played.evaluations.sum())
+        self.positions += int(rollout.steps.is_played.sum())
+        finished = self._recorder.take_in(rollout)
+        self._games_to_finish -= len(finished)
         return finished
 
-    def _begin_game(self) -> _LiveGame | None:
-        if self._games_to_begin <= 0:
-            return None
-        self._games_to_begin -= 1
-        moves, state = next(self._openings)
-        is_played_out, komi = self._random.random() < self._config.played_out_share, None
-        if self._game.default_komi is not None:
-            # Long tails, so that the network also meets lopsided games.
-            komi = self._komi + round(2 * self._config.komi_spread * self._random.standard_t(3)) / 2
-            state = jax.device_get(self._game.with_komi(state, komi))
-        return _LiveGame(list(moves), state, is_played_out, komi)
-
-    def _orders(self) -> Orders:
-        sampled = self._config.sampled_moves if self._config.root == "puct" else float("inf")
-        arrays: Any = (
-            np.array([not (live and live.searched) for live in self._live]),
-            batches.stack([live.start if live else self._idle_state for live in self._live]),
-            np.array([bool(live and len(live.searched) < sampled) for live in self._live]),
-            self._random.integers(2**32, size=self.batch_size, dtype=np.uint32),
+    def _roll_out(self, evaluator: Evaluator) -> Rollout:
+        self._offer_games()
+        (starts, openings), config = self._offers, self._config
+        root: Any = config.root
+        seeds = self._random.integers(
+            2**32, size=(self.moves_per_call, self.batch_size), dtype="u4"
         )
-        return Orders(*arrays)
+        with occupancy.device.in_use():
+            self._tree, self._lanes, steps = roll_out(
+                *(self._mesh, self._start.game, root, config.simulations),
+                *(
+                    self._tree,
+                    self._lanes,
+                    starts,
+                    seeds,
+                    evaluator,
+                    self._tuning,
+                    self._thresholds,
+                ),
+            )
+            steps, self._is_running = jax.device_get((steps, self._lanes.is_running))
+        is_offered = starts.is_offered & ~steps.begins.any(0)
+        self._offers = (starts._replace(is_offered=is_offered), openings)
+        return Rollout(starts, openings, steps)
 
-    def _note_move(self, live: _LiveGame, played: Played) -> FinishedGame | None:
-        move = Move(int(played.colour), int(played.action))
-        live.moves.append(move)
-        live.searched.append(played)
-        value = colour_sign(move.colour) * float(played.action_values[move.action])
-        leader = int(np.sign(value)) if abs(value) > self._config.resign_threshold else 0
-        live.streak = live.streak + leader if live.streak * leader > 0 else leader
-        if abs(live.streak) >= RESIGNATION_AGREEMENT and not live.verdict:
-            live.verdict = leader
-        if played.over:
-            return self._finished(live, float(played.black_value), "rules")
-        if live.verdict and not live.is_played_out:
-            return self._finished(live, live.verdict, "resignation")
-        if len(live.moves) >= self._game.max_moves:
-            return self._finished(live, 0.0, "move limit")
-        return None
+    def _offer_games(self) -> None:
+        """To each lane that has none in hand. The last games go only to lanes that are free."""
+        lacks = ~self._offers[0].is_offered
+        if self._games_to_offer < self.batch_size:
+            lacks &= ~self._is_running
+        lanes = np.flatnonzero(lacks)[: int(min(self._games_to_offer, self.batch_size))]
+        if not (count := len(lanes)):
+            return
+        if batches.length(self._stock) < count:
+            self._stock = self._draw_starts()
 
-    def _finished(self, live: _LiveGame, black_value: float, ending: Ending) -> FinishedGame:
-        searched = Played(*(np.stack(column) for column in zip(*live.searched, strict=True)))  # pyright: ignore[reportArgumentType]
-        opening = ((len(live.moves) - len(live.searched), 0), (0, 0))
-        record = GameRecord(
-            self._game,
-            tuple(live.moves),
-            float(black_value),
-            ending,
-            policies=np.pad(searched.policy, opening),
-            action_values=np.pad(searched.action_values, opening, constant_values=np.nan),
-            komi=live.komi,
+        def with_new(old: np.ndarray, new: np.ndarray) -> np.ndarray:
+            old = old.copy()  # the recorder may still be reading it
+            old[lanes] = new[:count]
+            return old
+
+        self._offers = jax.tree.map(with_new, self._offers, self._stock)
+        self._offers[0].is_offered[lanes] = True
+        self._stock = batches.take(self._stock, slice(count, None))
+        self._games_to_offer -= count
+
+    def _draw_starts(self) -> tuple[Starts, np.ndarray]:
+        """With their random moves."""
+        config, random, count = self._config, self._random, max(self.batch_size, DRAWN_AT_ONCE)
+        longest = config.random_moves
+        states, moves = draw_openings(self._start, min(1, longest), longest, count, random)
+        # Long tails, so that the network also meets lopsided games.
+        komi = self._start.komi + np.round(2 * config.komi_spread * random.standard_t(3, count)) / 2
+        starts = Starts(
+            is_offered=np.zeros(count, bool),
+            is_played_out=random.random(count) < config.played_out_share,
+            ply=np.sum(moves[..., 1] != NO_MOVE, 1, np.int32) + len(self._start.moves),
+            komi=komi,
+            states=states,
         )
-        values = colour_sign(searched.colour) * searched.evaluator_value
-        return FinishedGame(record, live.is_played_out, live.verdict, values)
+        return starts, moves

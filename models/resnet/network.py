@@ -50,7 +50,9 @@ class NeighbourConvolution(nn.Module):
         if self.execution.form == "native":
             return convolve(planes, kernel, offsets, self.cells, self.rectifies)
         planes = nn.relu(planes) if self.rectifies else planes
-        return self._through_xla(planes, kernel) + offsets[:, None, None]
+        result = self._through_xla(planes, kernel) + offsets[:, None, None]
+        # The trunk stays narrow between layers: moving it is half of an accelerator's work.
+        return result if self.cells == CENTRE else result.astype(self.execution.precision)
 
     def _through_xla(self, planes: Array, kernel: Array) -> Array:
         cells, (_, rows, columns, channels) = self.cells, planes.shape
@@ -76,7 +78,8 @@ class NeighbourConvolution(nn.Module):
 def pooled(planes: Array) -> Array:
     """[batch, 2, channels]: each channel's mean and maximum over the board, after a ReLU."""
     cells = planes.reshape(len(planes), -1, planes.shape[-1])
-    return jnp.stack([nn.relu(cells).mean(1), nn.relu(_maximum(cells))], 1)
+    top = nn.relu(_maximum(cells)).astype(jnp.float32)
+    return jnp.stack([nn.relu(cells).mean(1, jnp.float32), top], 1)
 
 
 @jax.custom_vjp

@@ -25,6 +25,7 @@ from .architecture import KERNEL_CELLS, Architecture, Execution
 
 BOARD_SIDE = 11
 CPU_CHUNK = 8
+ACCELERATOR_BATCH = 2048  # as in self-play; with few boards the launches would decide
 # Rounding costs a little accuracy, so 16 bits have to be clearly faster.
 ROUNDING_HANDICAP = 1.15
 
@@ -106,7 +107,10 @@ def _block_call(grid: str, channels: int, execution: Execution) -> Callable[[], 
     block = Block(grid, execution, pools=False)
     normal = np.random.default_rng(0).standard_normal
     # The shifts leave a quarter of each layer's inputs above zero, as in a trained network.
-    planes = normal((execution.chunk or 256, BOARD_SIDE, BOARD_SIDE, channels), np.float32) - 0.7
+    planes = (
+        normal((execution.chunk or ACCELERATOR_BATCH, BOARD_SIDE, BOARD_SIDE, channels), np.float32)
+        - 0.7
+    )
     cells = len(KERNEL_CELLS[grid])
     layer = {
         "kernel": normal((cells, channels, channels), np.float32) / math.sqrt(cells * channels),

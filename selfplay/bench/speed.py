@@ -82,13 +82,16 @@ def network_workload(game: Game, evaluator: Evaluator, batch_size: int) -> Workl
 
 def training_workload(game: Game, model: Model) -> Workload:
     trainer, random = Trainer(model, TrainingConfig()), np.random.default_rng(0)
-    targets = np.zeros((trainer.batch_size, game.num_actions), np.float16)
-    states = _middle_game_states(game, trainer.batch_size)
-    columns: Any = (states, targets, np.zeros(trainer.batch_size, np.float32), targets)
+    count = trainer.batch_size * trainer.steps_per_call
+    targets, states = (
+        np.zeros((count, game.num_actions), np.float16),
+        _middle_game_states(game, count),
+    )
+    columns: Any = jax.device_put((states, targets, np.zeros(count, np.float32), targets))
 
     def work() -> float:
         trainer.train([(game, Examples(*columns))] * 2, random, progress=0)
-        return 2 * trainer.batch_size
+        return 2 * count
 
     return work
 
@@ -107,7 +110,7 @@ def selfplay_workload(game: Game, evaluator: Evaluator) -> Workload:
 
     def work() -> float:
         before = stream.evaluations
-        stream.play_move(evaluator)
+        stream.advance(evaluator)
         return stream.evaluations - before
 
     return work

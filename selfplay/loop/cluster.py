@@ -12,15 +12,20 @@ import logging
 import os
 import socket
 import sys
+from collections.abc import Mapping, Sequence
 from concurrent.futures import Future
+from functools import partial
 from typing import Any
 
 from ...engine.errors import InputError
 from ...engine.games import GAMES
 from ...engine.runtime import limit_threads
 from ...engine.support import own_games
+from ...engine.support.devices import current_device
 from .pools import RemotePool
 from .workers import Harvest, SelfPlayWorker, Task
+
+log = logging.getLogger(__name__)
 
 QUIET_ENVIRONMENT = {"RAY_USAGE_STATS_ENABLED": "0"}
 # With this, Ray's processes take their address from their node, or else use loopback.
@@ -66,6 +71,9 @@ class _Actor(SelfPlayWorker):
         super().__init__()
         limit_threads(1)
 
+    def back_end(self) -> str:
+        return current_device().platform
+
 
 class RayWorker:
     def __init__(self, ray: Any, gpus: int) -> None:
@@ -73,6 +81,7 @@ class RayWorker:
         self.loss_errors = (ray.exceptions.RayActorError, ray.exceptions.ObjectLostError)
         options = {"num_cpus": 1, "num_gpus": gpus, "scheduling_strategy": "SPREAD"}
         self._actor = ray.remote(**options)(_Actor).remote()
+        self._actor.back_end.remote().future().add_done_callback(partial(_report_back_end, gpus))
 
     def submit(self, task: Task) -> Future[Harvest]:
         return self._actor.run.remote(task).future()
@@ -81,8 +90,27 @@ class RayWorker:
         self._ray.kill(self._actor)
 
 
+def _report_back_end(gpus: int, answer: Future[str]) -> None:
+    if answer.exception():
+        return  # its first task will say why
+    if gpus and answer.result() == "cpu":
+        log.warning("a worker has a GPU but runs on the CPU; install the cuda extra on its host")
+    elif answer.result() != "cpu":
+        log.info(f"a worker runs on a {answer.result().upper()}")
+
+
+def gpus_of_workers(nodes: Sequence[Mapping[str, float]], workers: int | None) -> list[int]:
+    """From each node's resources. Every worker takes one of its node's CPU places."""
+    places = [(int(node.get("CPU", 0)), int(node.get("GPU", 0))) for node in nodes]
+    with_gpu, room = sum(map(min, places)), sum(cpus for cpus, _ in places)
+    size = workers or with_gpu + sum(cpus for cpus, gpus in places if not gpus)
+    if not 0 < size <= room:
+        raise InputError(f"the Ray cluster has room for {room} workers, not for {max(size, 1)}")
+    return [int(index < with_gpu) for index in range(size)]
+
+
 def cluster_pool(address: str, workers: int | None) -> RemotePool:
-    """By default one worker for each GPU of the cluster or, if it has none, for each core."""
+    """By default one worker for each GPU, and one for each core of the nodes that have none."""
     _check_reachable(address)
     os.environ.update(NO_ADDRESS_PROBE)
     ray = _import_ray()
@@ -94,12 +122,8 @@ def cluster_pool(address: str, workers: int | None) -> RemotePool:
     for rules in own_games.allowed_classes().values():
         if rules.name not in GAMES:
             ray.cloudpickle.register_pickle_by_value(sys.modules[rules.__module__])
-    resources = ray.cluster_resources()
-    gpus = int(resources.get("GPU", 0))
-    size = workers or gpus or int(resources.get("CPU", 0))
-    if not size:
-        raise InputError(f"the Ray cluster at {address} has no room for a worker")
-    return RemotePool(lambda: RayWorker(ray, min(gpus, 1)), size)
+    nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
+    return RemotePool([partial(RayWorker, ray, gpus) for gpus in gpus_of_workers(nodes, workers)])
 
 
 def _check_reachable(address: str) -> None:

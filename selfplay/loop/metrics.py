@@ -8,7 +8,7 @@ import numpy as np
 import psutil
 
 from ...engine.games import Game
-from ..stream import FinishedGame
+from ..recorder import FinishedGame
 
 CALIBRATION_BINS = 5
 

@@ -2,12 +2,12 @@
 
 import logging
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from typing import Protocol
 
 from ...engine.errors import InputError
-from ..stream import FinishedGame
+from ..recorder import FinishedGame
 from .workers import Harvest, RemoteWorker, SelfPlayWorker, Task, WorkerFactory
 
 log = logging.getLogger(__name__)
@@ -31,7 +31,7 @@ class Pool(Protocol):
 
 
 class InlinePool:
-    """One worker in this process, on all its devices. Playing and training take turns."""
+    """One worker in this thread, for one core. Playing and training take turns."""
 
     size = 1
 
@@ -57,11 +57,11 @@ class InlinePool:
 class RemotePool:
     """Each worker always has a round's tasks queued, so it plays on while the caller trains."""
 
-    def __init__(self, make_worker: WorkerFactory, size: int) -> None:
-        self.size = size
-        self._make_worker = make_worker
+    def __init__(self, factories: Sequence[WorkerFactory]) -> None:
+        self.size = len(factories)
+        self._factories = {make_worker(): make_worker for make_worker in factories}
         self._queues: dict[RemoteWorker, list[Future[Harvest]]] = {
-            make_worker(): [] for _ in range(size)
+            worker: [] for worker in self._factories
         }
         self._harvests: list[Harvest] = []
         self._losses_in_a_row = 0
@@ -101,4 +101,6 @@ class RemotePool:
             log.warning("a self-play worker was lost with its unfinished games; starting another")
             del self._queues[worker]
             worker.close()
-            self._queues[self._make_worker()] = []
+            make_worker = self._factories.pop(worker)
+            successor = make_worker()
+            self._factories[successor], self._queues[successor] = make_worker, []

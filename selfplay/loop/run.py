@@ -14,9 +14,11 @@ from ...engine.records.formats import write_records
 from ...engine.records.record import GameRecord
 from ...models.resnet.model import Model
 from ...models.training import Trainer
+from .. import occupancy
+from ..examples import by_game
 from ..match.ratings import HeadToHead
-from ..replay import ReplayWindow, by_game
-from ..stream import FinishedGame
+from ..recorder import FinishedGame
+from ..replay import ReplayWindow
 from .config import LoopConfig
 from .folder import Progress, RunFolder
 from .gate import gating_match, proves_stronger, results_of
@@ -66,7 +68,7 @@ class Run:
         # The best that this start found is a floor, if the run began with something to lose.
         floor = Rated(self.best, self.progress.best_round, self.progress.best_elo)
         self._floor = floor if self.progress.from_weights else None
-        self._clocks = (time.monotonic(), time.process_time())
+        self._clocks, self._idle_seconds = _clocks(), 0.0
 
     @property
     def shortfall(self) -> int:
@@ -134,7 +136,8 @@ class Run:
         self._read_clocks()
         is_due = is_last or progress.seconds >= progress.next_gate_at
         if is_due and self.window.size and not self.shortfall:
-            metrics |= self._gate(board)
+            with occupancy.device.in_use():
+                metrics |= self._gate(board)
         self._commit(
             {"board": board.size_text, "evaluations": sum(h.evaluations for h in harvests)}
             | metrics
@@ -175,10 +178,11 @@ class Run:
         if self.shortfall:
             self.trainer.warm_up_gently()
             return {}
-        batch_size = self.trainer.batch_size
-        steps = math.ceil(fresh * self.config.replay.reuse / batch_size)
-        sample = self.window.sample(steps, batch_size, self.random)
-        return self.trainer.train(sample, self.random, share_done)
+        batch_size, together = self.trainer.batch_size, self.trainer.steps_per_call
+        calls = math.ceil(fresh * self.config.replay.reuse / (batch_size * together))
+        sample = self.window.sample(calls * together, batch_size, self.random, together)
+        with occupancy.device.in_use():
+            return self.trainer.train(sample, self.random, share_done)
 
     def _gate(self, board: Game) -> dict[str, Any]:
         progress, config, started = self.progress, self.config.gate, time.monotonic()
@@ -222,6 +226,7 @@ class Run:
             "round": progress.round,
             "seconds": round(progress.seconds, 2),
             "core_seconds": round(progress.core_seconds, 2),
+            "idle_seconds": round(self._idle_seconds, 2),
             "games": progress.games,
             "positions": progress.positions,
             "best_round": progress.best_round,
@@ -229,6 +234,7 @@ class Run:
             "memory_mb": memory_megabytes(),
             **metrics,
         }
+        self._idle_seconds = 0.0
         self.folder.commit(progress, self.trainer)
         if progress.best_round == progress.round:
             self.folder.publish_best(progress)
@@ -236,9 +242,10 @@ class Run:
         self.folder.drop_old_replay(progress)
 
     def _read_clocks(self) -> None:
-        before, self._clocks = self._clocks, (time.monotonic(), time.process_time())
+        before, self._clocks = self._clocks, _clocks()
         self.progress.seconds += self._clocks[0] - before[0]
         self.progress.core_seconds += self._clocks[1] - before[1]
+        self._idle_seconds += self._clocks[2] - before[2]
 
     def _provenance(self) -> dict[str, Any]:
         progress = self.progress
@@ -252,6 +259,10 @@ class Run:
             totals[name] = round(amount + (before if isinstance(before, int | float) else 0), 3)
         board = self.schedule.step_at(progress.positions).game
         return {"method": "self-play", "board": board.size_text, **totals}
+
+
+def _clocks() -> tuple[float, float, float]:
+    return time.monotonic(), time.process_time(), occupancy.device.idle_seconds()
 
 
 def _rating(results: HeadToHead, opponents_elo: float) -> dict[str, float]:

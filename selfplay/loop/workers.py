@@ -1,4 +1,4 @@
-"""Self-play workers: what one does, and how it is run in this process or in its own."""
+"""Self-play workers: what one does, and how it is run in a thread or in a process of its own."""
 
 import multiprocessing
 import os
@@ -7,7 +7,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures import Future, ProcessPoolExecutor, ThreadPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from typing import Any, NamedTuple, Protocol
 
@@ -15,7 +15,8 @@ from ...engine.games import Game
 from ...engine.position import Position
 from ...engine.runtime import limit_threads
 from ...models.resnet.model import Model
-from ..stream import FinishedGame, SelfPlay, SelfPlayConfig
+from ..recorder import FinishedGame
+from ..stream import SelfPlay, SelfPlayConfig
 
 
 class Task(NamedTuple):
@@ -45,11 +46,13 @@ class SelfPlayWorker:
         started = time.process_time()
         key = (task.game, task.config)
         if key not in self._streams:
-            self._streams[key] = SelfPlay(Position.start(task.game), task.config, task.seed)
+            self._streams[key] = SelfPlay(
+                Position.start(task.game), task.config, task.seed, most_moves=task.moves
+            )
         stream, evaluator = self._streams[key], task.model.evaluator()
         before = stream.evaluations
-        for _ in range(task.moves):
-            self.finished += stream.play_move(evaluator)
+        for _ in range(0, task.moves, stream.moves_per_call):
+            self.finished += stream.advance(evaluator)
         games, self.finished = self.finished, []
         return Harvest(games, stream.evaluations - before, time.process_time() - started)
 
@@ -66,6 +69,21 @@ class RemoteWorker(Protocol):
 
 
 WorkerFactory = Callable[[], RemoteWorker]
+
+
+class ThreadWorker:
+    """Keeps this process's accelerators playing while the caller writes games and trains."""
+
+    loss_errors: tuple[type[BaseException], ...] = ()
+
+    def __init__(self) -> None:
+        self._worker, self._executor = SelfPlayWorker(), ThreadPoolExecutor(1)
+
+    def submit(self, task: Task) -> Future[Harvest]:
+        return self._executor.submit(lambda: self._worker.run(task)._replace(core_seconds=0.0))
+
+    def close(self) -> None:
+        self._executor.shutdown(wait=False, cancel_futures=True)
 
 
 class ProcessWorker:

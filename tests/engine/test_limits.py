@@ -159,10 +159,10 @@ def test_running_out_of_device_memory_names_the_setting(monkeypatch):
     stream = SelfPlay(start, SelfPlayConfig(simulations=4, parallel_games=8), seed=0)
     with monkeypatch.context() as patch:
         patch.setattr("plyzero.engine.search.slices.run_slice", run_out_of_memory)
-        patch.setattr("plyzero.selfplay.stream.play_moves", run_out_of_memory)
+        patch.setattr("plyzero.selfplay.stream.roll_out", run_out_of_memory)
         for work, setting in (
             (lambda: searcher.search(start, evaluator, settings), "max_memory"),
-            (lambda: stream.play_move(evaluator), "parallel_games"),
+            (lambda: stream.advance(evaluator), "parallel_games"),
             (lambda: trainer.train(map(run_out_of_memory, [0]), None, 0), "batch_size"),
         ):
             with pytest.raises(InputError, match=f"ran out of memory; lower {setting}"):

@@ -20,7 +20,7 @@ from plyzero.models.resnet.evaluator import NetworkEvaluator
 from plyzero.models.resnet.losses import Examples
 from plyzero.models.resnet.model import Model
 from plyzero.models.resnet.network import Network
-from plyzero.selfplay import lockstep
+from plyzero.selfplay import lockstep, rollout
 
 GAME, RULE = SMALL_BOARD, Selection(1.5, 0.2, 1.0)
 EXECUTION = Execution("convolution", "bfloat16", chunk=0)
@@ -40,24 +40,22 @@ def search_program():
 
 
 def selfplay_program():
-    def program(tree, orders, evaluator):
+    def program(tree, lanes, starts, evaluator):
         tuning = lockstep.Tuning(8, RULE, 0.0, jax.numpy.asarray(halving_schedule(8, 4)), 0.5)
-        return bare(lockstep.play_moves)(
-            local_mesh(), GAME, "gumbel", tree, orders, evaluator, tuning
-        )
+        given = (np.zeros((2, 8), np.uint32), evaluator, tuning, rollout.Thresholds(0.9, 16))
+        return bare(rollout.roll_out)(local_mesh(), GAME, "gumbel", 8, tree, lanes, starts, *given)
 
-    flags, states = np.ones(8, bool), batches.repeat(GAME.start(), 8)
-    orders = lockstep.Orders(flags, states, flags, np.zeros(8, np.uint32))
-    return program, (lockstep.plant(local_mesh(), GAME, 8, 24, RULE), orders, evaluator())
+    flags, counts = np.ones(8, bool), np.zeros(8, np.int32)
+    lanes = rollout.Lanes(flags, flags, *[counts] * 4)
+    starts = rollout.Starts(flags, flags, counts, np.zeros(8), batches.repeat(GAME.start(), 8))
+    return program, (lockstep.plant(local_mesh(), GAME, 8, 24, RULE), lanes, starts, evaluator())
 
 
 def training_program():
     def program(state, examples):
         network = Network(GAME.encoding, tiny_model().architecture, EXECUTION)
-        gradient, losses = bare(training.gradients)(
-            local_mesh(), network, GAME, state.params, examples, jax.numpy.zeros(8, int)
-        )
-        return bare(training.update)(state, gradient, 0.01, 0.02, 0.99), losses
+        given = (state, examples, jax.numpy.zeros(8, int), (0.01, 0.02, 0.99))
+        return bare(training.updates)(local_mesh(), network, GAME, 4, *given)
 
     targets = np.zeros((8, 16), np.float16)
     examples = Examples(batches.repeat(GAME.start(), 8), targets, np.zeros(8, np.float32), targets)
@@ -97,4 +95,7 @@ def test_four_devices_give_the_result_of_one(tmp_path):
     assert moves[1] == moves[4]
     change = weights[1]["stem"]["kernel"] - tiny_model().params["stem"]["kernel"]
     assert np.abs(change).max() > 5e-4
+    for params in weights.values():
+        # A bias on every move's logit changes nothing, so Adam follows only its rounding errors.
+        params["move_output"]["bias"][0] = 0
     jax.tree.map(lambda a, b: np.testing.assert_allclose(a, b, atol=2e-5), weights[1], weights[4])

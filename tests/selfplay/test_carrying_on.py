@@ -110,12 +110,12 @@ def test_what_git_keeps_of_a_run_goes_on_elsewhere(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("owner", "step", "calls"), [(SelfPlay, "play_move", 15), (Trainer, "train", 0)]
+    ("owner", "step", "calls"), [(SelfPlay, "advance", 15), (Trainer, "train", 0)]
 )
 def test_an_interrupt_keeps_the_finished_games(tmp_path, monkeypatch, owner, step, calls):
-    play, finished, budget = SelfPlay.play_move, [], iter(range(calls))
+    play, finished, budget = SelfPlay.advance, [], iter(range(calls))
     monkeypatch.setattr(
-        SelfPlay, "play_move", lambda *given: finished.extend(games := play(*given)) or games
+        SelfPlay, "advance", lambda *given: finished.extend(games := play(*given)) or games
     )
     original = getattr(owner, step)
 

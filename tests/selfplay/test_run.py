@@ -46,7 +46,7 @@ def test_everything_resumes(tmp_path):
     assert after.random.random() == before.random.random()
     for arrays in (
         lambda run: run.trainer.state,
-        lambda run: [p.examples for p in run.window.parts],
+        lambda run: run.window.examples(SMALL_BOARD),
     ):
         jax.tree.map(np.testing.assert_array_equal, arrays(after), arrays(before))
 

@@ -10,11 +10,14 @@ from plyzero.engine.games import Hex, colour_sign
 from plyzero.engine.position import Move, Position
 from plyzero.engine.records.record import GameRecord
 from plyzero.engine.search.evaluators import ConstantEvaluator
+from plyzero.engine.support import batches
 from plyzero.models.resnet.model import Model
 from plyzero.models.training import Trainer, TrainingConfig
+from plyzero.selfplay.examples import can_be_learned, examples_of, lambda_returns
 from plyzero.selfplay.loop.metrics import game_metrics
-from plyzero.selfplay.replay import ReplayWindow, can_be_learned, examples_of, lambda_returns
-from plyzero.selfplay.stream import FinishedGame, SelfPlay, SelfPlayConfig
+from plyzero.selfplay.recorder import FinishedGame
+from plyzero.selfplay.replay import ReplayWindow
+from plyzero.selfplay.stream import SelfPlay, SelfPlayConfig
 
 CONFIG = SelfPlayConfig(simulations=4, parallel_games=8, resign_threshold=1.0)
 START = Position.start(SMALL_BOARD)
@@ -66,7 +69,7 @@ class BelievesInBlack:
 def test_some_games_resign_and_the_others_check_the_verdict():
     config = replace(CONFIG, resign_threshold=0.9, played_out_share=0.5)
     stream, evaluator = SelfPlay(START, config, 0), BelievesInBlack()
-    finished = [game for _ in range(100) for game in stream.play_move(evaluator)]
+    finished = [game for _ in range(100) for game in stream.advance(evaluator)]
     assert {game.record.ending for game in finished if game.was_played_out} == {"rules"}
     resigned = [game for game in finished if game.record.ending == "resignation"]
     assert resigned
@@ -121,6 +124,19 @@ def test_examples_are_the_positions_before_the_learned_moves():
     positions = START.replay(record.moves)[record.policies.any(1).argmax() : -1]
     np.testing.assert_array_equal(examples.states.labels, [p.state.labels for p in positions])
     assert examples.value[-1] == 1
+
+
+def test_the_window_keeps_its_examples_as_it_wraps_round_and_grows():
+    window, one, added = ReplayWindow(), examples_of(games(1), TrainingConfig()), 0
+    for count, kept in [(700, 700), (300, 300), (600, 900), (1500, 2400), (100, 1600)]:
+        numbers = np.arange(added := added + count, dtype=np.float32)
+        examples = batches.take(one, np.zeros(count, int))._replace(value=numbers[-count:])
+        window.add_examples("", SMALL_BOARD, examples)
+        window.trim(kept)
+        np.testing.assert_array_equal(window.examples(SMALL_BOARD).value, numbers[-kept:])
+    sample = [batch.value for _, batch in window.sample(9, 500, np.random.default_rng(0), 4)]
+    assert [len(values) for values in sample] == [2000, 2000, 500]
+    assert 1600 <= min(sample[0]) < 1620 and 3180 < max(sample[0]) < 3200
 
 
 def test_the_window_drops_the_oldest_and_keeps_sizes_apart():

@@ -1,0 +1,113 @@
+"""Turns game records into training examples."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import jax
+import numpy as np
+
+from ..engine.games import Game, State, colour_sign
+from ..engine.records.record import GameRecord
+from ..engine.support import batches
+from ..engine.support.compiling import compiled
+from ..engine.support.devices import on_cpu
+from ..models.resnet.losses import Examples
+from ..models.training import TrainingConfig
+from .openings import NO_MOVE
+
+# In games of territory this share of a result depends on the margin, or a decided game would
+# give no reason to play well. The scale is a share of the board.
+MARGIN_WEIGHT, MARGIN_SCALE = 0.15, 0.15
+
+
+def by_game(records: Iterable[GameRecord]) -> dict[Game, list[GameRecord]]:
+    groups: dict[Game, list[GameRecord]] = defaultdict(list)
+    for record in records:
+        groups[record.game].append(record)
+    return groups
+
+
+def is_cut_off(record: GameRecord, config: TrainingConfig) -> bool:
+    return record.ending == "move limit" and not config.cut_off_is_draw
+
+
+def can_be_learned(record: GameRecord, config: TrainingConfig) -> bool:
+    """A game needs a result or, if it was cut off, a search's opinion of how it stood."""
+    if is_cut_off(record, config):
+        return not np.isnan(record.searched_values()[-1:]).all()
+    return record.black_value is not None
+
+
+def lambda_returns(record: GameRecord, config: TrainingConfig, worth: float = 1.0) -> np.ndarray:
+    """Each move's value for its player: the searched values to come, fading into the result."""
+    assert record.black_value is not None
+    searched, share = record.searched_values(), 1 - config.return_lambda
+    returns = np.zeros(len(record.moves), np.float32)
+    ahead = worth * record.black_value
+    if is_cut_off(record, config):
+        colour, action = record.moves[-1]
+        ahead = colour_sign(colour) * float(np.nan_to_num(searched[-1, action]))
+    for index, (colour, action) in reversed(list(enumerate(record.moves))):
+        value = colour_sign(colour) * float(searched[index, action])
+        if not np.isnan(value):
+            ahead += share * (value - ahead)
+        returns[index] = colour_sign(colour) * ahead
+        ahead *= config.discount
+    return returns
+
+
+def examples_of(records: Sequence[GameRecord], config: TrainingConfig) -> Examples:
+    """The positions to be learned from finished games, all on one board."""
+    game, parts = records[0].game, []
+    cells, at_once = game.width * game.height, 32 if on_cpu() else 512
+    for first in range(0, len(records), at_once):
+        group = records[first : first + at_once]
+        # Few lengths mean few programs to compile.
+        most_moves = max(cells, *(len(record.moves) for record in group))
+        longest = cells * 2 ** math.ceil(math.log2(most_moves / cells))
+        moves = np.full((at_once, longest, 2), NO_MOVE, np.int32)
+        komi = np.zeros(at_once, np.float32)
+        for index, record in enumerate(group):
+            moves[index, : len(record.moves)] = np.reshape(record.moves, (-1, 2))
+            komi[index] = record.komi_or_default
+        states, counts = jax.device_get(_replayed(game, komi, moves))
+        for index, record in enumerate(group):
+            parts.append(_learned(record, *batches.take((states, counts), index), config))
+    return batches.concatenate(parts)
+
+
+def _learned(record: GameRecord, states: State, count: Any, config: TrainingConfig) -> Examples:
+    colours, actions = np.array(record.moves, int).reshape(-1, 2).T
+    ownership, worth = None, 1.0
+    if count is not None:
+        owners, margin = count
+        # People's games end with dead stones on the board, which the rules would count.
+        is_counted = record.ending == "rules" and record.policies is not None
+        ownership = np.outer(colour_sign(colours), owners if is_counted else owners * np.nan)
+        ownership = ownership.astype(np.float16)
+        if is_counted:
+            worth -= MARGIN_WEIGHT * (1 - np.tanh(abs(margin) / (MARGIN_SCALE * len(owners))))
+    policy, value = record.learned_policies(), lambda_returns(record, config, worth)
+    action_values = record.searched_values().copy()
+    action_values[np.arange(len(value)), actions] = value
+    columns: Any = (states, policy, value, action_values, ownership)
+    return batches.take(Examples(*columns), np.flatnonzero(policy.any(-1)))
+
+
+@compiled(static_argnums=0)
+def _replayed(game: Game, komi: Any, moves: Any) -> tuple[State, Any]:
+    """The states [games, moves, ...] before (colour, action) pairs [games, moves, 2], and each
+    game's final ownership and margin, if it has them."""
+
+    def play(state: State, move: jax.Array) -> tuple[State, State]:
+        before = game.with_turn(state, move[0])
+        return batches.select(move[1] == NO_MOVE, state, game.step(before, move[1])), before
+
+    def replay(komi: jax.Array, line: jax.Array) -> tuple[State, Any]:
+        final, states = jax.lax.scan(play, game.with_komi(game.start(), komi), line)
+        has_count = game.encoding.ownership
+        return states, (game.ownership(final), game.margin(final)) if has_count else None
+
+    return jax.vmap(replay)(komi, moves)
