@@ -53,11 +53,24 @@ class Layer:
     @property
     def span(self) -> int:
         """The inputs that one mask covers."""
-        return max(size for size in range(1, MASK_BITS + 1) if self.inputs % size == 0)
+        return max(size for size in range(2, MASK_BITS + 1, 2) if self.inputs % size == 0)
 
     def counts(self, code: Assembler, inputs: Value) -> Value:
         """Whether each input has any effect. A NaN has, so that a diverged run shows."""
         return code.ops.fcmp_unordered(">" if self.rectifies else "!=", inputs, inputs.type(None))
+
+    def mask(self, code: Assembler, inputs: Value, part: Value) -> Value:
+        """Of one `span` of a cell's inputs."""
+        floats = code.load(code.at(inputs, (part, self.span)), vector(FLOAT, self.span))
+        return code.as_bits(self.counts(code, floats))
+
+    def entry(self, code: Assembler, inputs: Value, part: Value, bit: Value) -> Value:
+        """One input, in every lane."""
+        number = code.load(code.at(inputs, (part, self.span), (bit, 1)), FLOAT)
+        return code.spread(number, lanes_for(self.outputs))
+
+    def add_product(self, code: Assembler, total: Value, entry: Value, weights: Value) -> None:
+        code.add_product(total, entry, weights)
 
     def groups(self, spared: int) -> list[list[Register]]:
         """All that one input touches, in equal parts that leave `spared` registers free."""
@@ -95,11 +108,10 @@ def add_convolution(
                 code.loop(layer.inputs // span) as part,
                 code.set_bits(code.load(code.at(note, (MASKS, 2), (part, 2)), INDEX)) as bit,
             ):
-                entry = code.load(code.at(inputs, (part, span), (bit, 1)), FLOAT)
-                entry = code.spread(entry, lanes_for(layer.outputs))
+                entry = layer.entry(code, inputs, part, bit)
                 weights = code.at(kernel, (part, span * layer.outputs), (bit, layer.outputs))
                 for (offset, *_), total in zip(group, sums, strict=True):
-                    code.add_product(total, entry, target.load(code, weights, offset))
+                    layer.add_product(code, total, entry, target.load(code, weights, offset))
             for place, total in zip(places, sums, strict=True):
                 code.store(place, ops.load(total))
 
@@ -159,9 +171,7 @@ def _cells_by_count(
         note = code.at(notes, (LISTS_WORDS, 1), (above, size), (column, size))
         inputs, outputs = (board.place(code, row, column) for board in (source, target))
         with code.loop(layer.inputs // span) as part:
-            floats = code.load(code.at(inputs, (part, span)), vector(FLOAT, span))
-            mask = code.as_bits(layer.counts(code, floats))
-            code.store(code.at(note, (MASKS, 2), (part, 2)), mask)
+            code.store(code.at(note, (MASKS, 2), (part, 2)), layer.mask(code, inputs, part))
         first = code.at(lists, (code.ops.ctpop(code.load(code.at(note, (MASKS, 2)), INDEX)), 2))
         for word, value in {
             NEXT: code.load(first, POINTER),

@@ -40,7 +40,7 @@ class Execution:
     """Ways to compute the same function from the same weights; `tuning` finds the fastest."""
 
     form: Literal["matmul", "convolution", "native"] = "matmul"
-    precision: Literal["float32", "bfloat16"] = "float32"  # the native form has only the first
+    precision: Literal["float32", "bfloat16", "int16"] = "float32"  # int16 is for native play alone
     chunk: int = 0  # positions computed at a time, to stay in a CPU's cache; 0 for all
 
 

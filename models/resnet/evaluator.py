@@ -2,7 +2,7 @@
 
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
-from typing import ClassVar, Self
+from typing import Self
 
 import jax
 import jax.numpy as jnp
@@ -13,6 +13,7 @@ from ...engine.search.evaluators import Evaluation
 from ...engine.support import batches
 from ...engine.support.compiling import in_one_kernel
 from ..native import thread_pool
+from ..native.integer_pass import suits_integers
 from ..native.whole_pass import pack, padded_observation, whole_pass
 from .architecture import Architecture, Execution, Params, evaluation_of, in_chunks
 
@@ -42,11 +43,14 @@ class NativeEvaluator:
 
     weights: Array
     architecture: Architecture = field(metadata={"static": True})
-    execution: ClassVar[Execution] = Execution("native", "float32", chunk=1)
+    execution: Execution = field(metadata={"static": True})
 
     @classmethod
-    def of(cls, params: Params, architecture: Architecture) -> Self:
-        return cls(jax.device_put(pack(jax.device_get(params), architecture.blocks)), architecture)
+    def of(cls, params: Params, architecture: Architecture, in_integers: bool = True) -> Self:
+        params = jax.device_get(params)
+        precision = "int16" if in_integers and suits_integers(params) else "float32"
+        weights = jax.device_put(pack(params, architecture.blocks, precision))
+        return cls(weights, architecture, Execution("native", precision, chunk=1))
 
     def __call__(self, game: Game, states: State, key: Array) -> Evaluation:
         return self.evaluate_only(game, states, jnp.ones(batches.length(states), bool))
@@ -56,7 +60,14 @@ class NativeEvaluator:
             lambda _, states: padded_observation(jax.vmap(game.observe)(states)), (), states
         )
         flags = wanted.astype(jnp.int32)
-        heads = whole_pass(game.encoding, self.architecture, self.weights, observation, flags)
+        heads = whole_pass(
+            game.encoding,
+            self.architecture,
+            self.weights,
+            self.execution.precision,
+            observation,
+            flags,
+        )
         return evaluation_of(game, states, heads)
 
     def on_threads(self, count: int) -> AbstractContextManager[None]:

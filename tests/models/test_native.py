@@ -3,11 +3,17 @@ from concurrent.futures import ThreadPoolExecutor
 import jax
 import numpy as np
 import pytest
+from llvmlite import binding
 
 from plyzero.engine.games import Go, Hex
 from plyzero.engine.position import Position
 from plyzero.engine.support import batches
 from plyzero.engine.support.compiling import compiled
+from plyzero.engine.support.native import machine_code
+from plyzero.engine.support.native.assembly import Assembler
+from plyzero.models.native import fixed_point, whole_pass
+from plyzero.models.native.float_pass import Plan
+from plyzero.models.native.integer_pass import IntegerPass
 from plyzero.models.resnet.architecture import CENTRE, KERNEL_CELLS, Architecture, Execution
 from plyzero.models.resnet.evaluator import NativeEvaluator, NetworkEvaluator
 from plyzero.models.resnet.model import Model
@@ -77,9 +83,69 @@ def test_the_whole_pass_computes_what_the_network_does(game, channels):
     shape, states = Architecture(3, channels), some_states(game, 5)
     params = shaken_model(game, shape)
     expected = evaluate(game, NetworkEvaluator(params, shape, Execution()), states)
-    found = evaluate(game, NativeEvaluator.of(params, shape), states)
+    found = evaluate(game, NativeEvaluator.of(params, shape, in_integers=False), states)
     assert np.std(expected.value) > 1e-3
     jax.tree.map(lambda a, b: np.testing.assert_allclose(a, b, atol=1e-4), found, expected)
+
+
+def assert_integers_agree_with_floats(params, shape):
+    states, rounded = some_states(BOARD, 5), NativeEvaluator.of(params, shape)
+    expected = evaluate(BOARD, NativeEvaluator.of(params, shape, in_integers=False), states)
+    found = evaluate(BOARD, rounded, states)
+    assert rounded.execution.precision == "int16"
+    # A twentieth of what tells one move from another.
+    tolerance = np.ptp(expected.logits) / 20
+    jax.tree.map(lambda a, b: np.testing.assert_allclose(a, b, atol=tolerance), found, expected)
+    return found
+
+
+@pytest.mark.parametrize(
+    ("layer", "part", "factor"),
+    [
+        ("first", "kernel", 1),
+        ("first", "kernel", 4),
+        ("second", "kernel", 8),
+        ("second", "bias", 900),
+    ],
+    ids=["usual", "weights above 1", "a growing trunk", "overflow"],
+)
+def test_integers_give_nearly_what_floats_do(layer, part, factor):
+    params = shaken_model(BOARD, shape := Architecture(3, 16))
+    params["block1"][layer][part] *= factor
+    assert_integers_agree_with_floats(params, shape)
+
+
+def test_weights_too_large_for_integers_stay_floats():
+    params = shaken_model(BOARD, shape := Architecture(3, 16))
+    params["block1"]["first"]["kernel"] *= 100
+    assert NativeEvaluator.of(params, shape).execution.precision == "float32"
+
+
+@pytest.mark.parametrize(
+    ("triple", "features"),
+    [("aarch64-linux-gnu", {"neon": True}), ("x86_64-linux-gnu", {"avx2": True, "avx512bw": True})],
+)
+def test_the_integer_pass_compiles_for_other_processors(triple, features, monkeypatch):
+    binding.initialize_all_targets()
+    binding.initialize_all_asmprinters()
+    flags = binding.FeatureMap(features)
+    monkeypatch.setattr(machine_code, "features", lambda: flags)
+    monkeypatch.setattr(machine_code, "processor", lambda: (triple, "", flags.flatten(), ""))
+    monkeypatch.setattr(machine_code, "build", machine_code._compile)
+    IntegerPass(code := Assembler(indices=2), Plan(range(9), 2, 32, 32, 64, 8, 0, 8, 8)).write()
+    machine = {"aarch64": 183, "x86_64": 62}[triple.partition("-")[0]]
+    assert code.compile()[18] == machine  # in ELF's header
+
+
+def test_the_portable_product_rounds_as_the_processors_own_does(monkeypatch):
+    params, shape = shaken_model(BOARD, Architecture(3, 16)), Architecture(3, 16)
+    expected = assert_integers_agree_with_floats(params, shape)
+    monkeypatch.setattr(fixed_point, "ROUNDED_PRODUCTS", dict.fromkeys((16, 32), ("none", "")))
+    monkeypatch.setattr(whole_pass, "_handler", whole_pass._handler.__wrapped__)
+    found = jax.jit(lambda s: NativeEvaluator.of(params, shape)(BOARD, s, None))(
+        some_states(BOARD, 5)
+    )
+    np.testing.assert_array_equal(found.logits, expected.logits)
 
 
 @pytest.fixture(scope="module")
