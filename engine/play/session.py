@@ -5,8 +5,10 @@ import threading
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any, Literal
 
+import jax
 import numpy as np
 
 from ..games import BLACK, WHITE, Game
@@ -14,7 +16,7 @@ from ..position import Move, Position
 from ..search.blends import blended
 from ..search.evaluators import Evaluator
 from ..search.raw_evaluation import RawEvaluation, raw_evaluation_of
-from ..search.report import Report
+from ..search.report import Report, unsearched_report
 from ..search.searcher import Control, Searcher, deadlines_of
 from ..settings import MAX_SIMULATIONS, TOP_LEVEL, Settings
 from ..solver.in_play import Adviser, Budget, can_advise
@@ -24,10 +26,12 @@ from .clock import Clock
 from .levels import LEVELS, sampled, sampled_by_prior
 from .live_game import LiveGame
 from .pass_resign import as_searched, pass_resign_of
+from .preparation import Preparation
 
 Decision = int | Literal["resign", "swap"]
 
 BALANCED_OPENINGS_SEARCHED = 6
+LOADING_SECONDS = 0.25  # for programs from the cache; `max_time` starts after that
 
 
 class Session:
@@ -45,6 +49,7 @@ class Session:
         self._own_opening: tuple[Move, ...] = ()
         self._searcher = Searcher()
         self._searcher_in_use = threading.Lock()
+        self._preparation = Preparation()
 
     @property
     def game(self) -> Game:
@@ -93,15 +98,18 @@ class Session:
 
     def prepare_search(self) -> None:
         """Compile ahead of the first move. It may run in another thread, beside other calls."""
-        with self._searcher_in_use:
-            position = self.live.position
-            self._searcher.prepare(position, self.evaluator, self.settings)
-            if self.settings.allow_swap:
-                self.raw_evaluation(position)
-            pass_resign_of(position, self.evaluator, self.settings)
-        # Outside the lock, so that a move on a time limit can go ahead without the solver.
+        position = self.live.position
+        self._prepare_network(position)
+        self._prepare_searcher(position)
         if self._uses_solver(position.game):
             self.adviser.solver(position.game, self.evaluator)
+
+    def prepare_for_clock(self) -> None:
+        """Returns once a move can be made at once, if only the network's. The rest follows."""
+        position = self.live.position
+        if not self._searcher.is_prepared(position.game, self.evaluator, self.settings):
+            self._prepare_network(position)
+            self._preparation.begin(partial(self._prepare_searcher, position))
 
     def solver(self) -> Solver:
         """It keeps its table for as long as the board size and the evaluator stay the same."""
@@ -116,6 +124,13 @@ class Session:
                 position, self.evaluator, settings, control, seed
             )
             return self.last_report
+
+    def analyse(self, position: Position, control: Control) -> Report:
+        """The search and the solver together, as they choose a move."""
+        if self._uses_solver(position.game):
+            return self._search_with_solver(position, control)
+        simulations = min(self.settings.max_simulations, LEVELS[self.settings.level].simulations)
+        return self.search(position, control, max_simulations=simulations)
 
     def ponder(self, position: Position, interrupted: Callable[[], bool]) -> None:
         """Grow the tree for the next search. It too may run in another thread."""
@@ -156,16 +171,18 @@ class Session:
             return "resign"
         control = self._on_the_clock(position, control, started)
         simulations = min(settings.max_simulations, level.simulations)
+        control, can_search = self._wait_for_search(position, control, simulations)
         if settings.allow_swap and not position.ply and position.to_play == BLACK:
-            return self._balanced_opening(position, control, simulations)
+            return self._balanced_opening(position, control, simulations * can_search)
         pass_resign = pass_resign_of(position, self.evaluator, settings)
         if pass_resign.due is not None and pass_resign.due not in control.excluded:
             return pass_resign.due
         control = replace(control, excluded={*control.excluded, *pass_resign.excluded})
-        if self._uses_solver(position.game):
-            report = self._search_with_solver(position, control)
+        if can_search:
+            report = self.analyse(position, control)
         else:
-            report = self.search(position, control, max_simulations=simulations)
+            raw = self.raw_evaluation(position)
+            report = self.last_report = unsearched_report(position, raw, control.excluded)
         is_reply = position.ply == 1 and position.moves[0].colour == BLACK != position.to_play
         may_swap = settings.allow_swap and is_reply
         # HexGui does not report a swap of sides: answering its own opening is the only sign of one.
@@ -188,6 +205,38 @@ class Session:
             usual, hard = min(usual, limit), min(hard, limit)
         return replace(control, deadlines=(started + usual, started + hard))
 
+    def _wait_for_search(
+        self, position: Position, control: Control, simulations: int
+    ) -> tuple[Control, bool]:
+        """For as long as the move's time allows. Gives the time left, and whether it has compiled.
+
+        With no clock, only a search that has a network and no limit but `max_time` goes without.
+        """
+        settings, began = self.settings, time.perf_counter()
+        is_timed = settings.max_time and simulations == MAX_SIMULATIONS
+        is_timed = control.deadlines or (is_timed and jax.tree.leaves(self.evaluator))
+        if not is_timed or self._searcher.is_prepared(position.game, self.evaluator, settings):
+            return control, True
+        self._prepare_network(position)
+        deadline, _ = control.deadlines or (began + max(settings.max_time, LOADING_SECONDS), 0)
+        prepare = partial(self._prepare_searcher, position)
+        is_ready = self._preparation.ends_by(prepare, deadline, control.interrupted)
+        started = min(time.perf_counter(), began + LOADING_SECONDS)
+        return replace(
+            control, deadlines=control.deadlines or deadlines_of(settings, started)
+        ), is_ready
+
+    def _prepare_network(self, position: Position) -> None:
+        """All that a move without a search needs."""
+        self.raw_evaluation(position)
+        pass_resign_of(position, self.evaluator, self.settings)
+        for action in position.legal_actions[:1]:
+            position.play(action).with_turn(position.to_play)
+
+    def _prepare_searcher(self, position: Position) -> None:
+        with self._searcher_in_use:
+            self._searcher.prepare(position, self.evaluator, self.settings)
+
     def _uses_solver(self, game: Game) -> bool:
         settings = self.settings
         is_wanted = settings.use_solver and settings.level == TOP_LEVEL
@@ -197,8 +246,7 @@ class Session:
         settings, is_counted = self.settings, self.settings.max_simulations < MAX_SIMULATIONS
         # `max_time` starts after any compiling. Only a counted search, which must give the same
         # move every time, waits for the solver's.
-        with self._searcher_in_use:
-            self._searcher.prepare(position, self.evaluator, settings)
+        self._prepare_searcher(position)
         if is_counted and not control.deadlines:
             self.adviser.solver(position.game, self.evaluator)
         deadlines = control.deadlines or deadlines_of(settings, time.perf_counter())
@@ -210,6 +258,7 @@ class Session:
             return advice.proven
         excluded = {*control.excluded, *advice.excluded}
         report = self.search(position, replace(control, deadlines=deadlines, excluded=excluded))
+        self.adviser.load(position.game, self.evaluator)  # only now, or it would slow this search
         self.last_report = replace(report, value=-1.0) if advice.is_lost else report
         return self.last_report
 
@@ -219,7 +268,7 @@ class Session:
         openings = [position.play(action) for action in position.legal_actions]
         openings = [after for after in openings if not after.is_over] or openings[:1]
         openings.sort(key=lambda after: abs(self.raw_evaluation(after).value))
-        shortlist = openings[:BALANCED_OPENINGS_SEARCHED]
+        shortlist = openings[: BALANCED_OPENINGS_SEARCHED if simulations else 1]
         each = simulations if simulations == MAX_SIMULATIONS else simulations // len(shortlist)
 
         def imbalance(index: int) -> float:

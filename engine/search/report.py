@@ -1,5 +1,6 @@
 """What a search found, on the host."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -7,11 +8,13 @@ import numpy as np
 
 from ..position import Position
 from .descent import NO_ACTION
+from .raw_evaluation import RawEvaluation
 from .slices import Findings
 from .tree import WIN_SCORE
 
 # A move with less than this share of the leader's visits has too rough a value to be compared.
 CONTENDER_SHARE = 0.1
+FEWEST_TELLING_VISITS = 16
 
 
 class Candidate(NamedTuple):
@@ -49,6 +52,14 @@ class Report:
         enough = max(CONTENDER_SHARE * self.best.visits, 1)
         return any(c.visits >= enough and c.value > self.best.value for c in self.candidates)
 
+    @property
+    def steady_value(self) -> float:
+        """`value` or, with too few visits to tell the best move from luck, the mean of all."""
+        values, visits = np.array([(move.value, move.visits) for move in self.candidates]).T
+        if abs(self.value) == 1 or self.proof == 0 or not 0 < visits.max() < FEWEST_TELLING_VISITS:
+            return self.value
+        return float(np.average(values, weights=visits))
+
     def line_text(self, line: tuple[int, ...]) -> list[str]:
         position, words = self.position, []
         for action in line:
@@ -60,6 +71,8 @@ class Report:
 
     def summary(self) -> str:
         verdict = f"win rate {(self.value + 1) / 2:.1%}"
+        if not self.simulations:
+            return f"the search is still compiling, so this is the network's move; {verdict}"
         if abs(self.proof) > 0:
             moves = int(WIN_SCORE - abs(self.proof))
             verdict += f" (proven {'win' if self.proof > 0 else 'loss'} in {moves})"
@@ -105,3 +118,14 @@ def report_of(
         seconds=seconds,
         evaluations=int(found.evaluations),
     )
+
+
+def unsearched_report(position: Position, raw: RawEvaluation, excluded: Collection[int]) -> Report:
+    """The moves in the network's order."""
+    legal = position.legal_actions
+    actions = sorted({*legal} - {*excluded} or legal, key=lambda action: -raw.priors[action])
+    candidates = tuple(
+        Candidate(action, float(raw.priors[action]), 0, 0.0, float(not rank), False, (action,))
+        for rank, action in enumerate(actions)
+    )
+    return Report(position, candidates, raw.value, np.nan, simulations=0, inherited=0, seconds=0)

@@ -50,16 +50,16 @@ class Adviser:
 
     def solver(self, game: Game, evaluator: Evaluator) -> Solver:
         """Waits until it has compiled."""
-        solver = self._load(game, evaluator).result()
+        solver = self.load(game, evaluator).result()
         solver.settings = self.settings
         return solver
 
     def advise(
         self, position: Position, evaluator: Evaluator, budget: Budget, excluded: Collection[int]
     ) -> Advice:
-        """A solver that is still compiling gives no advice."""
+        """A solver that is not loaded yet gives no advice."""
         game = position.game
-        if not self._load(game, evaluator).done():
+        if not (loading := self._loading_of(game, evaluator)) or not loading.done():
             return Advice()
         solver, started = self.solver(game, evaluator), time.perf_counter()
         if budget.simulations < math.inf:  # the move must not depend on what was solved before
@@ -122,11 +122,16 @@ class Adviser:
         }
         self._carriers[after.game, after.komi, after.moves] = carrier
 
-    def _load(self, game: Game, evaluator: Evaluator) -> Future[Solver]:
+    def load(self, game: Game, evaluator: Evaluator) -> Future[Solver]:
+        """In the background, unless that has begun."""
+        if not (loading := self._loading_of(game, evaluator)):
+            loading = _loader.submit(self._warm, game, evaluator)
+            self._loading = game, evaluator, loading
+        return loading
+
+    def _loading_of(self, game: Game, evaluator: Evaluator) -> Future[Solver] | None:
         loading = self._loading
-        if loading is None or loading[0] != game or loading[1] is not evaluator:
-            loading = self._loading = game, evaluator, _loader.submit(self._warm, game, evaluator)
-        return loading[2]
+        return loading[2] if loading and loading[0] == game and loading[1] is evaluator else None
 
     def _warm(self, game: Game, evaluator: Evaluator) -> Solver:
         knowledge, start = knowledge_of(game), Position.start(game)

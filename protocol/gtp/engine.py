@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -65,8 +65,15 @@ class Engine:
 
     def load_network(self, name: str) -> None:
         path = find_model(name, self.session.game)
-        self.session.set_evaluator(load_evaluator(str(path), self.session.game))
+        game, device = self.session.game, self.session.settings.device
+        self.session.set_evaluator(load_evaluator(str(path), game, device))
         self.network_name = str(path)
+
+    def configure(self, changes: Mapping[str, Any]) -> None:
+        device = self.session.settings.updated(changes).device
+        if device != self.session.settings.device and Path(self.network_name).is_file():
+            self.session.set_evaluator(load_evaluator(self.network_name, self.session.game, device))
+        self.session.configure(changes)
 
     # Set-up
 

@@ -89,8 +89,8 @@ class Server:
     def prepare(self) -> None:
         # Otherwise it waits for a pause, when the settings have stopped changing.
         self._wants_preparing = True
-        if self.engine.session.time_control:
-            self.engine.session.prepare_search()
+        if self.engine.session.clocks:
+            self.engine.session.prepare_for_clock()
 
     def ponder(self) -> None:
         self._wants_pondering = self.engine.session.settings.ponder

@@ -59,4 +59,5 @@ def time_left(
     left = max(parse_number("the time", seconds, low=-1e9), 0)  # some servers count below 0
     corrected = clocks[side].corrected(left, parse_count("the count", count))
     engine.session.set_clocks(engine.session.clocks | {side: corrected})
+    context.prepare()
     return ""

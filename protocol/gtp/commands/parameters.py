@@ -113,7 +113,7 @@ def _viewed(context: Context, views: dict[str, View]) -> dict[str, Parameter]:
 
     def parameter(view: View) -> Parameter:
         def assign(value: Any) -> None:
-            session.configure({view.setting: view.to_setting(value)})
+            context.engine.configure({view.setting: view.to_setting(value)})
             context.prepare()
 
         value = view.from_setting(getattr(session.settings, view.setting))

@@ -1,0 +1,56 @@
+"""A move with a deadline does not wait for the search to compile."""
+
+import threading
+
+import pytest
+from support import SMALL_BOARD, tiny_model
+
+from plyzero.engine.games import BLACK
+from plyzero.engine.play.clock import Clock
+from plyzero.engine.play.session import Session
+from plyzero.engine.search.searcher import Control, Searcher
+from plyzero.engine.settings import Settings
+
+
+@pytest.fixture
+def compiled(monkeypatch):
+    """Compiling goes on until this is set."""
+    event, prepare = threading.Event(), Searcher.prepare
+    monkeypatch.setattr(Searcher, "prepare", lambda *given: event.wait() and prepare(*given))
+    yield event
+    event.set()
+
+
+def session_with(**changes):
+    return Session(SMALL_BOARD, tiny_model().evaluator(), Settings(use_solver=False, **changes))
+
+
+@pytest.mark.parametrize("clock", [Clock(2), None], ids=["clock", "max_time"])
+def test_the_networks_move_is_played_until_the_search_is_ready(compiled, clock):
+    session = session_with(max_time=0.05)
+    session.set_time_control(clock)
+    session.prepare_for_clock()
+    position = session.live.position
+    best, second = (-session.raw_evaluation(position).priors).argsort()[:2]
+    assert session.decide(position, Control()) == best
+    assert session.decide(position, Control(excluded=[best])) == second
+    assert "still compiling" in session.last_report.summary()
+    compiled.set()
+    session.prepare_search()
+    session.decide(position, Control())
+    assert session.last_report.simulations > 0
+
+
+def test_so_is_an_opening_under_the_swap_rule(compiled):
+    session = session_with(allow_swap=True)
+    session.set_clocks({BLACK: Clock(2)})
+    position = session.live.position
+    imbalances = [abs(session.raw_evaluation(position.play(k)).value) for k in range(16)]
+    assert imbalances[session.decide(position, Control())] == min(imbalances)
+
+
+def test_a_counted_search_waits_so_that_its_move_is_always_the_same(compiled):
+    session = session_with(max_time=0.01, max_simulations=1)
+    threading.Timer(0.5, compiled.set).start()
+    session.decide(session.live.position, Control())
+    assert session.last_report.simulations == 1
