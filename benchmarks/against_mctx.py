@@ -28,7 +28,7 @@ from plyzero.engine.support.compiling import compiled
 from plyzero.models.catalogue import load_model
 from plyzero.models.resnet.tuning import processor_name
 from plyzero.selfplay.bench import speed
-from plyzero.selfplay.match.players import BatchedPlayer
+from plyzero.selfplay.stream import SelfPlay, SelfPlayConfig
 
 SECONDS = 2.5
 ONE_TREE, MANY_TREES = (1, 4096), (64, 128)  # trees, and simulations in each
@@ -97,9 +97,15 @@ def constant_workload(game: Game, simulations: int, memory: int = 0) -> speed.Wo
 
 
 def many_trees_workload(game: Game, trees: int, simulations: int) -> speed.Workload:
-    player = BatchedPlayer(ConstantEvaluator(), Settings(max_simulations=simulations))
-    player.batch_size, starts = trees, [Position.start(game)] * trees
-    return lambda: len(player.choose_many(starts)) * simulations
+    config = SelfPlayConfig(simulations, "puct", dirichlet_alpha=0, parallel_games=trees)
+    stream = SelfPlay(Position.start(game), config, seed=0)
+
+    def work() -> float:
+        before = stream.evaluations
+        stream.advance(ConstantEvaluator())
+        return stream.evaluations - before
+
+    return work
 
 
 def main(name: str = "hex", size: str | None = None) -> None:

@@ -67,7 +67,8 @@ class MctxPlayer(Player):
         for _ in range(2):
             self.choose(samples[0])  # compiles
             started = time.perf_counter()
-            self.choose_many(samples)
+            for sample in samples:
+                self.choose(sample)
             pace = len(samples) * seconds / (time.perf_counter() - started)
             self.simulations = round(self.simulations * pace)
         self.choose(samples[0])

@@ -92,7 +92,6 @@ def match(
         raise InputError("a player has neither a time limit nor a limit on simulations")
     names = [spec.name for spec in specs]
     given = read_openings(openings, board) if openings else []
-    batched = not clock and all(spec.can_batch for spec in specs)
     terms = {
         "game": f"{board.name} {board.size_text}",
         "players": [{"name": spec.name, **spec.terms} for spec in specs],
@@ -112,9 +111,7 @@ def match(
             display.note(f"resuming {out} after {resumed} games")
 
         def factory(place: int) -> PlayerFactory:
-            return lambda thread: specs[place].make(
-                (place, thread, resumed), batched, patience, clock
-            )
+            return lambda _: specs[place].make((place,), patience, clock)
 
         def is_decided() -> bool:
             return bool(sprt and sequential_test(results.entries, names, sprt)["accepted"])

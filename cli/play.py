@@ -70,7 +70,7 @@ def play(
         spec = _engine(evaluator(), settings) if word == ENGINE else next(specs)
         if spec.thinks_for_ever:
             raise InputError(f"{word} has neither a time limit nor a limit on simulations")
-        player = spec.make((colour,), False, DEFAULT_TIMEOUT + 2 * seconds, None)
+        player = spec.make((colour,), DEFAULT_TIMEOUT + 2 * seconds, None)
         return Seat(spec.name, stack.enter_context(closing(player)))
 
     with ExitStack() as stack:

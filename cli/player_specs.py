@@ -25,24 +25,15 @@ from ..models.catalogue import SUFFIX, find_model, load_evaluator, shipped_names
 from ..models.tabular import table
 from ..protocol.gtp.client import GtpPlayer
 from ..selfplay.match.baselines import DEFAULT_DEPTH, ExpertPlayer, LookaheadPlayer, RuleBasedPlayer
-from ..selfplay.match.players import BatchedPlayer, EnginePlayer, Player, RandomPlayer
+from ..selfplay.match.players import EnginePlayer, Player, RandomPlayer
 from ..selfplay.td.learner import Learner
 
 DEFAULT_SIMULATIONS = 200
 DEFAULT_TIMEOUT = 120  # seconds, beyond its thinking time, before a silent program forfeits
 GTP_PREFIX = "gtp:"
 WITHOUT_SEARCH = ("random", "rule-based", "expert", "lookahead")
-# Beyond this a batch of trees takes too much memory, and one tree fills a network call anyway.
-MOST_BATCHED_SIMULATIONS = 2000
-BATCHED_SETTINGS = {
-    "num_threads",
-    "max_simulations",
-    "exploration",
-    "first_play_reduction",
-    "dirichlet_alpha",
-    "sampled_moves",
-    "seed",
-}
+# A match's terms name these only where they are not the default, so that older matches resume.
+SETTINGS_SINCE_FORMAT_1 = ("device",)
 
 
 @dataclass(frozen=True)
@@ -58,23 +49,12 @@ class PlayerSpec:
     from_seed: Callable[[int], Player] = RandomPlayer  # makes any other player
 
     @property
-    def can_batch(self) -> bool:
-        if self.evaluator is None:
-            return not self.command
-        plain = Settings(max_time=0).values()
-        changed = {name for name, value in self.settings.values().items() if value != plain[name]}
-        fits = self.settings.max_simulations <= MOST_BATCHED_SIMULATIONS
-        return fits and changed <= BATCHED_SETTINGS
-
-    @property
     def thinks_for_ever(self) -> bool:
         settings = self.settings
         is_unbounded = settings.max_simulations == MAX_SIMULATIONS and settings.level == TOP_LEVEL
         return self.evaluator is not None and is_unbounded and not settings.max_time
 
-    def make(
-        self, entropy: Sequence[int], batched: bool, timeout: float, clock: int | None
-    ) -> Player:
+    def make(self, entropy: Sequence[int], timeout: float, clock: int | None) -> Player:
         if self.command:
             per_move = int(self.settings.max_time)
             times = f"{clock} 0 0" if clock else f"0 {per_move} 1" if per_move else ""
@@ -83,8 +63,6 @@ class PlayerSpec:
         if self.evaluator is None:
             return self.from_seed(seed)
         settings = replace(self.settings, seed=seed)
-        if batched:
-            return BatchedPlayer(self.evaluator, settings)
         return EnginePlayer(self.evaluator, settings, Clock(clock) if clock else None)
 
 
@@ -154,7 +132,7 @@ def _own(word: str, game: Game, settings: Settings) -> PlayerSpec:
         raise InputError("the swap rule is for both players: give --swap in place of allow_swap")
     if source == "playouts":
         return PlayerSpec(
-            name, {"player": source, **settings.values()}, settings, PlayoutEvaluator()
+            name, {"player": source, **_terms_of(settings)}, settings, PlayoutEvaluator()
         )
     path = find_model(source, game)
     terms = {"weights": hashlib.sha256(read_bytes(path)).hexdigest()}
@@ -162,7 +140,21 @@ def _own(word: str, game: Game, settings: Settings) -> PlayerSpec:
     if table.is_table(path) and changes.keys() <= {"seed"}:
         greedy = partial(Learner.frozen, table.ValueTable.load(path, game))
         return PlayerSpec(name, terms, settings, from_seed=greedy)
-    return PlayerSpec(name, terms | settings.values(), settings, load_evaluator(str(path), game))
+    return PlayerSpec(
+        name,
+        terms | _terms_of(settings),
+        settings,
+        load_evaluator(str(path), game, settings.device),
+    )
+
+
+def _terms_of(settings: Settings) -> dict[str, Any]:
+    plain = Settings().values()
+    return {
+        name: value
+        for name, value in settings.values().items()
+        if name not in SETTINGS_SINCE_FORMAT_1 or value != plain[name]
+    }
 
 
 def _baseline(

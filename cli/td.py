@@ -152,7 +152,7 @@ class _School:
         if word == EXPERT:
             return examiner(self.game, seed)
         (spec,) = parse_player_specs([word], self.game, Settings(DEFAULT_SIMULATIONS, max_time=0))
-        return spec.make((seed,), False, DEFAULT_TIMEOUT, None)
+        return spec.make((seed,), DEFAULT_TIMEOUT, None)
 
 
 def _walk(size: str | None) -> RandomWalk:

@@ -11,6 +11,7 @@ from ..engine.search.blends import blended
 from ..engine.search.searcher import node_bytes
 from ..engine.search.selection import Selection
 from ..engine.settings import MAX_SIMULATIONS, Settings
+from ..engine.support.devices import current_device, host, is_on_host, on_device
 from .stream import NODES_PER_SIMULATION, SelfPlay, SelfPlayConfig
 
 DEFAULT_SIMULATIONS = 64
@@ -22,7 +23,8 @@ def play_from_session(
     """Appends the games to the file and gives Black's results. An interrupt keeps those so far."""
     settings, results = session.settings, []
     config, rule = _config(start, settings), Selection.of(settings)
-    with RecordAppender(path, start.game) as appender:
+    device = host() if is_on_host(session.evaluator) else current_device()
+    with RecordAppender(path, start.game) as appender, on_device(device):
         stream = SelfPlay(start, config, session.draw_seed(), limit=count, rule=rule)
         for record in stream.play_all(blended(session.evaluator, settings), interrupted):
             appender.add(record)

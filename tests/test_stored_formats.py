@@ -6,8 +6,10 @@ import shutil
 
 import pytest
 import safetensors.numpy
+from click.testing import CliRunner
 from support import ROOT, SMALL_BOARD, run_plyzero
 
+from plyzero.cli.match import match
 from plyzero.engine.errors import InputError
 from plyzero.engine.games import make_game
 from plyzero.engine.position import Position
@@ -38,7 +40,7 @@ def copy(tmp_path):
 def test_every_present_version_has_a_stored_file():
     files = [path for path in STORED.rglob("*") if path.is_file()]
     stored = {(header.get("kind"), header.get("version")) for header in map(header_of, files)}
-    formats = [module.FORMAT for module in (model, packed, table, folder)]
+    formats = [packed.TENSORS, *(module.FORMAT for module in (model, table, folder))]
     assert {(item.kind, item.version) for item in formats} <= stored
     assert (STORED / f"match-{results.FORMAT_VERSION}").is_dir()
 
@@ -80,6 +82,13 @@ def test_a_match_goes_on(copy):
         ("random", 1),
         ("random #2", 1),
     ]
+
+
+def test_settings_that_came_later_do_not_make_it_another_match(copy):
+    """A new setting belongs in `SETTINGS_SINCE_FORMAT_1`."""
+    command = ["playouts", "random", "--boardsize=4", "--games=2", "--simulations=4"]
+    result = CliRunner().invoke(match, [*command, f"--out={copy}/match-1-searching"])
+    assert result.exception is None and "after 2 games" in result.output
 
 
 def make_newer(path):

@@ -11,8 +11,6 @@ from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from ...engine.errors import InputError, describe
 from ...engine.games import Game, colour_sign
 from ...engine.play.pass_resign import as_searched
@@ -21,7 +19,6 @@ from ...engine.position import Position
 from ...engine.search.report import Report
 from ...engine.search.searcher import Control
 from ...engine.settings import Settings
-from ...selfplay.review import steadied
 from .menu import EngineSeat, Setup
 from .networks import Networks
 from .views import View, move_view, thoughts_view
@@ -92,10 +89,7 @@ class WinRates:
         self._known: dict[object, _Finding] = {}
 
     def note(self, network: str, report: Report) -> None:
-        position, value = report.position, report.value
-        if np.isnan(report.proof):
-            values, visits = np.array([(c.value, c.visits) for c in report.candidates]).T
-            value = steadied(value, values, visits)
+        position, value = report.position, report.steady_value
         rate = round((1 + colour_sign(position.to_play) * value) / 2, 4)
         key = _key(network, position)
         if report.simulations >= self._known.get(key, _Finding()).simulations:

@@ -1,6 +1,5 @@
 """Players that neither search a tree nor learn: fixed opponents to measure others against."""
 
-import random
 from functools import cache, partial
 
 import jax
@@ -14,7 +13,7 @@ from ...engine.position import Position
 from ...models.tabular.afterstates import Snapshot, options_at
 from ...models.tabular.exact import TooLargeError, exact_values, graph_of
 from . import run_counting
-from .players import Player
+from .players import Player, SeededPlayer
 
 # Moves this close in their chance of beating a random player are alike to the expert.
 # In tic-tac-toe that lets it open in a corner or the centre, but not on an edge.
@@ -26,7 +25,7 @@ MOST_LINES = 200_000
 class RuleBasedPlayer(Player):
     """For Gomoku. It is deterministic."""
 
-    batch_size = 128
+    games_at_once = SeededPlayer.games_at_once
 
     def __init__(self, game: Game) -> None:
         if not isinstance(game, Gomoku):
@@ -41,17 +40,15 @@ class RuleBasedPlayer(Player):
         return row * self._game.width + column
 
 
-class ExpertPlayer(Player):
+class ExpertPlayer(SeededPlayer):
     """Perfect in any game small enough to list, such as tic-tac-toe.
 
     Of the perfect moves it prefers those after which a careless opponent loses most often.
     """
 
-    batch_size = 128
-
     def __init__(self, game: Game, seed: int = 0) -> None:
         self._values, self._chances = _expertise(game)
-        self._random = random.Random(seed)
+        super().__init__(seed)
 
     def choose(self, position: Position) -> int:
         return self._random.choice(self.best_moves(position))
@@ -87,20 +84,19 @@ def _expertise(game: Game) -> tuple[dict[int, float], dict[int, float]]:
     return exact_values(game), chances
 
 
-class LookaheadPlayer(Player):
+class LookaheadPlayer(SeededPlayer):
     """Opens in the centre, then sees every win and loss within `depth` moves, and nothing else.
 
     It was made for Connect Four, and plays any game with few enough moves.
     """
-
-    batch_size = 128
 
     def __init__(self, game: Game, seed: int = 0, depth: int = DEFAULT_DEPTH) -> None:
         if depth > (deepest := deepest_lookahead(game)):
             raise TooLargeError(
                 f"lookahead takes a depth of at most {deepest} in {game.name} {game.size_text}"
             )
-        self._depth, self._random = depth, random.Random(seed)
+        super().__init__(seed)
+        self._depth = depth
 
     def choose(self, position: Position) -> int:
         game, actions = position.game, position.legal_actions

@@ -1,12 +1,13 @@
 """The Player interface, and the players that are built in."""
 
+import copy
+import random
 import threading
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from typing import Any
+from dataclasses import replace
+from typing import Any, Self
 
-import jax
 import numpy as np
 
 from ...engine.games import Game
@@ -14,14 +15,10 @@ from ...engine.play.clock import Clock
 from ...engine.play.live_game import Play
 from ...engine.play.session import Session
 from ...engine.position import Position
+from ...engine.search.batching import MOST_SEARCHES, searches_at_once
 from ...engine.search.evaluators import Evaluator
 from ...engine.search.searcher import Control
-from ...engine.search.selection import Selection
 from ...engine.settings import Settings
-from ...engine.support import batches
-from ...engine.support.devices import local_mesh, on_cpu
-from ...engine.support.memory import sized_by
-from ..lockstep import Orders, Tuning, plant, play_moves
 
 RESIGN, SWAP, PASS = -1, -2, -3
 WORDS: dict[int, Play] = {RESIGN: "resign", SWAP: "swap", PASS: "pass"}
@@ -34,15 +31,16 @@ class ForfeitError(Exception):
 class Player(ABC):
     """Chooses moves. It is given whole positions, so it needs no news of other moves."""
 
-    # How many positions `choose_many` takes at once. With 1, games are not interleaved.
-    batch_size: int = 1
+    games_at_once: int = 1  # that it can play, each through `for_game`
+    shares_batches = False  # its games go faster side by side
 
     @abstractmethod
     def choose(self, position: Position) -> int:
         """An action, or RESIGN. May raise ForfeitError."""
 
-    def choose_many(self, positions: Sequence[Position]) -> list[int]:
-        return [self.choose(position) for position in positions]
+    def for_game(self, number: int) -> Self:
+        """Who plays that game of a match. Its moves may not depend on the other games."""
+        return self
 
     def choose_under_swap_rule(self, position: Position) -> int:
         """The first move, or the answer to it, which may be SWAP."""
@@ -55,17 +53,26 @@ class Player(ABC):
         """Stop thinking and let go of everything. It may be called from another thread."""
 
 
-class RandomPlayer(Player):
-    batch_size = 128
+class SeededPlayer(Player):
+    """One that remembers nothing of a game, and draws lots."""
+
+    games_at_once = MOST_SEARCHES
 
     def __init__(self, seed: int = 0) -> None:
-        self._random = np.random.default_rng(seed)
+        self._seed, self._random = seed, random.Random(seed)
 
+    def for_game(self, number: int) -> Self:
+        player = copy.copy(self)
+        player._random = random.Random(_seed_for_game(self._seed, number))
+        return player
+
+
+class RandomPlayer(SeededPlayer):
     def choose(self, position: Position) -> int:
-        return int(self._random.choice(position.legal_actions))
+        return self._random.choice(position.legal_actions)
 
     def choose_under_swap_rule(self, position: Position) -> int:
-        return SWAP if position.ply and self._random.integers(2) else self.choose(position)
+        return SWAP if position.ply and self._random.randrange(2) else self.choose(position)
 
 
 class EnginePlayer(Player):
@@ -77,6 +84,15 @@ class EnginePlayer(Player):
         self._evaluator, self._settings, self._clock = evaluator, settings, clock
         self._session: Session | None = None
         self._closed = threading.Event()
+        # Searches that are timed must have the machine to themselves.
+        self.games_at_once = 1 if clock or settings.max_time else searches_at_once(evaluator)
+        self.shares_batches = self.games_at_once > 1
+
+    def for_game(self, number: int) -> Self:
+        player = copy.copy(self)
+        seed = _seed_for_game(self._settings.seed, number)
+        player._session, player._settings = None, replace(self._settings, seed=seed)
+        return player
 
     def prepare(self, game: Game) -> None:
         if self._session is None:
@@ -104,49 +120,5 @@ class EnginePlayer(Player):
         self._closed.set()
 
 
-class BatchedPlayer(Player):
-    """PUCT in several games at once, with `max_simulations` a move and a new tree each time."""
-
-    def __init__(self, evaluator: Evaluator, settings: Settings) -> None:
-        self.batch_size = 8 if on_cpu() else 128
-        self._evaluator, self._settings = evaluator, settings
-        self._random = np.random.default_rng(settings.seed)
-        self._mesh = local_mesh(1)
-        self._trees: dict[Game, Any] = {}
-        self._opener = EnginePlayer(evaluator, settings)
-
-    @sized_by("simulations")
-    def prepare(self, game: Game) -> None:
-        if game not in self._trees:
-            capacity = self._settings.max_simulations
-            self._trees[game] = plant(
-                self._mesh, game, self.batch_size, capacity, Selection.of(self._settings)
-            )
-            self._search([Position.start(game)], simulations=1)
-
-    def choose(self, position: Position) -> int:
-        return self.choose_many([position])[0]
-
-    def choose_under_swap_rule(self, position: Position) -> int:
-        self._opener.prepare(position.game)
-        return self._opener.choose_under_swap_rule(position)
-
-    def choose_many(self, positions: Sequence[Position]) -> list[int]:
-        self.prepare(positions[0].game)
-        return self._search(positions, self._settings.max_simulations)
-
-    @sized_by("simulations")
-    def _search(self, positions: Sequence[Position], simulations: int) -> list[int]:
-        game, settings = positions[0].game, self._settings
-        padded = [*positions, *[positions[0]] * (self.batch_size - len(positions))]
-        arrays: Any = (
-            np.ones(self.batch_size, bool),
-            batches.stack([position.state for position in padded]),
-            np.array([position.ply < settings.sampled_moves for position in padded]),
-            self._random.integers(2**32, size=self.batch_size, dtype=np.uint32),
-        )
-        tuning = Tuning(simulations, Selection.of(settings), settings.dirichlet_alpha)
-        self._trees[game], played = play_moves(
-            self._mesh, game, "puct", self._trees[game], Orders(*arrays), self._evaluator, tuning
-        )
-        return jax.device_get(played.action)[: len(positions)].tolist()
+def _seed_for_game(seed: int, number: int) -> int:
+    return int(np.random.SeedSequence([seed, number]).generate_state(1)[0])

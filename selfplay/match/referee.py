@@ -1,13 +1,13 @@
-"""Plays games between two players under our rules, several at once if both can batch."""
+"""Plays games between two players under our rules, several at once where a network gains by it."""
 
 import math
 import time
 from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import replace
 from typing import NamedTuple
 
 from ...engine.errors import IllegalMoveError
-from ...engine.games import BLACK, WHITE
 from ...engine.play.live_game import LiveGame
 from ...engine.position import Position
 from ...engine.records.record import Ending, GameRecord
@@ -40,15 +40,29 @@ class PlayedGame(NamedTuple):
 class _Table:
     """Its lists are by the colour that each player has now."""
 
-    def __init__(self, fixture: Fixture) -> None:
+    def __init__(self, fixture: Fixture, players: Mapping[str, Player]) -> None:
+        self.players = players
         self.fixture, self.names = fixture, list(fixture.names)
         self.live = LiveGame.after(fixture.opening)
         self.live.swap_rule, self.live.has_move_limit = fixture.swap_rule, True
         self.seconds, self.moves_made = [0.0, 0.0], [0, 0]
 
-    @property
-    def mover(self) -> str:
-        return self.names[self.live.position.to_play]
+    def play_out(self, stopped: Callable[[], bool]) -> PlayedGame | None:
+        for colour, name in enumerate(self.names):
+            try:
+                self.players[name].prepare(self.live.game)
+            except ForfeitError as error:
+                return self.forfeited(colour, error)
+        ended = None
+        while not ended and not stopped():
+            position, started = self.live.position, time.perf_counter()
+            player = self.players[self.names[position.to_play]]
+            choose = player.choose_under_swap_rule if self.live.is_swap_phase else player.choose
+            try:
+                ended = self.play(choose(position), time.perf_counter() - started)
+            except ForfeitError as error:
+                ended = self.forfeited(position.to_play, error)
+        return None if stopped() else ended
 
     def ended(self, comment: str = "") -> PlayedGame:
         record = replace(self.live.record(*self.fixture.names), comment=comment)
@@ -78,53 +92,37 @@ class _Table:
         return self.ended() if self.live.verdict else None
 
 
+def play_fixture(
+    fixture: Fixture, players: Mapping[str, Player], stopped: Callable[[], bool] = lambda: False
+) -> PlayedGame | None:
+    """None if it was stopped."""
+    return _Table(fixture, players).play_out(stopped)
+
+
 def play_games(
     players: Mapping[str, Player],
     next_fixture: Callable[[], Fixture | None],
     stopped: Callable[[], bool] = lambda: False,
 ) -> Iterator[PlayedGame]:
     """Games in the order in which they end. Once `stopped`, unfinished games are dropped."""
-    narrowest = min(player.batch_size for player in players.values())
-    # With a batch of games for each player, one of them always has a full batch waiting.
-    room = 1 if narrowest == 1 else narrowest * len(players)
-    tables: list[_Table] = []
-    while not stopped():
-        while len(tables) < room and not stopped() and (fixture := next_fixture()):
-            table = _Table(fixture)
-            if forfeit := _seat(players, table):
-                yield forfeit
-            else:
-                tables.append(table)
-        if not tables:
-            return
-        movers = [table.mover for table in tables]
-        name = max(movers, key=movers.count)
-        served = [table for table in tables if table.mover == name][: players[name].batch_size]
-        served = [table for table in served if table.live.is_swap_phase][:1] or served
-        for table, ended in zip(served, _serve(players[name], served), strict=True):
-            if ended and not stopped():
-                tables.remove(table)
-                yield ended
 
+    def play(fixture: Fixture) -> PlayedGame | None:
+        seated = {name: players[name].for_game(fixture.number) for name in fixture.names}
+        return play_fixture(fixture, seated, stopped)
 
-def _seat(players: Mapping[str, Player], table: _Table) -> PlayedGame | None:
-    for colour in (BLACK, WHITE):
-        try:
-            players[table.fixture.names[colour]].prepare(table.live.game)
-        except ForfeitError as error:
-            return table.forfeited(colour, error)
-    return None
-
-
-def _serve(player: Player, tables: list[_Table]) -> list[PlayedGame | None]:
-    started = time.perf_counter()
+    room = min(player.games_at_once for player in players.values())
+    if room == 1 or not any(player.shares_batches for player in players.values()):
+        while not stopped() and (fixture := next_fixture()):
+            yield from filter(None, [play(fixture)])
+        return
+    threads, games = ThreadPoolExecutor(room, "plyzero-game"), set[Future[PlayedGame | None]]()
     try:
-        positions = [table.live.position for table in tables]
-        if tables[0].live.is_swap_phase:
-            actions = [player.choose_under_swap_rule(positions[0])]
-        else:
-            actions = player.choose_many(positions)
-    except ForfeitError as error:
-        return [table.forfeited(table.live.position.to_play, error) for table in tables]
-    seconds = (time.perf_counter() - started) / len(tables)
-    return [table.play(action, seconds) for table, action in zip(tables, actions, strict=True)]
+        while True:
+            while len(games) < room and not stopped() and (fixture := next_fixture()):
+                games.add(threads.submit(play, fixture))
+            if not games:
+                return
+            ended, games = wait(games, return_when=FIRST_COMPLETED)
+            yield from filter(None, (game.result() for game in ended))
+    finally:
+        threads.shutdown(wait=False)

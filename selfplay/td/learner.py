@@ -55,7 +55,6 @@ class Learner(Player):
         """Plays the table's best moves, and leaves it as it is."""
         learner = cls(table.game, seed=seed)
         learner.table, learner.learning, learner.exploring = table, False, False
-        learner.batch_size = 128  # its games may be interleaved, since it remembers none
         return learner
 
     @classmethod

@@ -10,7 +10,7 @@ from ...engine.games import Game, colour_sign
 from ...engine.position import Move, Position
 from ...models.tabular.afterstates import REMEMBERED_POSITIONS, Snapshot
 from ..match.players import Player
-from ..match.referee import Fixture, play_games
+from ..match.referee import Fixture, play_fixture
 from .learner import Learner
 
 
@@ -33,8 +33,9 @@ class Tally:
 
 def play_game(game: Game, black: Player, white: Player) -> float:
     """Black's result, of which any learner is told."""
-    fixtures = iter([Fixture(0, ("black", "white"), _start(game))])
-    (played,) = play_games({"black": black, "white": white}, lambda: next(fixtures, None))
+    fixture = Fixture(0, ("black", "white"), _start(game))
+    played = play_fixture(fixture, {"black": black, "white": white})
+    assert played
     for player in (black, white):
         if isinstance(player, Learner):
             player.finish(played.result.black_value)
@@ -62,9 +63,9 @@ class Pool:
 class _RememberingPosition(Position):
     """Small games meet the same positions again and again, so the rules are asked only once."""
 
-    def play(self, action: int) -> Position:
+    def play(self, action: int, as_recorded: bool = False) -> Position:
         if self._facts.keys_after is not None:  # the rules look at more than the state
-            return super().play(action)
+            return super().play(action, as_recorded)
         known = _successors(Snapshot(self.game, self.state))
         if action not in known:
             known[action] = super().play(action)._facts

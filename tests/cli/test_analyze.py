@@ -8,7 +8,7 @@ from sgfmill import sgf_grammar
 
 from plyzero.cli.analyze import analyze
 from plyzero.engine.records.formats import read_records
-from plyzero.selfplay.review import steadied
+from plyzero.engine.search.report import Candidate, Report
 
 # Black could finish at a4 with move 7, and lets White block there and win along the bottom.
 BLUNDER = "(;GM[11]SZ[4]PB[\x1b[2J$\\]_$]PW[W];B[a1];W[b4];B[a2];W[c4];B[a3];W[d4];B[d1];W[a4])"
@@ -62,9 +62,14 @@ def test_better_lines_go_on_beyond_their_first_move(run):
 
 
 def test_a_lucky_move_with_few_visits_does_not_set_the_win_rate():
-    values = np.array([1.0, -0.5, np.nan])
-    assert steadied(1.0, values, visits=np.array([2, 1, 0])) == 0.5
-    assert steadied(1.0, values, visits=np.array([200, 100, 0])) == 1
+    def steady(*visits):
+        moves = [
+            Candidate(0, 0.5, n, value, 0, False, ())
+            for n, value in zip(visits, (0.7, -0.5), strict=True)
+        ]
+        return Report(None, tuple(moves), 0.7, np.nan, sum(visits), 0, 0).steady_value
+
+    assert [steady(2, 1), steady(200, 100)] == [pytest.approx(0.3), 0.7]
 
 
 def test_nothing_is_overwritten_unasked(run, tmp_path):

@@ -31,7 +31,7 @@ def test_a_round_robin_ranks_the_shipped_network_first(tmp_path):
     assert len(list(tmp_path.glob("games/*.sgf"))) == figures["games"] == 36
 
 
-@pytest.mark.parametrize("player", ["hex", "hex,level=7"], ids=["batched", "single"])
+@pytest.mark.parametrize("player", ["hex", "hex,level=7"], ids=["full strength", "a level"])
 def test_under_the_swap_rule_only_a_strong_opening_is_swapped(tmp_path, player):
     (openings := tmp_path / "openings.txt").write_text("d3\na1\n")
     command = [player, player, "--boardsize=7", "--games=4", "--simulations=30"]

@@ -16,6 +16,8 @@ from plyzero.engine.search import searcher as searcher_module
 from plyzero.engine.search.evaluators import Evaluation
 from plyzero.engine.search.searcher import Control, Searcher
 from plyzero.engine.settings import Settings
+from plyzero.selfplay.match.players import EnginePlayer, RandomPlayer
+from plyzero.selfplay.match.referee import Fixture, play_games
 
 START = Position.start(Hex(7, 7))
 SETTINGS = Settings(600, max_time=0, early_stop=False, max_memory=5_000_000)
@@ -116,6 +118,19 @@ def test_searches_side_by_side_share_batches_and_find_what_they_would_alone(batc
     monkeypatch.setattr(batcher, "_next_batch", slowly)
     assert list(batching.side_by_side(EVALUATOR, jobs)) == alone
     assert max(joined) > 2
+
+
+def test_a_seeded_match_gives_the_same_games_side_by_side(batcher):
+    def games(at_once):
+        engine = EnginePlayer(EVALUATOR, replace(SETTINGS, max_simulations=20, sampled_moves=6))
+        assert engine.shares_batches
+        engine.games_at_once, names = at_once, ("engine", "random")
+        fixtures = (Fixture(number, names, START) for number in range(6))
+        players = dict(zip(names, (engine, RandomPlayer()), strict=True))
+        return {g.number: g.record.moves for g in play_games(players, lambda: next(fixtures, None))}
+
+    alone = games(1)
+    assert games(4) == alone and len(set(alone.values())) == 6
 
 
 def test_a_failing_network_fails_the_search_and_not_the_next(batcher, monkeypatch):
