@@ -83,15 +83,16 @@ class LiveGame:
 
     @property
     def position(self) -> Position:
-        return self.position_at(self.node)
+        node = self.node
+        return (not node.children and node.known_position) or self.position_at(node)
 
     def position_at(self, node: Node) -> Position:
         """In a file the colours need not alternate, so the next turn says who is to move."""
         position = self.tree.position(node)
-        with suppress(InputError):
-            turn = self.tree.turn(node.children[0]) if node.children else None
-            if turn and turn.action not in LOSING:
-                return position.with_turn(turn.colour)
+        if node.children:
+            with suppress(InputError):
+                if (turn := self.tree.turn(node.children[0])) and turn.action not in LOSING:
+                    return position.with_turn(turn.colour)
         return position
 
     def position_for(self, colour: int | None) -> Position:
@@ -211,9 +212,10 @@ class LiveGame:
     def play(self, move: Play, colour: int | None = None, is_main: bool = True) -> None:
         """A named colour may move at any time, after the end too. Unless `is_main`, the move is
         only tried, and the game's main line stays as it is."""
-        if colour is None and (self.position.is_over or (is_main and self.verdict)):
+        position, node = self.position, self.node
+        if colour is None and (self.verdict if is_main else position.is_over):
             raise IllegalMoveError("illegal move: the game is over")
-        mover, node = self.position.to_play if colour is None else colour, self.node
+        mover = position.to_play if colour is None else colour
         if move == "resign":
             return self.lose(mover, "resignation")
         turn = self._turn_of(move, mover)
@@ -282,8 +284,15 @@ class LiveGame:
         position, swap = self.position, self.swap
         black, white = (white, black) if swap == "sides" else (black, white)
         setup = self.positions[0].ply if any(n.has_setup for n in self.node.path()) else 0
-        record = GameRecord(self.game, position.moves, setup=setup, swap=swap, komi=position.komi)
-        record = replace(record, black=black, white=white)
+        record = GameRecord(
+            self.game,
+            position.moves,
+            black=black,
+            white=white,
+            setup=setup,
+            swap=swap,
+            komi=position.komi,
+        )
         return verdict.applied_to(record) if (verdict := self.verdict) else record
 
     def sgf_text(self) -> str:

@@ -4,6 +4,7 @@ The server keeps nothing of a closed tab. `saved` gives commands that rebuild th
 page sends them back after a reload.
 """
 
+import math
 from contextlib import suppress
 from typing import Any, Literal
 
@@ -13,6 +14,7 @@ from ...engine.play.live_game import LiveGame, allows_swap
 from ...engine.records import sgf
 from ...engine.records.node import Node
 from ...engine.records.tree import GameTree
+from ...engine.solver.in_play import can_advise
 from .library import Library
 from .match import Match
 from .menu import Menu, Setup
@@ -35,7 +37,7 @@ class TabState:
         self._menu, self._library = menu, library
         self.match = Match(menu, menu.first_setup)
         self.mode: Mode = "play"
-        self.is_analysing = True
+        self.is_analysing, self.is_solving = True, False
         self.browsed: Study | None = None
         self.analysed: Study | None = None
         self._networks: dict[str, str] = {}  # chosen for analysis, by game
@@ -53,6 +55,10 @@ class TabState:
     @property
     def has_unsaved_work(self) -> bool:
         return any(s and s.is_edited for s in (self.match.study, self.browsed, self.analysed))
+
+    @property
+    def can_solve(self) -> bool:
+        return can_advise(self.study.live.game, math.inf)
 
     @property
     def network(self) -> str:
@@ -103,6 +109,8 @@ class TabState:
                 self._analyse(self._study_of(self._library.pasted(text, self.study.live.game)))
             case {"do": "analyse", "isOn": bool(is_on)}:
                 self.is_analysing = is_on
+            case {"do": "solver", "isOn": bool(is_on)}:
+                self.is_solving = is_on
             case {"do": "network", "name": str(name)}:
                 self._networks[self.study.live.game.name] = name
             case _:
@@ -140,7 +148,8 @@ class TabState:
     def work(self) -> Work | None:
         if self.mode == "analyse" and self.is_analysing:
             live, line = self.study.live, self.line
-            return Analyse.of(map(live.position_at, line), line.index(live.node), self.network)
+            positions, cursor = map(live.position_at, line), line.index(live.node)
+            return Analyse.of(positions, cursor, self.network, self.is_solving and self.can_solve)
         return self.match.work() if self.mode == "play" else None
 
     def give_up(self, work: Work) -> None:
@@ -158,6 +167,7 @@ class TabState:
             *([{"do": "resign", "colour": match.resigned}] if match.resigned is not None else []),
             {"do": "pause", "isPaused": match.is_paused},
             {"do": "analyse", "isOn": self.is_analysing},
+            {"do": "solver", "isOn": self.is_solving},
         ]
         for study, name in ((match.study, ""), (browsed, "open"), (analysed, "study again")):
             if study is None or (name == "study again" and study in (match.study, browsed)):

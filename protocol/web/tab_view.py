@@ -54,7 +54,7 @@ def tab_view(state: TabState, rates: WinRates) -> View:
             "recorded": recorded_view(study),
             "rates": recorded_rates(study),
         }
-    analysis = {"isOn": state.is_analysing, "network": state.network}
+    analysis = {"isOn": state.is_analysing, "network": state.network, "canSolve": state.can_solve}
     return view | {
         "analysis": analysis | {"canSwap": live.can_swap, "canSetUp": can_set_up(live)},
         **rates.along(state.network, list(map(live.position_at, line))),

@@ -21,6 +21,7 @@ from ...engine.search.searcher import Control
 from ...engine.settings import Settings
 from .menu import EngineSeat, Setup
 from .networks import Networks
+from .proofs import proof_views
 from .views import View, move_view, thoughts_view
 
 log = logging.getLogger(__name__)
@@ -57,11 +58,12 @@ class Analyse:
     keys: list[object]
     cursor: int
     network: str
+    solves: bool
 
     @classmethod
-    def of(cls, line: Iterable[Position], cursor: int, network: str) -> "Analyse":
+    def of(cls, line: Iterable[Position], cursor: int, network: str, solves: bool) -> "Analyse":
         positions = list(line)
-        return cls(positions, [_key(network, each) for each in positions], cursor, network)
+        return cls(positions, [_key(network, each) for each in positions], cursor, network, solves)
 
 
 Work = Prepare | Choose | Analyse
@@ -199,7 +201,7 @@ class Worker:
             self._tell(News(work, decision=decision))
 
     def _analyse(self, work: Analyse, stop: threading.Event) -> None:
-        """A first look at the position, then the rest of the graph, then a long look."""
+        """A first look at the position, the solver, the rest of the graph, then a long look."""
         line, position = work.positions, work.positions[work.cursor]
         changes = {"early_stop": False, "leave_dead_stones": True}
         session = self._ready(position.game, work.network, changes)
@@ -221,6 +223,9 @@ class Worker:
             report = session.search(position, control, **FIRST_LOOK)
             if not stop.is_set():
                 show(report)
+        if opinion and work.solves and not stop.is_set():
+            for proof in proof_views(session.solver(), position, stop.is_set):
+                self._tell(News(work, {"type": "proof", "proof": proof}))
         shown_at = time.monotonic()
         for other, rate in zip(line, self._rates.along(work.network, line)["rates"], strict=True):
             if rate is None and not other.is_over and not stop.is_set():

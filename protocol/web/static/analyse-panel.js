@@ -4,7 +4,7 @@ import { showMarks } from "./board.js";
 import { byId, changeDetector, fill, html, markChosen, option } from "./dom.js";
 import { brief, count, counted, percent } from "./format.js";
 import { recall, remember, send } from "./link.js";
-import { analysisMarks, lineMarks } from "./marks.js";
+import { analysisMarks, lineMarks, proofMarks } from "./marks.js";
 import { betterMarks, isRetrying } from "./mistakes.js";
 
 const ROWS = 5;
@@ -55,7 +55,10 @@ export function showAnalysePanel(state) {
       line.map(({ move }) => move).join(" "),
     ],
   );
-  const searched = thoughts ? analysisMarks(thoughts, overlay) : [];
+  if (overlay === "solver" && !view.analysis.canSolve) overlay = "win";
+  document.querySelector("[data-overlay=solver]").hidden = !view.analysis.canSolve;
+  const searched =
+    overlay === "solver" ? proofMarks(state.proof) : thoughts ? analysisMarks(thoughts, overlay) : [];
   const marks = candidate(pointedAt) ? lineMarks(line) : [...searched, ...betterMarks(state)];
   showMarks(isRetrying() ? [] : marks);
 
@@ -72,9 +75,11 @@ export function showAnalysePanel(state) {
   }
 }
 
-function progress({ view, thoughts, isPreparing, isDone }) {
+function progress({ view, thoughts, proof, isPreparing, isDone }) {
   const { isOn } = view.analysis;
   if (!view.board.legal.length) return ["The game is over here", false];
+  if (overlay === "solver" && (proof?.outcome || isOn))
+    return [proof?.outcome ?? (proof ? "Looking for a proof" : "Preparing the solver"), !proof?.outcome];
   if (!thoughts)
     return [!isOn ? "Stopped" : isPreparing ? "Preparing the engine" : "Searching", isOn];
   const simulations = counted(thoughts.simulations, "simulation");
@@ -88,6 +93,8 @@ fill(byId("candidates").tBodies[0], rows);
 for (const button of overlayButtons) {
   button.addEventListener("click", () => {
     remember("overlay", (overlay = button.dataset.overlay));
+    send("solver", { isOn: overlay === "solver" });
+    if (overlay === "solver") send("analyse", { isOn: true });
     showAnalysePanel(shown);
   });
 }

@@ -26,6 +26,7 @@ const state = {
   menu: null,
   view: null,
   thoughts: null,
+  proof: null,
   rates: null,
   mistakes: [],
   isPreparing: false,
@@ -35,7 +36,7 @@ const state = {
 const RECEIVERS = {
   view(view) {
     const subject = (of) => of?.analysis && [of.board.digest, of.analysis.network].join();
-    if (subject(view) !== subject(state.view)) state.thoughts = null;
+    if (subject(view) !== subject(state.view)) state.thoughts = state.proof = null;
     state.isDone &&= Boolean(state.thoughts && view.analysis.isOn);
     Object.assign(state, { view, rates: view.rates, mistakes: view.mistakes });
     showLink(view);
@@ -43,6 +44,10 @@ const RECEIVERS = {
   },
   analysis({ thoughts = state.thoughts, rates, mistakes, isDone }) {
     Object.assign(state, { thoughts, rates, mistakes, isDone });
+    showAnalysis();
+  },
+  proof({ proof }) {
+    state.proof = proof;
     showAnalysis();
   },
   preparing({ isPreparing }) {

@@ -69,12 +69,23 @@ export function recordedMarks({ moves }) {
 export const lineMarks = (line) =>
   line.map(({ cell, colour }, index) => ({ cell, colour, text: String(index + 1) })).reverse();
 
+export function proofMarks(proof) {
+  if (!proof) return [];
+  const dots = { mustPlay: "must-play", dead: "useless", black: "kept-0", white: "kept-1" };
+  return [
+    ...Object.entries(dots).flatMap(([name, dot]) => proof[name].map((cell) => ({ cell, dot }))),
+    ...hintMarks(proof.move),
+  ];
+}
+
 export const hintMarks = (hint) => (hint ? [{ cell: hint.cell, ring: "hint" }] : []);
 
 export function drawMark(mark, surface) {
   const { radius } = surface;
   const group = (kind, ...parts) =>
     svg("g", { class: `mark ${kind}`, transform: at(surface.place(...mark.cell)) }, parts);
+  if (mark.dot)
+    return group(mark.dot, svg("circle", { r: radius * (mark.dot === "must-play" ? 0.9 : 0.35) }));
   if (mark.ring)
     return group(
       mark.ring,

@@ -38,7 +38,8 @@ byId("copy-link").addEventListener("click", async () => {
 byId("typed-move").addEventListener("submit", (event) => {
   event.preventDefault();
   const text = event.target.elements.move.value.trim();
-  if (/[\s#(]|\d[a-z]/i.test(text)) send("paste", { text });
+  const isGame = /[\s#(]|\d[a-z]/i.test(text) || document.body.dataset.mode === "browse";
+  if (text && isGame) send("paste", { text });
   else if (text) send("move", { move: text });
   event.target.reset();
 });

@@ -29,7 +29,7 @@ function layOut(nodes) {
 }
 
 export function showTree({ tree, cursor }) {
-  holder.hidden = !tree;
+  byId("tree-card").hidden = !tree;
   if (!tree) return;
   shown = { ...tree, here: tree.line[cursor] };
   const isNew = shapeChanged(tree.nodes);

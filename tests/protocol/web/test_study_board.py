@@ -235,3 +235,15 @@ def test_a_mistake_is_marked_shown_and_tried_again(page):
     expect(page.locator(".mark")).to_have_count(0)
     play(page, "d4")
     expect(page.locator("#mistake")).to_have_text(re.compile("Right|Good"))
+
+
+def test_the_solver_shows_the_must_play_region_and_its_proof(page):
+    analysed(page, "(;GM[11]SZ[4]AB[c2][b3]PL[W])")
+    page.click("[data-overlay=solver]")
+    expect(page.locator("#search-figures")).to_have_text("Proven: Black wins")
+    page.click("[data-tool='0']")
+    page.click("[data-place='2,1']")
+    page.click("[data-place='1,2']")
+    page.click("[data-place='1,1']")
+    expect(page.locator(".placed")).to_have_count(1)
+    expect(page.locator(".mark.must-play").first).to_be_visible()
