@@ -65,7 +65,12 @@ def link_of(record: GameRecord) -> str:
     game = record.game
     if not isinstance(game, Hex):
         raise InputError(f"HexWorld's links hold Hex, not {game.name}")
-    tree = sgf.tree_of(replace(record, setup=0, sgf="") if record.setup else record)
+    return link_along(sgf.tree_of(replace(record, setup=0, sgf="") if record.setup else record))
+
+
+def link_along(tree: GameTree) -> str:
+    """Of its main line, which has no set-up stones."""
+    game = tree.game
     flags = [mark for mark in tree.root.properties.get("HW", ()) if mark != SHOWN]
     size = [game.width, game.height]
     line = tree.main_line()

@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator
 
 from ...engine.errors import InputError
+from ...engine.records.file_format import Read
 from ...engine.records.record import GameRecord
 
 GAMES_IN_A_PART = 500
@@ -14,14 +15,14 @@ PART_SECONDS = 0.5
 class Collection:
     """A game that cannot be read keeps its place, as its error. A file of such is refused."""
 
-    def __init__(self, games: Iterator[GameRecord | InputError]) -> None:
+    def __init__(self, games: Iterator[Read]) -> None:
         self._unread, self._reading = games, threading.Lock()
-        self._games: list[GameRecord | InputError] = []
+        self._games: list[Read] = []
         first, is_complete = self.part(0)
         if is_complete and all(isinstance(game, InputError) for game in first):
             self.record(1)
 
-    def part(self, start: int) -> tuple[list[GameRecord | InputError], bool]:
+    def part(self, start: int) -> tuple[list[Read], bool]:
         """Some games from this index on, and whether they are the last."""
         end, deadline = start + 1, time.monotonic() + PART_SECONDS
         while self._has(end + 1) and end < start + GAMES_IN_A_PART and time.monotonic() < deadline:

@@ -10,17 +10,16 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
-from itertools import groupby, islice
+from itertools import chain, groupby, islice
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from ...engine.errors import InputError, describe
-from ...engine.games import Game
-from ...engine.records import guerzhoy, packed, psq, sgf
-from ...engine.records.formats import read_files
+from ...engine.records import guerzhoy, sgf
+from ...engine.records.file_format import Read
+from ...engine.records.formats import SUFFIXES, games_in
 from ...engine.records.record import GameRecord
 from ...engine.records.stone_lists import Assumed
-from ...engine.records.tree import GameTree
 from ...models import catalogue
 from ...models.tabular import table
 from ...selfplay.loop.folder import RunFolder
@@ -28,7 +27,7 @@ from .collection import Collection
 
 Kind = Literal["run", "games", "weights"]
 
-RECORD_SUFFIXES = (*sgf.SUFFIXES, packed.SUFFIX, guerzhoy.SUFFIX, psq.SUFFIX)
+RECORD_SUFFIXES = SUFFIXES.keys() - {".pgn"}  # the page draws no chess pieces
 WEIGHT_SUFFIXES = (catalogue.SUFFIX, table.SUFFIX)
 MOST_FILES = 50_000  # looked at under one folder
 MOST_JOINED_FILES = 1000
@@ -79,8 +78,7 @@ class Library:
         if name.startswith("/"):
             raise InputError("that upload is no longer on the server; open the file again")
         paths = self.paths(name, "games")
-        with self.named_errors():
-            return self._collections(paths, version_of(Entry("games", paths)))
+        return self._collections(paths, version_of(Entry("games", paths)))
 
     def record(self, name: str, number: int) -> GameRecord:
         return self.collection(name).record(number)
@@ -91,28 +89,20 @@ class Library:
         self._uploads = dict([*self._uploads.items(), (key, games)][-KEPT_UPLOADS:])
         return key
 
-    def pasted(self, text: str, board: Game) -> GameTree:
-        """A bare list of moves is taken to be for this board."""
-        content = text.encode(errors="replace")
-        games = _uploaded("the pasted text", content, Assumed(board.name, board.size_text))
-        return sgf.tree_of(games.record(1))
-
     @contextmanager
     def named_errors(self) -> Iterator[None]:
         """Errors call files what the page calls them."""
-        with _renaming(self._roots):
+        try:
             yield
+        except (InputError, OSError) as error:
+            raise _renamed(error, self._roots) from error
 
 
-@contextmanager
-def _renaming(roots: dict[str, Path]) -> Iterator[None]:
-    try:
-        yield
-    except (InputError, OSError) as error:
-        text = describe(error)
-        for name, root in sorted(roots.items(), key=lambda item: -len(str(item[1]))):
-            text = text.replace(str(root) + ("" if name else os.sep), name)
-        raise InputError(text) from error
+def _renamed(error: InputError | OSError, roots: dict[str, Path]) -> InputError:
+    text = describe(error)
+    for name, root in sorted(roots.items(), key=lambda item: -len(str(item[1]))):
+        text = text.replace(str(root) + ("" if name else os.sep), name)
+    return InputError(text)
 
 
 def version_of(entry: Entry) -> str:
@@ -132,16 +122,16 @@ def _uploaded(name: str, content: bytes, assumed: Assumed) -> Collection:
         return Collection(_games_in([path], assumed, {"": Path(folder)}))
 
 
-def _games_in(
-    paths: Sequence[Path], assumed: Assumed, roots: dict[str, Path]
-) -> Iterator[GameRecord | InputError]:
-    with _renaming(roots):
+def _games_in(paths: Sequence[Path], assumed: Assumed, roots: dict[str, Path]) -> Iterator[Read]:
+    for path in paths:
         try:
-            yield from read_files(paths)
-        except InputError:
-            if not any(assumed):
-                raise
-            yield from read_files(paths, *assumed)
+            games = games_in(path, Assumed())
+            if isinstance(first := next(games), InputError) and any(assumed):
+                first = next(games := games_in(path, assumed))
+            for game in chain([first], games):
+                yield _renamed(game, roots) if isinstance(game, InputError) else game
+        except (InputError, OSError) as error:
+            yield _renamed(error, roots)
 
 
 def _entries(label: str, root: Path) -> Iterator[tuple[str, Entry]]:

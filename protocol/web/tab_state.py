@@ -16,6 +16,7 @@ from ...engine.records.node import Node
 from ...engine.records.tree import GameTree
 from ...engine.solver.in_play import can_advise
 from .library import Library
+from .links import pasted_game, shown_node
 from .match import Match
 from .menu import Menu, Setup
 from .study import Origin, Study
@@ -106,7 +107,7 @@ class TabState:
             case {"do": "study again", "file": str(file), "number": int(number), **more}:
                 self._analyse(self._opened(Origin(file, number), more.get("sgf")))
             case {"do": "paste", "text": str(text)}:
-                self._analyse(self._study_of(self._library.pasted(text, self.study.live.game)))
+                self._analyse(self._study_of(pasted_game(text, self.study.live.game)))
             case {"do": "analyse", "isOn": bool(is_on)}:
                 self.is_analysing = is_on
             case {"do": "solver", "isOn": bool(is_on)}:
@@ -231,7 +232,8 @@ class TabState:
         live, networks = LiveGame.of_tree(tree), self._menu.networks
         live.swap_rule = allows_swap(live.game)
         live.judge = lambda: networks.load(networks.known("", live.game), live.game)
-        return Study(live)
+        (study := Study(live)).go_to(shown_node(tree))
+        return study
 
 
 def _source_of(study: Study) -> Command:

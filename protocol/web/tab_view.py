@@ -6,6 +6,7 @@ from ...engine.games import COLOUR_NAMES
 from ...engine.play.live_game import LiveGame
 from ...engine.records.node import Node
 from ...engine.records.tree import SWAPS
+from .links import link_to
 from .match import Match
 from .menu import title_of
 from .study import Study, can_set_up
@@ -25,7 +26,7 @@ def tab_view(state: TabState, rates: WinRates) -> View:
         "game": game.name,
         "title": title_of(game),
         "rules": game.rules_text,
-        "link": None,
+        "link": link_to(live, line),
         "size": [game.width, game.height],
         "komi": None if game.default_komi is None else live.position.komi,
         "board": board_view(live),

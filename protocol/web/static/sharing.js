@@ -23,7 +23,7 @@ export function showLink(view) {
 
 /** Unless it is the one that this tab wrote itself, whose game is restored with all its notes. */
 export function openAddress() {
-  if (location.hash && location.hash !== recall("hash", "")) send("paste", { text: location.href });
+  if (location.hash && location.hash !== recall("hash", "")) send("paste", { text: location.hash });
 }
 
 byId("download").addEventListener("click", () => send("download"));

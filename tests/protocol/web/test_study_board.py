@@ -111,7 +111,7 @@ def test_analysis_keeps_its_game_while_another_is_browsed(page):
 def test_a_file_that_is_no_record_is_called_that(page, name):
     switch_to(page, "browse")
     upload(page, name, "Dear club,\nwe meet on Friday (at 7).\n")
-    expect(page.locator("#toast")).to_contain_text(re.compile("no game record|not a game record"))
+    expect(page.locator("#toast")).to_contain_text(re.compile("no SGF data|not a game record"))
 
 
 def test_a_run_that_is_training_shows_its_new_rounds(page, shelf):
@@ -148,15 +148,16 @@ def test_a_reload_lets_go_of_the_search_tree(page, monkeypatch):
     wait_until(lambda: len(sessions) == 1, seconds=30)
 
 
-def test_a_huge_upload_is_read_only_as_far_as_it_is_looked_at(page, monkeypatch):
-    def counted(tree, *arguments, record=sgf.GameTree.record):
+def test_a_huge_upload_is_read_only_as_far_as_it_is_looked_at(page, monkeypatch, tmp_path):
+    def counted(tree, *arguments, draft=sgf.GameTree.draft, **named):
         read.append(1)
-        return record(tree, *arguments)
+        return draft(tree, *arguments, **named)
 
     read, game = [], "(;GM[11]SZ[7];B[a1];W[b2])"
-    monkeypatch.setattr(sgf.GameTree, "record", counted)
+    monkeypatch.setattr(sgf.GameTree, "draft", counted)
     switch_to(page, "browse")
-    upload(page, "many.sgf", game * (19_900_000 // len(game)))
+    (path := tmp_path / "many.sgf").write_text(game * (19_900_000 // len(game)))
+    page.set_input_files("#upload", path)
     expect(listed_moves(page)).to_have_text(["a1", "b2"])
     expect(page.locator("#file-note")).to_contain_text("The first")
     assert len(read) < 2000
@@ -247,3 +248,23 @@ def test_the_solver_shows_the_must_play_region_and_its_proof(page):
     page.click("[data-place='1,1']")
     expect(page.locator(".placed")).to_have_count(1)
     expect(page.locator(".mark.must-play").first).to_be_visible()
+
+
+def test_a_link_is_pasted_copied_and_bookmarked(page, open_page):
+    link = "https://hexworld.org/board/#7c1,b1:sc3:p,d4:rw"
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    page.evaluate("link => navigator.clipboard.writeText(link)", link)
+    page.keyboard.press("Control+V")
+    expect(listed_moves(page)).to_have_text(["b1", "swap", "c3", "pass", "d4", "resign"])
+    expect(page.locator("#counter")).to_have_text("4 / 6")
+    page.click("#toggle-analysis")
+    play(page, "e5")
+    page.click("#copy-link")
+    expect(page.locator("#toast")).to_contain_text("copied")
+    assert page.evaluate("navigator.clipboard.readText()").endswith("/board/#7c1,b1:sc3:pe5")
+    (other := open_page()).goto("about:blank")
+    other.goto(page.url)
+    expect(listed_moves(other)).to_have_text(["b1", "swap", "c3", "pass", "e5"])
+    other.fill("#typed-move input", "1.a3 2.swap 3.f6")
+    other.keyboard.press("Enter")
+    expect(listed_moves(other)).to_have_text(["a3", "swap", "f6"])

@@ -140,6 +140,12 @@ def test_analysis_takes_the_opponents_network_only_for_that_game(state):
     assert state.network == "hex"
 
 
+@pytest.mark.parametrize("tail", ["7", "7r9,,a1", "7,a1:Sb2,c3:fb", "7,a1,:rw", "3x2,b1:sa1,b2"])
+def test_a_pasted_link_is_given_back(state, tail):
+    obey(state, "paste", text=(link := f"https://hexworld.org/board/#{tail}"))
+    assert view_of(state)["link"] == link
+
+
 def test_a_game_outlives_its_network(state):
     obey(state, "resume", setup={"size": "7", "white_network": "gone"}, moves=["d4"])
     assert state.work().seat.network == "hex"
@@ -149,6 +155,9 @@ REQUESTS = [
     {"do": "new", "setup": {"game": "hex", "size": "7", "swap": True, "seconds": 1, "komi": 0}},
     {"do": "resume", "setup": {"size": "7", "white_level": 1}, "moves": ["a1", "b2"]},
     {"do": "open", "file": "19v20.npy", "number": 1},
+    {"do": "study again", "file": "", "number": 0, "sgf": "(;GM[11]SZ[7];B[a1])"},
+    {"do": "paste", "text": "#7,a1:s"},
+    {"do": "return", "place": {"cursor": 1, "tip": 2, "isEdited": True}},
     *({"do": "move", "move": "a1"}, {"do": "resign", "colour": 1}, {"do": "step", "by": -1}),
     *({"do": "mode", "mode": "analyse"}, {"do": "network", "name": "hex"}),
 ]
