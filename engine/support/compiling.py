@@ -50,7 +50,7 @@ def compiled(
     def decorate(function: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
         def jitted() -> Any:
             """A new one each time, or JAX would keep every size's trace for good."""
-            fresh = wraps(function)(lambda *given, **named: function(*given, **named))
+            fresh = wraps(function)(partial(function))
             numbers: Any = {"static_argnums": static_argnums, "donate_argnums": donate_argnums}
             return jax.jit(fresh, keep_unused=True, **numbers)
 

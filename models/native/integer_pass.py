@@ -21,13 +21,17 @@ CHANNEL_MULTIPLE = 16
 FIRST_CEILING, LOWEST_CEILING = 8192, 128
 OVERFLOW = 30_000
 MOST_HALVINGS = 3  # of a block's two kernels together; each costs a bit of precision
+# The product of their norms. A block that magnifies more would need room that leaves too few bits.
+LARGEST_GAIN = 8
 
 
 def suits_integers(params: Params) -> bool:
     blocks = [block for name, block in params.items() if name.startswith("block")]
     kernels = [[block[name]["kernel"] for name in ("first", "second")] for block in blocks]
     halvings = max(sum(map(fixed_point.halvings_for, pair)) for pair in kernels)
-    return halvings <= MOST_HALVINGS and padded(kernels[0][0].shape[-1]) % CHANNEL_MULTIPLE == 0
+    gain = np.linalg.norm(np.array(kernels), axis=(2, 3)).max(-1).prod(-1).max()
+    fills_registers = padded(kernels[0][0].shape[-1]) % CHANNEL_MULTIPLE == 0
+    return fills_registers and halvings <= MOST_HALVINGS and bool(gain <= LARGEST_GAIN)
 
 
 def block_words(

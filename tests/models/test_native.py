@@ -103,8 +103,8 @@ def assert_integers_agree_with_floats(params, shape):
     ("layer", "part", "factor"),
     [
         ("first", "kernel", 1),
-        ("first", "kernel", 4),
-        ("second", "kernel", 8),
+        ("first", "kernel", 2.5),
+        ("second", "kernel", 2.5),
         ("second", "bias", 900),
     ],
     ids=["usual", "weights above 1", "a growing trunk", "overflow"],
@@ -115,9 +115,10 @@ def test_integers_give_nearly_what_floats_do(layer, part, factor):
     assert_integers_agree_with_floats(params, shape)
 
 
-def test_weights_too_large_for_integers_stay_floats():
+@pytest.mark.parametrize("layer", ["first", "second"])
+def test_weights_too_large_for_integers_stay_floats(layer):
     params = shaken_model(BOARD, shape := Architecture(3, 16))
-    params["block1"]["first"]["kernel"] *= 100
+    params["block1"][layer]["kernel"] *= 8
     assert NativeEvaluator.of(params, shape).execution.precision == "float32"
 
 
