@@ -91,3 +91,10 @@ class Node:
             self.parent.children.remove(self)
         else:
             self.children.clear()
+
+    def dismantle(self) -> None:
+        """Frees a line that is done with. Left to the garbage collector, those of an archive
+        would cost more than reading them."""
+        node = self
+        while node.children:
+            node = node.children.pop(0)

@@ -58,6 +58,8 @@ def _draft(parsed: tuple[Node, str] | InputError) -> tuple[GameRecord, Transcrip
         return GameTree(little_golem.standardised(parsed[0])).draft(sgf=parsed[1])
     except InputError as error:
         return error
+    finally:
+        parsed[0].dismantle()
 
 
 def loads(text: str) -> Iterator[GameRecord]:

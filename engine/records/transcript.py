@@ -24,18 +24,19 @@ class Transcript:
 
     def __init__(self, start: Position) -> None:
         self.checked = start
-        # Each with its number, for messages, and further actions that must be legal in its place.
-        self.waiting: list[tuple[Move, int, Sequence[int]]] = []
+        self.waiting: list[Move] = []
+        self.numbers: list[int] = []  # of each of those, for messages
+        self._others: dict[int, Sequence[int]] = {}  # actions that must be legal in a move's place
         self.next_colour: int | None = None  # where it does not follow from the last move
         self.setup = 0
         self.swap: Swap | None = None
 
     @property
     def moves(self) -> tuple[Move, ...]:
-        return self.checked.moves + next(zip(*self.waiting, strict=True), ())
+        return self.checked.moves + tuple(self.waiting)
 
     def restart(self, position: Position) -> None:
-        self.checked, self.waiting = position, []
+        self.checked, self.waiting, self.numbers, self._others = position, [], [], {}
 
     def state_for(self, colour: int) -> State:
         """In which to read the name of that colour's next move."""
@@ -44,21 +45,26 @@ class Transcript:
         return self.position().with_turn(colour).state
 
     def add(self, move: Move, number: int = 0, others: Sequence[int] = ()) -> None:
-        self.waiting.append((move, number, others))
+        if others:
+            self._others[len(self.waiting)] = others
+        self.waiting.append(move)
+        self.numbers.append(number)
         self.next_colour = None
 
     def position(self) -> Position:
         """After all the moves so far. Raises IllegalMoveError."""
-        waiting, self.waiting = self.waiting, []
-        check_game_length(self.checked.ply + len(waiting))
-        if len(waiting) > 1 and self.checked.game.has_fixed_move_names:
-            moves, _, others = zip(*waiting, strict=True)
-            if end := self.checked.after_all(moves, others):
-                self.checked, waiting = end, []
-        for (colour, action), number, others in waiting:
+        moves, numbers = self.waiting, self.numbers
+        others = [self._others.get(index, ()) for index in range(len(moves))]
+        check_game_length(self.checked.ply + len(moves))
+        is_quick = len(moves) > 1 and self.checked.game.has_fixed_move_names
+        end = self.checked.after_all(moves, others) if is_quick else None
+        self.restart(end or self.checked)
+        for (colour, action), number, actions in (
+            () if end else zip(moves, numbers, others, strict=True)
+        ):
             try:
                 before = self.checked.with_turn(colour)
-                for other in others:
+                for other in actions:
                     before.check_legal(other)
                 self.checked = before.replay((Move(colour, action),))[-1]
             except IllegalMoveError as error:
@@ -84,7 +90,7 @@ def outcomes(transcripts: Sequence[Transcript]) -> dict[Transcript, float | None
         ends = np.zeros(GAMES_IN_ONE_CALL + 1, np.int32)
         ends[1 : len(group) + 1] = np.cumsum([len(each.waiting) for each in group])
         moves = np.zeros(2 * MOVES_IN_ONE_CALL, np.int32)
-        played = chain.from_iterable(move for each in group for move, _, _ in each.waiting)
+        played = chain.from_iterable(chain.from_iterable(each.waiting for each in group))
         moves[: 2 * ends.max()] = np.fromiter(played, np.int32)
         columns = _checked(start.game, start.state, moves.reshape(-1, 2), ends)
         for each, is_sound, is_over, value in zip(group, *np.array(columns).tolist(), strict=False):
