@@ -107,7 +107,7 @@ class PieceGame(Game):
         board, extras, to_play = (jnp.asarray(a).astype(jnp.int8) for a in (board, extras, to_play))
         words = jnp.concatenate([board, extras, to_play[None]]).astype(jnp.int32).astype(jnp.uint32)
         factors = np.random.default_rng(0).integers(2**32, size=len(words), dtype=np.uint32)
-        keys = jnp.pad(jnp.maximum(jnp.sum(words * factors), 1)[None], (0, self.remembered - 1))
+        keys = jnp.pad(jnp.maximum(jnp.sum(words * factors), 2)[None], (0, self.remembered - 1))
         return PieceState(board, extras, jnp.asarray(quiet, jnp.int16), keys, to_play)
 
     def step(self, state: PieceState, action: ArrayLike) -> PieceState:

@@ -16,8 +16,9 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
+from jax.typing import ArrayLike
 
-from .interface import Encoding, Observation
+from .interface import BLACK, Encoding, Observation, Outcome, colour_sign
 from .pieces import PieceGame, PieceState
 
 EMPTY = -1
@@ -129,6 +130,23 @@ class Shogi(AnyShogi):
 
     def _ending(self, state: PieceState, has_move: Array) -> tuple[Array, Array]:
         return ~has_move, jnp.bool_(False)
+
+    def state_of(
+        self, board: ArrayLike, extras: ArrayLike, to_play: ArrayLike = BLACK, quiet: ArrayLike = 0
+    ) -> PieceState:
+        """A key's lowest bit tells whether the side to move is in check."""
+        state = super().state_of(board, extras, to_play, quiet)
+        in_check = self.pgx._is_checked(self.pgx._set_cache(self._shown(state)))
+        return state._replace(keys=state.keys.at[0].set(state.keys[0] >> 1 << 1 | in_check))
+
+    def outcome(self, state: PieceState) -> Outcome:
+        """A repetition is lost by the side that gave check with every move of it."""
+        over, black_value = super().outcome(state)
+        ago = jnp.arange(self.remembered)
+        was_free = (ago < jnp.max(ago * (state.keys == state.keys[0]))) & (state.keys & 1 == 0)
+        lead = was_free[1::2].any().astype(jnp.float32) - was_free[::2].any()
+        is_repeated = self._repetitions(state) >= self.repetitions_to_draw
+        return Outcome(over, jnp.where(is_repeated, lead * colour_sign(state.to_play), black_value))
 
     @cached_property
     def _origins(self) -> list[list[list[int]]]:

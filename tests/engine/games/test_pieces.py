@@ -118,6 +118,20 @@ def test_repetition_draws(name, moves):
     assert not position.without_history().is_over
 
 
+@pytest.mark.parametrize(
+    ("opening", "cycle"),
+    [("2c2d 5a5b 2d3d", "5b5a 3d2d 5a5b 2d3d"), ("2c3d 9d9e", "3d2d 5a5b 2d3d 5b5a")],
+)
+def test_perpetual_check_loses_in_shogi_whoever_completes_the_repetition(opening, cycle):
+    moves = " ".join(["7g7f 3c3d 8h2b+ 4c4d 2b2c 9c9d", opening, *[cycle] * 3])
+    board = shogi.Board()
+    for word in moves.split():
+        board.push_usi(word)
+    assert board.is_fourfold_repetition()
+    position = after("shogi", moves)
+    assert (position.is_over, position.black_value) == (True, -1)
+
+
 @pytest.mark.parametrize("name", ["gardner-chess", "animal-shogi"])
 def test_the_small_games_agree_with_pgxs_own_environments(name):
     dice, results = random.Random(0), set()
