@@ -6,7 +6,7 @@ from contextlib import suppress
 from itertools import groupby
 from pathlib import Path
 
-from ..support.files import decoded, encoding_of, read_bytes
+from ..support.files import encoding_of, read_bytes
 from ..support.limits import LARGEST_TEXT_FILE
 from .sgf_syntax import NEW_GAME
 
@@ -37,7 +37,7 @@ def encoding_of_record(data: bytes) -> str:
 
 
 def read_record_text(path: Path) -> str:
-    """Files that were joined into a collection each keep their own character set."""
+    """With its own line ends. Files that were joined each keep their own character set."""
     data = read_bytes(path, LARGEST_TEXT_FILE)
     parts = [data] if data.isascii() else re.split(f"(?={NEW_GAME.pattern})".encode(), data)
     groups = groupby(filter(None, parts), lambda part: DECLARED.findall(part)[:1])
@@ -45,8 +45,20 @@ def read_record_text(path: Path) -> str:
 
 
 def _text_of(data: bytes) -> str:
-    text = decoded(data, encoding := encoding_of_record(data))
+    text = data.decode(encoding := encoding_of_record(data), errors="replace").removeprefix(
+        "\ufeff"
+    )
     if encoding == "utf_8" or text.isascii() or DECLARED.search(text.encode()):
         return text
     # It will be written as UTF-8, which SGF must declare.
     return re.sub(rf"(?:\A\s*|(?={NEW_GAME.pattern}))\(\s*;?", r"\g<0>CA[UTF-8]", text)
+
+
+def as_declared(text: str, declared: str) -> bytes | None:
+    """None if that would lose a character, or end one in a byte that SGF gives a meaning."""
+    with suppress(LookupError, ValueError):
+        data = text.encode(declared)
+        is_plain = all(data.count(mark.encode()) == text.count(mark) for mark in "\\[]")
+        if is_plain and _text_of(data) == text:
+            return data
+    return None

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ..errors import InputError
 from ..games import Game
-from ..support.files import write_atomically
+from ..support.files import plain_text, write_atomically
 from ..support.outputs import check_output
 from . import gib, guerzhoy, hexworld, mohex, move_list, ngf, packed, pgn, psq, sgf
 from .charsets import read_record_text
@@ -105,12 +105,13 @@ def games_in(path: Path, assumed: Assumed) -> Iterator[Read]:
 
 def games_in_text(text: str, assumed: Assumed, named: TextFormat | None = None) -> Iterator[Read]:
     """In the `named` format, unless the text is plainly in another."""
+    as_stored, text = text, plain_text(text)  # within SGF's values, line ends are kept as they are
     if not (named and named.start.search(text)):
         found = (each for each in TEXT_FORMATS if each.start.search(text))
         named = format_of_text(text) or named or next(found, None)
     try:
         if named:
-            yield from named.games(text, assumed)
+            yield from named.games(as_stored if named is sgf.FORMAT else text, assumed)
         elif text.strip():
             raise InputError("it is not a game record in any format that plyzero reads")
     except InputError as error:
@@ -170,4 +171,5 @@ def write_records(path: Path, records: Sequence[GameRecord], chosen: Format | No
         _check_records(chosen, records)
         chosen.write(path, records)
     else:
-        write_atomically(path, text_in(chosen, records))
+        content = sgf.in_own_charset(records) if chosen is sgf.FORMAT else None
+        write_atomically(path, content or text_in(chosen, records))

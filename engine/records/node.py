@@ -6,6 +6,7 @@ from typing import Any
 
 Properties = dict[str, list[str]]
 _ESCAPE = re.compile(r"\\(?:\n|(.))")
+_LINE_END = re.compile(r"\r\n?|\n\r")
 
 
 def escaped(text: str) -> str:
@@ -13,6 +14,7 @@ def escaped(text: str) -> str:
 
 
 def unescaped(value: str) -> str:
+    value = _LINE_END.sub("\n", value) if "\r" in value else value
     return _ESCAPE.sub(r"\1", value) if "\\" in value else value
 
 
@@ -39,7 +41,7 @@ class Node:
     def set_text(self, name: str, text: str) -> None:
         """An empty text removes the property. `C` is the comment."""
         if text:
-            self.properties[name] = [escaped(text.replace("\r\n", "\n").replace("\r", "\n"))]
+            self.properties[name] = [escaped(text)]
         else:
             self.properties.pop(name, None)
 

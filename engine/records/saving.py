@@ -8,7 +8,7 @@ from typing import Self
 
 from ..errors import InputError
 from ..games import Game
-from ..support.files import append_whole, decoded, locked, write_atomically
+from ..support.files import append_whole, locked, plain_text, write_atomically
 from ..support.outputs import check_output
 from . import formats, sgf, sgf_syntax
 from .charsets import read_record_text
@@ -100,7 +100,7 @@ class RecordAppender:
             with path.open("rb") as file:
                 head = file.read(HEAD_BYTES)
         encoding = UTF16_MARKS.get(head[:2], "utf-8")
-        if text := decoded(head, encoding).strip():
+        if text := plain_text(head.decode(encoding, errors="replace")).strip():
             is_as_named = chosen.suffixes and chosen.start.search(text)
             if not (held := chosen if is_as_named else formats.format_of_text(text)):
                 raise InputError(f"no game can be added to {path}: it is not a game record")

@@ -1,12 +1,12 @@
 """SGF for every game: text to game trees and records, and back."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import get_args
 
 from ..errors import InputError
 from ..games import BLACK
-from . import little_golem, sgf_syntax
+from . import charsets, little_golem, sgf_syntax
 from .file_format import Part, Read, TextFormat, strictly
 from .game_info import COLOUR_LETTERS, Result
 from .node import Node
@@ -69,6 +69,17 @@ def loads(text: str) -> Iterator[GameRecord]:
 
 def dumps(record: GameRecord) -> str:
     return text_of(tree_of(record))
+
+
+def in_own_charset(records: Sequence[GameRecord]) -> bytes | None:
+    """If all came in one character set other than UTF-8, and can go back in it."""
+    declared = {
+        b"".join(charsets.DECLARED.findall(each.sgf.encode(errors="replace"))) for each in records
+    }
+    if len(declared) != 1 or (name := declared.pop().decode()).upper() in ("", "UTF-8"):
+        return None
+    text = "".join(sgf_syntax.text_of(tree_of(record).root) for record in records)
+    return charsets.as_declared(text, name)
 
 
 def tree_of(record: GameRecord) -> GameTree:

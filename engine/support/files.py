@@ -49,15 +49,14 @@ def encoding_of(data: bytes) -> str:
     return min(names, key=lambda name: name not in ("utf_8", "utf_16"), default="utf_8")
 
 
-def decoded(data: bytes, encoding: str) -> str:
+def plain_text(text: str) -> str:
     """With plain newlines, and no byte-order mark."""
-    text = data.decode(encoding, errors="replace").removeprefix("\ufeff")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def read_text(path: Path) -> str:
     data = read_bytes(path, LARGEST_TEXT_FILE)
-    return decoded(data, encoding_of(data))
+    return plain_text(data.decode(encoding_of(data), errors="replace"))
 
 
 def write_atomically(path: Path, content: bytes | str) -> None:

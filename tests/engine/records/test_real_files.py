@@ -211,3 +211,13 @@ def test_convert_keeps_notes_or_says_what_it_left_out(tmp_path):
     for part in ("variations", "comments", "(BR, DT)", "rules", "moves before set-up"):
         assert part in lost
     assert "result" not in lost
+
+
+@pytest.mark.parametrize(("name", "encoding"), [("井山", "Shift_JIS"), ("表", "UTF-8")])
+def test_a_declared_character_set_is_kept_unless_it_would_hide_a_backslash(
+    tmp_path, name, encoding
+):
+    game = "(;GM[11]CA[{}]PB[" + name + "])\n"
+    records = saved(tmp_path, "a.sgf", game.format("Shift_JIS").encode("shift_jis"))
+    write_records(tmp_path / "b.sgf", records)
+    assert (tmp_path / "b.sgf").read_bytes() == game.format(encoding).encode(encoding)

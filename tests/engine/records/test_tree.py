@@ -66,7 +66,23 @@ def shape(text):
 
 
 def random_branch(dice, free, depth=0):
-    pieces = ["a", " ", "\n", "\\\n", r"\]", "\\\\", r"\:", ":", "[", "(;", ")", "é", "碁", "\t"]
+    pieces = [
+        "a",
+        " ",
+        "\n",
+        "\r\n",
+        "\\\n\r",
+        r"\]",
+        "\\\\",
+        r"\:",
+        ":",
+        "[",
+        "(;",
+        ")",
+        "é",
+        "碁",
+        "\t",
+    ]
     text, free = "", dice.sample(free, len(free))
     for _ in range(dice.randint(1, 4)):
         kind = dice.choice(["B", "W", "B", "W", "AB", "AW", "pass", ""])
