@@ -21,7 +21,7 @@ from ..engine.support.files import write_atomically
 from ..engine.support.outputs import check_output
 from ..models.catalogue import load_evaluator
 from ..selfplay.review import Finding, Review, Reviewer
-from ..selfplay.review_reports import annotated_sgf, figures_of, win_rate_picture
+from ..selfplay.review_reports import EVEN_OPENING, annotated_sgf, figures_of, win_rate_picture
 from . import options
 from .display import Display
 
@@ -60,6 +60,11 @@ class _Job:
 @click.option("--games", "chosen", metavar="N|N-M", help="Of each file.  [default: all]")
 @click.option("--threshold", type=PERCENT, default=10.0, help="Least loss of a mistake, in %.")
 @click.option("--top", type=options.COUNT, default=5, help="Mistakes listed for each game.")
+@click.option(
+    "--swap/--no-swap",
+    default=None,
+    help="Whether the swap rule was in force.  [default: in Hex, except for self-play files]",
+)
 @click.option("--out", type=options.FOLDER, default=".", help="For the SGF and the plot.")
 @click.option("--force", is_flag=True, help="Replace an earlier review.")
 @options.record_game
@@ -74,6 +79,7 @@ def analyze(
     chosen: str | None,
     threshold: float,
     top: int,
+    swap: bool | None,
     out: Path,
     force: bool,
     game: str | None,
@@ -88,6 +94,9 @@ def analyze(
     file.
     """
     jobs = list(_jobs(files, game, boardsize, chosen, out))
+    for record, line in (pair for job in jobs for pair in job.games.values()):
+        is_usual = bool(record.sgf) and record.game.colour_swapped(0) is not None
+        line.swap_rule = bool(record.swap) or (is_usual if swap is None else swap)
     lines = [line for job in jobs for _, line in job.games.values()]
     boards = dict.fromkeys(line.game for line in lines)
     evaluators = {board: load_evaluator(model, board) for board in boards}
@@ -195,7 +204,8 @@ def _text(result: dict[str, Any], top: int) -> str:
         )
         lines += [
             f"  {mistake['number']:4}  {mistake['colour']:6}  {mistake['move']:6}"
-            f"  {mistake['before']:4.0%} >{mistake['after']:4.0%}  {' '.join(mistake['better'])}"
+            f"  {mistake['before']:4.0%} >{mistake['after']:4.0%}  "
+            + (" ".join(mistake["better"]) or EVEN_OPENING)
             for mistake in game["mistakes"][:top]
         ]
         lines.append("")

@@ -2,15 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import NamedTuple
 
-from ..engine.games import Game, colour_sign
+from ..engine.games import BLACK, WHITE, Game, colour_sign
 from ..engine.play.live_game import LiveGame
 from ..engine.play.session import Session
 from ..engine.play.verdict import final_verdict
 from ..engine.position import Position
 from ..engine.records.record import GameRecord
+from ..engine.records.tree import SWAPS, Turn
 from ..engine.search.batching import side_by_side
 from ..engine.search.evaluators import Evaluator
 from ..engine.search.searcher import Control
@@ -42,37 +43,61 @@ class Review:
     line: LiveGame
     findings: Sequence[Finding]  # for each of the line's positions
 
+    @cached_property
+    def turns(self) -> list[Turn]:
+        return self.line.turns
+
+    @cached_property
+    def positions(self) -> list[Position]:
+        return self.line.positions
+
     @property
+    def offers_swap(self) -> bool:
+        """The game opens with a move of Black's that White may take over."""
+        opens = [move.colour for position in self.positions[1:2] for move in position.moves]
+        is_open = opens == [BLACK] and not self.positions[0].ply and not self.positions[1].is_over
+        return self.line.swap_rule and is_open
+
+    @cached_property
     def black_win_rates(self) -> list[float]:
-        return [finding.black_win_rate for finding in self.findings]
+        """Under the swap rule the second player takes the better side of any opening."""
+        rates = [finding.black_win_rate for finding in self.findings]
+        if self.offers_swap:
+            ends_as_black = max if self.line.swap == "sides" else min
+            rates[:2] = [0.5, ends_as_black(rates[1], 1 - rates[1])]
+        return rates
 
     def mistakes(self, least_loss: float) -> list[Mistake]:
         """The largest first."""
-        found = []
-        for turn, (colour, action) in enumerate(self.line.turns):
-            if self._is_judged(turn) and action not in self.findings[turn].best_line[:1]:
-                rates = (finding.black_win_rate for finding in self.findings[turn : turn + 2])
-                found.append(Mistake(turn, *(abs(colour - rate) for rate in rates)))
+        found = filter(None, map(self._judged, range(len(self.turns))))
         return sorted((m for m in found if m.loss >= least_loss), key=lambda m: -m.loss)
 
-    def better_line(self, turn: int) -> list[Position]:
-        """The position that this turn was made in, then those of the search's best line."""
-        positions = [self.line.positions[turn]]
-        for action in self.findings[turn].best_line:
-            positions.append(positions[-1].play(action))
-        return positions
+    def better_line(self, turn: int) -> Iterator[tuple[Turn, str]]:
+        """The search's choice in place of this turn, and what follows, with their names. There is
+        none for an opening under the swap rule, where the strongest move is no good one."""
+        position = self.positions[turn]
+        if turn == 1 and self.offers_swap and self.findings[1].black_win_rate > 0.5:
+            moves_stone = position.game.colour_swapped(0) is not None
+            yield Turn(WHITE, "swap-pieces" if moves_stone else "swap-sides"), "swap"
+        elif turn or not self.offers_swap:
+            for action in self.findings[turn].best_line:
+                yield Turn(position.to_play, action), position.format(action)
+                position = position.play(action, as_recorded=True)
 
     def better_words(self, turn: int) -> list[str]:
-        positions, actions = self.better_line(turn), self.findings[turn].best_line
-        return [position.format(a) for position, a in zip(positions, actions, strict=False)]
+        return [word for _, word in self.better_line(turn)]
 
-    def _is_judged(self, turn: int) -> bool:
-        """The search knows no swap rule, under which an opening is weak on purpose."""
-        action, position = self.line.turns[turn].action, self.line.positions[turn]
-        if isinstance(action, str) or position.is_over:
-            return False
-        invites_swap = bool(self.line.swap) or position.game.colour_swapped(action) is not None
-        return bool(position.ply) or not invites_swap
+    def _judged(self, turn: int) -> Mistake | None:
+        (colour, action), (found, *later) = self.turns[turn], self.findings[turn : turn + 2]
+        before, after = (abs(colour - each.black_win_rate) for each in (found, *later))
+        is_best = action in found.best_line[:1]
+        if self.offers_swap and turn == 0:
+            return Mistake(turn, 0.5, min(after, 1 - after))
+        if self.offers_swap and turn == 1:
+            after = 1 - before if action in SWAPS else before if is_best else after
+            return Mistake(turn, max(before, 1 - before), after)
+        is_judged = not (is_best or action in SWAPS or self.positions[turn].is_over)
+        return Mistake(turn, before, after) if is_judged else None
 
 
 class Reviewer:

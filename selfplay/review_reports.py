@@ -2,47 +2,56 @@
 
 import math
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
+from ..engine.errors import InputError
+from ..engine.play.live_game import LiveGame
 from ..engine.play.verdict import Verdict
-from ..engine.records import annotated
+from ..engine.records import sgf
 from .pictures import BLUE, GREY, ORANGE, picture_of
-from .review import Mistake, Review
+from .review import Review
 
 LABELLED_MISTAKES = 3
 LONGEST_NAME = 24
+EVEN_OPENING = "an even opening"
+JUDGEMENTS = ("BM", "DO", "IT", "TE")  # SGF allows a move only one
 
 
 def annotated_sgf(review: Review, least_loss: float, simulations: int) -> str:
-    mistakes = {mistake.turn: mistake for mistake in review.mistakes(least_loss)}
-    notes = [
-        _note(review, rate, mistakes.get(turn))
-        for turn, rate in enumerate(review.black_win_rates[1:])
-    ]
-    summary = (
+    """The game with all that its file held, win rates, and better moves as variations. SBKV is
+    the win rate that Sabaki draws its graph from."""
+    line, rates = LiveGame.of_record(review.record), review.black_win_rates
+    tree, nodes = line.tree, line.turn_nodes
+    tree.root.add_comment(
         f"Reviewed by plyzero with {simulations} simulations a position.\n"
-        f"Black's win rate: {review.black_win_rates[0]:.1%}"
+        f"Black's win rate: {rates[0]:.1%}"
     )
-    return annotated.dumps(review.record, summary, notes)
-
-
-def _note(review: Review, rate: float, mistake: Mistake | None) -> annotated.Note:
-    comment = f"Black's win rate: {rate:.1%}"
-    if mistake is None:
-        return annotated.Note(comment, rate)
-    mover = review.line.game.colour_names[review.line.turns[mistake.turn].colour].capitalize()
-    best = review.better_words(mistake.turn)[0]
-    return annotated.Note(
-        f"{comment}\nA mistake: {mover} falls from {mistake.before:.1%} to {mistake.after:.1%}."
-        f" Better is {best}.",
-        rate,
-        review.better_line(mistake.turn),
-        f"The search's choice. Black's win rate: {review.black_win_rates[mistake.turn]:.1%}",
-    )
+    for node, rate in zip(nodes, rates[1:], strict=True):
+        node.add_comment(f"Black's win rate: {rate:.1%}")
+        node.set_text("SBKV", f"{100 * rate:.1f}")
+    for turn, before, after in review.mistakes(least_loss):
+        node, better = nodes[turn], list(review.better_line(turn))
+        mover = line.game.colour_names[review.turns[turn].colour].capitalize()
+        node.add_comment(
+            f"A mistake: {mover} falls from {before:.1%} to {after:.1%}."
+            f" Better is {better[0][1] if better else EVEN_OPENING}."
+        )
+        if node.properties.keys().isdisjoint(JUDGEMENTS):
+            node.set_text("BM", "1")
+        if branch := not node.has_setup and node.parent:
+            with suppress(InputError):  # the search may repeat a board that the game's rules bar
+                for index, (each, _) in enumerate(better):
+                    branch = tree.play(branch, each)
+                    if not index:
+                        branch.add_comment(
+                            f"The search's choice. Black's win rate: {rates[turn]:.1%}"
+                        )
+    return sgf.text_of(tree)
 
 
 def figures_of(review: Review, least_loss: float) -> dict[str, Any]:
@@ -57,13 +66,13 @@ def figures_of(review: Review, least_loss: float) -> dict[str, Any]:
         "moves": line.words(),
         "black_win_rates": [round(rate, 4) for rate in review.black_win_rates],
         "best_moves": [
-            position.format(finding.best_line[0]) if finding.best_line else None
-            for position, finding in zip(line.positions, review.findings, strict=True)
+            next((word for _, word in review.better_line(turn)), None)
+            for turn in range(len(review.findings))
         ],
         "mistakes": [
             {
                 "number": mistake.turn + 1,
-                "colour": line.game.colour_names[line.turns[mistake.turn].colour],
+                "colour": line.game.colour_names[review.turns[mistake.turn].colour],
                 "move": line.words()[mistake.turn],
                 "before": round(mistake.before, 4),
                 "after": round(mistake.after, 4),

@@ -11,7 +11,8 @@ from ..games import Game
 from .record import GameRecord
 from .stone_lists import Assumed
 
-S, T = TypeVar("S"), TypeVar("T")
+S = TypeVar("S")
+T = TypeVar("T")
 Read = GameRecord | InputError  # a game, or why it could not be read
 # What a game may have beyond its moves, in the words that tell a user it was left out.
 Part = Literal[

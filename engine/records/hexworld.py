@@ -10,7 +10,7 @@ from dataclasses import replace
 from urllib.parse import unquote
 
 from ..errors import InputError
-from ..games import WHITE, Hex, make_game
+from ..games import WHITE, Game, Hex, make_game
 from . import sgf
 from .file_format import Read, TextFormat, attempts, numbered
 from .move_list import CODES, finished, play_words, words_of
@@ -38,13 +38,11 @@ def games(text: str, _: Assumed) -> Iterator[Read]:
 def _read(link: re.Match[str]) -> GameRecord:
     game = make_game(Hex.name, link["size"])
     shown, _, later = unquote(link["moves"] or "")[1:].rstrip(",").partition(",")
-    first, rest = ([WORDS.get(t, t) for t in TOKEN.findall(part)] for part in (shown, later))
+    first, rest = ([WORDS.get(t) or str(t) for t in TOKEN.findall(part)] for part in (shown, later))
     words = first + rest
     if is_turned := game.width != game.height and words[1:2] == ["swap"]:
         # The swap turns an oblong board too, so the game is one that White begins on that board.
-        row, column = divmod(game.parse_move(None, words[0]), game.width)
-        game = Hex(game.height, game.width)
-        words[:2] = [game.format_move(None, column * game.width + row)]
+        game, words[:2] = _turned(game, words[0])
     tree = GameTree.new(game)
     nodes = play_words(tree, words, WHITE if is_turned else None)
     _mark(tree.root, link["flags"])
@@ -54,6 +52,13 @@ def _read(link: re.Match[str]) -> GameRecord:
         place = len(first) - (is_turned and len(first) > 1)
         _mark(nodes[place], f"{SHOWN}-before" if is_turned and len(first) == 1 else SHOWN)
     return finished(tree)
+
+
+def _turned(game: Game, cell: str) -> tuple[Game, list[str]]:
+    """The transposed board, and the cell's name on it."""
+    row, column = divmod(game.parse_move(None, cell), game.width)
+    other = make_game(Hex.name, f"{game.height}x{game.width}")
+    return other, [other.format_move(None, column * other.width + row)]
 
 
 def _mark(node: Node, mark: str) -> None:
@@ -72,20 +77,19 @@ def link_along(tree: GameTree) -> str:
     """Of its main line, which has no set-up stones."""
     game = tree.game
     flags = [mark for mark in tree.root.properties.get("HW", ()) if mark != SHOWN]
-    size = [game.width, game.height]
+    board = game
     line = tree.main_line()
     is_turned = len(line) > 1 and TURNED in line[1].properties.get("HW", ())
     pieces = []
     for node, words in words_of(tree, WHITE if is_turned else None):
         marks = node.properties.get("HW", ()) if node else ()
         if is_turned and node is line[1]:
-            row, column = divmod(game.parse_move(None, words[0]), game.width)
-            size.reverse()
-            words = [Hex(*size).format_move(None, column * game.height + row)]
+            board, words = _turned(game, words[0])
             words += [","] * (f"{SHOWN}-before" in marks) + ["swap"]
         pieces += [CODES.get(word, word) for word in words] + [","] * (SHOWN in marks)
-    board = "x".join(map(str, dict.fromkeys(size))) + re.sub(r"[^a-z0-9]", "", "".join(flags))
-    return f"{ADDRESS}#{board},{''.join(pieces)}".rstrip(",")
+    size = "x".join(map(str, dict.fromkeys((board.width, board.height))))
+    size += re.sub(r"[^a-z0-9]", "", "".join(flags))
+    return f"{ADDRESS}#{size},{''.join(pieces)}".rstrip(",")
 
 
 def dumps(records: Sequence[GameRecord]) -> str:

@@ -20,7 +20,9 @@ from .tree import LOSING, GameTree, Turn, Word
 
 # A word with a colour is for the side that is not to move. The codes are HexWorld's.
 CODES = {"pass": ":p", "swap": ":s", "swap-sides": ":S"}
-CODES |= {f"{word}-{c}": f":{word[0]}{c[0]}" for word in LOSING for c in ("black", "white")}
+CODES |= {
+    f"{word}-{c}": f":{word[0]}{c[0]}" for word in ("resign", "forfeit") for c in ("black", "white")
+}
 WORDS: dict[str, Word] = {"swap": "swap-pieces", "resigns": "resign"}
 WORDS |= {word: word for word in ("pass", "swap-pieces", "swap-sides", "resign", "forfeit")}
 _HEADING = r"(?:([a-z][a-z0-9_-]*)[ \t]+)?(\d+x\d+)\b:?"

@@ -23,7 +23,7 @@ TERMINATIONS: dict[Ending, str] = {
     "time": "time forfeit",
 }
 GARDNER = "gardner"
-VARIANTS = dict.fromkeys(("", "standard", "chess", "from position"), Chess.name)
+VARIANTS: dict[str, str] = dict.fromkeys(("", "standard", "chess", "from position"), Chess.name)
 VARIANTS[GARDNER] = GardnerChess.name
 # As SGF's properties. Other tags are kept in TAG, and a move's numbered glyphs in NAG.
 TAGS = {"Event": "EV", "Site": "PC", "Date": "DT", "Round": "RO", "White": "PB", "Black": "PW"}

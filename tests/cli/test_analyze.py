@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -7,8 +8,12 @@ from matplotlib.image import imread
 from sgfmill import sgf_grammar
 
 from plyzero.cli.analyze import analyze
+from plyzero.engine.play.live_game import LiveGame
+from plyzero.engine.records import sgf
 from plyzero.engine.records.formats import read_records
 from plyzero.engine.search.report import Candidate, Report
+from plyzero.selfplay.review import Finding, Review
+from plyzero.selfplay.review_reports import annotated_sgf, figures_of
 
 # Black could finish at a4 with move 7, and lets White block there and win along the bottom.
 BLUNDER = "(;GM[11]SZ[4]PB[\x1b[2J$\\]_$]PW[W];B[a1];W[b4];B[a2];W[c4];B[a3];W[d4];B[d1];W[a4])"
@@ -34,7 +39,6 @@ def test_the_figures_name_the_blunder_and_the_better_move(run):
     losses = [mistake["loss"] for mistake in blunder["mistakes"]]
     assert losses == sorted(losses, reverse=True) and min(losses) >= 0.1
     assert swapped["moves"] == ["b1", "swap", "b3", "c2"]
-    assert all(mistake["number"] > 2 for mistake in swapped["mistakes"])
     assert (set_up["best_moves"], set_up["mistakes"]) == (["a4", None], [])
 
 
@@ -59,6 +63,45 @@ def test_better_lines_go_on_beyond_their_first_move(run):
     figures = json.loads(run("games.sgf", "--games", "1", "--threshold", "0.1", "--json").stdout)
     (game,) = figures["files"][0]["games"]
     assert max(len(mistake["better"]) for mistake in game["mistakes"]) > 1
+
+
+@pytest.mark.parametrize(
+    ("moves", "rates", "flagged", "shown"),
+    [
+        ("d1 swap", (0.9, 0.9, 0.1), {1: (0.5, 0.1, [])}, [0.5, 0.1, 0.1]),
+        ("a1 swap", (0.9, 0.2, 0.8), {1: (0.5, 0.2, []), 2: (0.8, 0.2, ["c1"])}, [0.5, 0.2, 0.8]),
+        ("d1 c1", (0.9, 0.9, 0.9), {1: (0.5, 0.1, []), 2: (0.9, 0.1, ["swap"])}, [0.5, 0.1, 0.9]),
+        ("a2 swap-sides", (0.9, 0.52, 0.52), {}, [0.5, 0.52, 0.52]),
+    ],
+)
+def test_a_lopsided_opening_and_a_wrong_swap_decision_are_mistakes(moves, rates, flagged, shown):
+    (record,) = read_records(Path(f"4x4 {moves}"))
+    (line := LiveGame.of_record(record)).swap_rule = True
+    review = Review(record, line, [Finding(rate, (2,)) for rate in rates])
+    figures = figures_of(review, 0.1)
+    found = {m["number"]: (m["before"], m["after"], m["better"]) for m in figures["mistakes"]}
+    assert (found, figures["black_win_rates"]) == (flagged, shown)
+    opening = next(sgf.trees(annotated_sgf(review, 0.1, 2))).root.children[0]
+    assert len(opening.children) == 1 + (2 in flagged)
+
+
+def test_a_review_adds_to_the_files_notes_and_skips_only_a_bad_game(run, tmp_path):
+    notes = BLUNDER.replace(";W[d4];", "C[mine]XY[z];W[pass];W[d4](;").replace(
+        "a4])", "a4])(;B[a4]C[hm]))"
+    )
+    (tmp_path / "games.sgf").write_text("(;GM[11]SZ[4];B[a1];W[a1])" + notes)
+    result = run("games.sgf", "--json", "--no-swap")
+    assert "skipped games.sgf, game 1: move 2" in result.stderr
+    assert [game["number"] for game in json.loads(result.stdout)["files"][0]["games"]] == [2]
+    line = next(sgf.trees((tmp_path / "games.review.sgf").read_text())).main_line()
+    assert line[5].text("C").startswith("mine\n\nBlack's win rate") and line[5].text("XY") == "z"
+    played, tried = line[7].children
+    assert "A mistake" in played.text("C") and tried.text("C").startswith("hm\n\nThe search's")
+
+
+def test_a_link_is_reviewed(run, tmp_path):
+    assert "hex 4x4, 3 moves" in run("https://hexworld.org/board/#4c1,b1:sb3").stdout
+    assert read_records(tmp_path / "game.review.sgf")[0].swap == "pieces"
 
 
 def test_a_lucky_move_with_few_visits_does_not_set_the_win_rate():
