@@ -20,11 +20,19 @@ def main() -> None:
     model = load_model(None, game)
     evaluators = [
         NetworkEvaluator(jax.device_put(model.params), model.architecture, execution)
-        for execution in (PLAIN, replace(PLAIN, form="matmul"), *candidates())
+        for execution in (
+            PLAIN,
+            replace(PLAIN, form="matmul"),
+            *candidates(),
+            Execution("native", chunk=8),
+        )
     ]
     workloads = {
         str(evaluator.execution): speed.network_workload(game, evaluator, BATCH_SIZE)
-        for evaluator in (*evaluators, NativeEvaluator.of(model.params, model.architecture))
+        for evaluator in (
+            *evaluators,
+            *(NativeEvaluator.of(model.params, model.architecture, k) for k in (False, True)),
+        )
     }
     rates = speed.rates(workloads, seconds=1.5, turns=10)
     for name, rate in rates.items():

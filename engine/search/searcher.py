@@ -14,7 +14,7 @@ from ..games import Game
 from ..position import Position
 from ..runtime import available_cores
 from ..settings import Settings
-from ..support.devices import is_on_host
+from ..support.devices import host, is_on_host, on_device
 from ..support.memory import check_fits, sized_by
 from . import slices
 from .allocation import bytes_per_node
@@ -172,7 +172,8 @@ class Searcher:
         shape = _tree_shape(game, judge, settings)
         tree, self._tree = self._tree if shape == self._shape else None, None
         if tree is None:
-            check_fits(settings.max_memory, "max_memory")
+            with on_device(host()):
+                check_fits(settings.max_memory, "max_memory")
             tree, self._shape = slices.plant(*shape), shape
         added = [move.action for move in position.moves[self._known_moves :][:LONGEST_KEPT_PATH]]
         path = np.array(added + [NO_ACTION] * (LONGEST_KEPT_PATH - len(added)), np.int32)

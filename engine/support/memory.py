@@ -1,28 +1,35 @@
-"""Running out of memory, foreseen or not, as an error that names the setting to lower."""
+"""Giving memory back, and running out of it as an error that names the setting to lower."""
 
+import ctypes
+import mmap
+import platform
+import re
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
+from pathlib import Path
 
 import jax
 import psutil
 
 from ..errors import InputError
+from .devices import current_device
+
+COMPILERS_CODE = re.compile(r"^(\w+)-(\w+) r-xp .*/(?:jaxlib|llvmlite)/", re.MULTILINE)
 
 
-@cache
 def device_bytes() -> int:
     """Of one device. A CPU has the machine's."""
-    stated = (jax.local_devices()[0].memory_stats() or {}).get("bytes_limit")
+    stated = (current_device().memory_stats() or {}).get("bytes_limit")
     return stated or psutil.virtual_memory().total
 
 
 def check_fits(size: float, settings: str) -> None:
     """Before allocating: the system would sooner kill the process than refuse it."""
-    if size > device_bytes():
+    if size > (room := device_bytes()):
         raise InputError(
             f"that needs {size / 1e9:,.1f} GB of memory, and the device has"
-            f" {device_bytes() / 1e9:,.1f} GB; lower {settings}"
+            f" {room / 1e9:,.1f} GB; lower {settings}"
         )
 
 
@@ -36,3 +43,13 @@ def sized_by(settings: str) -> Iterator[None]:
         if isinstance(error, InputError) or not (is_reported or isinstance(error, MemoryError)):
             raise
         raise InputError(f"the device ran out of memory; lower {settings}") from error
+
+
+def release_compilers() -> None:
+    """A compiler leaves 100 MB of heap and code resident, which breaks tournaments' limits."""
+    if sys.platform == "linux" and platform.libc_ver()[0] == "glibc":
+        library = ctypes.CDLL(None)
+        library.malloc_trim(0)
+        for first, last in COMPILERS_CODE.findall(Path("/proc/self/maps").read_text()):
+            start, length = int(first, 16), int(last, 16) - int(first, 16)
+            library.madvise(ctypes.c_void_p(start), ctypes.c_size_t(length), mmap.MADV_DONTNEED)

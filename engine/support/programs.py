@@ -21,6 +21,7 @@ from jax.stages import Compiled, Lowered
 
 from . import cache
 from .devices import current_device, on_cpu
+from .memory import release_compilers
 from .native import machine_code
 
 Structure = Any  # of a pytree
@@ -92,7 +93,9 @@ def obtain(
     text = lowered.as_text()
     key = cache.digest(place, text, str(jax.tree.leaves(lowered.out_info)))
     if not (program := _load(key, inputs, lambda *_: lowered.out_tree)):
+        release_compilers()
         _store(key, program := lowered.compile(), machine_code.NAME.findall(text))
+        release_compilers()
     if is_ours:
         cache.write(shortcut, f"{key}\n".encode() + pickle.dumps(lowered.out_tree))
     return program

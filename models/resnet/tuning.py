@@ -2,25 +2,20 @@
 
 import contextlib
 import dataclasses
-import hashlib
-import json
+import functools
 import math
-import os
 import platform
 import time
 from collections.abc import Callable
-from functools import cache
 from pathlib import Path
 from typing import Any
 
 import jax
-import llvmlite
 import numpy as np
 
-from ...engine.errors import InputError
-from ...engine.support.compiling import compiled
-from ...engine.support.devices import on_cpu
-from ...engine.support.files import cache_folder, write_atomically
+from ...engine.support import cache
+from ...engine.support.compiling import compiled, uses_native_code
+from ...engine.support.devices import current_device, on_cpu
 from .architecture import KERNEL_CELLS, Architecture, Execution
 
 BOARD_SIDE = 11
@@ -42,30 +37,32 @@ def calls_per_second(call: Callable[[], Any], seconds: float) -> float:
 
 def processor_name() -> str:
     if not on_cpu():
-        return jax.local_devices()[0].device_kind
+        return current_device().device_kind
     return _cpu_fact("model name") or platform.processor() or platform.machine()
 
 
 def candidates() -> list[Execution]:
-    """The first is the plainest."""
-    through_xla = [
+    """XLA's forms. The first is the plainest."""
+    return [
         Execution(form, precision, CPU_CHUNK if on_cpu() else 0)
         for precision in ("float32", "bfloat16")
         for form in ("matmul", "convolution")
     ]
-    has_native = on_cpu() and os.environ.get("PLYZERO_NATIVE") != "0"
-    return through_xla + [Execution("native", "float32", CPU_CHUNK)] * has_native
 
 
-@cache
 def fastest_execution(grid: str, channels: int) -> Execution:
+    """Native code is several times as fast as XLA on a CPU, and timing that would take seconds."""
+    if uses_native_code():
+        return Execution("native", "float32", CPU_CHUNK)
+    return fastest_through_xla(grid, channels, processor_name())
+
+
+@functools.cache
+def fastest_through_xla(grid: str, channels: int, processor: str) -> Execution:
     """Measured on one residual block, once for each processor, width and JAX version."""
-    machine = (processor_name(), _cpu_fact("flags"), jax.__version__, grid, channels)
-    machine += (llvmlite.__version__, *candidates())
-    path = cache_folder() / f"execution-{hashlib.sha256(repr(machine).encode()).hexdigest()[:16]}"
-    with contextlib.suppress(OSError, ValueError, TypeError):
-        if (remembered := Execution(**json.loads(path.read_text()))) in candidates():
-            return remembered
+    key = cache.digest(processor, _cpu_fact("flags"), jax.__version__, grid, channels, candidates())
+    if remembered := cache.read(key):
+        return candidates()[int(remembered)]
     calls = _working_calls(grid, channels)
     rates = dict.fromkeys(calls, 0.0)
     # In turns, keeping each one's best, so that a busy moment does not decide.
@@ -74,9 +71,7 @@ def fastest_execution(grid: str, channels: int) -> Execution:
             handicap = 1 if execution.precision == "float32" else ROUNDING_HANDICAP
             rates[execution] = max(rates[execution], calls_per_second(call, 0.015) / handicap)
     fastest = max(rates, key=lambda execution: rates[execution])
-    with contextlib.suppress(InputError, OSError):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(path, json.dumps(dataclasses.asdict(fastest)))
+    cache.write(key, str(candidates().index(fastest)).encode())
     return fastest
 
 
@@ -89,7 +84,7 @@ def training_execution(grid: str, architecture: Architecture) -> Execution:
 
 
 def _working_calls(grid: str, channels: int) -> dict[Execution, Callable[[], Any]]:
-    """Without any form that this processor, or this release of JAX or LLVM, gets wrong."""
+    """Without any form that this processor, or this release of JAX, gets wrong."""
     plainest, *others = candidates()
     calls = {plainest: _block_call(grid, channels, plainest)}
     expected = calls[plainest]()
@@ -106,7 +101,6 @@ def _block_call(grid: str, channels: int, execution: Execution) -> Callable[[], 
 
     block = Block(grid, execution, pools=False)
     normal = np.random.default_rng(0).standard_normal
-    # The shifts leave a quarter of each layer's inputs above zero, as in a trained network.
     planes = (
         normal((execution.chunk or ACCELERATOR_BATCH, BOARD_SIDE, BOARD_SIDE, channels), np.float32)
         - 0.7

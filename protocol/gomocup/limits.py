@@ -18,7 +18,7 @@ MATCH_MARGIN_SECONDS = 0.3
 # Low enough for managers' usual memory limits, since another size would compile again.
 TREE_BYTES = 80_000_000
 FEWEST_TREE_BYTES = 1_000_000
-TREE_SHARE_OF_MEMORY = 0.25
+BYTES_BESIDE_TREE = 265_000_000  # Python, JAX and the network
 
 
 class MoveBudget(NamedTuple):
@@ -72,7 +72,7 @@ class ManagerLimits:
 
     @property
     def tree_bytes(self) -> int:
-        allowed = TREE_SHARE_OF_MEMORY * (self._values.get("max_memory") or math.inf)
+        allowed = (self._values.get("max_memory") or math.inf) - BYTES_BESIDE_TREE
         return int(max(min(allowed, TREE_BYTES), FEWEST_TREE_BYTES))
 
     def allowance(self, empty_cells: int) -> tuple[float, float] | None:

@@ -42,7 +42,10 @@ def test_every_execution_computes_the_same_function():
     first, *others = tuning.candidates()
     evaluator = NetworkEvaluator(model.params, model.architecture, first)
     expected = evaluation(evaluator)
-    assert_close(evaluation(NativeEvaluator.of(model.params, model.architecture)), expected, 1e-3)
+    assert_close(
+        evaluation(NativeEvaluator.of(model.params, model.architecture, False)), expected, 1e-3
+    )
+    assert_close(evaluation(NativeEvaluator.of(model.params, model.architecture)), expected, 0.1)
     for execution in others:
         tolerance = {"float32": 1e-3, "bfloat16": 0.4}[execution.precision]
         assert_close(evaluation(replace(evaluator, execution=execution)), expected, tolerance)
@@ -50,13 +53,13 @@ def test_every_execution_computes_the_same_function():
 
 def test_the_fastest_execution_is_measured_once_and_survives_a_damaged_cache(tmp_path, monkeypatch):
     monkeypatch.setenv("PLYZERO_CACHE", str(tmp_path))
-    measure = tuning.fastest_execution.__wrapped__
-    measure("hexagonal", 8)
-    (remembered,) = tmp_path.iterdir()
-    remembered.write_text("{")
-    chosen = measure("hexagonal", 8)
+    measure = lambda: tuning.fastest_through_xla.__wrapped__("hexagonal", 8, "any")  # noqa: E731
+    measure()
+    for entry in tmp_path.glob("compiled/*"):
+        entry.write_text("{")
+    chosen = measure()
     monkeypatch.setattr(tuning, "calls_per_second", None)
-    assert measure("hexagonal", 8) == chosen
+    assert measure() == chosen
 
 
 def test_operations_count_each_use_of_a_weight():
@@ -117,8 +120,7 @@ def test_bad_weight_files_are_refused_with_the_cause(tmp_path, content, cause):
         load_evaluator(str(tmp_path / "w.safetensors"), SMALL_BOARD)
 
 
-def test_loading_a_network_again_imports_nothing_that_only_training_needs():
-    load_evaluator(None, SMALL_BOARD)
+def test_loading_a_network_imports_nothing_that_only_training_needs():
     program = """
 import sys
 from plyzero.engine.analysis import territory
@@ -130,10 +132,9 @@ print(*{"flax", "optax", "scipy", "numba"} & set(sys.modules))
     assert subprocess.check_output([sys.executable, "-P", "-c", program]).split() == []
 
 
-def test_a_form_that_fails_on_this_machine_is_not_chosen(tmp_path, monkeypatch):
-    def refuse(*_):
+def test_a_form_that_fails_on_this_machine_is_not_chosen(monkeypatch):
+    def refuse(*_, **__):
         raise RuntimeError("no such processor")
 
-    monkeypatch.setenv("PLYZERO_CACHE", str(tmp_path))
-    monkeypatch.setattr("plyzero.models.resnet.network.convolve", refuse)
-    assert tuning.fastest_execution.__wrapped__("hexagonal", 8).form != "native"
+    monkeypatch.setattr("jax.lax.conv_general_dilated", refuse)
+    assert {execution.form for execution in tuning._working_calls("hexagonal", 8)} == {"matmul"}
