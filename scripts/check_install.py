@@ -1,7 +1,8 @@
 """Installs plyzero into a new environment, and plays with it from another folder.
 
 Usage: check_install.py [SOURCE]. SOURCE is anything that pip takes, such as a git URL. Without one
-a wheel is built, by way of a source archive.
+a wheel is built, by way of a source archive. $PYTHON names the environment's interpreter, and so
+chooses the release of JAX.
 """
 
 import contextlib
@@ -11,7 +12,6 @@ import re
 import subprocess
 import sys
 import tempfile
-import venv
 from pathlib import Path
 from urllib.request import ProxyHandler, build_opener
 
@@ -55,6 +55,16 @@ def check_networks(programs: Path) -> None:
     require('name="plyzero"' in about, f"the brain answered {about!r}")
 
 
+def check_tuned_path(programs: Path) -> None:
+    tests = [ROOT / "tests" / "engine" / name for name in ("support", "search/test_tree.py")]
+    chosen = ("-k", "test_compiling or copies_no_array", "-p", "no:cacheprovider")
+    output_of(programs / "python", "-P", "-m", "pytest", *tests, *chosen)
+    doctor = (programs / "plyzero", "doctor", "--json", "--game", "go", "--boardsize", "7")
+    figures = json.loads(output_of(*doctor))
+    require(figures["path"].startswith("tuned"), f"the search's path is {figures['path']}")
+    print(f"plyzero {figures['plyzero']}: {figures['path']}")
+
+
 def check_page(programs: Path) -> None:
     command = [programs / "plyzero", "web", "--no-open", "--port", "0"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
@@ -77,11 +87,12 @@ def main() -> None:
         if not (sources := sys.argv[1:]):
             output_of(sys.executable, "-m", "build", "--outdir", scratch, ROOT)
             sources = list(scratch.glob("*.whl"))
-        venv.create(scratch / "environment", with_pip=True)
+        output_of(os.environ.get("PYTHON", sys.executable), "-m", "venv", scratch / "environment")
         programs = scratch / "environment" / ("Scripts" if os.name == "nt" else "bin")
-        output_of(programs / "python", "-m", "pip", "install", "--no-compile", *sources)
+        output_of(programs / "python", "-m", "pip", "install", *sources, "pytest", "hypothesis")
         os.environ["PLYZERO_CACHE"] = str(scratch / "cache")
         check_networks(programs)
+        check_tuned_path(programs)
         check_page(programs)
     print(f"{Path(sources[0]).name} installs, plays and serves its page")
 

@@ -5,11 +5,11 @@ from pathlib import Path
 import hypothesis
 import pytest
 
-from plyzero.engine.runtime import configure_jax
+from plyzero.engine.runtime import configure_jax, prefer_device
 
 # Kept between runs, and shared with the processes that tests start, to save compile time.
 os.environ.setdefault("PLYZERO_CACHE", str(Path(__file__).parents[1] / ".pytest_cache" / "plyzero"))
-os.environ.setdefault("JAX_PLATFORMS", "cpu")
+prefer_device(os.environ.get("PLYZERO_DEVICE", "cpu"))
 configure_jax()
 
 # A shell's background job ignores Ctrl-C, and so would the programs that tests interrupt.
