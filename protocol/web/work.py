@@ -1,5 +1,6 @@
 """What a tab may want of the engine, and the thread that does it."""
 
+import ctypes
 import gc
 import logging
 import secrets
@@ -7,6 +8,7 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -149,6 +151,8 @@ class Worker:
         """The collector does not know how large a search tree is, and would leave it for long."""
         self._session = None
         gc.collect()
+        with suppress(AttributeError, OSError):  # glibc keeps what each thread has freed
+            ctypes.CDLL("libc.so.6").malloc_trim(0)
 
     def _do(self, work: Work, stop: threading.Event) -> None:
         try:
