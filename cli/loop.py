@@ -19,7 +19,7 @@ from ..selfplay.loop.cluster import cluster_pool
 from ..selfplay.loop.config import CARRYING_ON, LoopConfig
 from ..selfplay.loop.folder import RunFolder
 from ..selfplay.loop.plots import draw_progress
-from ..selfplay.loop.pools import InlinePool, Pool, RemotePool
+from ..selfplay.loop.pools import InlinePool, RemotePool, WorkerPool
 from ..selfplay.loop.run import Run
 from ..selfplay.loop.workers import ProcessWorker, ThreadWorker
 from . import options
@@ -109,7 +109,7 @@ def _settings(
     return settings.updated({name: value for name, value in flags.items() if value is not None})
 
 
-def _pool(workers: int | None, ray: str | None) -> Pool:
+def _pool(workers: int | None, ray: str | None) -> WorkerPool:
     if ray:
         return cluster_pool(ray, workers)
     if not on_cpu():
@@ -121,7 +121,7 @@ def _pool(workers: int | None, ray: str | None) -> Pool:
     return InlinePool() if size == 1 else RemotePool([ProcessWorker] * size)
 
 
-def _follow(run: Run, pool: Pool, deadline: float, rounds: float, display: Display) -> None:
+def _follow(run: Run, pool: WorkerPool, deadline: float, rounds: float, display: Display) -> None:
     def plot() -> None:
         title = f"Learning {run.config.game} from self-play: {run.progress.games:,} games"
         draw_progress(run.folder.read_metrics(), run.folder.plot, title)

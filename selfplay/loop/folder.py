@@ -37,7 +37,7 @@ GIT_IGNORE = """\
 
 
 @dataclass
-class Progress:
+class RunProgress:
     """All that a run remembers beside its arrays."""
 
     random_state: dict[str, Any]
@@ -113,7 +113,7 @@ class RunFolder:
         paths = (self.replay / f"{stem}{tail}{packed.SUFFIX}" for tail in tails)
         return next(path for path in paths if not path.exists())
 
-    def uncommitted_replay(self, progress: Progress) -> list[Path]:
+    def uncommitted_replay(self, progress: RunProgress) -> list[Path]:
         """The games that were finished in a round that was not."""
         return [
             path
@@ -121,7 +121,7 @@ class RunFolder:
             if round_number > progress.round and path.name not in progress.replay
         ]
 
-    def commit(self, progress: Progress, trainer: Trainer) -> None:
+    def commit(self, progress: RunProgress, trainer: Trainer) -> None:
         state = jax.device_get(trainer.state)
         groups = {"params": state.params, "average": state.average}
         arrays = named_arrays(groups) | _optimiser_arrays(state.optimiser)
@@ -133,12 +133,12 @@ class RunFolder:
         }
         FORMAT.write(self.state, header, arrays)
 
-    def resume(self, game: Game, config: TrainingConfig) -> tuple[Progress, Trainer]:
+    def resume(self, game: Game, config: TrainingConfig) -> tuple[RunProgress, Trainer]:
         header, arrays = FORMAT.read(self.state)
         if header.get("game") != game.name:
             raise InputError(f"{self.path} is a run of {header.get('game')}, not of {game.name}")
         try:
-            progress = Progress(**header["progress"])
+            progress = RunProgress(**header["progress"])
             architecture = Architecture().updated(header["architecture"])
             params, average = (
                 params_from_arrays(game, architecture, _under(prefix, arrays))
@@ -155,7 +155,7 @@ class RunFolder:
             raise FORMAT.damaged(self.state, error) from error
         return progress, trainer
 
-    def publish_best(self, progress: Progress) -> None:
+    def publish_best(self, progress: RunProgress) -> None:
         if (checkpoint := self.checkpoint(progress.best_round)).exists():
             write_atomically(self.best, checkpoint.read_bytes())
 
@@ -171,12 +171,12 @@ class RunFolder:
                     rows.append(row)
         return rows
 
-    def drop_old_replay(self, progress: Progress) -> None:
+    def drop_old_replay(self, progress: RunProgress) -> None:
         for path, round_number in self._replay_files().items():
             if round_number <= progress.round and path.name not in progress.replay:
                 path.unlink()
 
-    def repair(self, progress: Progress) -> None:
+    def repair(self, progress: RunProgress) -> None:
         """Undo a round that was not committed, but for its games, and finish one that was."""
         for path in self.path.rglob(f".*{PARTIAL_SUFFIX}"):
             path.unlink()

@@ -16,7 +16,7 @@ TASKS_PER_ROUND = 4  # for each worker; small tasks keep uneven workers busy
 LOSSES_IN_A_ROW = 3  # for each worker, before giving up
 
 
-class Pool(Protocol):
+class WorkerPool(Protocol):
     size: int
 
     def collect(self, next_task: Callable[[], Task], deadline: float) -> list[Harvest]:

@@ -20,10 +20,10 @@ from ..match.ratings import HeadToHead
 from ..recorder import FinishedGame
 from ..replay import ReplayWindow
 from .config import LoopConfig
-from .folder import Progress, RunFolder
+from .folder import RunFolder, RunProgress
 from .gate import gating_match, proves_stronger, results_of
 from .metrics import game_metrics, memory_megabytes
-from .pools import TASKS_PER_ROUND, Pool
+from .pools import TASKS_PER_ROUND, WorkerPool
 from .schedule import Schedule
 from .workers import Harvest, Task
 
@@ -76,7 +76,7 @@ class Run:
         return max(min(self.config.replay.fill, self._window_limit()) - self.window.size, 0)
 
     def rounds(
-        self, pool: Pool, deadline: float, count: float = math.inf
+        self, pool: WorkerPool, deadline: float, count: float = math.inf
     ) -> Generator[dict[str, Any]]:
         """Yields each round's metrics once it is safely on disk. The last round ends in a gate.
 
@@ -105,7 +105,7 @@ class Run:
         self.trainer = Trainer(model, config.training)
         if start:
             self.trainer.warm_up_gently()
-        self.progress = Progress(
+        self.progress = RunProgress(
             random_state=dict(np.random.default_rng(config.seed).bit_generator.state),
             inherited=model.provenance,
             from_weights=start is not None,
