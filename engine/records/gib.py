@@ -23,7 +23,7 @@ from .go_servers import date_in, number_in, record_of
 from .record import GameRecord
 
 START = re.compile(r"^[ \t]*\\(?:HS|\[GAME)", re.MULTILINE)
-FIELD = re.compile(r"\\\[(\w+)=(.*?)\\\]", re.DOTALL)
+FIELD = re.compile(r"\\\[(\w+)=((?:[^\\]|\\[^\[\]])*+)\\\]")
 RESULTS = {"0": "B+", "1": "W+", "3": "B+R", "4": "W+R", "7": "B+T", "8": "W+T"}
 TAG_LETTERS = {"W": "GRLT", "Z": "ZIPSU", "G": "GONGJE", "D": "DUM"}  # of older files' GAMETAG
 

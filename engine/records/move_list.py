@@ -10,6 +10,7 @@ from dataclasses import replace
 
 from ..errors import InputError
 from ..games import BLACK, WHITE, Hex, make_game
+from ..support.limits import check_game_length
 from . import sgf
 from .file_format import Read, TextFormat, attempts, numbered
 from .game_info import Result
@@ -70,6 +71,7 @@ def _read(text: str, assumed: Assumed) -> GameRecord:
 
 def play_words(tree: GameTree, words: Sequence[str], first: int | None = None) -> list[Node]:
     """By turns from the root. It gives the root, and then each word's node."""
+    check_game_length(len(words))
     nodes, colour = [tree.root], BLACK if first is None else first
     for number, word in enumerate(words, 1):
         try:

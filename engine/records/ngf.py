@@ -46,7 +46,7 @@ def loads(text: str) -> GameRecord:
 
 
 def _result(text: str) -> str:
-    text = text.lower()[:200]
+    text = " ".join(text.lower()[:200].split())
     winner, manner = (
         next((key for key, words in table.items() if re.search(words, text)), "")
         for table in (WINNERS, MANNERS)

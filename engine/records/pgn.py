@@ -8,6 +8,7 @@ from dataclasses import replace
 from ..errors import InputError
 from ..games import make_game
 from ..games.chess import AnyChess, Chess, GardnerChess
+from ..support.limits import check_game_length
 from . import san, sgf
 from .file_format import Read, TextFormat, attempts, numbered
 from .game_info import Result
@@ -74,6 +75,7 @@ def _record(tags: dict[str, str], words: list[str]) -> GameRecord:
             tree.root.set_text(TAGS[tag], "" if text == UNKNOWN.get(tag, "?") else text)
         elif tag not in ("Result", "FEN", "SetUp") and text.lower() != GARDNER:
             tree.root.properties.setdefault("TAG", []).append(escaped(f"{tag}:{text}"))
+    check_game_length(sum(word[0].isalnum() for word in words))
     _play(game, tree, words)
     end = tree.position(tree.main_line()[-1])
     value = next((value for value, text in RESULTS.items() if text == tags.get("Result")), None)

@@ -25,6 +25,8 @@ UTF16_MARKS = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be
 def save_sgf_game(path: Path, text: str) -> None:
     """As a GUI's Save: it may replace one game, but no collection and no other kind of file."""
     check_output(path, "game record", "text")
+    if isinstance(formats.format_for(path), BinaryFormat):
+        raise InputError(f"cannot write {path}: SGF could not be read back; choose another name")
     with locked(path):
         if path.exists() and (held := read_record_text(path).strip()):
             if formats.format_of_text(held) is not sgf.FORMAT:

@@ -18,7 +18,10 @@ _TOKEN = re.compile(
     re.DOTALL,
 )
 _ROOT_NAME = r"(?i:GM|FF|SZ)\s*+\["
-START = re.compile(r"\(\s*+(?:;|(?=[A-Z]{2}\[[^\]\n]{0,99}\]\s*+[A-Z;]))")
+# A root may lack its semicolon, if it begins a line or has several properties.
+START = re.compile(
+    r"\((?:\s*+;|(?<![^\n)]\()(?=\s*+[A-Za-z]++\[)|(?=\s*+[A-Z]{2}\[[^\]\n]{0,99}\]\s*+[A-Z;]))"
+)
 NEW_GAME = re.compile(rf"\(\s*+;?(?:\s*+[A-Za-z]*+\[[^\]]{{0,999}}\]){{0,30}}?\s*+{_ROOT_NAME}")
 LINE_WIDTH = 79
 
@@ -43,8 +46,8 @@ def roots(text: str) -> Iterator[tuple[Node, str] | InputError]:
             root, end = _parsed(text, start.start(), following.start() if following else len(text))
         except _BrokenError as error:
             yield error
-            damaged_until = max(damaged_until, error.place)
             start = NEW_GAME.search(text, start.start() + 1)
+            damaged_until = max(damaged_until, error.place, start.end() if start else 0)
         else:
             yield root, text[start.start() : end]
             start = START.search(text, end)
@@ -86,7 +89,8 @@ def _parsed(text: str, place: int, end: int) -> tuple[Node, int]:
         if values is None:
             raise _BrokenError("unexpected value, which belongs to no property", place)
         values.append(re.sub(r"[\\\]]", r"\\\g<0>", unescaped) if value is None else value)
-    if ")" not in (rest := text[place:end][:9999]) and len(rest) < 9999:
+    rest = text[place : min(end, place + LINE_WIDTH)]
+    if len(rest) < LINE_WIDTH and ")" not in rest:
         raise _BrokenError("unexpected end of SGF data", place)
     raise _BrokenError(f"unexpected text {rest.strip()[:30]!r}", place)
 

@@ -15,6 +15,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import lru_cache
+from itertools import takewhile
 from typing import Literal, NamedTuple
 
 from ..errors import IllegalMoveError, InputError
@@ -287,8 +288,9 @@ def _bare_moves(game: Game) -> dict[tuple[str, str], Move]:
 
 
 def _next_mover(node: Node) -> int | None:
-    """Of the first turn from this node onward. One may resign out of turn."""
-    turns = (each for each in node.onward() if each.has_turn)
+    """Of the first turn from this node to the next set-up. One may resign out of turn."""
+    nodes = takewhile(lambda each: each is node or not each.has_setup, node.onward())
+    turns = (each for each in nodes if each.has_turn)
     moves = (each for each in turns if (each.text("B") or each.text("W")).lower() not in LOSING)
     return next((int("B" not in each.properties) for each in moves), None)
 

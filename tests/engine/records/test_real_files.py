@@ -30,7 +30,7 @@ STO 0 4 2 0 1
 NGF = "\n".join(
     [
         *("Rated game", "9", "one    7D*", "two   9DP", "a server", "0", "0", "6"),
-        *("20170316 [09:51]", "5", "White wins by  resign!", "3"),
+        *("20170316 [09:51]", "5", "White\xa0wins by  resign!", "3"),
         *("PMABBBCCB", "PMACWAAAA", "PMADBJJJJ"),
     ]
 )
@@ -221,3 +221,8 @@ def test_a_declared_character_set_is_kept_unless_it_would_hide_a_backslash(
     records = saved(tmp_path, "a.sgf", game.format("Shift_JIS").encode("shift_jis"))
     write_records(tmp_path / "b.sgf", records)
     assert (tmp_path / "b.sgf").read_bytes() == game.format(encoding).encode(encoding)
+
+
+def test_a_root_without_its_semicolon_is_not_lost_before_variations():
+    (record,) = sgf.loads(f"(C[{'long ' * 50}]GM[11]SZ[5]\n(;B[a1])(;B[b1]))")
+    assert (record.game, record.moves) == (Hex(5, 5), ((0, 0),))
