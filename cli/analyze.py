@@ -13,7 +13,7 @@ import click
 from ..engine.errors import InputError, describe, printable
 from ..engine.games import Game
 from ..engine.play.live_game import LiveGame
-from ..engine.records.formats import files_in, games_in, is_typed_game
+from ..engine.records.formats import files_in, games_in, is_typed_game, name_of
 from ..engine.records.record import GameRecord
 from ..engine.records.stone_lists import Assumed
 from ..engine.support.declarations import Declaration
@@ -183,7 +183,7 @@ def _written(
     for path, numbers in job.pictures.items():
         write_atomically(path, win_rate_picture({n: reviews[n] for n in numbers}, least_loss))
     return {
-        "file": str(job.file),
+        "file": name_of(job.file),
         "sgf": str(job.sgf),
         "plots": list(map(str, job.pictures)),
         "games": [{"number": n, **figures_of(review, least_loss)} for n, review in reviews.items()],

@@ -1,6 +1,7 @@
 """Reads and writes game records, in the format that a file's name or content gives."""
 
 import os
+import re
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
@@ -87,6 +88,11 @@ def is_typed_game(path: Path) -> bool:
     return bool(is_game) and not os.path.lexists(path)
 
 
+def name_of(path: Path) -> str:
+    """As it was typed: a path drops one of a link's two slashes."""
+    return re.sub(r"^https?:/", r"\g<0>/", str(path))
+
+
 def games_in(path: Path, assumed: Assumed) -> Iterator[Read]:
     """At least one game or error, a few at a time. Raises InputError if there is no such file."""
     named, is_empty = SUFFIXES.get(path.suffix.lower()), True
@@ -98,7 +104,7 @@ def games_in(path: Path, assumed: Assumed) -> Iterator[Read]:
         games = games_in_text(read_record_text(path), assumed, named)
     for read in games:
         is_empty = False
-        yield InputError(f"{path}, {read}") if isinstance(read, InputError) else read
+        yield InputError(f"{name_of(path)}, {read}") if isinstance(read, InputError) else read
     if is_empty:
         yield InputError(f"{path} holds no games")
 

@@ -100,7 +100,8 @@ def test_a_review_adds_to_the_files_notes_and_skips_only_a_bad_game(run, tmp_pat
 
 
 def test_a_link_is_reviewed(run, tmp_path):
-    assert "hex 4x4, 3 moves" in run("https://hexworld.org/board/#4c1,b1:sb3").stdout
+    link = "https://hexworld.org/board/#4c1,b1:sb3"
+    assert f"{link}, game 1: Black against White, hex 4x4, 3 moves" in run(link).stdout
     assert read_records(tmp_path / "game.review.sgf")[0].swap == "pieces"
 
 
