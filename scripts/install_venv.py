@@ -5,6 +5,7 @@ simply done again.
 """
 
 import fcntl
+import re
 import shutil
 import subprocess
 import sys
@@ -15,13 +16,25 @@ VENV = ROOT / ".venv"
 PYTHON = VENV / "bin" / "python"
 STAMPS = VENV / "plyzero-stamps"
 INSTALLING = VENV / "plyzero-installing"
+CUDA_13_DRIVER, CUDA_13_CHIP = 580, 7.5  # the oldest driver and compute capability that it takes
 
 
-def succeeds(*command: str | Path) -> bool:
+def cuda_extras() -> set[str]:
+    """The newest build that the driver and every GPU can run, if there is an NVIDIA GPU."""
+    if nvidia_smi("-L") is None:
+        return set()
+    rows = nvidia_smi("--query-gpu=driver_version,compute_cap", "--format=csv,noheader") or ""
+    gpus = re.findall(r"^(\d+)[\d.]*, (\d+\.\d+)", rows, re.MULTILINE)
+    fits = [int(driver) >= CUDA_13_DRIVER and float(chip) >= CUDA_13_CHIP for driver, chip in gpus]
+    return {"cuda13" if fits and all(fits) else "cuda"}
+
+
+def nvidia_smi(*arguments: str) -> str | None:
     try:
-        return subprocess.run(command, capture_output=True, check=False).returncode == 0
-    except OSError:
-        return False
+        command = ["nvidia-smi", *arguments]
+        return subprocess.run(command, capture_output=True, check=True, text=True).stdout
+    except (OSError, subprocess.CalledProcessError):
+        return None
 
 
 def stamp(name: str) -> bytes | None:
@@ -35,7 +48,9 @@ def install(wanted: set[str], lock: int) -> None:
     is_sound = stamp("root") == bytes(ROOT) and not INSTALLING.exists() and PYTHON.exists()
     if is_sound and stamp("pyproject.toml") == project and wanted <= installed:
         return  # another copy did it while this one waited
-    extras = sorted(wanted | installed | ({"cuda"} if succeeds("nvidia-smi", "-L") else set()))
+    chosen = wanted | installed
+    # Two CUDA builds in one environment would clash.
+    extras = sorted(chosen if chosen & {"cuda", "cuda13"} else chosen | cuda_extras())
     print(f"plyzero: setting up {VENV}; this takes a minute or two", file=sys.stderr, flush=True)
     (STAMPS / "pyproject.toml").unlink(missing_ok=True)
     # The children hold the lock too, in case this process is killed and they run on.

@@ -61,7 +61,7 @@ class Run:
             if (path := folder.replay / name).exists():  # people delete them to save space
                 self.window.add(name, packed.read(path), config.training)
         self._unsaved: dict[Game, list[GameRecord]] = {}
-        self._untrained = 0  # positions that have come since the last training
+        self._untrained = 0.0  # positions that are still due their updates; below 0 if ahead
         for path in folder.uncommitted_replay(self.progress):
             self._admit(path.name, packed.read(path))
         self.best = Model.load(folder.best, config.board())
@@ -174,12 +174,14 @@ class Run:
             if self.progress.from_weights:
                 self.trainer.warm_up_gently()
         self.window.trim(self._window_limit())
-        fresh, self._untrained = self._untrained, 0
         if self.shortfall:
+            self._untrained = 0
             self.trainer.warm_up_gently()
             return {}
         batch_size, together = self.trainer.batch_size, self.trainer.steps_per_call
-        calls = math.ceil(fresh * self.config.replay.reuse / (batch_size * together))
+        positions_per_call = batch_size * together / self.config.replay.reuse
+        calls = math.ceil(self._untrained / positions_per_call)
+        self._untrained -= calls * positions_per_call
         sample = self.window.sample(calls * together, batch_size, self.random, together)
         with occupancy.device.in_use():
             return self.trainer.train(sample, self.random, share_done)

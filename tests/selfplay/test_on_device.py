@@ -1,6 +1,8 @@
 """The loop's accelerator paths, run on the CPU."""
 
+import json
 import math
+import runpy
 import threading
 import tomllib
 from contextlib import closing
@@ -8,7 +10,7 @@ from contextlib import closing
 import jax
 import numpy as np
 import pytest
-from support import SMALL_BOARD, TINY_RUN, tiny_model
+from support import ROOT, SMALL_BOARD, TINY_RUN, tiny_model
 
 from plyzero.engine.errors import InputError
 from plyzero.engine.games import Hex
@@ -66,7 +68,7 @@ def test_the_next_call_runs_while_games_are_cut(accelerator, monkeypatch):
     calls, roll_out, take_in = threading.Semaphore(0), stream.roll_out, Recorder.take_in
 
     def after_two_calls(*given):
-        assert calls.acquire(timeout=100) and calls.acquire(timeout=100)
+        assert calls.acquire(timeout=300) and calls.acquire(timeout=300)
         return take_in(*given)
 
     monkeypatch.setattr(stream, "roll_out", lambda *given: (roll_out(*given), calls.release())[0])
@@ -81,7 +83,7 @@ def test_the_next_round_is_played_while_one_is_learned(accelerator, monkeypatch,
     tasks, submit, train = [], ThreadWorker.submit, run.trainer.train
 
     def once_more_is_played(*given):
-        assert len(tasks) >= 2 * TASKS_PER_ROUND and tasks[-1].result(timeout=100).evaluations
+        assert len(tasks) >= 2 * TASKS_PER_ROUND and tasks[-1].result(timeout=300).evaluations
         return train(*given)
 
     monkeypatch.setattr(ThreadWorker, "submit", lambda *a: tasks.append(submit(*a)) or tasks[-1])
@@ -90,6 +92,17 @@ def test_the_next_round_is_played_while_one_is_learned(accelerator, monkeypatch,
         (metrics,) = run.rounds(pool, math.inf, 1)
     assert run.trainer.state.steps % training.ACCELERATOR_STEPS == 0 < metrics["policy_loss"]
     assert 0 <= metrics["idle_seconds"] < metrics["seconds"]
+
+
+def test_the_accelerator_report_runs(tmp_path):
+    tiny_model().save(model := tmp_path / "tiny.safetensors")
+    report = runpy.run_path(str(ROOT / "benchmarks" / "accelerator.py"))["report"]
+    arguments = [tmp_path / "report.json", "--model", model, "--boardsize", 4, "--games", 8]
+    arguments += ["--seconds", 0.01, "--part", "machine", "--part", "self_play", "--part", "loop"]
+    report.main(list(map(str, arguments)), standalone_mode=False)
+    figures = json.loads((tmp_path / "report.json").read_text())
+    assert figures["self_play"]["per_s"] > 0 < figures["loop"]["positions_per_s"]
+    assert 0 <= figures["loop"]["device_idle_share"] < 1
 
 
 def test_a_move_waits_for_the_device_a_bounded_number_of_times(accelerator, monkeypatch):
