@@ -1,6 +1,7 @@
 """`plyzero train`."""
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -9,29 +10,39 @@ import click
 import numpy as np
 
 from ..engine.errors import InputError, describe
-from ..engine.games import make_game
+from ..engine.games import Game, make_game
 from ..engine.records.formats import files_in, read_files
+from ..engine.records.record import GameRecord
+from ..engine.support.devices import current_device
 from ..engine.support.outputs import check_output
-from ..models.catalogue import find_model, load_model
+from ..models.catalogue import find_model, load_evaluator, load_model
 from ..models.resnet.architecture import Architecture
 from ..models.resnet.model import Model
 from ..models.training import Trainer, TrainingConfig
 from ..selfplay.examples import by_game, can_be_learned
 from ..selfplay.replay import ReplayWindow
+from ..selfplay.teaching import Course, random_starts, recorded_starts
 from . import options
 from .display import Display, print_figures
 
 STEPS_PER_REPORT = 24
+SAVE_SECONDS = 60
 
 
 @click.command()
-@click.argument("files", nargs=-1, required=True, type=options.RECORDS)
+@click.argument("files", nargs=-1, type=options.RECORDS)
 @click.option("--out", required=True, type=options.FILE, help="The weight file to write.")
 @click.option("--model", metavar="NAME|PATH", help="Start from these weights, not random ones.")
+@click.option("--teacher", metavar="NAME|PATH", help="Learn from this network, not from results.")
 @options.record_game
-@options.record_boardsize
+@click.option(
+    "--boardsize",
+    metavar="SIZE",
+    help="For files that do not state theirs. With only a teacher, one or more, like 9,13.",
+)
 @click.option("--epochs", type=options.POSITIVE, default=3.0, help="Uses of each position.")
 @click.option("--steps", type=options.COUNT, help="Updates to make, in place of --epochs.")
+@click.option("--minutes", type=options.POSITIVE, help="With a teacher: stop after this long.")
 @options.declared(Architecture)
 @options.declared(TrainingConfig)
 @options.seed
@@ -43,18 +54,72 @@ def train(
     files: tuple[Path, ...],
     out: Path,
     model: str | None,
+    teacher: str | None,
     game: str | None,
     boardsize: str | None,
     epochs: float,
     steps: int | None,
+    minutes: float | None,
     seed: int,
     as_json: bool,
     **settings: Any,
 ) -> None:
-    """Fit a network to the games in FILES, in any format of `plyzero convert`."""
+    """Fit a network to the games in FILES, in any format of `plyzero convert`, or to a teacher.
+
+    The teacher's lessons begin from the positions in FILES, if there are any. They last for
+    --minutes or --steps, and the weights are saved as they go.
+    """
+    if not files and not teacher:
+        raise InputError("give FILES of games to learn from, or --teacher")
+    if teacher and not minutes and not steps:
+        raise InputError("with --teacher, say how long to learn: --minutes or --steps")
+    if minutes and not teacher:
+        raise InputError("--minutes goes with --teacher; for files give --epochs or --steps")
     check_output(out, "weights", inputs=files_in(files))
     shape = {name: settings.pop(name) for name in Architecture.declarations()}
-    config, window = TrainingConfig(**settings), ReplayWindow()
+    config, random = TrainingConfig(**settings), np.random.default_rng(seed)
+    if files:
+        groups = _games_to_learn(files, game, boardsize, None if teacher else config)
+    else:
+        groups = {
+            make_game(game or "hex", size or None): [] for size in (boardsize or "").split(",")
+        }
+
+    board = next(iter(groups))
+    check_output(
+        out, "weights", inputs=[find_model(name, board) for name in (model, teacher) if name]
+    )
+    start = load_model(model, board) if model else Model.random(board, Architecture(**shape), seed)
+    given = {name: size for name, size in shape.items() if options.was_given(context, name)}
+    if (wanted := start.architecture.updated(given)) != start.architecture:
+        start = start.grown(wanted, seed)
+    trainer = Trainer(start, config)
+
+    def save(origin: dict[str, Any]) -> None:
+        replace(trainer.model(), provenance=origin | {"start": start.provenance}).save(out)
+
+    if teacher:
+        teachers = {
+            board: (
+                load_evaluator(teacher, board, current_device().platform),
+                recorded_starts(records, random) if records else random_starts(board, random),
+            )
+            for board, records in groups.items()
+        }
+        origin = {"method": "taught", "teacher": Path(teacher).name}
+        course = Course(trainer, teachers, epochs, random)
+        figures = _follow(course, steps, minutes, lambda amounts: save(origin | amounts))
+    else:
+        amounts, losses = _fit(trainer, groups, steps, epochs, random)
+        save({"method": "fitted to game records", **amounts})
+        figures = amounts | losses
+    print_figures({name: round(value, 4) for name, value in figures.items()}, as_json)
+
+
+def _games_to_learn(
+    files: tuple[Path, ...], game: str | None, boardsize: str | None, config: TrainingConfig | None
+) -> dict[Game, list[GameRecord]]:
+    """Without a `config` only their positions are wanted, so they need no result."""
     records = read_files(files, game, boardsize, _name_skipped)
     if any(record.fen for record in records):
         click.echo("skipped the games that begin from a FEN", err=True)
@@ -63,20 +128,24 @@ def train(
     families = sorted({board.family for board in (*named, *by_game(records))})
     if len(families) > 1:
         raise InputError(f"a network learns one game, not {' and '.join(families)}")
-    for group in by_game(record for record in records if can_be_learned(record, config)).values():
-        window.add("", group, config)
-    if not window.size:
+    if config:
+        records = [r for r in records if can_be_learned(r, config) and r.learned_policies().any()]
+    if not (groups := by_game(record for record in records if len(record.moves) > record.setup)):
         raise InputError("these files hold no move of a finished game to learn from")
+    return groups
 
-    board = window.parts[0].game
-    check_output(out, "weights", inputs=[find_model(model, board)] if model else ())
-    start = load_model(model, board) if model else Model.random(board, Architecture(**shape), seed)
-    given = {name: size for name, size in shape.items() if options.was_given(context, name)}
-    if (wanted := start.architecture.updated(given)) != start.architecture:
-        start = start.grown(wanted, seed)
-    trainer, random = Trainer(start, config), np.random.default_rng(seed)
+
+def _fit(
+    trainer: Trainer,
+    groups: dict[Game, list[GameRecord]],
+    steps: int | None,
+    epochs: float,
+    random: np.random.Generator,
+) -> tuple[dict[str, int], dict[str, float]]:
+    window, losses = ReplayWindow(), {}
+    for records in groups.values():
+        window.add("", records, trainer.config)
     steps = steps or math.ceil(epochs * window.size / trainer.batch_size)
-    losses: dict[str, float] = {}
     with Display() as display:
         for done in range(0, steps, STEPS_PER_REPORT):
             count = min(STEPS_PER_REPORT, steps - done)
@@ -84,10 +153,30 @@ def train(
             losses = trainer.train(sample, random, done / steps)
             status = f"step {done + count} of {steps}, policy loss {losses['policy_loss']:.3f}"
             display.update(status, (done + count) / steps)
-    amounts = {"games": len(records), "positions": window.size, "steps": steps}
-    provenance = {"method": "fitted to game records", **amounts, "start": start.provenance}
-    replace(trainer.model(), provenance=provenance).save(out)
-    print_figures(amounts | {name: round(value, 4) for name, value in losses.items()}, as_json)
+    games = sum(map(len, groups.values()))
+    return {"games": games, "positions": window.size, "steps": steps}, losses
+
+
+def _follow(
+    course: Course, steps: int | None, minutes: float | None, save: Callable[[dict[str, int]], None]
+) -> dict[str, float]:
+    most_steps, seconds = steps or math.inf, 60 * (minutes or math.inf)
+    share, next_save, figures, losses = 0.0, SAVE_SECONDS, {}, {}
+    try:
+        with Display(seconds) as display:
+            while share < 1:
+                losses = course.next_round(share, most_steps - course.steps)
+                figures = {"positions": course.positions, "steps": course.steps}
+                share = max(course.steps / most_steps, display.elapsed / seconds)
+                agreement = f"{losses['policy_accuracy']:.0%} of first choices are the teacher's"
+                display.update(f"step {course.steps}, {agreement}", share)
+                if display.elapsed >= next_save:
+                    save(figures)
+                    next_save = display.elapsed + SAVE_SECONDS
+            return figures | losses
+    finally:
+        if figures:
+            save(figures)
 
 
 def _name_skipped(error: InputError) -> None:

@@ -43,6 +43,13 @@ def random_openings(
             yield (*start.moves, *moves_of(line)), batches.take(states, index)
 
 
+def draw_komi(
+    start: Position, spread: float, count: int, random: np.random.Generator
+) -> np.ndarray:
+    """With long tails, so that the network also meets lopsided games."""
+    return start.komi + np.round(2 * spread * random.standard_t(3, count)) / 2
+
+
 def moves_of(line: np.ndarray) -> list[Move]:
     """From [moves, 2] colours and actions."""
     return [Move(colour, action) for colour, action in line.tolist() if action != NO_MOVE]

@@ -23,7 +23,7 @@ from ..engine.support.devices import SPLIT, local_mesh, on_cpu, place
 from ..engine.support.memory import sized_by
 from . import occupancy
 from .lockstep import Tuning, plant
-from .openings import DRAWN_AT_ONCE, NO_MOVE, draw_openings
+from .openings import DRAWN_AT_ONCE, NO_MOVE, draw_komi, draw_openings
 from .recorder import FinishedGame, Recorder, Rollout
 from .rollout import Lanes, Starts, Thresholds, roll_out
 
@@ -189,8 +189,7 @@ class SelfPlay:
         config, random, count = self._config, self._random, max(self.batch_size, DRAWN_AT_ONCE)
         longest = config.random_moves
         states, moves = draw_openings(self._start, min(1, longest), longest, count, random)
-        # Long tails, so that the network also meets lopsided games.
-        komi = self._start.komi + np.round(2 * config.komi_spread * random.standard_t(3, count)) / 2
+        komi = draw_komi(self._start, config.komi_spread, count, random)
         starts = Starts(
             is_offered=np.zeros(count, bool),
             is_played_out=random.random(count) < config.played_out_share,
