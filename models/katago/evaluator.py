@@ -2,6 +2,7 @@
 
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import jax
@@ -39,12 +40,12 @@ class KataEvaluator:
         return self.from_inputs(game, states, self.inputs(game, states))
 
     def inputs(self, game: Game, states: State) -> Inputs:
-        count = batches.length(states)
+        count, setting = batches.length(states), (game, self.design.assumes_suicide)
         if on_cpu() or not isinstance(game, Go):
-            return inputs_of(game, states, jnp.ones(count, bool))
+            return _all_inputs(*setting, states)
         planes = jax.ShapeDtypeStruct((count, game.height, game.width), jnp.int32)
         shapes = Inputs._make((planes, jax.ShapeDtypeStruct((count, SCALARS), jnp.float32)))
-        return jax.pure_callback(lambda states: _inputs_on_host(game, states), shapes, states)
+        return jax.pure_callback(partial(_inputs_on_host, *setting), shapes, states)
 
     def from_inputs(self, game: Game, states: State, inputs: Inputs) -> Evaluation:
         return self._evaluation(game, states, inputs, jnp.ones(batches.length(states), bool))
@@ -93,7 +94,8 @@ class NativeKataEvaluator(KataEvaluator):
     """With its trunk packed for the native pass. It is a `BoardByBoard` evaluator."""
 
     def evaluate_only(self, game: Game, states: State, wanted: Array) -> Evaluation:
-        return self._evaluation(game, states, inputs_of(game, states, wanted), wanted)
+        inputs = inputs_of(game, self.design.assumes_suicide, states, wanted)
+        return self._evaluation(game, states, inputs, wanted)
 
     def on_threads(self, count: int) -> AbstractContextManager[None]:
         return thread_pool.engaged(count)
@@ -102,14 +104,14 @@ class NativeKataEvaluator(KataEvaluator):
         return native_pass(self.design.trunk, self.trunk, inputs, wanted)
 
 
-def _inputs_on_host(game: Game, states: State) -> Inputs:
+def _inputs_on_host(game: Game, assumes_suicide: bool, states: State) -> Inputs:
     with on_device(host()):
-        return jax.device_get(_all_inputs(game, jax.device_get(states)))
+        return jax.device_get(_all_inputs(game, assumes_suicide, jax.device_get(states)))
 
 
-@compiled(static_argnums=0)
-def _all_inputs(game: Game, states: State) -> Inputs:
-    return inputs_of(game, states, jnp.ones(batches.length(states), bool))
+@compiled(static_argnums=(0, 1))
+def _all_inputs(game: Game, assumes_suicide: bool, states: State) -> Inputs:
+    return inputs_of(game, assumes_suicide, states, jnp.ones(batches.length(states), bool))
 
 
 def _in_points(design: Design, game: Game, state: State, outputs: Outputs) -> Forecast:

@@ -10,7 +10,7 @@ from ...engine.games import WHITE, Game, Go, State, colour_sign
 from ...engine.games.go.rule_sets import Ko, Scoring
 from ...engine.games.go.rules import REMEMBERED_MOVES, GoState, earlier_boards, rules_of
 from ...engine.support.compiling import in_one_kernel
-from .planes import BOARDS, read_planes
+from .planes import BOARDS, SUICIDE, read_planes
 
 PLANES, SCALARS = 22, 19
 FIRST_MOVE_PLANE = 9
@@ -22,14 +22,14 @@ class Inputs(NamedTuple):
     scalars: Array  # [batch, SCALARS]
 
 
-def inputs_of(game: Game, states: State, wanted: Array) -> Inputs:
+def inputs_of(game: Game, assumes_suicide: bool, states: State, wanted: Array) -> Inputs:
     """Go's need a CPU. The states that are not `wanted` get inputs that mean nothing."""
     if not isinstance(game, Go):
         return in_one_kernel(lambda _, s: jax.vmap(lambda s: _hex_inputs(game, s))(s), (), states)
     (planes, scalars), boards, notes = in_one_kernel(
         lambda _, *each: jax.vmap(lambda *one: _go_inputs(game, *one))(*each), (), states, wanted
     )
-    planes |= read_planes(boards, notes)
+    planes |= read_planes(boards, notes.at[:, SUICIDE].set(1) if assumes_suicide else notes)
     return Inputs(planes.reshape(-1, game.height, game.width), scalars)
 
 

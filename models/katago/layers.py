@@ -8,7 +8,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-Params = dict[str, dict[str, Any]]
+Params = dict[str, Any]
 ACTIVATIONS = {
     "identity": lambda values: values,
     "relu": jax.nn.relu,
@@ -43,11 +43,39 @@ class Pooling:
 
 
 @dataclass(frozen=True)
+class RmsNorm:
+    """Divides by the root mean square of a cell, or of the board, and then is a `Norm`."""
+
+    norm: Norm
+    epsilon: float
+    over_board: bool
+
+
+@dataclass(frozen=True)
+class Attention:
+    """Among all cells, with queries and keys rotated by position. Heads may share their keys."""
+
+    name: str
+    heads: int
+    key_heads: int
+    key_width: int
+    value_width: int
+
+
+@dataclass(frozen=True)
+class FeedForward:
+    """A SwiGLU for each cell."""
+
+    name: str
+    hidden: int
+
+
+@dataclass(frozen=True)
 class Residual:
     layers: "tuple[Layer, ...]"
 
 
-Layer = Norm | Convolution | Pooling | Residual
+Layer = Norm | Convolution | Pooling | RmsNorm | Attention | FeedForward | Residual
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from ...engine.support.compiling import uses_native_code
 from ...engine.support.devices import on_cpu
 from .evaluator import KataEvaluator, NativeKataEvaluator
 from .layers import Residual
-from .native_pass import pack
+from .native_pass import covers, pack
 from .reader import Contents, read_network
 
 
@@ -33,7 +33,7 @@ class KataModel:
 
     def evaluator(self) -> KataEvaluator:
         _, design, trunk, heads = self.contents
-        if uses_native_code():
+        if uses_native_code() and covers(design.trunk):
             packed = jax.device_put(pack(design.trunk, trunk), may_alias=True)
             return NativeKataEvaluator(packed, jax.device_put(heads), design)
         precision = "float32" if on_cpu() else "float16"

@@ -27,6 +27,12 @@ ALIGNMENT = 64  # bytes; JAX takes over such an array without copying it
 ZEROS, SUMMARY, OFFSETS, SLOTS, ACTIVATED, FIRST_BOARD = range(1, 7)
 
 
+def covers(trunk: Trunk) -> bool:
+    """It has no transformer's layers."""
+    kinds = (Norm, Convolution, Pooling, Residual)
+    return all(isinstance(layer, kinds) for layer in all_layers(trunk.layers))
+
+
 def pack(trunk: Trunk, params: Params) -> np.ndarray:
     """The weights in the order in which the pass reads them."""
     words = _Pass(trunk).words

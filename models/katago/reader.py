@@ -15,10 +15,22 @@ from ...engine.support.memory import device_bytes
 from ..native.winograd import GROWTH
 from .heads import Heads
 from .inputs import PLANES, SCALARS
-from .layers import ACTIVATIONS, Convolution, Layer, Norm, Params, Pooling, Residual, Trunk
+from .layers import (
+    ACTIVATIONS,
+    Attention,
+    Convolution,
+    FeedForward,
+    Layer,
+    Norm,
+    Params,
+    Pooling,
+    Residual,
+    RmsNorm,
+    Trunk,
+)
 from .words import CUT_SHORT, Words
 
-VERSIONS = range(8, 17)
+VERSIONS = range(8, 18)
 DEEPEST_NESTING = 4
 GZIP_MARK = b"\x1f\x8b"
 BYTES_PER_WEIGHT = 4 * (1 + GROWTH)  # as read, and as the native pass wants it
@@ -44,6 +56,7 @@ class Design:
     trunk: Trunk
     heads: Heads
     multipliers: Multipliers
+    assumes_suicide: bool  # in its plane of pass-alive area, whatever the rules
 
 
 class Contents(NamedTuple):
@@ -85,16 +98,18 @@ class _Reader:
         words.count("the number of input planes", PLANES, PLANES)
         words.count("the number of global inputs", SCALARS, SCALARS)
         multipliers = Multipliers(*words.array(7).tolist()) if version >= 13 else Multipliers()
+        assumes_suicide = False
         if version >= 15:
             if words.count("the metadata version", 0, 10**6):
                 raise InputError("is a network that imitates people, which plyzero cannot run")
-            self._unused(7)
+            assumes_suicide = self._flag()
+            self._unused(6)
         stem, layers = self._trunk()
         trunk, self._params = self._params, {}
         heads, entrances = self._heads(stem.outputs)
         words.finish()
         last = self._joined(trunk, "heads", entrances)
-        design = Design(version, Trunk(stem, (*layers, last)), heads, multipliers)
+        design = Design(version, Trunk(stem, (*layers, last)), heads, multipliers, assumes_suicide)
         return Contents(title, design, trunk, self._params)
 
     def _trunk(self) -> tuple[Convolution, list[Layer]]:
@@ -102,15 +117,15 @@ class _Reader:
         blocks = self._words.count("the number of blocks", 1, MOST_BLOCKS)
         channels = self._channels()
         self._words.array(4)  # widths that the blocks state again
-        if self._version >= 15:
-            self._unused(6)
+        has_rms_norm = self._version >= 15 and self._flag()
+        self._unused(5 * (self._version >= 15))
         stem = self._joined(self._params, "stem", [self._kernel(PLANES, channels, widest=9)])
         self._linear("scalars", SCALARS, channels)
         layers: list[Layer] = []
         for index in range(blocks):
             layers.append(self._block(channels, depth=0))
             self._check_memory(self._weights * blocks / (index + 1))
-        return stem, [*layers, self._norm(channels)]
+        return stem, [*layers, (self._last_rms_norm if has_rms_norm else self._norm)(channels)]
 
     def _block(self, channels: int, depth: int) -> Layer:
         self._blocks += 1
@@ -118,6 +133,10 @@ class _Reader:
             raise ValueError(f"the limits are {MOST_BLOCKS} blocks, {DEEPEST_NESTING} deep")
         kind, _ = self._words.word(), self._words.word()
         layers: list[Layer]
+        if kind == "transformer_attention_block":
+            return self._attention(channels)
+        if kind == "transformer_ffn_block":
+            return self._feed_forward(channels)
         if kind == "ordinary_block":
             layers = [self._norm(channels), first := self._convolution(channels)]
             inner = first.outputs
@@ -137,6 +156,60 @@ class _Reader:
         else:
             raise InputError(f"has a kind of block that plyzero cannot run, {kind!a:.40}")
         return Residual((*layers, self._norm(inner), self._convolution(inner, channels)))
+
+    def _attention(self, channels: int) -> Layer:
+        heads, key_heads, key_width, value_width = (self._channels() for _ in range(4))
+        rotates, is_learned, norm, name = (
+            self._flag(),
+            self._flag(),
+            self._rms_norm(channels),
+            self._name(),
+        )
+        if heads % key_heads or key_width % 2:
+            raise ValueError("its attention heads do not divide evenly")
+        self._linear(f"{name}_query", channels, heads * key_width)
+        self._linear(f"{name}_key", channels, key_heads * key_width)
+        self._linear(f"{name}_value", channels, key_heads * value_width)
+        self._linear(f"{name}_out", heads * value_width, channels)
+        # For each pair of a head's channels, the angle for a step across and for one down.
+        frequencies = np.zeros((key_heads, pairs := key_width // 2, 2), np.float32)
+        if rotates:
+            self._words.word()
+        if rotates and is_learned:
+            frequencies = self._array(*map(self._channels, frequencies.shape))
+        elif rotates:
+            base, half = self._positive(), pairs // 2
+            frequencies[:, :half, 1] = base ** (-2 * np.arange(half) / pairs)
+            frequencies[:, half:, 0] = base ** (-2 * np.arange(pairs - half) / pairs)
+        self._params[f"{name}_rotation"] = frequencies
+        return Residual((norm, Attention(name, heads, key_heads, key_width, value_width)))
+
+    def _feed_forward(self, channels: int) -> Layer:
+        self._channels(channels)
+        hidden = self._channels()
+        if not self._flag():
+            raise InputError("has a transformer_ffn_block with no gate, which plyzero cannot run")
+        norm, name = self._rms_norm(channels), self._name()
+        self._linear(f"{name}_in", channels, hidden)
+        self._linear(f"{name}_gate", channels, hidden)
+        self._linear(f"{name}_out", hidden, channels)
+        return Residual((norm, FeedForward(name, hidden)))
+
+    def _rms_norm(self, channels: int) -> RmsNorm:
+        self._words.word()
+        self._channels(channels)
+        epsilon, scale = self._positive(), self._array(channels)
+        self._params[name := self._name()] = {"scale": scale, "bias": 0 * scale}
+        return RmsNorm(Norm(name, "identity"), epsilon, over_board=False)
+
+    def _last_rms_norm(self, channels: int) -> RmsNorm:
+        self._words.word()
+        self._channels(channels)
+        epsilon, over_board = self._positive(), self._flag()
+        self._unused(1)
+        scale, bias = self._array(channels), self._array(channels)
+        self._params[name := self._name()] = {"scale": scale, "bias": bias}
+        return RmsNorm(Norm(name, self._activation()), epsilon, over_board)
 
     def _heads(self, channels: int) -> tuple[Heads, list[np.ndarray]]:
         """With their first kernels, which the trunk will apply in one go."""
@@ -206,7 +279,7 @@ class _Reader:
         words.word()
         self._channels(channels)
         epsilon = words.number()
-        has_scale, has_bias = (words.count("a norm's flag", 0, 1) for _ in range(2))
+        has_scale, has_bias = self._flag(), self._flag()
         mean, variance = self._array(channels), self._array(channels) + epsilon
         if (variance <= 0).any():
             raise ValueError("a variance is not positive")
@@ -225,8 +298,16 @@ class _Reader:
     def _channels(self, expected: int | None = None) -> int:
         return self._words.count("a number of channels", expected or 1, expected or MOST_CHANNELS)
 
+    def _flag(self) -> bool:
+        return bool(self._words.count("a flag", 0, 1))
+
+    def _positive(self) -> float:
+        if (number := self._words.number()) <= 0:
+            raise ValueError(f"{number} stands where a positive number belongs")
+        return number
+
     def _unused(self, count: int) -> None:
-        if self._words.array(count).any():
+        if any(self._words.number() for _ in range(count)):
             raise InputError("uses an option of KataGo's that plyzero does not know")
 
     def _array(self, *shape: int) -> np.ndarray:
