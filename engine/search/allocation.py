@@ -49,6 +49,7 @@ def blank_tree(game: Game, trees: int, capacity: int, extras: Extras) -> Tree:
         sign=jnp.zeros(shape),
         visits=jnp.zeros(shape, jnp.int32),
         value_sum=jnp.zeros(shape),
+        bonus_sum=jnp.zeros(shape) if extras.bonus else None,
         in_flight=jnp.zeros(shape, jnp.int32),
         tried_prior=jnp.zeros(shape),
         proof=jnp.zeros(shape),
@@ -124,6 +125,7 @@ def _keeping(tree: Tree, kept: Array) -> Tree:
         parent=jnp.where(kept & ~is_root, tree.parent, NO_NODE),
         visits=jnp.where(kept, tree.visits, 0),
         value_sum=jnp.where(kept, tree.value_sum, 0),
+        bonus_sum=None if tree.bonus_sum is None else jnp.where(kept, tree.bonus_sum, 0),
         tried_prior=jnp.where(kept, tree.tried_prior, 0),
         proof=jnp.where(kept, tree.proof, UNPROVEN),
     )

@@ -21,6 +21,8 @@ class Evaluation(NamedTuple):
     # [batch, num_actions] for RAVE: the sign of whoever made each move in a playout, or 0
     played: Array | None = None
     ownership: Array | None = None  # [batch, cells] who will own each in the end
+    # [batch] added to the value in choosing moves, but not in reports. The sum lies in -1..1.
+    bonus: Array | None = None
 
 
 class Evaluator(Protocol):
@@ -40,6 +42,20 @@ class BoardByBoard(Protocol):
     def on_threads(self, count: int) -> AbstractContextManager[None]:
         """Calls made meanwhile share their boards among this many threads."""
         ...
+
+
+class Hints(NamedTuple):
+    leaves_per_thread: int = 4  # on a CPU; fewer search better, but cost more each
+    has_bonus: bool = False
+
+
+@runtime_checkable
+class Hinting(Protocol):
+    def hints(self, game: Game) -> Hints: ...
+
+
+def hints_of(evaluator: Evaluator, game: Game) -> Hints:
+    return evaluator.hints(game) if isinstance(evaluator, Hinting) else Hints()
 
 
 @runtime_checkable

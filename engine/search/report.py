@@ -99,7 +99,7 @@ def report_of(
             action,
             float(edges.prior[action]),
             int(edges.visits[action]),
-            float(found.values[action]),
+            float(found.values[action] - found.bonuses[action]),
             float(found.shares[action]),
             bool(is_proven[action]),
             (action, *lines[action][lines[action] != NO_ACTION].tolist()),
@@ -107,7 +107,11 @@ def report_of(
         for action in np.argsort(-ranks, kind="stable").tolist()
         if ranks[action] > -np.inf
     )
-    value = candidates[0].value if candidates[0].visits else float(edges.node_value[0])
+    value = (
+        candidates[0].value
+        if candidates[0].visits
+        else float(edges.node_value[0] - found.own_bonus)
+    )
     return Report(
         position,
         candidates,

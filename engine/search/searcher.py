@@ -20,7 +20,7 @@ from . import slices
 from .allocation import bytes_per_node
 from .blends import blend_weights, blended
 from .descent import NO_ACTION
-from .evaluators import BoardByBoard, Evaluator
+from .evaluators import BoardByBoard, Evaluator, hints_of
 from .report import Report, report_of
 from .runners import LANES, Fused, Split
 from .selection import Selection
@@ -34,7 +34,6 @@ MAX_NODES = 2**31 - 2
 UNSTABLE_EXTENSION = 1.5
 # One thread walks the tree for all of them, so that more would mostly wait.
 MOST_THREADS_UNASKED = 8
-LEAVES_PER_THREAD = 4
 SIZING_SETTINGS = "max_memory or leaf_batch"
 
 
@@ -193,30 +192,35 @@ class Searcher:
             np.uint32(seed),
         )
         runner = Fused if is_on_host(judge) else Split
-        return runner(game, tree, root, judge, Selection.of(settings), _leaves(judge, settings))
+        return runner(
+            game, tree, root, judge, Selection.of(settings), _leaves(game, judge, settings)
+        )
 
 
-def _leaves(evaluator: Evaluator, settings: Settings) -> int:
-    return settings.leaf_batch or LEAVES_PER_THREAD * threads_of(settings) * is_on_host(evaluator)
+def _leaves(game: Game, evaluator: Evaluator, settings: Settings) -> int:
+    usual = hints_of(evaluator, game).leaves_per_thread * threads_of(settings)
+    return settings.leaf_batch or usual * is_on_host(evaluator)
 
 
-def _extras(judge: Evaluator, settings: Settings) -> Extras:
+def _extras(game: Game, judge: Evaluator, settings: Settings) -> Extras:
     # Another evaluator would be paid for the transposition's lane all the same.
     skips = isinstance(judge, BoardByBoard) or not is_on_host(judge)
-    return Selection.of(settings).extras._replace(twins=settings.share_transpositions and skips)
+    bonus = hints_of(judge, game).has_bonus  # a transposition would take it for part of the value
+    twins = settings.share_transpositions and skips and not bonus
+    return Selection.of(settings).extras._replace(twins=twins, bonus=bonus)
 
 
 def _tree_shape(game: Game, judge: Evaluator, settings: Settings) -> tuple[Game, int, Extras]:
-    fewest = 4 * (_leaves(judge, settings) or LANES[-1])
+    fewest = 4 * (_leaves(game, judge, settings) or LANES[-1])
     nodes = max(settings.max_memory // node_bytes(game, settings), fewest)
-    return game, min(nodes, MAX_NODES), _extras(judge, settings)
+    return game, min(nodes, MAX_NODES), _extras(game, judge, settings)
 
 
 def _programs_for(game: Game, evaluator: Evaluator, settings: Settings) -> object:
     judge = blended(evaluator, settings)
     leaves, structure = jax.tree.flatten((judge, Selection.of(settings)))
-    sizes = (settings.max_memory, _leaves(judge, settings), *map(np.shape, leaves))
-    return game, structure, _extras(judge, settings), sizes
+    sizes = (settings.max_memory, _leaves(game, judge, settings), *map(np.shape, leaves))
+    return game, structure, _extras(game, judge, settings), sizes
 
 
 def _free_nodes(tree: Tree) -> int:

@@ -94,7 +94,9 @@ def take_in(tree: Tree, rule: Selection, batch: Batch, evaluation: Evaluation) -
     def back_up(tree: Tree, batch: Batch, evaluation: Evaluation) -> Tree:
         if (known := batch.transposed) is not None:
             q = None if evaluation.action_values is None else known.action_values
-            known = known._replace(action_values=q, played=evaluation.played)
+            known = known._replace(
+                action_values=q, played=evaluation.played, bonus=evaluation.bonus
+            )
             evaluation = batches.select(batch.wanted, evaluation, known)
         tree = _expand(tree, rule, batch, evaluation)
         return _back_up(tree, rule, batch, evaluation, held=len(batch.rows) > len(tree.root))
@@ -164,7 +166,7 @@ def _in_slots(tree: Tree, words: Array, allowed: Array) -> tuple[Array, Array | 
 
 
 def _back_up(tree: Tree, rule: Selection, batch: Batch, evaluation: Evaluation, held: bool) -> Tree:
-    leaves, at_leaf = batch.leaves, (batch.rows, batch.leaves.node)
+    leaves, at_leaf, bonuses = batch.leaves, (batch.rows, batch.leaves.node), None
     sign, proof, guess, played = tree.sign[at_leaf], tree.proof[at_leaf], evaluation.value, None
     if tree.q is not None:
         guess = jnp.where(leaves.q_move == NO_ACTION, guess, tree.q[*at_leaf, leaves.q_move])
@@ -173,11 +175,15 @@ def _back_up(tree: Tree, rule: Selection, batch: Batch, evaluation: Evaluation, 
         if evaluation.played is not None:
             played += evaluation.played * (leaves.is_new & jnp.isnan(proof))[:, None]
     values = jnp.where(jnp.isnan(proof), sign * guess, jnp.sign(proof))
+    if tree.bonus_sum is not None and evaluation.bonus is not None:
+        bonuses = jnp.where(jnp.isnan(proof) & batch.wanted, sign * evaluation.bonus, 0)
+        values += bonuses
 
-    def climb(tree: Tree, item: tuple[Array, Leaf, Array, Array | None]) -> tuple[Tree, None]:
-        rows, leaf, value, played = item
+    def climb(tree: Tree, item: tuple[Any, ...]) -> tuple[Tree, None]:
+        rows, leaf, value, bonus, played = item
         # Proofs first: the climb with the values also renews the offers on the way.
         tree = back_up_proof(tree, (rows, leaf.node), leaf.is_new)
-        return back_up_value(tree, rule, (rows, leaf.node), value, leaf.counts, played, held), None
+        place = (rows, leaf.node)
+        return back_up_value(tree, rule, place, value, bonus, leaf.counts, played, held), None
 
-    return tree.for_each(climb, (batch.rows, leaves, values, played))[0]
+    return tree.for_each(climb, (batch.rows, leaves, values, bonuses, played))[0]

@@ -53,6 +53,8 @@ class Findings(NamedTuple):
     lines: Array  # [A, LINE_LENGTH] the best replies to each move, padded with NO_ACTION
     proof: Array
     evaluations: Array
+    bonuses: Array  # [A] the part of each unproven value that reports leave out
+    own_bonus: Array  # the same for the root's
 
 
 @compiled(static_argnums=(0, 1, 2), on_host=True)
@@ -169,7 +171,15 @@ def _findings(tree: Tree, root: Root, rule: Selection) -> Findings:
     estimates = with_rave(edges, edges.values, rule.rave) if rule.rave else edges.values
     columns = (move_ranks(edges), visit_shares(edges), edges.values, selection_scores(edges, rule))
     by_move = batches.take((edges, *columns, estimates), 0)
-    return Findings(*by_move, lines, _root_proof(tree, root, edges), tree.evaluations[0])
+    bonuses, own_bonus = jnp.zeros(tree.num_actions), jnp.zeros(())
+    if tree.bonus_sum is not None:
+        part = edges_of(tree._replace(value_sum=tree.bonus_sum, q=None), tree.root)
+        bonuses = jnp.where(
+            jnp.isnan(edges.proof), part.value_sum / jnp.maximum(edges.visits, 1), 0
+        )[0]
+        own_bonus = part.node_value[0, 0]
+    proof = _root_proof(tree, root, edges)
+    return Findings(*by_move, lines, proof, tree.evaluations[0], bonuses, own_bonus)
 
 
 def _best_line(tree: Tree, node: Array) -> Array:

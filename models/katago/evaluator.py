@@ -14,7 +14,7 @@ from ...engine.analysis.forecast import Forecast
 from ...engine.games import Game, Go, State
 from ...engine.games.go.rule_sets import Ko, Scoring
 from ...engine.games.go.rules import rules_of
-from ...engine.search.evaluators import Evaluation
+from ...engine.search.evaluators import Evaluation, Hints
 from ...engine.support import batches
 from ...engine.support.compiling import compiled
 from ...engine.support.devices import host, on_cpu, on_device
@@ -22,8 +22,11 @@ from ..native import thread_pool
 from .heads import Outputs, outputs_of
 from .inputs import SCALARS, Inputs, inputs_of
 from .layers import Params
-from .native_pass import native_pass
+from .native_pass import group_size, native_pass
 from .reader import Design
+
+SCORE_SHARE = 0.3  # of what the search maximises in Go; the rest is the win
+SCORE_SCALE = 0.75  # in sides of the board. Beyond such a lead, a point is worth less and less
 
 
 @jax.tree_util.register_dataclass
@@ -54,6 +57,9 @@ class KataEvaluator:
         wanted = jnp.ones(len(symmetries), bool)
         return self._forecast(game, states, self.inputs(game, states), symmetries, wanted)
 
+    def hints(self, game: Game) -> Hints:
+        return Hints(group_size(game.height, game.width), has_bonus=isinstance(game, Go))
+
     def _trunk_output(self, inputs: Inputs, wanted: Array) -> Any:
         from .network import Network  # Flax is slow to import
 
@@ -65,8 +71,11 @@ class KataEvaluator:
         factors = np.random.default_rng(0).integers(2**31, size=planes.shape[1], dtype=np.int32)
         symmetries = (jnp.sum(planes * factors, 1) >> 24) % len(game.symmetries())
         found = self._forecast(game, states, inputs, symmetries, wanted)
-        owners = found.ownership if game.encoding.ownership else None
-        return Evaluation(found.logits, found.win - found.loss, ownership=owners)
+        value = found.win - found.loss
+        if not isinstance(game, Go):
+            return Evaluation(found.logits, value)
+        bonus = SCORE_SHARE * (_score_value(game, found) - value)
+        return Evaluation(found.logits, value, ownership=found.ownership, bonus=bonus)
 
     def _forecast(
         self, game: Game, states: State, inputs: Inputs, symmetries: Array, wanted: Array
@@ -102,6 +111,14 @@ class NativeKataEvaluator(KataEvaluator):
 
     def _trunk_output(self, inputs: Inputs, wanted: Array) -> Array:
         return native_pass(self.design.trunk, self.trunk, inputs, wanted)
+
+
+def _score_value(game: Go, found: Forecast) -> Array:
+    """In -1..1. It grows as a logarithm, so that points count in a handicap game too."""
+    variance = jnp.maximum(found.score_square - found.score**2, 0)
+    scale = SCORE_SCALE * game.cells**0.5
+    worth = jnp.arcsinh(found.score / jnp.sqrt(scale**2 + variance))
+    return jnp.clip(worth / np.arcsinh(game.cells / scale), -1, 1)
 
 
 def _inputs_on_host(game: Game, assumes_suicide: bool, states: State) -> Inputs:

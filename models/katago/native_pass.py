@@ -69,13 +69,16 @@ def _arrays(trunk: Trunk, params: Params) -> Iterator[np.ndarray]:
             yield in_panels(kernel.reshape(-1, kernel.shape[-1]))
 
 
+def group_size(rows: int, columns: int) -> int:
+    tiles = winograd.tile_count(rows, columns)
+    return next((size for size in (FEWEST_ROWS, 2) if size * tiles <= MOST_GROUPED_TILES), 1)
+
+
 def native_pass(trunk: Trunk, weights: Array, inputs: Inputs, wanted: Array) -> Array:
     """[batch, rows, columns, channels], perhaps zeros for a board that is not `wanted`."""
     name, outputs, width, depth = _handler(trunk)
     count, rows, columns = inputs.planes.shape
-    tiles = winograd.tile_count(rows, columns)
-    sizes = (size for size in range(FEWEST_ROWS, 1, -1) if size * tiles <= MOST_GROUPED_TILES)
-    size = next((size for size in sizes if count % size == 0), 1)
+    tiles, size = winograd.tile_count(rows, columns), math.gcd(group_size(rows, columns), count)
     cells = max(size * rows * columns, FEWEST_ROWS)
     scratch = [width, FEWEST_ROWS * 3 * width, FEWEST_ROWS * width]
     scratch += [winograd.slot_words(size * tiles, width), *[cells * width] * (1 + depth)]

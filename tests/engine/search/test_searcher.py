@@ -11,7 +11,7 @@ from plyzero.engine.games import BLACK, WHITE, Hex, colour_sign
 from plyzero.engine.position import Position
 from plyzero.engine.search import searcher as searcher_module
 from plyzero.engine.search.blends import blended
-from plyzero.engine.search.evaluators import ConstantEvaluator, Evaluation, PlayoutEvaluator
+from plyzero.engine.search.evaluators import ConstantEvaluator, Evaluation, Hints, PlayoutEvaluator
 from plyzero.engine.search.raw_evaluation import raw_evaluation_of
 from plyzero.engine.search.searcher import Control, Searcher
 from plyzero.engine.settings import Settings
@@ -231,3 +231,21 @@ def test_new_numbers_and_weights_compile_nothing(caplog):
     with jax.log_compiles():
         search(later, evaluator, searcher, exploration=2, dirichlet_alpha=1, max_time=9, seed=3)
     assert "Compiling" not in caplog.text
+
+
+@jax.tree_util.register_dataclass
+@dataclass(frozen=True)
+class PaysBlackForTheFirstCell:
+    def __call__(self, game, states, key):
+        even, sign = ConstantEvaluator()(game, states, key), 1.0 - 2 * states.to_play
+        return even._replace(value=0.2 * sign, bonus=0.5 * sign * (states.labels[:, 0] > 0))
+
+    def hints(self, game):
+        return Hints(has_bonus=True)
+
+
+def test_a_bonus_steers_the_search_but_stays_out_of_its_values():
+    settings = replace(SETTINGS, first_play_urgency=0.7)
+    report = Searcher().search(START, PaysBlackForTheFirstCell(), settings)
+    assert report.best.action == 0 and report.best.visits > 100
+    assert [move.value for move in report.candidates[:5]] == pytest.approx([0.2] * 5, abs=1e-4)
