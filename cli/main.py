@@ -57,7 +57,7 @@ class LazyGroup(click.Group):
 @options.model
 @options.seed
 @click.option("--config", type=options.FILE, help="GTP commands to run before reading stdin.")
-@options.declared(Settings, "level", "device")
+@options.declared(Settings, "level", "device", "rules")
 @click.option("--quiet", is_flag=True, help="Log nothing but errors to stderr.")
 @click.option("--verbose", is_flag=True, help="Log every command too.")
 @click.option("--use-logfile", type=bool, metavar="0|1", help="[default: 1 if the file is named]")
@@ -70,7 +70,9 @@ def plyzero(context: click.Context, **flags: Any) -> None:
     given = [name for name in flags if options.was_given(context, name)]
     if context.invoked_subcommand is None:
         configure_log(*(flags.pop(name) for name in LOG_FLAGS))
-        settings = Settings(**{name: flags.pop(name) for name in ("seed", "level", "device")})
+        settings = Settings(
+            **{name: flags.pop(name) for name in ("seed", "level", "device", "rules")}
+        )
         prefer_device(settings.device)
         serve_gtp(**flags, settings=settings, must_load=not flags.keys().isdisjoint(given))
     elif given:

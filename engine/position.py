@@ -12,6 +12,7 @@ from jax import Array
 
 from .errors import IllegalMoveError
 from .games import Game, State
+from .games.go.rule_sets import Rules
 from .games.trail import Move, Trail
 from .support.compiling import compiled
 
@@ -108,7 +109,7 @@ class Position:
     komi: float
     trail: Trail = field(repr=False)
     _facts: _Facts = field(repr=False)
-    rules: tuple[int, ...] | None = None  # Go's `Rules`; None for the game's own
+    rules: Rules | None = None  # of Go, if they were chosen
 
     @classmethod
     def start(cls, game: Game, komi: float | None = None, state: State = None) -> Self:
@@ -166,7 +167,7 @@ class Position:
     def with_komi(self, komi: float) -> "Position":
         return self._with(_started(self.game, komi, self.state), komi=komi)
 
-    def with_rules(self, rules: tuple[int, ...] | None) -> "Position":
+    def with_rules(self, rules: Rules | None) -> "Position":
         """The same moves under other rules, whether or not those allow them."""
         if rules == self.rules:
             return self

@@ -47,6 +47,10 @@ class Settings(Declared):
     allow_swap: bool = setting(False, "Play with the swap rule.")
     on_little_golem: bool = setting(False, "Write the swap as `swap`, not as `swap-pieces`.")
     resign_below: float = setting(0.0, "Resign at a lower win rate than this. 0 never.", high=1)
+    rules: str = setting(
+        "default",
+        "Go over GTP: chinese, chinese-kgs, japanese, korean, aga, new-zealand or tromp-taylor.",
+    )
     leave_dead_stones: bool = setting(
         False, "Go: pass once the board is settled, without capturing dead stones first."
     )

@@ -1,4 +1,4 @@
-"""Who owns what, and which stones are dead, as an evaluator sees a game of territory."""
+"""Who owns what in a game of territory, at one look of an evaluator. `scoring` takes longer."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -9,7 +9,7 @@ import numpy as np
 from jax import Array
 
 from ..games import Game, State, colour_sign
-from ..games.interface import Cell
+from ..games.grid import parts_of
 from ..position import Position
 from ..search.evaluators import Evaluator
 from ..support.compiling import compiled
@@ -24,7 +24,6 @@ class Territory(NamedTuple):
     """Figures are Black's, and margins count the komi."""
 
     ownership: np.ndarray  # [height, width] in -1..1
-    dead: frozenset[Cell]
     margin: float  # by area, with the dead stones taken off
     expected_margin: float
     area: np.ndarray  # [height, width]: the sign of whoever each point counts for
@@ -43,11 +42,10 @@ def judge_territory(position: Position, evaluator: Evaluator) -> Territory:
     assert stones is not None
     for chain in chains_of(stones):
         dead |= chain & (np.mean((ownership * stones)[chain]) < DEAD_BELOW)
-    area = np.asarray(_area(game, position.state, dead.ravel())).reshape(shape)
+    area = area_without(position, dead)
     return Territory(
         ownership,
-        frozenset((row, column) for row, column in np.argwhere(dead).tolist()),
-        float(area.sum() - _area_komi(position)),
+        float(area.sum() - area_komi(position)),
         expected,
         area,
     )
@@ -91,33 +89,22 @@ def _expected(position: Position, evaluator: Evaluator, opinions: int) -> tuple[
         found, sign = forecast_of(position.reopened(), evaluator), colour_sign(position.to_play)
         return sign * np.reshape(found.ownership, shape), sign * float(found.lead)
     ownership = np.asarray(_ownership(game, opinions, evaluator, position.state))
-    return ownership.reshape(shape), float(ownership.sum()) - _area_komi(position)
+    return ownership.reshape(shape), float(ownership.sum()) - area_komi(position)
 
 
-def _area_komi(position: Position) -> float:
+def area_komi(position: Position) -> float:
     """What the rules add to White's area: komi, and perhaps prisoners or compensation."""
-    none_dead = np.zeros(position.game.width * position.game.height, bool)
-    return float(
-        np.asarray(_area(position.game, position.state, none_dead)).sum() - position.margin
-    )
+    none_dead = np.zeros((position.game.height, position.game.width), bool)
+    return float(area_without(position, none_dead).sum()) - position.margin
+
+
+def area_without(position: Position, dead: np.ndarray) -> np.ndarray:
+    return np.asarray(_area(position.game, position.state, dead.ravel())).reshape(dead.shape)
 
 
 def chains_of(stones: np.ndarray) -> list[np.ndarray]:
     """A mask for each set of touching stones of one colour."""
-    chains = []
-    for left in (stones == 1, stones == -1):
-        while left.any():
-            chain = np.arange(left.size).reshape(left.shape) == left.argmax()
-            while (further := left & _widened(chain)).sum() > chain.sum():
-                chain = further
-            chains.append(chain)
-            left &= ~chain
-    return chains
-
-
-def _widened(cells: np.ndarray) -> np.ndarray:
-    framed = np.pad(cells, 1)
-    return cells | framed[2:, 1:-1] | framed[:-2, 1:-1] | framed[1:-1, 2:] | framed[1:-1, :-2]
+    return [*parts_of(stones == 1), *parts_of(stones == -1)]
 
 
 @compiled(static_argnums=(0, 1))

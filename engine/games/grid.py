@@ -114,3 +114,20 @@ class GridGame(Game):
 
     def row_names(self) -> list[str]:
         return [str(self.height - row) for row in range(self.height)]
+
+
+def parts_of(cells: np.ndarray) -> list[np.ndarray]:
+    """A mask for each connected part of a [height, width] mask."""
+    parts, left = [], cells.copy()
+    while left.any():
+        part = np.arange(left.size).reshape(left.shape) == left.argmax()
+        while (further := left & with_neighbours(part)).sum() > part.sum():
+            part = further
+        parts.append(part)
+        left &= ~part
+    return parts
+
+
+def with_neighbours(cells: np.ndarray) -> np.ndarray:
+    framed = np.pad(cells, 1)
+    return cells | framed[2:, 1:-1] | framed[:-2, 1:-1] | framed[1:-1, 2:] | framed[1:-1, :-2]

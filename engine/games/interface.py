@@ -48,6 +48,11 @@ class Outcome(NamedTuple):
     black_value: Array  # 1 if Black won, -1 if White won, otherwise 0
 
 
+class Seki(NamedTuple):
+    stones: np.ndarray  # [height, width] that live without two eyes
+    uncounted: np.ndarray  # [height, width] points that the rules deny them
+
+
 class Tactics(NamedTuple):
     wins: Array  # [num_actions] legal moves that win at once
     loses: Array  # [num_actions] legal moves that lose at once, or let the opponent win at once
@@ -76,6 +81,7 @@ class Game(ABC):
     # True if a player may pass although no action says so: a stone more would never hurt.
     may_skip_turn: ClassVar[bool] = False
     default_komi: ClassVar[float | None] = None  # None if the game has no komi
+    has_rule_sets: ClassVar[bool] = False  # `with_rules` chooses among them
     variant_of: ClassVar[str | None] = None  # the game whose networks play this one too
     colour_names: ClassVar[tuple[str, str]] = COLOUR_NAMES  # what people call BLACK and WHITE
     rules_text: ClassVar[str] = ""  # a few sentences for someone who has never played
@@ -231,6 +237,14 @@ class Game(ABC):
     def margin(self, state: State) -> Array:
         """Black's lead in points, were the game to end now."""
         return self.ownership(state).sum()
+
+    def sure_owners(self, state: State) -> np.ndarray:
+        """On the host, [height, width]: the sign of whoever is proven to own a stone, or 0."""
+        return np.zeros((self.height, self.width), int)
+
+    def seki(self, state: State, dead: np.ndarray, area: np.ndarray) -> Seki:
+        """On the host. `area` is the `ownership` without the `dead` stones, as [height, width]."""
+        return Seki(np.zeros_like(dead), np.zeros_like(dead))
 
     def reopened(self, state: State) -> State:
         """As if nobody had passed, and no position had come before."""

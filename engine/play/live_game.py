@@ -10,6 +10,7 @@ from typing import Literal, Self, cast
 
 from ..errors import IllegalMoveError, InputError
 from ..games import BLACK, WHITE, Game, colour_sign
+from ..games.go.rule_sets import Rules
 from ..games.interface import Cell
 from ..position import Move, Position
 from ..records import sgf
@@ -43,13 +44,14 @@ class LiveGame:
     _from_file: set[Node] = field(default_factory=set)
 
     @classmethod
-    def start(cls, game: Game, komi: float | None = None) -> Self:
-        return cls.after(Position.start(game, komi))
+    def start(cls, game: Game, komi: float | None = None, rules: Rules | None = None) -> Self:
+        return cls.after(Position.start(game, komi).with_rules(rules))
 
     @classmethod
     def after(cls, position: Position) -> Self:
         """The position's moves are the first turns."""
         tree = GameTree.new(position.game, position.komi)
+        tree.rules = position.rules
         tree.root.known_position = tree.start() if position.ply else position
         (live := cls(tree, tree.root)).follow(position.moves)
         return live
@@ -58,7 +60,7 @@ class LiveGame:
     def set_up(cls, position: Position) -> Self:
         """The position's moves are set-up stones."""
         record = GameRecord(position.game, position.moves, setup=position.ply, komi=position.komi)
-        tree = sgf.tree_of(replace(record, next_colour=position.to_play))
+        tree = sgf.tree_of(replace(record, next_colour=position.to_play, rules=position.rules))
         tree.root.known_position = position
         return cls(tree, tree.root)
 
@@ -292,6 +294,7 @@ class LiveGame:
             setup=setup,
             swap=swap,
             komi=position.komi,
+            rules=position.rules,
         )
         return verdict.applied_to(record) if (verdict := self.verdict) else record
 

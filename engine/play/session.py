@@ -12,6 +12,7 @@ import jax
 import numpy as np
 
 from ..games import BLACK, WHITE, Game
+from ..games.go.rule_sets import Rules, rules_named
 from ..position import Move, Position
 from ..search.blends import blended
 from ..search.evaluators import Evaluator
@@ -39,7 +40,7 @@ class Session:
 
     def __init__(self, game: Game, evaluator: Evaluator, settings: Settings) -> None:
         self.evaluator, self.settings = evaluator, settings
-        self.live = LiveGame.start(game)
+        self.live = LiveGame.start(game, rules=_rules_for(game, settings))
         self.time_control: Clock | None = None  # each player's clock at the start of a game
         self.clocks: dict[int, Clock] = {}
         self.last_report: Report | None = None
@@ -59,6 +60,8 @@ class Session:
         settings = self.settings.updated(changes)
         if "max_memory" in changes:
             check_fits(settings.max_memory, "max_memory")
+        if "rules" in changes:
+            self.live.tree.rules = rules_named(settings.rules)
         self.settings = settings
         self._max_time_was_set |= "max_time" in changes
         if "seed" in changes:
@@ -79,9 +82,14 @@ class Session:
         return int(self._random.integers(2**32))
 
     def new_game(self, game: Game, live: LiveGame | None = None) -> None:
-        self.live = live or LiveGame.start(game, self.live.position.komi)
+        self.live = live or LiveGame.after(self.empty_board(game))
         self.last_report, self._own_opening = None, ()
         self.set_time_control(self.time_control)
+
+    def empty_board(self, game: Game) -> Position:
+        """With the present komi, and the rules of the settings."""
+        start = Position.start(game, self.live.position.komi)
+        return start.with_rules(_rules_for(game, self.settings))
 
     def set_time_control(self, clock: Clock | None) -> None:
         self.time_control = clock
@@ -280,3 +288,8 @@ class Session:
         best = min(range(len(shortlist)), key=imbalance) if len(shortlist) > 1 else 0
         self.last_report, self._own_opening = None, shortlist[best].moves
         return self._own_opening[-1].action
+
+
+def _rules_for(game: Game, settings: Settings) -> Rules | None:
+    rules = rules_named(settings.rules)
+    return rules if game.has_rule_sets and rules != Rules() else None

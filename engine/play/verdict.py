@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..analysis.territory import judge_territory
+from ..analysis.scoring import final_count
 from ..games import COLOUR_NAMES
 from ..games.interface import Cell
 from ..position import Position
@@ -59,6 +59,5 @@ def final_verdict(position: Position, evaluator: Callable[[], Evaluator]) -> Ver
     """Of a finished game. People leave dead stones on the board, so territory is judged."""
     if not position.game.encoding.ownership:
         return Verdict(position.black_value)
-    territory = judge_territory(position, evaluator())
-    margin = territory.margin
-    return Verdict(float(np.sign(margin)), "rules", margin, territory.dead, territory.area)
+    dead, _, margin, area = final_count(position, evaluator())
+    return Verdict(float(np.sign(margin)), "rules", margin, dead, area)

@@ -1,11 +1,13 @@
-"""What the root of an SGF game says: the game, its komi and its result."""
+"""What the root of an SGF game says: the game, its komi, its rules and its result."""
 
 import re
+from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 
 from ..errors import InputError
 from ..games import GAMES, Game, colour_sign, make_game
+from ..games.go.rule_sets import DEFAULT_NAME, Rules, name_of, rules_named
 from .node import Node
 from .record import Ending
 
@@ -14,6 +16,7 @@ GAME_NAME = "PZ"  # our own property, for the games and variants that GM cannot 
 ENDING_WORDS: dict[Ending, str] = {"resignation": "Resign", "forfeit": "Forfeit", "time": "Time"}
 ENDING_LETTERS: dict[str, Ending] = {word[0]: ending for ending, word in ENDING_WORDS.items()}
 NUMBER = re.compile(r"[+-]?[0-9]{0,6}[.,]?[0-9]{1,20}|[+-]?[0-9]{1,6}\.")
+RULE_WORDS = {DEFAULT_NAME: "", "aga": "AGA", "new-zealand": "NZ"}  # where SGF has its own
 USUAL_STONES = (2.25, 2.75, 3.25, 3.75)
 LEAST_HUNDREDTHS = 150  # a komi of this many points is all but unknown
 
@@ -84,6 +87,17 @@ def _is_in_hundredths(komi: float, root: Node, game: Game) -> bool:
     """Fox also calls itself GNU Go, which itself always writes a decimal point."""
     is_fox = not {"foxwq", "GNU Go:3.8"}.isdisjoint(root.properties.get("AP", ()))
     return is_fox or abs(komi) >= LEAST_HUNDREDTHS or (komi == 50 and game.width == 19)
+
+
+def rules_of(root: Node, game: Game) -> Rules | None:
+    with suppress(InputError):
+        return rules_named(root.text("RU")) if game.has_rule_sets else None
+    return None
+
+
+def rules_text(rules: Rules) -> str:
+    name = name_of(rules)
+    return RULE_WORDS.get(name, name.title() if name.islower() else name)
 
 
 def komi_text(komi: float) -> str:

@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 
 from ..games import BLACK, Game, State
+from ..games.go.rule_sets import Rules
 from ..position import Move, Position
 from .fen import position_from_fen
 
@@ -15,8 +16,8 @@ Swap = Literal["pieces", "sides"]
 
 
 @lru_cache(maxsize=64)
-def start_of(game: Game, komi: float | None, fen: str = "") -> Position:
-    return position_from_fen(game, fen) if fen else Position.start(game, komi)
+def start_of(game: Game, komi: float | None, fen: str = "", rules: Rules | None = None) -> Position:
+    return position_from_fen(game, fen) if fen else Position.start(game, komi).with_rules(rules)
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +39,7 @@ class GameRecord:
     margin: float | None = None  # Black's lead in points, where it is not the rules' own count
     next_colour: int | None = None  # who moves after the last of `moves`, if the file says
     fen: str = ""  # in chess, the position before `moves`, if it is not the usual one
+    rules: Rules | None = None  # in Go, if the file names them
     sgf: str = field(default="", repr=False)  # all that its file held: variations, notes, ranks
 
     @property
@@ -45,7 +47,7 @@ class GameRecord:
         return self.game.komi_or_default(self.komi)
 
     def start(self) -> Position:
-        return start_of(self.game, self.komi, self.fen)
+        return start_of(self.game, self.komi, self.fen, self.rules)
 
     def positions(self) -> list[Position]:
         """The start, then the position after each of `moves`."""

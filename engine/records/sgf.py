@@ -91,7 +91,7 @@ def tree_of(record: GameRecord) -> GameTree:
     for field, name in TEXTS.items():
         if getattr(record, field) != getattr(as_read, field):
             tree.root.set_text(name, getattr(record, field))
-    tree.komi = record.komi
+    tree.komi, tree.rules = record.komi, record.rules
     if _result_of(record) != _result_of(as_read):
         tree.result = _counted_result(record)
     return tree

@@ -20,6 +20,7 @@ from typing import Literal, NamedTuple
 
 from ..errors import IllegalMoveError, InputError
 from ..games import BLACK, WHITE, Game, colour_sign
+from ..games.go.rule_sets import Rules
 from ..position import Move, Position
 from ..support.limits import check_game_length
 from . import game_info
@@ -72,6 +73,18 @@ class GameTree:
                 node.known_position = None
 
     @property
+    def rules(self) -> Rules | None:
+        """None if the game states none that plyzero knows."""
+        return game_info.rules_of(self.root, self.game)
+
+    @rules.setter
+    def rules(self, rules: Rules | None) -> None:
+        if self.game.has_rule_sets and (rules or Rules()) != (self.rules or Rules()):
+            self.root.set_text("RU", game_info.rules_text(rules or Rules()))
+            for node in self.root.walk():
+                node.known_position = None
+
+    @property
     def result(self) -> Result:
         """What the root states, which is of the main line. `Result()` removes it."""
         return Result.parse(self.root.text("RE"))
@@ -93,7 +106,7 @@ class GameTree:
 
     def start(self) -> Position:
         """Before the root's set-up stones."""
-        return start_of(self.game, self.komi, self.root.text("FEN"))
+        return start_of(self.game, self.komi, self.root.text("FEN"), self.rules)
 
     def position(self, node: Node | None) -> Position:
         """After the node. Raises InputError if a file's variation has an illegal move."""
@@ -179,6 +192,7 @@ class GameTree:
             setup=transcript.setup,
             swap=transcript.swap,
             komi=self.komi,
+            rules=self.rules,
             margin=result.margin,
             next_colour=transcript.next_colour,
             fen=root.text("FEN"),

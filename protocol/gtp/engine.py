@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from ...engine.analysis.scoring import Count, final_count
 from ...engine.analysis.territory import Outlook, Outlooks, Territory, chains_of, judge_territory
 from ...engine.errors import IllegalMoveError, InputError, MalformedMoveError
 from ...engine.games import WHITE, colour_sign, make_game
@@ -89,7 +90,7 @@ class Engine:
         return " ".join(words)
 
     def _empty_board(self) -> Position:
-        return Position.start(self.session.game, self.session.live.position.komi)
+        return self.session.empty_board(self.session.game)
 
     def _board_for_handicap(self) -> Position:
         position = self.session.live.position
@@ -194,7 +195,7 @@ class Engine:
     def score(self) -> str:
         """As in SGF; empty if there is none yet."""
         if self.session.game.encoding.ownership:
-            margin = self.territory().margin
+            margin = self._count().margin
             return sgf.score_text(margin, margin)
         result = self.result()
         return sgf.score_text(result and -result if self._dialect.white_moves_first else result)
@@ -202,13 +203,17 @@ class Engine:
     def territory(self) -> Territory:
         return judge_territory(self.session.live.position, self.session.evaluator)
 
+    def _count(self) -> Count:
+        return final_count(self.session.live.position, self.session.evaluator)
+
     def chains_by_status(self) -> list[tuple[str, list[str]]]:
-        position, dead = self.session.live.position, self.territory().dead
+        position, (dead, seki, *_) = self.session.live.position, self._count()
+        statuses = dict.fromkeys(dead, "dead") | dict.fromkeys(seki, "seki")
         stones = position.game.stones(position.state)
         assert stones is not None
         return [
             (
-                "dead" if any(chain[cell] for cell in dead) else "alive",
+                statuses.get(divmod(int(chain.argmax()), position.game.width), "alive"),
                 [position.format(action) for action in np.flatnonzero(chain).tolist()],
             )
             for chain in chains_of(stones)
@@ -264,6 +269,8 @@ class Engine:
             live = LiveGame.of_tree(tree := next(sgf.trees(read_record_text(path))))
             if tree.komi is None and self._empty_board().komi != live.position.komi:
                 tree.komi = self._empty_board().komi
+            if "RU" not in tree.root.properties:
+                tree.rules = self._empty_board().rules
             live.resume()
             turns = [node for node in tree.main_line() if node.has_turn]
             if moves is not None and moves < len(turns):

@@ -121,7 +121,16 @@ def _is_judged(position: Position, after: Position) -> bool:
 
 
 def _key(network: str, position: Position) -> object:
-    return hash((network, position.game, position.komi, position.trail.digest, position.to_play))
+    return hash(
+        (
+            network,
+            position.game,
+            position.komi,
+            position.rules,
+            position.trail.digest,
+            position.to_play,
+        )
+    )
 
 
 class Worker:

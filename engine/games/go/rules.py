@@ -16,7 +16,8 @@ from jax import Array
 from jax.typing import ArrayLike
 
 from ..grid import GridGame
-from ..interface import BLACK, Encoding, Game, Observation, Outcome, Tactics, colour_sign
+from ..interface import BLACK, Encoding, Game, Observation, Outcome, Seki, Tactics, colour_sign
+from . import counting
 from .rule_sets import Compensation, Ko, Rules, Scoring
 
 REMEMBERED_BOARDS = 32
@@ -60,6 +61,7 @@ class Go(GridGame):
     )
     has_fixed_move_names = True
     default_komi = 7.5
+    has_rule_sets = True
     board_style = "intersections"
 
     @property
@@ -198,6 +200,14 @@ class Go(GridGame):
 
     def margin(self, state: GoState) -> Array:
         return self.ownership(state).sum() - self.area_komi(state)
+
+    def sure_owners(self, state: GoState) -> np.ndarray:
+        return counting.sure_owners(self.stones(state), bool(rules_of(state).suicide))
+
+    def seki(self, state: GoState, dead: np.ndarray, area: np.ndarray) -> Seki:
+        living = self.stones(state) * ~dead
+        groups, denies = counting.seki(living, area), rules_of(state).scoring == Scoring.TERRITORY
+        return Seki(groups & (living != 0), groups & (living == 0) & bool(denies))
 
     def observe(self, state: GoState) -> Observation:
         sign = colour_sign(state.to_play)

@@ -1,9 +1,55 @@
-"""Handicap stones and dead stones."""
+"""Rules, handicap stones and dead stones."""
+
+import json
+from typing import Any
 
 from ....engine.errors import InputError
 from .table import Context, command, parse_colour, parse_count
 
 STATUSES = ("alive", "dead", "seki")
+
+
+@command("kata-get-rules", "go")
+def get_rules(context: Context) -> str:
+    """The present game's rules, as KataGo's JSON."""
+    position = context.engine.session.live.position
+    return json.dumps(_rule_sets().as_words(position.rules or _rule_sets().Rules()))
+
+
+@command("kata-set-rules NAME|JSON", "go")
+def set_rules(context: Context, *words: str) -> None:
+    """Play this game and later ones by these rules, such as `japanese`."""
+    if not (text := " ".join(words)).startswith("{"):
+        return context.engine.session.configure({"rules": text})
+    try:
+        changes = json.loads(text)
+    except (ValueError, RecursionError):
+        raise InputError("the rules are not valid JSON") from None
+    _change_rules(context, _rule_sets().Rules(), changes)
+
+
+@command("kata-set-rule NAME VALUE", "go")
+def set_rule(context: Context, name: str, value: str) -> None:
+    """Change one of the rules that `kata-get-rules` shows."""
+    present = context.engine.session.live.position.rules or _rule_sets().Rules()
+    _change_rules(context, present, {name: value})
+
+
+@command("kgs-rules NAME", "go")
+def kgs_rules(context: Context, name: str) -> None:
+    """As `kata-set-rules`, but KGS's `chinese` has positional superko."""
+    set_rules(context, "chinese-kgs" if name.lower() == "chinese" else name)
+
+
+def _change_rules(context: Context, rules: Any, changes: dict[str, Any]) -> None:
+    name = _rule_sets().name_of(_rule_sets().changed(rules, changes))
+    context.engine.session.configure({"rules": name})
+
+
+def _rule_sets() -> Any:
+    from ....engine.games.go import rule_sets  # its package imports JAX
+
+    return rule_sets
 
 
 @command("fixed_handicap N", "go")
@@ -26,7 +72,7 @@ def set_free_handicap(context: Context, *vertices: str) -> None:
 
 @command("final_status_list alive|dead|seki", "go")
 def final_status_list(context: Context, status: str) -> str:
-    """The stones that the network takes to be so, a chain a line. Stones in seki are alive."""
+    """The stones that are so once the position is played out, a chain a line."""
     if status.lower() not in STATUSES:
         raise InputError(f"the status must be alive, dead or seki, not {status!r}")
     chains = context.engine.chains_by_status()

@@ -5,11 +5,13 @@ import pyspiel
 import pytest
 from support import GNU_GO, position_of
 
+from plyzero.engine.analysis.scoring import final_count
 from plyzero.engine.errors import IllegalMoveError
 from plyzero.engine.games import BLACK, WHITE, Go
 from plyzero.engine.games.go.rule_sets import Compensation, Ko, Rules, Scoring
 from plyzero.engine.games.go.rules import REMEMBERED_BOARDS
 from plyzero.engine.position import Position
+from plyzero.engine.search.evaluators import ConstantEvaluator
 from plyzero.protocol.gtp.client import GtpProcess
 
 BOARD = Go(5, 5)
@@ -139,3 +141,26 @@ def test_the_search_fills_false_eyes_but_no_true_ones():
     assert "A1" in sensible_moves(false_eye)
     assert "pass" not in sensible_moves(true_eye)
     assert "pass" in sensible_moves(true_eye.with_turn(WHITE).play_text("pass").with_turn(BLACK))
+
+
+def drawn(*rows):
+    return np.array([[".XO".index(mark) for mark in row] for row in rows]).choose([0, 1, -1])
+
+
+def test_stones_in_pass_alive_territory_are_dead_whatever_a_network_thinks():
+    position = position_of(BOARD, "A4 B4 C4 D4 E4 C5", "A5 C2")
+    sure = BOARD.sure_owners(position.state)
+    assert np.array_equal(sure, drawn("X.X..", "XXXXX", ".....", ".....", "....."))
+    assert final_count(position, ConstantEvaluator()).dead == {(0, 0)}
+    assert not BOARD.sure_owners(position_of(BOARD, "A4 B4 C4 D4 E4", "A5 C2").state).any()
+
+
+def test_the_eyes_of_a_seki_are_no_territory():
+    seki = position_of(
+        BOARD, "A2 A3 B1 B2 B3 A4 A5 B4 B5 C3 C4 C5 C2", "D1 D2 D3 D4 D5 E2 E3 E4 E5"
+    )
+    by_territory = final_count(
+        seki.with_rules(Rules(scoring=Scoring.TERRITORY)), ConstantEvaluator()
+    )
+    assert len(by_territory.seki) == 22 and np.count_nonzero(by_territory.area) == 22
+    assert np.count_nonzero(final_count(seki, ConstantEvaluator()).area) == 24

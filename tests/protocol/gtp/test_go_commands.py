@@ -1,3 +1,4 @@
+import json
 from contextlib import closing
 
 import numpy as np
@@ -104,3 +105,40 @@ def test_a_katago_network_plays_and_stays_when_another_fails_to_load(ask, server
     assert not succeeded and "ends too soon" in text
     assert ask("kata-raw-nn 0") == before
     assert ask("genmove b") not in ("pass", "resign")
+
+
+@pytest.mark.parametrize("line", ["pass B9", "H2", "pass C5", "H8 B2"])
+def test_a_lone_stone_in_finished_territory_is_dead(ask, line):
+    walls = [f"{column}{row}" for row in range(1, 10) for column in "EF"]
+    assert ask(f"play-game {' '.join(walls)} {line} pass pass", "final_score") == "B+1.5"
+    assert set(ask("final_status_list dead").split()) == set(line.split()) - {"pass"}
+
+
+def test_rules_are_chosen_by_name_or_as_json_and_outlast_the_game(ask, server):
+    def rules(*commands):
+        return json.loads(ask(*commands, "kata-get-rules"))
+
+    assert (rules()["ko"], rules()["whiteHandicapBonus"]) == ("POSITIONAL", "0")
+    japanese = rules("play b E5", "kata-set-rules Japanese")
+    assert (japanese["ko"], japanese["scoring"]) == ("SIMPLE", "TERRITORY")
+    assert "RU[Japanese]" in ask("clear_board", "fixed_handicap 2", "printsgf")
+    assert rules("kgs-rules chinese")["ko"] == "POSITIONAL"
+    assert rules("param rules new_zealand")["suicide"]
+    assert rules(f"kata-set-rules {json.dumps(japanese)}") == japanese
+    assert rules("kata-set-rule suicide true", "clear_board") == japanese | {"suicide": True}
+    for line, cause in [
+        ("kata-set-rules ancient", "choose from"),
+        ("kata-set-rules {", "not valid JSON"),
+        ("kata-set-rule ko spight", "ko must be one of"),
+        ("kata-set-rule hasButton true", "only hasButton False"),
+    ]:
+        assert cause in refusal(server, line)
+    assert rules() == japanese | {"suicide": True}
+
+
+def test_a_file_is_counted_by_its_own_rules(ask, tmp_path):
+    """Black has played two stones more, which only area scoring counts."""
+    stones = "AB[ea:ei][cc][cg][be][db][dh]AW[fa:fi][hc][hg][he]"
+    for name, score in (("Japanese", "B+0.5"), ("NZ", "B+2.5")):
+        (tmp_path / "game.sgf").write_text(f"(;SZ[9]KM[6.5]RU[{name}]{stones};B[];W[])")
+        assert ask(f"loadsgf {tmp_path / 'game.sgf'}", "final_score") == score

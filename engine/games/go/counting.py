@@ -1,0 +1,64 @@
+"""What the rules alone say of a finished board, on the host: sure owners, and seki."""
+
+import numpy as np
+
+from ..grid import parts_of, with_neighbours
+from .chains import EMPTY, POINTS, WORK_SIZES, Work, flood, neighbours, point_of, set_up
+from .pass_alive import PARTS_SIZES, Parts, mark_area
+
+LARGEST_SEKI_EYE = 6  # a larger one makes two
+MOST_OPEN_SHARE = 0.2  # of neutral points; with more, the game is too young to have a seki
+
+
+def sure_owners(stones: np.ndarray, suicide: bool) -> np.ndarray:
+    """The sign of whoever each stone belongs to however long its owner passes, or 0."""
+    area = [0] * POINTS
+    mark_area(_work_on(stones), Parts(*([0] * size for size in PARTS_SIZES)), area, suicide)
+    return np.array(area)[_points_of(stones)] * np.abs(stones)
+
+
+def seki(stones: np.ndarray, area: np.ndarray) -> np.ndarray:
+    """The stones and eyes of the groups in seki, on a board without dead stones.
+
+    They have too few eyes to live alone, and share a liberty that neither side can fill.
+    """
+    found = np.zeros(stones.shape, bool)
+    if np.mean(area == 0) > MOST_OPEN_SHARE:
+        return found
+    owners = _with_neutral_points_filled(stones, area)
+    groups = [part for sign in (1, -1) for part in parts_of(owners == sign)]
+    for shared in parts_of(owners == 0):
+        around = [group for group in groups if (group & with_neighbours(shared)).any()]
+        weak = [group for group in around if not _has_two_eyes(group & (area != 0) & (stones == 0))]
+        if len({owners[group][0] for group in weak}) == 2:
+            found |= np.any(weak, 0)
+    return found & (area != 0)
+
+
+def _has_two_eyes(eye_space: np.ndarray) -> bool:
+    return eye_space.sum() > LARGEST_SEKI_EYE or len(parts_of(eye_space)) > 1
+
+
+def _with_neutral_points_filled(stones: np.ndarray, area: np.ndarray) -> np.ndarray:
+    """`area`, once each side has extended wherever that does not put it in atari."""
+    work, points, has_filled = _work_on(stones), _points_of(stones), True
+    while has_filled:
+        has_filled = False
+        for point in points[area == 0].tolist():
+            for colour in (1, -1):
+                if work.board[point] == EMPTY and neighbours(work, point, colour):
+                    work.board[point] = colour
+                    is_safe = flood(work, point, 2) == 2
+                    work.board[point], has_filled = colour * is_safe, has_filled or is_safe
+    return np.where(area == 0, np.array(work.board)[points], area)
+
+
+def _work_on(stones: np.ndarray) -> Work:
+    work = Work(*([0] * size for size in WORK_SIZES))
+    set_up(work, stones.ravel().tolist(), 0, *stones.shape)
+    return work
+
+
+def _points_of(stones: np.ndarray) -> np.ndarray:
+    cells = range(stones.size)
+    return np.reshape([point_of(cell, stones.shape[1]) for cell in cells], stones.shape)
