@@ -35,7 +35,7 @@ def blank_tree(game: Game, trees: int, capacity: int, extras: Extras) -> Tree:
 
     def rows_of(shape: tuple[int, ...], dtype: Any) -> Array:
         """Written when a node is expanded. Only NO_NODE's and the root's are read before."""
-        return unwritten(shape, dtype).at[:, : NO_NODE + 2].set(0)
+        return unwritten(shape, dtype).at[:, : NO_NODE + 2].set(jnp.zeros((), dtype))
 
     return Tree(
         root=no_nodes,
