@@ -143,12 +143,13 @@ class GameTree:
         if action == "pass" and self.game.pass_action is not None:
             action = self.game.pass_action
         if isinstance(action, str):
-            text = action
-        else:
-            before = self.position(node).with_turn(colour)
-            before.check_legal(action := int(action))
-            text = self.game.format_sgf_move(before.state, action)
-        return self._added(node, {COLOUR_LETTERS[colour]: [text]}, Turn(colour, action))
+            return self._added(node, {COLOUR_LETTERS[colour]: [action]}, Turn(colour, action))
+        before = self.position(node).with_turn(colour)
+        after = before.play(action := int(action))
+        text = self.game.format_sgf_move(before.state, action)
+        child = Node(node, {COLOUR_LETTERS[colour]: [text]})
+        child.known_turn, child.known_position = Turn(colour, action), after
+        return child
 
     def set_up(self, node: Node, stones: Mapping[int, int | None], to_play: int | None) -> Node:
         """A new child that gives each of these cells (actions) a colour, or empties it."""

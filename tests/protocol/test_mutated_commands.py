@@ -132,5 +132,6 @@ def test_uci(text):
     server = uci.UciServer(None, Settings(max_simulations=4), lines.append)
     server.serve([text, "isready"])
     assert "readyok" in lines and "internal error" not in str(lines)
-    assert sum(line.startswith("bestmove") for line in lines) == (text.split()[:1] == ["go"])
+    command = next((word for word in text.lstrip("\ufeff").split() if word in uci.COMMANDS), None)
+    assert sum(line.startswith("bestmove") for line in lines) == (command == "go")
     assert all(line.isprintable() and len(line) < 1000 for line in lines)

@@ -131,6 +131,7 @@ def test_a_phone_held_sideways_gives_the_board_its_height(open_page):
     page = open_page(viewport={"width": 780, "height": 340}, has_touch=True)
     box = page.locator("#board .rim").bounding_box()
     assert box["height"] > 270 and box["y"] >= 0 and box["y"] + box["height"] <= 340
+    switch_to(page, "analyse")
     assert page.evaluate("document.documentElement.scrollWidth") <= 780
 
 
