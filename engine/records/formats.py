@@ -166,7 +166,7 @@ def check_replaceable(path: Path, inputs: Iterable[Path] = ()) -> None:
     kinds += ["binary"] * isinstance(format_for(path), BinaryFormat)  # a damaged one
     sources = [file for each in inputs if not is_typed_game(each) for file in files_of(each)]
     for file in files_of(path):
-        check_output(file, "game record", "text", *kinds, inputs=sources)
+        check_output(file, "text", *kinds, inputs=sources)
 
 
 def write_records(path: Path, records: Sequence[GameRecord], chosen: Format | None = None) -> None:

@@ -24,7 +24,7 @@ UTF16_MARKS = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be
 
 def save_sgf_game(path: Path, text: str) -> None:
     """As a GUI's Save: it may replace one game, but no collection and no other kind of file."""
-    check_output(path, "game record", "text")
+    check_output(path, "text")
     if isinstance(formats.format_for(path), BinaryFormat):
         raise InputError(f"cannot write {path}: SGF could not be read back; choose another name")
     with locked(path):
@@ -34,7 +34,7 @@ def save_sgf_game(path: Path, text: str) -> None:
             first = next(sgf_syntax.roots(held))
             if isinstance(first, InputError) or first[1] != held:
                 raise InputError(
-                    f"cannot write {path}: it holds more than one sound game; choose another name"
+                    f"cannot write {path}: it holds a collection or a bad game; choose another name"
                 )
         write_atomically(path, text)
 
@@ -97,7 +97,7 @@ class RecordAppender:
     def _text_format(self, chosen: TextFormat) -> tuple[TextFormat, str]:
         """And its encoding. A file that holds games goes on as it began, whatever its name."""
         path, head = self._path, b""
-        check_output(path, "game record", "text", appends=True)
+        check_output(path, "text", appends=True)
         if path.is_file():
             with path.open("rb") as file:
                 head = file.read(HEAD_BYTES)

@@ -41,7 +41,7 @@ def check_output(
         raise InputError(f"cannot write {path}: it is also an input; choose another name")
     if (held := kind_of(path)) not in (None, *kinds):
         raise InputError(
-            f"cannot write {path}: it is a {held} file, not a {kinds[0]} file; choose another name"
+            f"cannot write {path}: that would destroy a {held} file; choose another name"
         )
 
 

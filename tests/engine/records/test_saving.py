@@ -60,7 +60,7 @@ def test_an_input_or_another_kind_of_file_is_refused(folder, command, arguments,
 
 @pytest.mark.parametrize("name", ["w.safetensors", "notes.md"])
 def test_no_game_is_added_to_another_kind_of_file(folder, name):
-    with pytest.raises(InputError, match="not a game record"):
+    with pytest.raises(InputError, match=r"a weights file|not a game record"):
         RecordAppender(folder / name, SMALL_BOARD)
 
 
