@@ -1,4 +1,4 @@
-"""One jitted program that searches and plays a move in every game of a batch."""
+"""Searches and plays a move in every game of a batch, all in step."""
 
 from typing import Any, Literal, NamedTuple
 
@@ -16,14 +16,14 @@ from ..engine.search.simulate import judge, simulate
 from ..engine.search.tree import NO_NODE, Edges, Extras, Tree, child_of, edges_of
 from ..engine.support import batches
 from ..engine.support.compiling import compiled
-from ..engine.support.devices import SHARED, SPLIT, across, place
+from ..engine.support.devices import SPLIT, place
 from ..engine.support.memory import check_fits
 
 RootKind = Literal["gumbel", "puct"]
 
 
 class Orders(NamedTuple):
-    """What the host says of each game before a move."""
+    """For each game, before a move."""
 
     restart: Array  # [B] drop the game in this place, and go on from `states`
     states: State  # [B, ...]
@@ -59,7 +59,7 @@ def plant(
     games: int,
     capacity: int,
     rule: Selection,
-    sizing_settings: str = "simulations",
+    sizing_settings: str,
 ) -> Tree:
     size = games * capacity * bytes_per_node(game, rule.extras) / mesh.size
     check_fits(size, sizing_settings)
@@ -71,25 +71,6 @@ def _planted(game: Game, games: int, capacity: int, extras: Extras) -> Tree:
     return new_tree(game, batches.repeat(game.start(), games), capacity, extras)
 
 
-@compiled(static_argnums=(0, 1, 2), donate_argnums=3)
-def play_moves(
-    mesh: Mesh,
-    game: Game,
-    root: RootKind,
-    tree: Tree,
-    orders: Orders,
-    evaluator: Evaluator,
-    tuning: Tuning,
-) -> tuple[Tree, Played]:
-    """The trees come back rooted after the move, with what they knew of that position."""
-
-    def on_one_device(*arguments: Any) -> tuple[Tree, Played]:
-        return search_and_move(game, root, *arguments)
-
-    program = across(mesh, on_one_device, (SPLIT, SPLIT, SHARED, SHARED), SPLIT)
-    return program(tree, orders, evaluator, tuning)
-
-
 def search_and_move(
     game: Game,
     root: RootKind,
@@ -97,9 +78,12 @@ def search_and_move(
     orders: Orders,
     evaluator: Evaluator,
     tuning: Tuning,
-    active: Array | bool = True,
+    active: Array,
 ) -> tuple[Tree, Played]:
-    """Games that are not `active` [B] get no search, and a move that means nothing."""
+    """The trees come back rooted after the move, with what they knew of that position.
+
+    Games that are not `active` [B] get no search, and a move that means nothing.
+    """
     states = batches.select(orders.restart, orders.states, tree.root_states)
     starts_afresh = orders.restart | (tree.free_count < tuning.simulations)
     tree = reroot(tree, jnp.where(starts_afresh, NO_NODE, tree.root), states)

@@ -1,6 +1,5 @@
 """Random first moves, so that games differ."""
 
-from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import jax
@@ -14,7 +13,6 @@ from ..engine.search.evaluators import random_action
 from ..engine.support import batches
 from ..engine.support.compiling import compiled
 
-DRAWN_AT_ONCE = 64
 NO_MOVE = -1
 
 
@@ -31,16 +29,6 @@ def draw_openings(
     uniforms = random.random((count, longest), np.float32)
     uniforms[np.arange(longest) >= lengths[:, None]] = np.nan
     return Openings(*jax.device_get(_play_randomly(start.game, start.state, uniforms)))
-
-
-def random_openings(
-    start: Position, shortest: int, longest: int, random: np.random.Generator
-) -> Iterator[tuple[tuple[Move, ...], State]]:
-    """The same as endless (moves, state) pairs."""
-    while True:
-        states, moves = draw_openings(start, shortest, longest, DRAWN_AT_ONCE, random)
-        for index, line in enumerate(moves):
-            yield (*start.moves, *moves_of(line)), batches.take(states, index)
 
 
 def draw_komi(

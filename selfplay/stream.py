@@ -23,12 +23,13 @@ from ..engine.support.devices import SPLIT, local_mesh, on_cpu, place
 from ..engine.support.memory import sized_by
 from . import occupancy
 from .lockstep import Tuning, plant
-from .openings import DRAWN_AT_ONCE, NO_MOVE, draw_komi, draw_openings
+from .openings import NO_MOVE, draw_komi, draw_openings
 from .recorder import FinishedGame, Recorder, Rollout
 from .rollout import Lanes, Starts, Thresholds, roll_out
 
 NODES_PER_SIMULATION = 3  # room for the subtree that is kept from the move before
 SIZING_SETTINGS = "parallel_games or simulations"
+DRAWN_AT_ONCE = 64  # openings
 ACCELERATOR_MOVES = 8  # in a call. A CPU gains nothing from more than one, and would stop later
 
 

@@ -14,7 +14,6 @@ from ...engine.runtime import thread_count
 from ...engine.search.evaluators import Evaluation, Evaluator
 from ...engine.search.searcher import Searcher
 from ...engine.settings import Settings
-from ...engine.support import batches
 from ...engine.support.compiling import compiled
 from ...engine.support.devices import on_cpu
 from ...models.resnet.architecture import operations_per_position
@@ -22,7 +21,7 @@ from ...models.resnet.losses import Examples
 from ...models.resnet.model import Model
 from ...models.resnet.tuning import processor_name
 from ...models.training import Trainer, TrainingConfig
-from ..openings import random_openings
+from ..openings import draw_openings
 from ..stream import SelfPlay, SelfPlayConfig
 from .paths import search_path
 from .signature import signature
@@ -54,8 +53,7 @@ def _evaluate(game: Game, evaluator: Evaluator, states: State) -> Evaluation:
 
 def _middle_game_states(game: Game, count: int) -> State:
     moves = game.max_moves // 4
-    openings = random_openings(Position.start(game), moves, moves, np.random.default_rng(0))
-    return batches.stack([next(openings)[1] for _ in range(count)])
+    return draw_openings(Position.start(game), moves, moves, count, np.random.default_rng(0)).states
 
 
 def matmul_workload() -> Workload:

@@ -92,7 +92,10 @@ class Run:
                 time_share = (time.monotonic() - started) / max(deadline - started, 1e-9)
                 share_done = max(time_share, done / count)
                 is_last = share_done >= 1
-                yield self._finish_round(harvests, share_done, is_last)
+                metrics = self._finish_round(harvests, share_done, is_last)
+                # A gate that has run past the deadline serves as the last one.
+                is_last |= "promoted" in metrics and time.monotonic() >= deadline
+                yield metrics
         except (GeneratorExit, KeyboardInterrupt):
             self._save_games(pool.leftovers())
             raise

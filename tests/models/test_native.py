@@ -7,7 +7,6 @@ from llvmlite import binding
 
 from plyzero.engine.games import Go, Hex
 from plyzero.engine.position import Position
-from plyzero.engine.support import batches
 from plyzero.engine.support.compiling import compiled
 from plyzero.engine.support.native import machine_code
 from plyzero.engine.support.native.assembly import Assembler
@@ -18,7 +17,7 @@ from plyzero.models.resnet.architecture import CENTRE, KERNEL_CELLS, Architectur
 from plyzero.models.resnet.evaluator import NativeEvaluator, NetworkEvaluator
 from plyzero.models.resnet.model import Model
 from plyzero.models.resnet.network import NeighbourConvolution
-from plyzero.selfplay.openings import random_openings
+from plyzero.selfplay.openings import draw_openings
 
 NATIVE = Execution("native")
 BOARD = Hex(5, 4)
@@ -69,8 +68,7 @@ def shaken_model(game, architecture):
 
 
 def some_states(game, count):
-    openings = random_openings(Position.start(game), 1, 9, np.random.default_rng(0))
-    return batches.stack([next(openings)[1] for _ in range(count)])
+    return draw_openings(Position.start(game), 1, 9, count, np.random.default_rng(0)).states
 
 
 @compiled(static_argnums=0)

@@ -48,7 +48,12 @@ def selfplay_program():
     flags, counts = np.ones(8, bool), np.zeros(8, np.int32)
     lanes = rollout.Lanes(flags, flags, *[counts] * 4)
     starts = rollout.Starts(flags, flags, counts, np.zeros(8), batches.repeat(GAME.start(), 8))
-    return program, (lockstep.plant(local_mesh(), GAME, 8, 24, RULE), lanes, starts, evaluator())
+    return program, (
+        lockstep.plant(local_mesh(), GAME, 8, 24, RULE, ""),
+        lanes,
+        starts,
+        evaluator(),
+    )
 
 
 def training_program():

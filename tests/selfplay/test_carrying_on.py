@@ -3,6 +3,7 @@
 import math
 import shutil
 import subprocess
+import time
 import tomllib
 from dataclasses import replace
 
@@ -78,6 +79,14 @@ def test_a_gain_on_one_board_does_not_hide_a_loss_on_another(monkeypatch, chance
     models = dict.fromkeys(("new", "old"))
     passes = sum(gate.proves_stronger(mix, models, GateConfig(), random)[0] for _ in range(100))
     assert fewest <= passes <= most
+
+
+def test_a_gate_that_outlasts_the_time_limit_is_the_last(tmp_path, monkeypatch):
+    run, delay, now = opened(tmp_path), [], time.monotonic
+    run.progress.next_gate_at = 0
+    monkeypatch.setattr(time, "monotonic", lambda: now() + sum(delay))
+    monkeypatch.setattr(run, "_gate", lambda _: delay.append(10**6) or {"promoted": False})
+    assert len(list(run.rounds(InlinePool(), now() + 10**5))) == 1
 
 
 def test_gating_games_are_legal_and_come_in_pairs():
