@@ -54,10 +54,10 @@ def blank_tree(game: Game, trees: int, capacity: int, extras: Extras) -> Tree:
         tried_prior=jnp.zeros(shape),
         proof=jnp.zeros(shape),
         children=rows_of(slots, jnp.int32),
-        offers=rows_of(slots, jnp.int32),
+        edge_stats=rows_of(slots, jnp.int32),
         moves=rows_of(slots, jnp.int16) if lists_moves else None,
         slot=jnp.zeros(shape, jnp.int32) if lists_moves else None,
-        twins=jnp.zeros(shape, jnp.int32) if extras.twins else None,
+        transpositions=jnp.zeros(shape, jnp.int32) if extras.transpositions else None,
         q=jnp.zeros(edges) if extras.q_visits else None,
         q_visits=jnp.zeros(edges, jnp.int16) if extras.q_visits else None,
         rave=jnp.zeros((*edges, 2)) if extras.rave else None,
@@ -105,7 +105,9 @@ def thin(tree: Tree, min_visits: Array) -> Tree:
         tree = tree._replace(q_visits=tree.q_visits.at[*edge[:2], tree.action].add(-1, mode="drop"))
     tree = tree._replace(
         children=tree.children.at[edge].set(NO_NODE, mode="drop"),
-        offers=tree.offers.at[edge].set(edge_stats.offer(jnp.nan, tree.prior), mode="drop"),
+        edge_stats=tree.edge_stats.at[edge].set(
+            edge_stats.packed(jnp.nan, tree.prior), mode="drop"
+        ),
         tried_prior=jnp.where(bared, 0, tree.tried_prior),
     )
     return _keeping(tree, kept)

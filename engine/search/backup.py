@@ -5,7 +5,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from . import edge_stats
-from .selection import Selection, with_fresh_offer
+from .selection import Selection, with_fresh_edge
 from .tree import NO_NODE, Place, Tree
 
 Climb = tuple[Tree, Array, Array | None]
@@ -46,7 +46,7 @@ def back_up_value(
         if held:
             below_root = tree.only(parent != NO_NODE, here)
             tree = tree._replace(in_flight=tree.in_flight.at[below_root].add(-1, mode="drop"))
-        return with_fresh_offer(tree, rule, (rows, node)), parent, played
+        return with_fresh_edge(tree, rule, (rows, node)), parent, played
 
     start = (tree, leaf[1], played)
     return jax.lax.while_loop(lambda climb: jnp.any(climb[1] != NO_NODE), step, start)[0]
@@ -61,7 +61,7 @@ def back_up_proof(tree: Tree, leaf: Place, is_new: Array) -> Tree:
         here = (rows, node)
         sign, children = tree.sign[here], tree.children[here]
         below = sign[..., None] * proof[rows[..., None], children]
-        is_move = (children != NO_NODE) | edge_stats.is_open(tree.offers[here])
+        is_move = (children != NO_NODE) | edge_stats.is_open(tree.edge_stats[here])
         best = jnp.max(jnp.where(jnp.isnan(below), -jnp.inf, below), -1)
         proven = (node != NO_NODE) & ((best > 0) | ~jnp.any(is_move & jnp.isnan(below), -1))
         one_move_longer = sign * (best - jnp.sign(best))

@@ -8,7 +8,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from . import edge_stats
-from .selection import Selection, best_of, best_slot, with_fresh_offer
+from .selection import Selection, best_of, best_slot, with_fresh_edge
 from .tree import NO_NODE, Edges, Place, Tree, edges_of
 
 # [B, A] scores of the root's moves; -inf where a descent may not go.
@@ -115,7 +115,7 @@ def _descend(
 
 def _holding(tree: Tree, rule: Selection, place: Place, wanted: Array) -> Tree:
     in_flight = tree.in_flight.at[place].add(wanted.astype(jnp.int32))
-    return with_fresh_offer(tree._replace(in_flight=in_flight), rule, place)
+    return with_fresh_edge(tree._replace(in_flight=in_flight), rule, place)
 
 
 def _with_child(
@@ -125,8 +125,8 @@ def _with_child(
     free_count = tree.free_count.at[rows].add(-grows.astype(jnp.int32))
     child = tree.free[rows, free_count[rows]]
     new, above = tree.only(grows, (rows, child)), tree.only(grows, place)
-    words = tree.offers.at[*above, slot].set(
-        edge_stats.closed(tree.offers[*place, slot]), mode="drop"
+    words = tree.edge_stats.at[*above, slot].set(
+        edge_stats.closed(tree.edge_stats[*place, slot]), mode="drop"
     )
     prior = edge_stats.weight_of(words[*place, slot])
     tree = tree._replace(
@@ -138,6 +138,6 @@ def _with_child(
         in_flight=tree.in_flight.at[new].set(int(holds), mode="drop"),
         tried_prior=tree.tried_prior.at[above].add(prior, mode="drop"),
         children=tree.children.at[*above, slot].set(child, mode="drop"),
-        offers=words,
+        edge_stats=words,
     )
     return tree, child

@@ -18,7 +18,7 @@ DROPPED_BITS = 12  # of a float32's fraction
 SMALLEST_WEIGHT_BITS = (127 - 31) << 23
 
 
-def offer(value: ArrayLike, weight: Array, is_open: ArrayLike = True) -> Array:
+def packed(value: ArrayLike, weight: Array, is_open: ArrayLike = True) -> Array:
     """The value is NaN if there is none. A descent does not take a move that is not open."""
     steps = jnp.rint(jnp.clip(value, -1, 1) * VALUE_STEPS)
     steps = jnp.where(is_open, jnp.where(jnp.isnan(steps), NO_VALUE, steps), CLOSED)

@@ -55,7 +55,7 @@ def threads_of(settings: Settings) -> int:
 
 
 def node_bytes(game: Game, settings: Settings) -> int:
-    return bytes_per_node(game, Selection.of(settings).extras._replace(twins=True))
+    return bytes_per_node(game, Selection.of(settings).extras._replace(transpositions=True))
 
 
 class Searcher:
@@ -207,7 +207,7 @@ def _extras(game: Game, judge: Evaluator, settings: Settings) -> Extras:
     skips = isinstance(judge, BoardByBoard) or not is_on_host(judge)
     bonus = hints_of(judge, game).has_bonus  # a transposition would take it for part of the value
     twins = settings.share_transpositions and skips and not bonus
-    return Selection.of(settings).extras._replace(twins=twins, bonus=bonus)
+    return Selection.of(settings).extras._replace(transpositions=twins, bonus=bonus)
 
 
 def _tree_shape(game: Game, judge: Evaluator, settings: Settings) -> tuple[Game, int, Extras]:

@@ -53,8 +53,8 @@ class Selection(NamedTuple):
         return Extras(*(option is not None for option in options))
 
     @property
-    def goes_by_offers(self) -> bool:
-        """Plain PUCT needs to know of a move only what its offer says."""
+    def goes_by_edge_stats(self) -> bool:
+        """Plain PUCT needs to know of a move only its word in `edge_stats`."""
         return self.uct_exploration is None and self.expand_threshold is None and self.rave is None
 
 
@@ -95,10 +95,10 @@ def with_rave(edges: Edges, value: Array, rave: Rave) -> Array:
 
 def best_slot(tree: Tree, rule: Selection, place: Place) -> tuple[Array, Array]:
     """The highest of a node's `selection_scores`, and whether a descent may go there."""
-    if not rule.goes_by_offers:
+    if not rule.goes_by_edge_stats:
         action, is_open = best_of(selection_scores(edges_of(tree, place[1], place[0]), rule))
         return tree.slot_of(place, action), is_open
-    words, visits = tree.offers[place], tree.visits[place]
+    words, visits = tree.edge_stats[place], tree.visits[place]
     node_value = tree.sign[place] * tree.value_sum[place] / jnp.maximum(visits, 1)
     untried = jnp.asarray(_first_play(rule, node_value, tree.tried_prior[place]))
     urge = rule.exploration * jnp.sqrt(visits)
@@ -108,19 +108,19 @@ def best_slot(tree: Tree, rule: Selection, place: Place) -> tuple[Array, Array]:
     return best_of(jnp.where(edge_stats.is_open(words), scores, -jnp.inf))
 
 
-def with_fresh_offer(tree: Tree, rule: Selection, place: Place) -> Tree:
-    """Renews the offer of the move into a node, after the node's statistics have changed."""
+def with_fresh_edge(tree: Tree, rule: Selection, place: Place) -> Tree:
+    """Renews the word of the move into a node, after the node's statistics have changed."""
     above = (place[0], tree.parent[place])
     sign, visits, in_flight = tree.sign[above], tree.visits[place], tree.in_flight[place]
     proof = sign * tree.proof[place]
     mean = _mean(rule, sign * tree.value_sum[place], visits, in_flight)
-    word = edge_stats.offer(
+    word = edge_stats.packed(
         jnp.where(jnp.isnan(proof), mean, proof),
         _weight(tree.prior[place], visits + in_flight),
         is_open=~(proof < 0),
     )
     edge = (*tree.only(above[1] != NO_NODE, above), tree.slot_into(place))
-    return tree._replace(offers=tree.offers.at[edge].set(word, mode="drop"))
+    return tree._replace(edge_stats=tree.edge_stats.at[edge].set(word, mode="drop"))
 
 
 def best_of(scores: Array) -> tuple[Array, Array]:

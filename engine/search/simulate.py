@@ -83,7 +83,7 @@ def gather(
 
     tree, rows, leaves, *moves = in_one_kernel(descents, tree)
     batch = Batch(rows, leaves, *in_one_kernel(rules, (), leaves.is_new, *moves))
-    if tree.twins is not None:
+    if tree.transpositions is not None:
         batch = in_one_kernel(_with_transpositions, (), tree, batch)
     return tree, batch
 
@@ -121,10 +121,10 @@ def judge(game: Game, state: State, use_tactics: bool) -> tuple[Array, Array]:
 
 def _with_transpositions(_: object, tree: Tree, batch: Batch) -> Batch:
     place = transpositions.table_places(tree, batch.states)
-    twin = transpositions.find_twins(tree, (batch.rows, place), batch.states)
-    twin = jnp.where(batch.wanted, twin, NO_NODE)
-    known = transpositions.known_of(tree, (batch.rows, twin))
-    wanted = batch.wanted & (twin == NO_NODE)
+    same = transpositions.find(tree, (batch.rows, place), batch.states)
+    same = jnp.where(batch.wanted, same, NO_NODE)
+    known = transpositions.known_of(tree, (batch.rows, same))
+    wanted = batch.wanted & (same == NO_NODE)
     return batch._replace(wanted=wanted, table_place=place, transposed=known)
 
 
@@ -135,18 +135,20 @@ def _expand(tree: Tree, rule: Selection, batch: Batch, evaluation: Evaluation) -
         return None if array is None or values is None else array.at[new].set(values, mode="drop")
 
     q = evaluation.action_values
-    offered = jnp.nan if q is None or rule.first_play_q is None else q
-    words = edge_stats.offer(offered, evaluation.logits, batch.allowed)
+    first_play = jnp.nan if q is None or rule.first_play_q is None else q
+    words = edge_stats.packed(first_play, evaluation.logits, batch.allowed)
     words, moves = _in_slots(tree, words, batch.allowed)
-    if tree.twins is not None and batch.table_place is not None:
+    if tree.transpositions is not None and batch.table_place is not None:
         entries = tree.only(batch.wanted, (batch.rows, batch.table_place))
-        tree = tree._replace(twins=tree.twins.at[entries].set(batch.leaves.node, mode="drop"))
+        tree = tree._replace(
+            transpositions=tree.transpositions.at[entries].set(batch.leaves.node, mode="drop")
+        )
     return tree._replace(
         evaluations=tree.evaluations + batch.wanted.reshape(len(tree.root), -1).sum(1),
         states=jax.tree.map(store, tree.states, batch.states),
         sign=store(tree.sign, batch.sign),
         proof=store(tree.proof, batch.sign * batch.proof),
-        offers=store(tree.offers, words),
+        edge_stats=store(tree.edge_stats, words),
         moves=store(tree.moves, moves),
         children=store(tree.children, NO_NODE),
         q=store(tree.q, evaluation.value[:, None] if q is None else jnp.nan_to_num(q)),
@@ -156,8 +158,8 @@ def _expand(tree: Tree, rule: Selection, batch: Batch, evaluation: Evaluation) -
 
 
 def _in_slots(tree: Tree, words: Array, allowed: Array) -> tuple[Array, Array | None]:
-    """[L, A] offers as [L, S], with the action in each slot if the tree lists them."""
-    slots, unused = tree.offers.shape[-1], edge_stats.CLOSED << 16
+    """[L, A] edge words as [L, S], with the action in each slot if the tree lists them."""
+    slots, unused = tree.edge_stats.shape[-1], edge_stats.CLOSED << 16
     if tree.moves is None:
         return jnp.pad(words, ((0, 0), (0, slots - tree.num_actions)), constant_values=unused), None
     moves = jax.vmap(lambda mask: jnp.flatnonzero(mask, size=slots, fill_value=len(mask)))(allowed)
@@ -181,7 +183,7 @@ def _back_up(tree: Tree, rule: Selection, batch: Batch, evaluation: Evaluation, 
 
     def climb(tree: Tree, item: tuple[Any, ...]) -> tuple[Tree, None]:
         rows, leaf, value, bonus, played = item
-        # Proofs first: the climb with the values also renews the offers on the way.
+        # Proofs first: the climb with the values also renews the edges on the way.
         tree = back_up_proof(tree, (rows, leaf.node), leaf.is_new)
         place = (rows, leaf.node)
         return back_up_value(tree, rule, place, value, bonus, leaf.counts, played, held), None

@@ -1,7 +1,7 @@
-"""Transpositions: a new node whose position is already in the tree learns from that twin.
+"""Transpositions: a new node whose position is already in the tree learns from that node.
 
-It takes the twin's priors, and the values that the twin's search has found so far, so it needs no
-evaluation. Twins are found by a hash and confirmed by comparing whole states, so there are no false
+It takes the priors, and the values that the search has found there so far, so it needs no
+evaluation. They are found by a hash and confirmed by comparing whole states, so there are no false
 ones, and the table needs no clearing when nodes are freed.
 """
 
@@ -16,7 +16,7 @@ from .tree import NO_NODE, Place, Tree, edges_of
 
 
 def table_places(tree: Tree, states: State) -> Array:
-    """Where in `Tree.twins` each of a batch of states belongs."""
+    """Where in `Tree.transpositions` each of a batch of states belongs."""
     random, total = np.random.default_rng(0), jnp.uint32(0)
     for array in jax.tree.leaves(states):
         words = array.reshape(len(array), -1).astype(jnp.int32).astype(jnp.uint32)
@@ -25,20 +25,20 @@ def table_places(tree: Tree, states: State) -> Array:
     return (total % tree.capacity).astype(jnp.int32)
 
 
-def find_twins(tree: Tree, entries: Place, states: State) -> Array:
+def find(tree: Tree, entries: Place, states: State) -> Array:
     """For each state an evaluated node that holds it, or NO_NODE."""
-    assert tree.twins is not None
-    twin = (entries[0], tree.twins[entries])
-    is_same = tree.visits[twin] > 0
+    assert tree.transpositions is not None
+    other = (entries[0], tree.transpositions[entries])
+    is_same = tree.visits[other] > 0
     for ours, theirs in zip(*map(jax.tree.leaves, (states, tree.states)), strict=True):
-        is_same &= jnp.all((ours == theirs[twin]).reshape(len(ours), -1), 1)
-    return jnp.where(is_same, twin[1], NO_NODE)
+        is_same &= jnp.all((ours == theirs[other]).reshape(len(ours), -1), 1)
+    return jnp.where(is_same, other[1], NO_NODE)
 
 
-def known_of(tree: Tree, twins: Place) -> Evaluation:
+def known_of(tree: Tree, nodes: Place) -> Evaluation:
     """What the tree has learned about these nodes, as an evaluation with priors for logits."""
-    edges = edges_of(tree, twins[1], twins[0])
+    edges = edges_of(tree, nodes[1], nodes[0])
     assert edges.q is not None
-    # The offer of a move that has been tried holds the virtual losses of this batch.
+    # The word of a move that has been tried holds the virtual losses of this batch.
     q = jnp.where(edges.visits > 0, edges.values, edges.q)
     return Evaluation(jnp.abs(edges.prior), edges.node_value[:, 0], q)

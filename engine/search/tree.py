@@ -35,10 +35,10 @@ Results = TypeVar("Results")
 class Extras(NamedTuple):
     """What the tree stores beyond the usual."""
 
-    q: bool = False  # an untried move offers the evaluator's value of it
+    q: bool = False  # an untried move has the evaluator's value of it
     q_visits: bool = False
     rave: bool = False
-    twins: bool = False
+    transpositions: bool = False
     bonus: bool = False
 
 
@@ -64,10 +64,10 @@ class Tree:
     tried_prior: Array  # [B, N] the sum of the children's priors
     proof: Array  # [B, N]
     children: Array  # [B, N, S]
-    offers: Array  # [B, N, S]
+    edge_stats: Array  # [B, N, S]
     moves: Array | None  # [B, N, S] each slot's action, or A; None if slots are actions
     slot: Array | None  # [B, N] of the move that led here; the same
-    twins: Array | None  # [B, N] by a hash of the position, a node that may hold it
+    transpositions: Array | None  # [B, N] by a hash of the position, a node that may hold it
     q: Array | None  # [B, N, A] the evaluator's value of each move for its player
     q_visits: Array | None  # [B, N, A] visits that took q, and the one that expanded the move
     rave: Array | None  # [B, N, A, 2] count and sum over simulations in which the move came later
@@ -158,7 +158,7 @@ def edges_of(tree: Tree, node: Array, rows: Array | None = None) -> Edges:
     """`rows` are the trees that the nodes are in; by default there is one node for each tree."""
     here = (tree.rows if rows is None else rows, node)
     children = tree.by_action(here, tree.children[here], NO_NODE)
-    words = tree.by_action(here, tree.offers[here], edge_stats.CLOSED << 16)
+    words = tree.by_action(here, tree.edge_stats[here], edge_stats.CLOSED << 16)
 
     def below(array: Array) -> Array:
         index = children if len(array) == 1 else children + tree.capacity * here[0][..., None]

@@ -34,7 +34,7 @@ class Arrival(NamedTuple):
     granted: tuple[int, int] = (0, 0)  # for each colour, what to add to the carrier of its win
 
 
-class Verdict(NamedTuple):
+class Decided(NamedTuple):
     value: Literal[-1, 0, 1]  # for the side to move
     carriers: tuple[int, ...] = (ANY_MOVE,)  # each is enough alone
     move: int | None = None  # one that wins, unless the game is as good as over
@@ -63,7 +63,7 @@ class Knowledge(ABC):
     def after(self, spot: Spot, action: int) -> Arrival: ...
 
     @abstractmethod
-    def analyse(self, spot: Spot) -> Verdict | Choice: ...
+    def analyse(self, spot: Spot) -> Decided | Choice: ...
 
     @abstractmethod
     def is_worth_trying(self, position: "Position", threats: Sequence[int] | None = None) -> bool:
@@ -74,5 +74,5 @@ class Knowledge(ABC):
         return ANY_MOVE
 
     @abstractmethod
-    def quick_win(self, position: "Position") -> Verdict | None:
+    def quick_win(self, position: "Position") -> Decided | None:
         """A short win on the board as it stands, if one shows without a search."""

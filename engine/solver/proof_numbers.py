@@ -10,7 +10,7 @@ from collections.abc import Callable, Hashable
 from typing import NamedTuple
 
 from .guidance import Estimate
-from .knowledge import Arrival, Choice, Knowledge, Spot, Verdict
+from .knowledge import Arrival, Choice, Decided, Knowledge, Spot
 from .settings import SolverSettings
 from .table import NEVER, Cost, Edge, Node, Table
 
@@ -53,7 +53,7 @@ class ProofSearch:
             return node
         self.analysed += 1
         node, found = Node(arrival.mover), self._knowledge.analyse(arrival.spot)
-        if isinstance(found, Verdict):
+        if isinstance(found, Decided):
             is_won = found.value > 0 or (found.value == 0 and node.mover == self._takes_draws)
             node.decide(is_won, found.carriers[:MOST_CARRIERS], found.move)
         else:

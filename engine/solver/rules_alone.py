@@ -10,7 +10,7 @@ import numpy as np
 from ..games import Game, State, colour_sign
 from ..games.interface import Tactics
 from ..position import Position
-from .knowledge import ANY_MOVE, Arrival, Choice, Knowledge, Verdict
+from .knowledge import ANY_MOVE, Arrival, Choice, Decided, Knowledge
 
 FEW_MOVES_LEFT = 22
 
@@ -24,24 +24,24 @@ class RulesAlone(Knowledge):
     def after(self, spot: Position, action: int) -> Arrival:
         return self.enter(spot.play(action))
 
-    def analyse(self, spot: Position) -> Verdict | Choice:
+    def analyse(self, spot: Position) -> Decided | Choice:
         if spot.is_over:
             value = colour_sign(spot.to_play) * spot.black_value
-            return Verdict(1 if value > 0 else -1 if value < 0 else 0)
+            return Decided(1 if value > 0 else -1 if value < 0 else 0)
         if not spot.game.has_fast_tactics:
             return Choice(spot.legal_actions, spot.state)
         wins, loses = map(np.asarray, _tactics(spot.game, spot.state))
         if wins.any():
-            return Verdict(1, move=int(wins.argmax()))
+            return Decided(1, move=int(wins.argmax()))
         return Choice([action for action in spot.legal_actions if not loses[action]], spot.state)
 
     def is_worth_trying(self, position: Position, threats: Sequence[int] | None = None) -> bool:
         return position.game.max_moves - position.ply <= FEW_MOVES_LEFT
 
-    def quick_win(self, position: Position) -> Verdict | None:
+    def quick_win(self, position: Position) -> Decided | None:
         for action in position.legal_actions:
             if colour_sign(position.to_play) * position.play(action).black_value > 0:
-                return Verdict(1, move=action)
+                return Decided(1, move=action)
         return None
 
 

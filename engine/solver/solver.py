@@ -15,7 +15,7 @@ from .settings import SolverSettings
 from .table import Node, Table
 
 
-class Progress(NamedTuple):
+class ProofProgress(NamedTuple):
     """A view of a running search, valid only during the call that is given it."""
 
     position: Position
@@ -23,7 +23,7 @@ class Progress(NamedTuple):
     search: ProofSearch
 
 
-GoesOn = Callable[[Progress], bool]
+GoesOn = Callable[[ProofProgress], bool]
 
 
 class Proof(NamedTuple):
@@ -113,7 +113,7 @@ class Solver:
 
         def counted(root: Node) -> bool:
             self.analysed = before + search.analysed
-            return goes_on(Progress(position, root, search))
+            return goes_on(ProofProgress(position, root, search))
 
         root = search.run(arrival, counted)
         self.analysed = before + search.analysed

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from ...games.hex.rules import FIRST_EDGE, FIRST_FREE_LABEL, NEIGHBOURS, SECOND_EDGE, Hex, HexState
-from ..knowledge import ANY_MOVE, Arrival, Choice, Knowledge, Verdict, members
+from ..knowledge import ANY_MOVE, Arrival, Choice, Decided, Knowledge, members
 from .bitsets import SetArray
 from .connections import FULLS, SEMIS, Connection, Connections
 from .inferior import InferiorCells
@@ -52,13 +52,13 @@ class HexKnowledge(Knowledge):
         stones[spot.mover] |= 1 << action
         return self._filled(stones, 1 - spot.mover)
 
-    def analyse(self, spot: HexSpot) -> Verdict | Choice:
+    def analyse(self, spot: HexSpot) -> Decided | Choice:
         if win := self._win(spot, self.cells.gains(spot.stones, spot.mover)):
             return win
         theirs = self.connections[1 - spot.mover]
         theirs.build(spot.stones, self.cells.gains(spot.stones, 1 - spot.mover), until=FULLS)
         if fulls := theirs.fulls(*theirs.edges):
-            return Verdict(-1, tuple(sorted((full.carrier for full in fulls), key=int.bit_count)))
+            return Decided(-1, tuple(sorted((full.carrier for full in fulls), key=int.bit_count)))
         threats = tuple(semi.carrier for semi in theirs.semis(*theirs.edges))
         must_play = reduce(and_, threats, self.empty_cells(spot))
         killers, betters = self.cells.inferior(spot.stones, spot.mover, must_play)
@@ -103,15 +103,15 @@ class HexKnowledge(Knowledge):
     def empty_cells(self, spot: HexSpot) -> int:
         return self._all_cells & ~(spot.stones[0] | spot.stones[1])
 
-    def quick_win(self, position: "Position") -> Verdict | None:
+    def quick_win(self, position: "Position") -> Decided | None:
         return self._win(HexSpot(self.stones_of(position), position.to_play), gains=None)
 
-    def _win(self, spot: HexSpot, gains: SetArray | None) -> Verdict | None:
+    def _win(self, spot: HexSpot, gains: SetArray | None) -> Decided | None:
         own = self.connections[spot.mover]
         own.build(spot.stones, gains, until=SEMIS)
         wins = own.semis(*own.edges) + own.fulls(*own.edges)
         wins.sort(key=lambda win: win.carrier.bit_count())
-        return Verdict(1, tuple(w.carrier for w in wins), _first_move(wins[0])) if wins else None
+        return Decided(1, tuple(w.carrier for w in wins), _first_move(wins[0])) if wins else None
 
     def _filled(self, stones: list[int], mover: int) -> Arrival:
         filled = self.cells.filled((stones[0], stones[1]))

@@ -10,7 +10,7 @@ from .table import Context, command, parse_colour
 
 if TYPE_CHECKING:
     from ....engine.position import Position
-    from ....engine.solver.solver import Progress, Solver
+    from ....engine.solver.solver import ProofProgress, Solver
 
 log = logging.getLogger(__name__)
 
@@ -41,7 +41,7 @@ class _Watch:
         self._next_drawing = 0.0 if solver.settings.use_guifx else math.inf
         self._next_log = FIRST_LOG_SECONDS
 
-    def __call__(self, progress: "Progress") -> bool:
+    def __call__(self, progress: "ProofProgress") -> bool:
         seconds = time.perf_counter() - self._started
         if seconds >= self._next_drawing:
             self._context.draw(_graphics(progress, self.summary()))
@@ -67,7 +67,7 @@ def _named(position: "Position", line: list[int]) -> list[tuple[str, str]]:
     return named
 
 
-def _graphics(progress: "Progress", text: str) -> str:
+def _graphics(progress: "ProofProgress", text: str) -> str:
     """The line being searched, and on each move `L` or how hard it looks to prove and refute."""
     position, root, search = progress
     labels = {action: "L" for _, action in root.refuted}

@@ -69,15 +69,15 @@ def outline(report):
     return [(move.action, move.visits, move.line) for move in report.candidates]
 
 
-def test_an_offer_keeps_its_value_and_weight():
+def test_an_edges_word_keeps_its_value_and_weight():
     values, weights = np.linspace(-1, 1, 99), np.logspace(-9, 0, 99)
-    words = edge_stats.offer(values, weights)
+    words = edge_stats.packed(values, weights)
     np.testing.assert_allclose(edge_stats.value_of(words, 9), values, atol=2e-5)
     np.testing.assert_allclose(edge_stats.weight_of(edge_stats.closed(words)), weights, rtol=3e-4)
     assert (
         edge_stats.is_open(words).all() and not edge_stats.is_open(edge_stats.closed(words)).any()
     )
-    assert edge_stats.value_of(edge_stats.offer(np.nan, weights[0]), 9) == 9
+    assert edge_stats.value_of(edge_stats.packed(np.nan, weights[0]), 9) == 9
 
 
 def test_best_of_is_argmax():
@@ -86,7 +86,7 @@ def test_best_of_is_argmax():
 
 
 @pytest.mark.parametrize("changes", [{}, {"first_play_urgency": -1, "max_memory": 100_000}])
-def test_offers_choose_as_the_formula_does_in_a_thinned_tree_too(changes):
+def test_edge_words_choose_as_the_formula_does_in_a_thinned_tree_too(changes):
     _, tree = searched(**changes)
     rule = Selection.of(replace(SETTINGS, **changes))
     nodes = np.flatnonzero((tree.visits[0] > 1) & np.isnan(tree.proof[0]))
@@ -113,7 +113,7 @@ def test_the_accelerators_form_searches_as_the_cpus_does(monkeypatch):
     assert outline(report) == outline(expected)
 
 
-def test_a_transposition_gets_its_twins_priors_and_no_evaluation():
+def test_a_transposition_gets_the_same_priors_and_no_evaluation():
     report, tree = searched(evaluator=OnlyWhatIsWanted())
     apart, _ = searched(evaluator=OnlyWhatIsWanted(), share_transpositions=False)
     assert report.evaluations < 0.9 * apart.evaluations
@@ -132,7 +132,7 @@ def test_a_transposition_gets_its_twins_priors_and_no_evaluation():
 def test_the_compiled_search_copies_no_array_of_the_tree(game, changes, monkeypatch):
     """A copy in the loop costs a thousand times the simulation, and shows in no result."""
     rule = Selection.of(Settings(**changes))
-    tree = slices.plant(game, 776, rule.extras._replace(twins=True))
+    tree = slices.plant(game, 776, rule.extras._replace(transpositions=True))
     root = slices.Root(np.ones((1, 25), bool), np.zeros((1, 25)), 0.0, np.uint32(0), np.nan)
     program = jax.jit(
         inspect.unwrap(slices.run_slice),
