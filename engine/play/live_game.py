@@ -15,7 +15,7 @@ from ..games.interface import Cell
 from ..position import Move, Position
 from ..records import sgf
 from ..records.game_info import Result
-from ..records.node import Node
+from ..records.node import Node, Properties
 from ..records.record import Ending, GameRecord, Swap
 from ..records.tree import LOSING, SWAPS, GameTree, Turn, Word
 from ..search.evaluators import Evaluator
@@ -39,6 +39,7 @@ class LiveGame:
     swap_rule: bool = False
     has_move_limit: bool = False  # where no person can stop the game
     judge: Callable[[], Evaluator] | None = None  # of dead stones; without one, all are alive
+    assumed: Properties = field(default_factory=dict)  # in the root, but not to be written
     _endings: dict[Node, Verdict] = field(default_factory=dict)  # that the board does not show
     _counts: dict[object, Verdict] = field(default_factory=dict)
     _from_file: set[Node] = field(default_factory=set)
@@ -300,17 +301,17 @@ class LiveGame:
 
     def sgf_text(self) -> str:
         """The whole tree. A result that the file did not state is added once there is one."""
-        tree = self.tree
-        line = tree.main_line()
+        tree, line, kept = self.tree, self.tree.main_line(), self.tree.root.properties
         is_as_read = self._from_file.issuperset(line) and not self._endings
-        if "RE" in tree.root.properties or is_as_read:
-            return sgf.text_of(tree)
-        verdict = replace(self, node=self._ending_of(line)).verdict
-        tree.result = Result(*verdict[:3]) if verdict else Result()
+        is_open = "RE" not in kept and not is_as_read
+        verdict = replace(self, node=self._ending_of(line)).verdict if is_open else None
+        tree.root.properties = {n: v for n, v in kept.items() if self.assumed.get(n) != v}
         try:
+            if verdict:
+                tree.result = Result(*verdict[:3])
             return sgf.text_of(tree)
         finally:
-            tree.result = Result()
+            tree.root.properties = kept
 
     def _ending_of(self, line: list[Node]) -> Node:
         """Moves that were only tried may follow a resignation."""

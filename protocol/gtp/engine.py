@@ -267,6 +267,7 @@ class Engine:
         """The whole tree is kept, wherever in it the game goes on."""
         try:
             live = LiveGame.of_tree(tree := next(sgf.trees(read_record_text(path))))
+            stated = set(tree.root.properties)
             if tree.komi is None and self._empty_board().komi != live.position.komi:
                 tree.komi = self._empty_board().komi
             if "RU" not in tree.root.properties:
@@ -282,6 +283,7 @@ class Engine:
         if live.game.name != self.session.game.name:
             raise InputError(f"cannot load file: {path} is a game of {live.game.name}")
         self.session.new_game(live.game, live)
+        live.assumed = {n: v for n, v in tree.root.properties.items() if n not in stated}
 
     def print_sgf(self, path: Path | None) -> str:
         text = replace(self.session.live, judge=lambda: self.session.evaluator).sgf_text()

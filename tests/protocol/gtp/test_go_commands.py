@@ -78,6 +78,12 @@ def test_loadsgf_stops_before_the_move_and_takes_the_files_komi(ask, tmp_path):
     assert "toplay:white" in ask("nn_evaluate")
 
 
+def test_a_file_without_komi_is_played_with_the_last_one_but_does_not_gain_it(ask, tmp_path):
+    (path := tmp_path / "game.sgf").write_text("(;SZ[9];B[ee])")
+    assert ask("komi 200", f"loadsgf {path}", "printsgf").replace("\n", "") == path.read_text()
+    assert ask("final_score").startswith("W+") and "KM[3]" in ask("komi 3", "printsgf")
+
+
 def test_goguis_menu_names_only_commands_that_exist(ask):
     entries = ask("gogui-analyze_commands").split("\n")
     assert "dboard/Ownership/gogui-ownership" in entries
