@@ -2,7 +2,8 @@
 
     python benchmarks/against_katago.py KATAGO NETWORK... [--visits 200] [--cores 1 2]
 
-Both are driven over GTP, from an empty tree and cache, and take turns. Linux only.
+Both are driven over GTP, from an empty tree and cache, and take turns. The positions
+are from a game of the shipped network. Linux only.
 """
 
 import argparse
@@ -24,6 +25,7 @@ logAllGTPCommunication = false
 logSearchInfo = false
 rules = chinese-kgs
 allowResignation = false
+resignThreshold = -1
 ponderingEnabled = false
 maxVisits = {visits}
 numSearchThreads = {threads}
@@ -59,13 +61,16 @@ def seconds_for(program: GtpProcess, moves: list[str], is_katago: bool) -> float
     return time.perf_counter() - start
 
 
-def compare(path: str, network: str, visits: int, cores: int, game: list[str]) -> str:
+def compare(
+    path: str, network: str, visits: int, cores: int, loads: list[int], game: list[str]
+) -> str:
     with ExitStack() as stack:
         programs = {0: plyzero(stack, network, visits)} | {
             threads: katago(stack, path, network, visits=visits, threads=threads, servers=cores)
-            for threads in (cores, 2 * cores, 4 * cores)
+            for threads in (load * cores for load in loads)
         }
-        seconds_for(programs[0], [], is_katago=False)  # compiles
+        for line in ("param max_simulations 2", "genmove b", f"param max_simulations {visits}"):
+            programs[0].send(line)  # compiles
         seconds = dict.fromkeys(programs, 0.0)
         for number in MOVE_NUMBERS:
             for threads, program in programs.items():
@@ -79,18 +84,21 @@ def compare(path: str, network: str, visits: int, cores: int, game: list[str]) -
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("katago")
-    parser.add_argument("networks", nargs="+", help="the first one also plays the positions")
+    parser.add_argument("networks", nargs="+")
     parser.add_argument("--visits", type=int, nargs="+", default=[200], help="for each network")
     parser.add_argument("--cores", type=int, nargs="+", default=[1, 2])
+    parser.add_argument(
+        "--threads", type=int, nargs="+", default=[1, 2, 4], help="KataGo's, a core"
+    )
     arguments, available = parser.parse_args(), sorted(os.sched_getaffinity(0))
     with ExitStack() as stack:
-        player = plyzero(stack, arguments.networks[0], visits=1)
+        player = plyzero(stack, "go", visits=1)
         game = [player.send(f"genmove {'bw'[ply % 2]}") for ply in range(max(MOVE_NUMBERS))]
     for index, network in enumerate(arguments.networks):
         visits = arguments.visits[min(index, len(arguments.visits) - 1)]
         for cores in arguments.cores:
             os.sched_setaffinity(0, available[:cores])
-            result = compare(arguments.katago, network, visits, cores, game)
+            result = compare(arguments.katago, network, visits, cores, arguments.threads, game)
             print(f"{Path(network).name}, cores {cores}: {result}", flush=True)
 
 

@@ -25,6 +25,7 @@ from .layers import Params
 from .native_pass import group_size, native_pass
 from .reader import Design
 
+SLOW_CHANNELS = 192  # from this width on, a usual batch would overrun the clock
 SCORE_SHARE = 0.3  # of what the search maximises in Go; the rest is the win
 SCORE_SCALE = 0.75  # in sides of the board. Beyond such a lead, a point is worth less and less
 
@@ -58,7 +59,10 @@ class KataEvaluator:
         return self._forecast(game, states, self.inputs(game, states), symmetries, wanted)
 
     def hints(self, game: Game) -> Hints:
-        return Hints(group_size(game.height, game.width), has_bonus=isinstance(game, Go))
+        hints = Hints(has_bonus=isinstance(game, Go))
+        if self.design.trunk.stem.outputs < SLOW_CHANNELS:
+            return hints
+        return hints._replace(leaves_per_thread=group_size(game.height, game.width))
 
     def _trunk_output(self, inputs: Inputs, wanted: Array) -> Any:
         from .network import Network  # Flax is slow to import
