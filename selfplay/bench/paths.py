@@ -4,7 +4,7 @@ import jax
 
 from ...engine.games import Game
 from ...engine.search import slices
-from ...engine.search.evaluators import Evaluator
+from ...engine.search.evaluators import BoardByBoard, Evaluator, HostInputs
 from ...engine.search.selection import Selection
 from ...engine.settings import Settings
 from ...engine.support import compiling, programs
@@ -18,6 +18,9 @@ def search_path(game: Game, evaluator: Evaluator) -> str:
             return "slow: PLYZERO_NATIVE=0 leaves the tree and the network to XLA"
         _trace_rules(game)
     reasons = [f"XLA runs the {part}, for its {why}" for part, why in compiling.left_to_xla.items()]
+    is_native = isinstance(evaluator, BoardByBoard)
+    if isinstance(evaluator, HostInputs) and is_on_host(evaluator) and not is_native:
+        reasons.append("XLA runs the network, for its transformer blocks")
     if reasons := reasons + sorted(programs.trouble):
         return f"slow: {'; '.join(reasons)}"
     return f"tuned: native tree, network on the {'CPU' if is_on_host(evaluator) else 'accelerator'}"

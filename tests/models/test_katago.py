@@ -204,3 +204,13 @@ def test_an_unpacked_file_loads_but_not_for_another_game_or_to_train(file_of):
         load_evaluator(path, Gomoku(9, 9))
     with pytest.raises(InputError, match="is a katago network"):
         load_model(path, BOARD)
+
+
+def test_a_transformer_gives_what_katagos_development_version_does(file_of):
+    """No release of KataGo in conda-forge reads version 17, so its answers are noted here."""
+    position = Position.start(Go(5, 5)).play_text("B2").play_text("C4")
+    evaluator = load_evaluator(file_of(random_network(17)), position.game)
+    found = raw_outputs(raw_nn_text(position, evaluator, 0))
+    assert found["whiteWin"] == pytest.approx(0.289308, abs=1e-4)
+    top_row = [0.6028266, 0.7191944, 0.6474049, 0.7614853, 0.7971962]
+    assert found["whiteOwnership"][:5] == pytest.approx(top_row, abs=1e-4)

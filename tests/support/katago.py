@@ -55,7 +55,7 @@ def differences(ours, theirs):
     }
 
 
-def random_network(version, binary=True, activation="MISH", blocks=None):
+def random_network(version, binary=True, activation="MISH"):
     """The gzipped bytes of one with every kind of block, and widths that fill no register."""
     random, parts = np.random.default_rng(version), []
 
@@ -87,6 +87,21 @@ def random_network(version, binary=True, activation="MISH", blocks=None):
             array(random.uniform(mean - 0.3, mean + 0.3, channels))
         activate()
 
+    def rms_norm(channels):
+        words("norm", channels, 0.001)
+        array(random.uniform(0.7, 1.3, channels))
+
+    def attention(channels):
+        words("transformer_attention_block", "block", 4, 2, 8, 4, 1, 0)
+        rms_norm(channels)
+        for shape in ((channels, 32), (channels, 16), (channels, 8), (16, channels)):
+            linear(*shape)
+        words("theta", 100)
+        words("transformer_ffn_block", "block", channels, 20, 1)
+        rms_norm(channels)
+        for shape in ((channels, 20), (channels, 20), (20, channels)):
+            linear(*shape)
+
     def block(kind, channels):
         words(f"{kind}_block", "block", *[2] * (kind == "nested_bottleneck"))
         norm(channels)
@@ -101,18 +116,20 @@ def random_network(version, binary=True, activation="MISH", blocks=None):
         norm(12)
         kernel(side, 12, channels)
 
-    kinds = blocks or ("ordinary", "gpool", "nested_bottleneck")
+    kinds = ("ordinary", "gpool", "nested_bottleneck")
     words("random", version, 22, 19, *[20, 10, 15, 5, 40, 0.25, 150] * (version >= 13))
-    words(*[0] * 8 * (version >= 15), "trunk", len(kinds), 40, 12, 12, 5, 5)
+    words(*[0] * 8 * (version >= 15), "trunk", len(kinds) + 2 * (version >= 17), 40, 12, 12, 5, 5)
     words(*[0] * 6 * (version >= 15))
     kernel(3, 22, 40)
     linear(19, 40)
     for kind in kinds:
         block(kind, 40)
+    if version >= 17:
+        attention(40)
     norm(40)
 
     policies = 4 if version == 16 else 1 + (version >= 12)
-    words("policy_head")
+    words("policy_head", *[policies, 0, 0, 0] * (version >= 17))
     kernel(1, 40, 6)
     kernel(1, 40, 7)
     norm(7)
@@ -124,7 +141,7 @@ def random_network(version, binary=True, activation="MISH", blocks=None):
         activate()
     linear(6 if version >= 15 else 21, policies)
 
-    words("value_head")
+    words("value_head", *[0] * 3 * (version >= 17))
     kernel(1, 40, 9)
     norm(9)
     linear(27, 10, biased=True)
