@@ -7,6 +7,7 @@ import argparse
 import os
 import time
 from dataclasses import dataclass
+from functools import partial
 
 from plyzero.engine.runtime import configure_jax
 
@@ -19,7 +20,7 @@ import numpy as np  # noqa: E402
 
 from plyzero.engine.games import Game, Hex, State  # noqa: E402
 from plyzero.engine.position import Position  # noqa: E402
-from plyzero.engine.search.batching import batcher  # noqa: E402
+from plyzero.engine.search.batching import batcher, side_by_side  # noqa: E402
 from plyzero.engine.search.evaluators import Evaluation  # noqa: E402
 from plyzero.engine.search.runners import Split  # noqa: E402
 from plyzero.engine.search.searcher import Searcher  # noqa: E402
@@ -61,10 +62,25 @@ def main() -> None:
         batcher.boards = batcher.places = 0
         reports = [searcher.search(start, evaluator, settings) for _ in range(5)]
         print(
-            f"{Split.in_flight} in flight: {np.median([r.rate for r in reports]):,.0f} visits/s,"
+            f"{Split.in_flight} in flight:"
+            f" {np.median([r.rate for r in reports]):,.0f} simulations/s,"
             f" {np.median([r.evaluations / r.seconds for r in reports]):,.0f} evaluations/s,"
             f" batches {batcher.boards / batcher.places:.0%} full"
         )
+    report_many(start, evaluator)
+
+
+def report_many(start: Position, evaluator: Waiting) -> None:
+    settings = Settings(400, max_time=0, early_stop=False, reuse_subtree=False, max_memory=10**7)
+    searches = [partial(Searcher().search, start.play(k), evaluator, settings) for k in range(32)]
+    for title, run in {
+        "compiling": lambda: [search() for search in searches],
+        "one after another": lambda: [search() for search in searches],
+        "side by side": lambda: list(side_by_side(evaluator, searches)),
+    }.items():
+        started = time.perf_counter()
+        run()
+        print(f"32 searches of 400 simulations, {title}: {time.perf_counter() - started:.2f} s")
 
 
 if __name__ == "__main__":

@@ -74,6 +74,7 @@ def report_memory(cache: str) -> None:
 
 
 def main() -> None:
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
     with tempfile.TemporaryDirectory() as os.environ["PLYZERO_CACHE"]:
         timed = converse(["boardsize 11", "time_left b 2 0", "genmove b"])
         print(f"cold cache, a move with 2 s on the clock: {timed.last_seconds:.2f} s")
