@@ -218,10 +218,11 @@ class Session:
     ) -> tuple[Control, bool]:
         """For as long as the move's time allows. Gives the time left, and whether it has compiled.
 
-        With no clock, only a search that has a network and no limit but `max_time` goes without.
+        With no clock, only one that has a network, and a `max_time` that was set as its only limit,
+        goes without.
         """
         settings, began = self.settings, time.perf_counter()
-        is_timed = settings.max_time and simulations == MAX_SIMULATIONS
+        is_timed = self._max_time_was_set and settings.max_time and simulations == MAX_SIMULATIONS
         is_timed = control.deadlines or (is_timed and jax.tree.leaves(self.evaluator))
         if not is_timed or self._searcher.is_prepared(position.game, self.evaluator, settings):
             return control, True

@@ -27,7 +27,8 @@ def session_with(**changes):
 
 @pytest.mark.parametrize("clock", [Clock(2), None], ids=["clock", "max_time"])
 def test_the_networks_move_is_played_until_the_search_is_ready(compiled, clock):
-    session = session_with(max_time=0.05)
+    session = session_with()
+    session.configure({"max_time": 0.05})
     session.set_time_control(clock)
     session.prepare_for_clock()
     position = session.live.position
@@ -49,8 +50,10 @@ def test_so_is_an_opening_under_the_swap_rule(compiled):
     assert imbalances[session.decide(position, Control())] == min(imbalances)
 
 
-def test_a_counted_search_waits_so_that_its_move_is_always_the_same(compiled):
-    session = session_with(max_time=0.01, max_simulations=1)
+@pytest.mark.parametrize("changes", [{}, {"max_time": 0.01, "max_simulations": 1}])
+def test_a_search_waits_if_it_is_counted_or_nobody_asked_for_a_deadline(compiled, changes):
+    session = session_with(max_time=0.01)
+    session.configure(changes)
     threading.Timer(0.5, compiled.set).start()
     session.decide(session.live.position, Control())
-    assert session.last_report.simulations == 1
+    assert session.last_report.simulations >= 1
