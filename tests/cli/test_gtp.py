@@ -7,7 +7,9 @@ from support import run_plyzero, start_plyzero
 
 
 def test_the_readmes_script_gets_replies_on_stdout_and_a_summary_on_stderr():
-    result = run_plyzero(stdin="param max_simulations 200\nplay b f6\ngenmove w\nshowboard\nnn_evaluate")
+    result = run_plyzero(
+        stdin="param max_simulations 200\nplay b f6\ngenmove w\nshowboard\nnn_evaluate"
+    )
     *replies, rest = result.stdout.split("\n\n")
     assert (result.returncode, rest, len(replies)) == (0, "", 5)
     assert re.fullmatch(r"= [a-k]\d+", replies[2])
