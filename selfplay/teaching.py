@@ -10,8 +10,9 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from ..engine.games import Game, State, colour_sign
-from ..engine.position import Position
+from ..engine.games import BLACK, Game, State, colour_sign
+from ..engine.games.go.rule_sets import RULE_SETS
+from ..engine.position import Move, Position
 from ..engine.records.record import GameRecord
 from ..engine.search.batching import evaluate
 from ..engine.search.evaluators import Evaluation, Evaluator
@@ -25,20 +26,32 @@ from .openings import draw_komi, draw_openings
 from .replay import ReplayWindow
 from .stream import SelfPlayConfig
 
-WINDOW = 200_000
+WINDOW = 400_000
 MOVES_PER_ROUND = 8
+TEMPERATURE = 0.8
+UNUSUAL_SHARE, HANDICAP_KOMI = 0.25, 0.5
+# Games without search are soon lopsided, and a sure result teaches the value head nothing. So
+# in this many moves of a board's worth, the komi changes to one that makes the game nearly even.
+EVENINGS = 4
 
 # That many positions from which to begin games.
 Starts = Callable[[int], State]
 
 
 def random_starts(game: Game, random: np.random.Generator) -> Starts:
-    """Like those of self-play."""
+    """Like those of self-play, and some with a handicap or under other rules."""
     start, usual = Position.start(game), SelfPlayConfig()
+    lines = [tuple(Move(BLACK, action) for action in stones) for stones in game.handicaps()]
+    others = [start.with_komi(HANDICAP_KOMI).replay(line)[-1].state for line in lines]
+    others += [start.with_rules(rules).state for rules in RULE_SETS.values() if game.has_rule_sets]
 
     def draw(count: int) -> State:
         states = draw_openings(start, 0, usual.random_moves, count, random).states
-        return _with_komi(game, states, draw_komi(start, usual.komi_spread, count, random))
+        states = _with_komi(game, states, draw_komi(start, usual.komi_spread, count, random))
+        if not others:
+            return states
+        unusual = batches.take(batches.stack(others), random.integers(len(others), size=count))
+        return batches.select(random.random(count) < UNUSUAL_SHARE, unusual, states)
 
     return draw
 
@@ -64,11 +77,22 @@ class Lessons:
         game, states, opinion, lanes = self._game, self._states, self._opinion, len(self._plies)
         guess = evaluate(game, student, batches.take(states, slice(lanes // 2)))
         logits = np.concatenate([guess.logits, opinion.logits[lanes // 2 :]])
-        scores = logits + random.gumbel(size=logits.shape)
-        found = _step(game, states, scores, opinion.logits, self._plies, self._starts(lanes))
+        scores = logits + TEMPERATURE * random.gumbel(size=logits.shape)
+        before, is_evened = self._evened(random)
+        found = _step(game, before, scores, opinion.logits, self._plies, self._starts(lanes))
         self._states, self._plies, action, policy, result = jax.device_get(found)
         self._opinion = evaluate(game, self._teacher, self._states)
-        return _examples(game, states, opinion, policy, action, self._value_after(states, result))
+        value_after = np.where(is_evened, np.nan, self._value_after(states, result))
+        return _examples(game, states, opinion, policy, action, value_after)
+
+    def _evened(self, random: np.random.Generator) -> tuple[State, np.ndarray]:
+        game, owners, lanes = self._game, self._opinion.ownership, len(self._plies)
+        if game.default_komi is None or owners is None:
+            return self._states, np.zeros(lanes, bool)
+        cells = game.width * game.height
+        misses = random.normal(0, cells**0.5 / 4, lanes)
+        is_due = random.random(lanes) < EVENINGS / cells
+        return _with_even_komi(game, self._states, owners.sum(1) + misses, is_due), is_due
 
     def _value_after(self, before: State, result: np.ndarray) -> np.ndarray:
         """Of the last move for its player; NaN where the game was cut off."""
@@ -148,3 +172,17 @@ def _turns(game: Game, states: State) -> Array:
 @compiled(static_argnums=0)
 def _with_komi(game: Game, states: State, komi: Any) -> State:
     return jax.vmap(game.with_komi)(states, komi)
+
+
+@compiled(static_argnums=0)
+def _with_even_komi(game: Game, states: State, areas: Any, is_due: Any) -> State:
+    """`areas` are the mover's expected leads on the board."""
+
+    def evened(state: State, area: Array) -> State:
+        bare = game.with_komi(state, 0.0)
+        given = game.ownership(bare).sum() - game.margin(bare)  # prisoners and compensation
+        return game.with_komi(
+            state, jnp.floor(colour_sign(game.to_play(state)) * area - given) + 0.5
+        )
+
+    return batches.select(is_due, jax.vmap(evened)(states, areas), states)

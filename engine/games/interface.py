@@ -137,6 +137,10 @@ class Game(ABC):
         """Boards worth learning before this one, smallest first."""
         return []
 
+    def handicaps(self) -> list[list[int]]:
+        """The usual sets of moves that Black may be given before White's first."""
+        return []
+
     # Rules
 
     @abstractmethod

@@ -49,7 +49,8 @@ def transformed(game: Game, examples: Examples, symmetry: Array) -> Examples:
 
 def loss(params: Params, network: Network, game: Game, examples: Examples) -> tuple[Array, Losses]:
     """MoHex-3HNN's terms, with q fitted on every searched move and not only the one played."""
-    logits, value, q, _, ownership = evaluate(network, params, game, examples.states)
+    found = evaluate(network, params, game, examples.states)
+    logits, value, q, ownership = found.logits, found.value, found.action_values, found.ownership
     assert q is not None
     legal = jax.vmap(game.legal)(examples.states)
     policy = examples.policy.astype(jnp.float32)

@@ -18,6 +18,7 @@ from jax.typing import ArrayLike
 from ..grid import GridGame
 from ..interface import BLACK, Encoding, Game, Observation, Outcome, Seki, Tactics, colour_sign
 from . import counting
+from .handicap import fixed_handicap, most_fixed_stones
 from .rule_sets import Compensation, Ko, Rules, Scoring
 
 REMEMBERED_BOARDS = 32
@@ -71,6 +72,9 @@ class Go(GridGame):
     def smaller_boards(self) -> list[Game]:
         shortest = min(self.width, self.height)
         return [type(self)(side, side) for side in (7, 9, 13) if side < shortest]
+
+    def handicaps(self) -> list[list[int]]:
+        return [fixed_handicap(self, count) for count in range(2, most_fixed_stones(self) + 1)]
 
     def start(self) -> GoState:
         return GoState(
