@@ -73,7 +73,7 @@ class Trial:
     def forms(self) -> dict[str, NetworkEvaluator]:
         params, shape = jax.device_put(self.model.params), self.model.architecture
         return {
-            f"{execution.form} {execution.precision}": NetworkEvaluator(params, shape, execution)
+            f"{execution.form} {execution.precision}": NetworkEvaluator(shape, execution, params)
             for execution in candidates()
         }
 

@@ -19,7 +19,7 @@ def main() -> None:
     game = Hex(11, 11)
     model = load_model(None, game)
     evaluators = [
-        NetworkEvaluator(jax.device_put(model.params), model.architecture, execution)
+        NetworkEvaluator(model.architecture, execution, jax.device_put(model.params))
         for execution in (
             PLAIN,
             replace(PLAIN, form="matmul"),

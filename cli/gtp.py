@@ -1,13 +1,18 @@
 """Connects the GTP server to this process's stdin and stdout, and its log to stderr or a file."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
+
+import click
 
 from ..engine.settings import Settings
+from ..protocol.gtp.commands.table import parse_number
 from ..protocol.gtp.dialects import dialect_of
 from ..protocol.gtp.server import Server
+from . import options
+from .katago_options import katago_options, launch_of
 from .stdio import Send, serve_and_exit
 
 if TYPE_CHECKING:
@@ -47,6 +52,23 @@ def configure_log(
         logger.addHandler(file)
 
 
+@click.command()
+@katago_options
+@options.seed
+def gtp(seed: int, **flags: Any) -> None:
+    """Speak GTP on stdin and stdout, where a program expects to start KataGo or KataHex."""
+    game, model, configuration, size, komi = launch_of(**flags)
+    settings = Settings(seed=seed, device=configuration.changes.get("device", "auto"))
+
+    def adjust(engine: "Engine") -> None:
+        engine.adopt(configuration)
+        if komi:
+            engine.session.live.tree.komi = parse_number("defaultKomi", komi, low=-1e9)
+
+    game = game or ("go" if flags["config"] else "hex")
+    serve_gtp(game, size, model, settings, None, must_load=True, adjust=adjust)
+
+
 def serve_gtp(
     game: str,
     boardsize: str | None,
@@ -54,13 +76,15 @@ def serve_gtp(
     settings: Settings,
     config: Path | None,
     must_load: bool,
+    adjust: "Callable[[Engine], None]" = lambda engine: None,
 ) -> NoReturn:
     """With `must_load`, bad flags are reported even if no command ever needs the engine."""
 
     def make_engine() -> "Engine":
         from ..protocol.gtp.engine import Engine
 
-        return Engine(game, boardsize, model, settings)
+        adjust(engine := Engine(game, boardsize, model, settings))
+        return engine
 
     def serve(lines: Iterator[str], send: Send) -> None:
         server = Server(make_engine, send, dialect_of(game))

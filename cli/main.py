@@ -16,10 +16,13 @@ LOG_FLAGS = ("quiet", "verbose", "use_logfile", "logfile_name", "logfile_level")
 
 # Each is the function of that name in the module of that name, imported only when it is used.
 SUBCOMMANDS = {
+    "analysis": "Answer KataGo's JSON queries, for KaTrain and game sites.",
     "analyze": "Review games: win rates, mistakes and better moves.",
     "bench": "Measure this machine's speed.",
+    "book": "Grow an opening book, and draw the swap map.",
     "convert": "Convert game records between formats.",
     "doctor": "Check the installation, and print the command for a GUI.",
+    "gtp": "Speak GTP, with KataGo's command line.",
     "loop": "Learn a game from its rules: play, train, test, promote.",
     "match": "Play a match or a round robin between any players.",
     "node": "Run a node of a Ray cluster, for `loop --ray`.",
@@ -57,7 +60,7 @@ class LazyGroup(click.Group):
 @options.model
 @options.seed
 @click.option("--config", type=options.FILE, help="GTP commands to run before reading stdin.")
-@options.declared(Settings, "level", "device", "rules")
+@options.declared(Settings, "level", "device", "rules", "book")
 @click.option("--quiet", is_flag=True, help="Log nothing but errors to stderr.")
 @click.option("--verbose", is_flag=True, help="Log every command too.")
 @click.option("--use-logfile", type=bool, metavar="0|1", help="[default: 1 if the file is named]")
@@ -71,7 +74,7 @@ def plyzero(context: click.Context, **flags: Any) -> None:
     if context.invoked_subcommand is None:
         configure_log(*(flags.pop(name) for name in LOG_FLAGS))
         settings = Settings(
-            **{name: flags.pop(name) for name in ("seed", "level", "device", "rules")}
+            **{name: flags.pop(name) for name in ("seed", "level", "device", "rules", "book")}
         )
         prefer_device(settings.device)
         serve_gtp(**flags, settings=settings, must_load=not flags.keys().isdisjoint(given))

@@ -9,11 +9,12 @@ import click
 
 from ..engine.errors import InputError
 from ..engine.games import make_game
+from ..engine.play.book import Books
 from ..engine.play.live_game import LiveGame
 from ..engine.records.saving import RecordAppender
 from ..engine.search.evaluators import Evaluator
 from ..engine.settings import TOP_LEVEL, Settings
-from ..models.catalogue import load_evaluator
+from ..models.catalogue import load_evaluator, shipped_books
 from ..selfplay.match.players import EnginePlayer
 from . import options
 from .player_specs import DEFAULT_TIMEOUT, PlayerSpec, check_swap_rule, parse_player_specs
@@ -61,13 +62,14 @@ def play(
     evaluator = cache(lambda: load_evaluator(model, board))
     if model:
         evaluator()
+    books = shipped_books(model)
     words = [word for word in (black, white) if word not in (PERSON, ENGINE)]
     specs = iter(parse_player_specs(words, board, settings))
 
     def seat(colour: int, word: str) -> Seat:
         if word == PERSON:
             return Seat(PERSON, None)
-        spec = _engine(evaluator(), settings) if word == ENGINE else next(specs)
+        spec = _engine(evaluator(), settings, books) if word == ENGINE else next(specs)
         if spec.thinks_for_ever:
             raise InputError(f"{word} has neither a time limit nor a limit on simulations")
         player = spec.make((colour,), DEFAULT_TIMEOUT + 2 * seconds, None)
@@ -76,7 +78,9 @@ def play(
     with ExitStack() as stack:
         appender = stack.enter_context(RecordAppender(out, board)) if out else None
         seats = [seat(colour, word) for colour, word in enumerate((black, white))]
-        adviser = cache(lambda: EnginePlayer(evaluator(), replace(settings, level=TOP_LEVEL)))
+        adviser = cache(
+            lambda: EnginePlayer(evaluator(), replace(settings, level=TOP_LEVEL), None, books)
+        )
         table = TerminalGame(
             replace(LiveGame.start(board), swap_rule=swap), seats, adviser, evaluator
         )
@@ -87,5 +91,5 @@ def play(
                 appender.add(table.record())
 
 
-def _engine(evaluator: Evaluator, settings: Settings) -> PlayerSpec:
-    return PlayerSpec(f"plyzero level {settings.level}", {}, settings, evaluator)
+def _engine(evaluator: Evaluator, settings: Settings, books: Books) -> PlayerSpec:
+    return PlayerSpec(f"plyzero level {settings.level}", {}, settings, evaluator, books=books)

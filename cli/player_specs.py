@@ -15,13 +15,15 @@ import numpy as np
 
 from ..engine.errors import InputError
 from ..engine.games import Game
+from ..engine.play.book import Books, no_books
 from ..engine.play.clock import Clock
 from ..engine.play.live_game import allows_swap
+from ..engine.play.session import check_book
 from ..engine.search.evaluators import Evaluator, PlayoutEvaluator
 from ..engine.settings import MAX_SIMULATIONS, TOP_LEVEL, Settings
 from ..engine.support.declarations import Declaration
 from ..engine.support.files import read_bytes
-from ..models.catalogue import SUFFIX, find_model, load_evaluator, shipped_names
+from ..models.catalogue import SUFFIX, find_model, load_evaluator, shipped_books, shipped_names
 from ..models.tabular import table
 from ..protocol.gtp.client import GtpPlayer
 from ..selfplay.match.baselines import DEFAULT_DEPTH, ExpertPlayer, LookaheadPlayer, RuleBasedPlayer
@@ -33,7 +35,7 @@ DEFAULT_TIMEOUT = 120  # seconds, beyond its thinking time, before a silent prog
 GTP_PREFIX = "gtp:"
 WITHOUT_SEARCH = ("random", "rule-based", "expert", "lookahead")
 # A match's terms name these only where they are not the default, so that older matches resume.
-SETTINGS_SINCE_FORMAT_1 = ("device",)
+SETTINGS_SINCE_FORMAT_1 = ("book", "device", "rules")
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,7 @@ class PlayerSpec:
     command: tuple[str, ...] = ()
     setup: tuple[str, ...] = ()
     from_seed: Callable[[int], Player] = RandomPlayer  # makes any other player
+    books: Books = no_books
 
     @property
     def thinks_for_ever(self) -> bool:
@@ -63,7 +66,7 @@ class PlayerSpec:
         if self.evaluator is None:
             return self.from_seed(seed)
         settings = replace(self.settings, seed=seed)
-        return EnginePlayer(self.evaluator, settings, Clock(clock) if clock else None)
+        return EnginePlayer(self.evaluator, settings, Clock(clock) if clock else None, self.books)
 
 
 def parse_player_specs(words: Sequence[str], game: Game, settings: Settings) -> list[PlayerSpec]:
@@ -128,6 +131,7 @@ def _own(word: str, game: Game, settings: Settings) -> PlayerSpec:
     if source in WITHOUT_SEARCH:
         return _baseline(name, source, changes, game, settings)
     settings = settings.updated(changes)
+    check_book(settings)
     if settings.allow_swap:
         raise InputError("the swap rule is for both players: give --swap in place of allow_swap")
     if source == "playouts":
@@ -145,6 +149,7 @@ def _own(word: str, game: Game, settings: Settings) -> PlayerSpec:
         terms | _terms_of(settings),
         settings,
         load_evaluator(str(path), game, settings.device),
+        books=shipped_books(str(path)),
     )
 
 

@@ -10,8 +10,8 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from .errors import IllegalMoveError
-from .games import Game, State
+from .errors import IllegalMoveError, InputError
+from .games import BLACK, Game, State
 from .games.go.rule_sets import Rules
 from .games.trail import Move, Trail
 from .support.compiling import compiled
@@ -92,6 +92,11 @@ def _reopened(game: Game, state: State) -> State:
 
 
 @compiled(static_argnums=0, on_host=True)
+def _forgetting(game: Game, state: State) -> State:
+    return game.without_last_moves(state)
+
+
+@compiled(static_argnums=0, on_host=True)
 def _barred(game: Game, state: State, actions: np.ndarray) -> State:
     return game.barring(state, actions)
 
@@ -125,6 +130,15 @@ class Position:
     def ply(self) -> int:
         """How many moves there have been."""
         return self.trail.length
+
+    @property
+    def is_opening(self) -> bool:
+        """The next move is one that the swap rule would let the opponent take over."""
+        return not self.ply and self.to_play == BLACK
+
+    @property
+    def answers_opening(self) -> bool:
+        return self.ply == 1 and self.moves[0].colour == BLACK != self.to_play
 
     @property
     def last_action(self) -> int | None:
@@ -184,6 +198,24 @@ class Position:
     def without_history(self) -> "Position":
         """Without the passes or repetitions that may have ended the game."""
         return self._with(_reopened(self.game, self.state))
+
+    def without_last_moves(self) -> "Position":
+        return self._with(_forgetting(self.game, self.state))
+
+    def with_stones(self, stones: Sequence[Move]) -> "Position":
+        """Set up on an empty board, in any order. Raises InputError."""
+        if not stones:
+            return self
+        if any(action == self.game.pass_action for _, action in stones):
+            raise InputError("a pass is no stone")
+        if not (position := self.after_all(stones)):
+            position = self
+            for colour, action in stones:
+                position = position.with_turn(colour).play(action)
+        board = self.game.stones(position.state)
+        if board is not None and np.count_nonzero(board) < len(stones):
+            raise InputError("some of these stones would have no liberty")
+        return position.without_last_moves()
 
     def check_legal(self, action: int) -> None:
         if not self._facts.legal[action]:

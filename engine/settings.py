@@ -45,6 +45,10 @@ class Settings(Declared):
     # Conduct
     level: int = setting(TOP_LEVEL, "From 1, for a beginner, to 10, full strength.", 1, TOP_LEVEL)
     allow_swap: bool = setting(False, "Play with the swap rule.")
+    book: str = setting(
+        "auto",
+        "A file of `plyzero book`, or none. auto opens and swaps by the shipped network's books.",
+    )
     on_little_golem: bool = setting(False, "Write the swap as `swap`, not as `swap-pieces`.")
     resign_below: float = setting(0.0, "Resign at a lower win rate than this. 0 never.", high=1)
     rules: str = setting(

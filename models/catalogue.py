@@ -9,6 +9,7 @@ from pathlib import Path
 
 from ..engine.errors import InputError
 from ..engine.games import Game
+from ..engine.play.book import Book, Books, cached_book
 from ..engine.search.evaluators import Evaluator, GuessEvaluator, PlayoutEvaluator
 from ..engine.support.tensors import header_of
 from .interface import NAME_KEY, Weights
@@ -24,6 +25,7 @@ log = logging.getLogger(__name__)
 ARCHITECTURES: tuple[type[Weights], ...] = (Model, KataModel)
 
 SHIPPED_FOLDER = Path(__file__).parent / "weights"
+BOOKS_FOLDER = Path(__file__).parent / "books"
 SUFFIX = ".safetensors"
 BEST_OF_RUN = f"best{SUFFIX}"
 
@@ -48,6 +50,17 @@ def find_model(name: str, game: Game) -> Path:
         shipped = ", ".join(shipped_names(game)) or "none"
         raise InputError(f"no network {name}: no such file or folder (shipped: {shipped})")
     return path
+
+
+def shipped_books(name: str | None) -> Books:
+    """They go with the shipped network that made them, and not with any other."""
+
+    def book_for(game: Game) -> Book | None:
+        path = BOOKS_FOLDER / f"{game.name}-{game.size_text}.json"
+        is_shipped = name in (None, game.family, str(SHIPPED_FOLDER / (game.family + SUFFIX)))
+        return cached_book(path) if is_shipped and path.is_file() else None
+
+    return book_for
 
 
 def architecture_of(path: Path) -> type[Weights]:

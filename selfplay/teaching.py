@@ -179,8 +179,7 @@ def _with_even_komi(game: Game, states: State, areas: Any, is_due: Any) -> State
     """`areas` are the mover's expected leads on the board."""
 
     def evened(state: State, area: Array) -> State:
-        bare = game.with_komi(state, 0.0)
-        given = game.ownership(bare).sum() - game.margin(bare)  # prisoners and compensation
+        given = game.area_komi(game.with_komi(state, 0.0))
         return game.with_komi(
             state, jnp.floor(colour_sign(game.to_play(state)) * area - given) + 0.5
         )

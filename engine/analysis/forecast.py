@@ -1,6 +1,6 @@
 """All that a network expects of a position, with no search."""
 
-from typing import NamedTuple, Protocol, runtime_checkable
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import jax
 import jax.numpy as jnp
@@ -10,6 +10,7 @@ from jax import Array
 from ..games import Game, State, colour_sign
 from ..position import Position
 from ..search.evaluators import Evaluator
+from ..search.symmetry import canonical_symmetry, unoriented
 from ..support import batches
 from ..support.compiling import compiled
 
@@ -40,25 +41,24 @@ class Forecaster(Protocol):
         ...
 
 
-def forecast_of(position: Position, evaluator: Evaluator, symmetry: int = 0) -> Forecast:
+def forecast_of(position: Position, evaluator: Evaluator, symmetry: int | None = 0) -> Forecast:
+    """None is the symmetry that the search would see it through."""
     return jax.device_get(_forecast(position.game, evaluator, position.state, symmetry))
 
 
 @compiled(static_argnums=0)
-def _forecast(game: Game, evaluator: Evaluator, state: State, symmetry: int) -> Forecast:
+def _forecast(game: Game, evaluator: Evaluator, state: State, symmetry: Any) -> Forecast:
+    symmetry = canonical_symmetry(game, state) if symmetry is None else symmetry
     if isinstance(evaluator, Forecaster):
         found = evaluator.forecast(game, batches.repeat(state, 1), jnp.array([symmetry]))
         return batches.take(found, 0)
     turned = batches.repeat(game.transform(state, symmetry), 1)
-    seen = batches.take(evaluator(game, turned, jax.random.key(0)), 0)
+    seen = batches.take(unoriented(evaluator)(game, turned, jax.random.key(0)), 0)
     back, cells = jnp.asarray(np.argsort(game.symmetries()))[symmetry], game.width * game.height
     ownership, lead, unknown = jnp.zeros(cells), jnp.zeros(()), -jnp.ones(())
     if seen.ownership is not None:
-        ownership, komi = (
-            seen.ownership[back[:cells]],
-            game.ownership(state).sum() - game.margin(state),
-        )
-        lead = ownership.sum() - colour_sign(game.to_play(state)) * komi
+        ownership = seen.ownership[back[:cells]]
+        lead = ownership.sum() - colour_sign(game.to_play(state)) * game.area_komi(state)
     chances = ((1 + seen.value) / 2, (1 - seen.value) / 2, jnp.zeros(()))
     policy = (seen.logits[back], jnp.asarray(-jnp.inf))
     return Forecast(*policy, *chances, lead, lead, lead**2, ownership, unknown, unknown, unknown)

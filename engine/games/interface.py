@@ -242,6 +242,10 @@ class Game(ABC):
         """Black's lead in points, were the game to end now."""
         return self.ownership(state).sum()
 
+    def area_komi(self, state: State) -> Array:
+        """What the rules add to White's area: komi, and perhaps prisoners or compensation."""
+        return self.ownership(state).sum() - self.margin(state)
+
     def sure_owners(self, state: State) -> np.ndarray:
         """On the host, [height, width]: the sign of whoever is proven to own a stone, or 0."""
         return np.zeros((self.height, self.width), int)
@@ -255,6 +259,10 @@ class Game(ABC):
         return state
 
     # The network's view
+
+    def without_last_moves(self, state: State) -> State:
+        """The same position, with nothing to tell a network how it came about."""
+        return state
 
     @abstractmethod
     def observe(self, state: State) -> Observation:

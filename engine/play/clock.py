@@ -1,5 +1,6 @@
 """Game clocks, and how much of one a move may use."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -19,6 +20,8 @@ class Clock:
 
     main: float
     increment: float = 0.0
+    most_main: float = math.inf  # increments stop there
+    longest_move: float = math.inf
     period: float = 0.0
     period_moves: int = 0
     periods: int = 1
@@ -38,7 +41,7 @@ class Clock:
     def after_move(self, seconds: float) -> Self:
         if not self.in_overtime:
             if seconds <= self.main or not self.period_moves:
-                main = max(self.main - seconds, 0) + self.increment
+                main = min(max(self.main - seconds, 0) + self.increment, self.most_main)
                 return replace(self, main=main, moves_unconfirmed=self.moves_unconfirmed + 1)
             return self._new_period().after_move(seconds - self.main)
         if seconds > self.period_left and self.periods > 1:
@@ -68,8 +71,9 @@ class Clock:
         # The client's clock also counts the time that commands spend on their way.
         reserve += max(UNSEEN_SECONDS_PER_MOVE - self.increment, 0) * self.moves_unconfirmed
         spare = max(self.main - reserve, 0)
-        usual = min(spare / planned + self.increment, spare / 2)
-        return usual, min(HARD_MOVE_FACTOR * usual, spare / 2)
+        usual = spare / planned + self.increment
+        longest = min(spare / 2, max(self.longest_move - lag_margin, 0))
+        return min(usual, longest), min(HARD_MOVE_FACTOR * usual, longest)
 
     def _new_period(self) -> Self:
         return replace(self, main=0.0, period_left=self.period, moves_left=self.period_moves)

@@ -43,6 +43,7 @@ class LiveGame:
     _endings: dict[Node, Verdict] = field(default_factory=dict)  # that the board does not show
     _counts: dict[object, Verdict] = field(default_factory=dict)
     _from_file: set[Node] = field(default_factory=set)
+    _stated: Node | None = None
 
     @classmethod
     def start(cls, game: Game, komi: float | None = None, rules: Rules | None = None) -> Self:
@@ -101,7 +102,9 @@ class LiveGame:
     def position_for(self, colour: int | None) -> Position:
         """With that colour to move or, for None, whoever's turn it appears to be."""
         if colour is None:
-            is_known = self._last_action() == "pass" or self.node.children
+            is_known = (
+                self._last_action() == "pass" or self.node.children or self.node is self._stated
+            )
             position = self.position
             return position.with_turn(
                 position.to_play if is_known else self.game.presumed_turn(position.state)
@@ -251,6 +254,10 @@ class LiveGame:
         """By resignation, on time or by forfeit. It stands here, but never against a win."""
         if not self.position.is_over:
             self._endings[self.node] = Verdict(float(-colour_sign(colour)), ending)
+
+    def state_turn(self) -> None:
+        """Here the side to move is not to be presumed from the stones."""
+        self._stated = self.node
 
     def resume(self) -> None:
         """Takes back a loss that is not on the board."""

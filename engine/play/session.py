@@ -1,11 +1,14 @@
 """A game in progress: its moves, clocks and settings, the evaluator and the kept tree."""
 
 import math
+import os
+import random
 import threading
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import Any, Literal
 
 import jax
@@ -23,6 +26,7 @@ from ..settings import MAX_SIMULATIONS, TOP_LEVEL, Settings
 from ..solver.in_play import Adviser, Budget, can_advise
 from ..solver.solver import Solver
 from ..support.memory import check_fits
+from .book import Book, Books, cached_book, no_books
 from .clock import Clock
 from .levels import LEVELS, sampled, sampled_by_prior
 from .live_game import LiveGame
@@ -31,7 +35,7 @@ from .preparation import Preparation
 
 Decision = int | Literal["resign", "swap"]
 
-BALANCED_OPENINGS_SEARCHED = 6
+OPENINGS_SEEN = 6  # where there is no search
 LOADING_SECONDS = 0.25  # for programs from the cache; `max_time` starts after that
 
 
@@ -39,12 +43,14 @@ class Session:
     """Every method either succeeds or raises InputError and changes nothing."""
 
     def __init__(self, game: Game, evaluator: Evaluator, settings: Settings) -> None:
+        check_book(settings)
         self.evaluator, self.settings = evaluator, settings
+        self.books: Books = no_books  # that go with the evaluator
         self.live = LiveGame.start(game, rules=_rules_for(game, settings))
         self.time_control: Clock | None = None  # each player's clock at the start of a game
         self.clocks: dict[int, Clock] = {}
         self.last_report: Report | None = None
-        self._max_time_was_set = False
+        self.max_time_was_set = False
         self.adviser = Adviser()
         self._random = np.random.default_rng(settings.seed)
         self._own_opening: tuple[Move, ...] = ()
@@ -60,10 +66,11 @@ class Session:
         settings = self.settings.updated(changes)
         if "max_memory" in changes:
             check_fits(settings.max_memory, "max_memory")
+        check_book(settings)
         if "rules" in changes:
             self.live.tree.rules = rules_named(settings.rules)
         self.settings = settings
-        self._max_time_was_set |= "max_time" in changes
+        self.max_time_was_set |= "max_time" in changes
         if "seed" in changes:
             self.reseed()
 
@@ -74,6 +81,10 @@ class Session:
 
     def set_evaluator(self, evaluator: Evaluator) -> None:
         self.evaluator = evaluator
+
+    def forget_tree(self) -> None:
+        with self._searcher_in_use:
+            self._searcher.forget()
 
     def reseed(self) -> None:
         self._random = np.random.default_rng(self.settings.seed)
@@ -99,7 +110,7 @@ class Session:
         """As a client states them. Unless it is kept, they replace `max_time`."""
         self.clocks = dict(clocks)
         if keeps_max_time is not None:
-            self._max_time_was_set = keeps_max_time
+            self.max_time_was_set = keeps_max_time
 
     def raw_evaluation(self, position: Position) -> RawEvaluation:
         return raw_evaluation_of(position, blended(self.evaluator, self.settings))
@@ -135,7 +146,8 @@ class Session:
 
     def analyse(self, position: Position, control: Control) -> Report:
         """The search and the solver together, as they choose a move."""
-        if self._uses_solver(position.game):
+        invites_swap = self.settings.allow_swap and position.is_opening  # the solver seeks a win
+        if self._uses_solver(position.game) and not invites_swap:
             return self._search_with_solver(position, control)
         simulations = min(self.settings.max_simulations, LEVELS[self.settings.level].simulations)
         return self.search(position, control, max_simulations=simulations)
@@ -158,7 +170,10 @@ class Session:
         usual = self.settings
         self.settings = usual.updated(changes) if changes else usual
         try:
-            return self._decide(position, control, started or time.perf_counter())
+            decision = self._decide(position, control, started or time.perf_counter())
+            if self.settings.allow_swap and position.is_opening and isinstance(decision, int):
+                self._own_opening = (Move(BLACK, decision),)
+            return decision
         finally:
             self.settings = usual
 
@@ -177,11 +192,11 @@ class Session:
         position = as_searched(position, settings)
         if position.is_over:
             return "resign"
+        if (known := self._from_book(position, control)) is not None:
+            return known
         control = self._on_the_clock(position, control, started)
         simulations = min(settings.max_simulations, level.simulations)
         control, can_search = self._wait_for_search(position, control, simulations)
-        if settings.allow_swap and not position.ply and position.to_play == BLACK:
-            return self._balanced_opening(position, control, simulations * can_search)
         pass_resign = pass_resign_of(position, self.evaluator, settings)
         if pass_resign.due is not None and pass_resign.due not in control.excluded:
             return pass_resign.due
@@ -191,11 +206,12 @@ class Session:
         else:
             raw = self.raw_evaluation(position)
             report = self.last_report = unsearched_report(position, raw, control.excluded)
-        is_reply = position.ply == 1 and position.moves[0].colour == BLACK != position.to_play
-        may_swap = settings.allow_swap and is_reply
-        # HexGui does not report a swap of sides: answering its own opening is the only sign of one.
-        if may_swap and report.value < 0 and position.moves != self._own_opening:
-            return "swap"
+        if settings.allow_swap and position.is_opening:
+            return report.best.action if report.simulations > 1 else self._even_at_a_look(position)
+        if self._may_swap(position) and report.value < 0:
+            book = self.book(position.game)
+            if not book or book.value_of(position) is None:
+                return "swap"
         if (1 + report.value) / 2 < settings.resign_below and pass_resign.may_resign:
             return "resign"
         if level.temperature:
@@ -209,7 +225,7 @@ class Session:
             return control
         plies = position.game.plies_to_plan_for(len(position.legal_actions))
         usual, hard = clock.allowance(plies, self.settings.lag_margin)
-        if self._max_time_was_set and (limit := self.settings.max_time):
+        if self.max_time_was_set and (limit := self.settings.max_time):
             usual, hard = min(usual, limit), min(hard, limit)
         return replace(control, deadlines=(started + usual, started + hard))
 
@@ -222,7 +238,7 @@ class Session:
         goes without.
         """
         settings, began = self.settings, time.perf_counter()
-        is_timed = self._max_time_was_set and settings.max_time and simulations == MAX_SIMULATIONS
+        is_timed = self.max_time_was_set and settings.max_time and simulations == MAX_SIMULATIONS
         is_timed = control.deadlines or (is_timed and jax.tree.leaves(self.evaluator))
         if not is_timed or self._searcher.is_prepared(position.game, self.evaluator, settings):
             return control, True
@@ -271,24 +287,44 @@ class Session:
         self.last_report = replace(report, value=-1.0) if advice.is_lost else report
         return self.last_report
 
-    def _balanced_opening(self, position: Position, control: Control, simulations: int) -> int:
-        """Of the first moves that look most even, the one that a short search finds most even."""
-        end, _ = control.deadlines or deadlines_of(self.settings, time.perf_counter())
-        openings = [position.play(action) for action in position.legal_actions]
-        openings = [after for after in openings if not after.is_over] or openings[:1]
-        openings.sort(key=lambda after: abs(self.raw_evaluation(after).value))
-        shortlist = openings[: BALANCED_OPENINGS_SEARCHED if simulations else 1]
-        each = simulations if simulations == MAX_SIMULATIONS else simulations // len(shortlist)
+    def _even_at_a_look(self, position: Position) -> int:
+        def lean(action: int) -> float:
+            return abs(self.raw_evaluation(position.play(action)).value)
 
-        def imbalance(index: int) -> float:
-            now = time.perf_counter()
-            deadline = now + (end - now) / (len(shortlist) - index)
-            brief = replace(control, deadlines=(deadline, deadline))
-            return abs(self.search(shortlist[index], brief, max_simulations=max(each, 1)).value)
+        q = self.raw_evaluation(position).action_values
+        return min(
+            sorted(position.legal_actions, key=lambda a: abs(q[a]))[:OPENINGS_SEEN], key=lean
+        )
 
-        best = min(range(len(shortlist)), key=imbalance) if len(shortlist) > 1 else 0
-        self.last_report, self._own_opening = None, shortlist[best].moves
-        return self._own_opening[-1].action
+    def book(self, game: Game) -> Book | None:
+        name = self.settings.book
+        return self.books(game) if name == "auto" else check_book(self.settings)
+
+    def _from_book(self, position: Position, control: Control) -> Decision | None:
+        """The shipped books are too shallow for more than the swap rule's two decisions."""
+        settings = self.settings
+        is_swap_phase = settings.allow_swap and position.ply < 2
+        plays_on = settings.book != "auto" and settings.level == TOP_LEVEL
+        book = self.book(position.game) if is_swap_phase or plays_on else None
+        if not book or control.excluded or control.avoided is not None:
+            return None
+        lots = random.Random(self.draw_seed())
+        if is_swap_phase and position.is_opening:
+            return book.even_opening(position, lots)
+        if self._may_swap(position) and (book.value_of(position) or 0) < 0:
+            return "swap"
+        return book.best_move(position, lots) if plays_on else None
+
+    def _may_swap(self, position: Position) -> bool:
+        # HexGui does not report a swap of sides: answering its own opening is the only sign of one.
+        is_own = position.moves[:1] == self._own_opening
+        return self.settings.allow_swap and position.answers_opening and not is_own
+
+
+def check_book(settings: Settings) -> Book | None:
+    """The book that the settings name, if they do. Raises InputError."""
+    is_named = settings.book not in ("auto", "none")
+    return cached_book(Path(os.path.expanduser(settings.book))) if is_named else None  # noqa: PTH111
 
 
 def _rules_for(game: Game, settings: Settings) -> Rules | None:

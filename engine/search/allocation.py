@@ -15,6 +15,7 @@ from ..support import batches
 from ..support.compiling import compiled, in_one_kernel, unwritten
 from ..support.devices import on_cpu
 from . import edge_stats
+from .scores import Scores
 from .tree import NO_EXTRAS, NO_NODE, UNPROVEN, Extras, Tree
 
 SLOT_MULTIPLE = 8  # whole vector registers
@@ -49,7 +50,7 @@ def blank_tree(game: Game, trees: int, capacity: int, extras: Extras) -> Tree:
         sign=jnp.zeros(shape),
         visits=jnp.zeros(shape, jnp.int32),
         value_sum=jnp.zeros(shape),
-        bonus_sum=jnp.zeros(shape) if extras.bonus else None,
+        score_sum=jnp.zeros((*shape, len(Scores._fields))) if extras.scores else None,
         in_flight=jnp.zeros(shape, jnp.int32),
         tried_prior=jnp.zeros(shape),
         proof=jnp.zeros(shape),
@@ -127,7 +128,7 @@ def _keeping(tree: Tree, kept: Array) -> Tree:
         parent=jnp.where(kept & ~is_root, tree.parent, NO_NODE),
         visits=jnp.where(kept, tree.visits, 0),
         value_sum=jnp.where(kept, tree.value_sum, 0),
-        bonus_sum=None if tree.bonus_sum is None else jnp.where(kept, tree.bonus_sum, 0),
+        score_sum=None if tree.score_sum is None else jnp.where(kept[..., None], tree.score_sum, 0),
         tried_prior=jnp.where(kept, tree.tried_prior, 0),
         proof=jnp.where(kept, tree.proof, UNPROVEN),
     )

@@ -16,14 +16,13 @@ def back_up_value(
     rule: Selection,
     leaf: Place,
     value: Array,
-    bonus: Array | None,
+    scores: Array | None,
     counts: Array,
     played: Array | None,
     held: bool,
 ) -> Tree:
     """Adds Black's `value` from the leaf up, if it `counts`, and takes back any virtual losses.
 
-    `bonus` is the part of the value that reports leave out.
     `played` [..., A] is for RAVE: the sign of whoever made each move below the leaf, or 0.
     """
     rows, value, weight = leaf[0], jnp.where(counts, value, 0), counts.astype(jnp.int32)
@@ -41,8 +40,9 @@ def back_up_value(
             visits=tree.visits.at[here].add(weight, mode="drop"),
             value_sum=tree.value_sum.at[here].add(value, mode="drop"),
         )
-        if tree.bonus_sum is not None and bonus is not None:
-            tree = tree._replace(bonus_sum=tree.bonus_sum.at[here].add(counts * bonus, mode="drop"))
+        if tree.score_sum is not None and scores is not None:
+            sums = tree.score_sum.at[here].add(counts[..., None] * scores, mode="drop")
+            tree = tree._replace(score_sum=sums)
         if held:
             below_root = tree.only(parent != NO_NODE, here)
             tree = tree._replace(in_flight=tree.in_flight.at[below_root].add(-1, mode="drop"))

@@ -21,8 +21,7 @@ class Evaluation(NamedTuple):
     # [batch, num_actions] for RAVE: the sign of whoever made each move in a playout, or 0
     played: Array | None = None
     ownership: Array | None = None  # [batch, cells] who will own each in the end
-    # [batch] added to the value in choosing moves, but not in reports. The sum lies in -1..1.
-    bonus: Array | None = None
+    scores: Array | None = None  # [batch, len(Scores)], in a game of territory
 
 
 class Evaluator(Protocol):
@@ -46,7 +45,8 @@ class BoardByBoard(Protocol):
 
 class Hints(NamedTuple):
     leaves_per_thread: int = 4  # on a CPU; fewer search better, but cost more each
-    has_bonus: bool = False
+    has_scores: bool = False
+    is_symmetric: bool = False  # so of a symmetric root's equal moves, only one need be searched
 
 
 @runtime_checkable

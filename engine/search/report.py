@@ -9,6 +9,7 @@ import numpy as np
 from ..position import Position
 from .descent import NO_ACTION
 from .raw_evaluation import RawEvaluation
+from .scores import Scores
 from .slices import Findings
 from .tree import WIN_SCORE
 
@@ -25,6 +26,14 @@ class Candidate(NamedTuple):
     share: float  # the chance of being sampled
     is_proven: bool
     line: tuple[int, ...]  # the best line, starting with this move
+    line_visits: tuple[int, ...] = ()  # of the replies in it
+    scores: Scores | None = None  # in a game of territory, once the move has been visited
+    symmetry_of: int | None = None  # the equal move that was searched, and lends its figures
+
+    @property
+    def utility(self) -> float:
+        """What the search maximises."""
+        return self.value + (self.scores.bonus if self.scores else 0)
 
 
 @dataclass(frozen=True)
@@ -37,6 +46,16 @@ class Report:
     inherited: int  # simulations kept from earlier searches
     seconds: float
     evaluations: int = 0  # of the new simulations, those that needed the evaluator
+    scores: Scores | None = None  # the mean over all simulations
+    may_swap: bool = False
+
+    @property
+    def swap_value(self) -> float | None:
+        return -self.value if self.may_swap else None
+
+    @property
+    def value_with_swap(self) -> float:
+        return abs(self.value) if self.may_swap else self.value
 
     @property
     def best(self) -> Candidate:
@@ -55,7 +74,8 @@ class Report:
     @property
     def steady_value(self) -> float:
         """`value` or, with too few visits to tell the best move from luck, the mean of all."""
-        values, visits = np.array([(move.value, move.visits) for move in self.candidates]).T
+        searched = [move for move in self.candidates if move.symmetry_of is None]
+        values, visits = np.array([(move.value, move.visits) for move in searched]).T
         if abs(self.value) == 1 or self.proof == 0 or not 0 < visits.max() < FEWEST_TELLING_VISITS:
             return self.value
         return float(np.average(values, weights=visits))
@@ -94,24 +114,37 @@ def report_of(
         contends = edges.visits >= max(CONTENDER_SHARE * edges.visits.max(), 1)
         # Above the other unproven moves, whose ranks are below 1, and below proven wins.
         ranks = np.where(contends & (abs(ranks) <= 1), 3 + np.tanh(figure[move_select]), ranks)
-    candidates = tuple(
-        Candidate(
+    firsts = np.asarray(found.representatives)
+    copies = np.bincount(firsts, minlength=len(firsts))
+
+    def scores_at(index: int) -> Scores | None:
+        return None if found.scores is None else Scores(*found.scores[index].tolist())
+
+    def candidate(action: int) -> Candidate:
+        scores = scores_at(action) if (visits := int(edges.visits[action])) else None
+        if scores and is_proven[action]:
+            scores = scores._replace(bonus=0.0)
+        replies = lines[action][lines[action] != NO_ACTION].tolist() if visits else []
+        return Candidate(
             action,
-            float(edges.prior[action]),
-            int(edges.visits[action]),
-            float(found.values[action] - found.bonuses[action]),
-            float(found.shares[action]),
+            float(edges.prior[action] / copies[action]),
+            visits,
+            float(found.values[action]) - (scores.bonus if scores else 0),
+            float(found.shares[action] / copies[action]),
             bool(is_proven[action]),
-            (action, *lines[action][lines[action] != NO_ACTION].tolist()),
+            (action, *replies),
+            tuple(found.line_visits[action, : len(replies)].tolist()),
+            scores,
         )
-        for action in np.argsort(-ranks, kind="stable").tolist()
-        if ranks[action] > -np.inf
-    )
-    value = (
-        candidates[0].value
-        if candidates[0].visits
-        else float(edges.node_value[0] - found.own_bonus)
-    )
+
+    order = [a for a in np.argsort(-ranks, kind="stable").tolist() if ranks[a] > -np.inf]
+    candidates = tuple(map(candidate, order))
+    if copies.max() > 1:
+        symmetries = _symmetries_within(position, firsts)
+        candidates = tuple(each for move in candidates for each in _with_equals(move, symmetries))
+    own = scores_at(-1)
+    value = float(edges.node_value[0]) - (own.bonus if own else 0)
+    value = candidates[0].value if candidates[0].visits else value
     return Report(
         position,
         candidates,
@@ -121,7 +154,22 @@ def report_of(
         inherited=inherited,
         seconds=seconds,
         evaluations=int(found.evaluations),
+        scores=own,
     )
+
+
+def _symmetries_within(position: Position, firsts: np.ndarray) -> np.ndarray:
+    """Those that take every move to an equal one."""
+    orders = position.game.symmetries()
+    return orders[(firsts[orders] == firsts).all(1)]
+
+
+def _with_equals(move: Candidate, symmetries: np.ndarray) -> list[Candidate]:
+    found = {move.action: move}
+    for line in symmetries[:, move.line].tolist():
+        turned = move._replace(action=line[0], line=tuple(line), symmetry_of=move.action)
+        found.setdefault(line[0], turned)
+    return list(found.values())
 
 
 def unsearched_report(position: Position, raw: RawEvaluation, excluded: Collection[int]) -> Report:

@@ -4,7 +4,7 @@ import contextlib
 import math
 import time
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import jax
 import numpy as np
@@ -48,6 +48,13 @@ class Control:
     # choice is still unstable then.
     deadlines: tuple[float, float] | None = None
     excluded: Collection[int] = ()  # moves not to be searched at the root
+    # [2, num_actions] the depth before which each colour may not make each move
+    avoided: np.ndarray | None = None
+
+    def avoiding(self, depths: np.ndarray, to_play: int) -> "Control":
+        """A ban that reaches only the root needs no other program, and keeps the tree."""
+        excluded = np.flatnonzero(depths[to_play]).tolist()
+        return replace(self, excluded=excluded, avoided=depths if depths.max() > 1 else None)
 
 
 def threads_of(settings: Settings) -> int:
@@ -72,6 +79,10 @@ class Searcher:
     def is_prepared(self, game: Game, evaluator: Evaluator, settings: Settings) -> bool:
         """It neither compiles nor waits, so another thread may ask."""
         return self._prepared == _programs_for(game, evaluator, settings)
+
+    def forget(self) -> None:
+        """The next search keeps nothing of the tree."""
+        self._judge = (None, None)
 
     @sized_by(SIZING_SETTINGS)
     def prepare(self, position: Position, evaluator: Evaluator, settings: Settings) -> None:
@@ -98,6 +109,8 @@ class Searcher:
     ) -> Report:
         if position.is_over:
             raise InputError("the game is over")
+        if control and control.avoided is not None:  # what is allowed then depends on the depth
+            settings = replace(settings, share_transpositions=False)
         self.prepare(position, evaluator, settings)
         with contextlib.ExitStack() as stack:
             if isinstance(evaluator, BoardByBoard):
@@ -122,7 +135,8 @@ class Searcher:
         def report() -> Report:
             found = jax.device_get(slices.findings(runner.tree, runner.root, runner.rule))
             seconds = time.perf_counter() - started
-            return report_of(position, found, settings.move_select, inherited, seconds)
+            report = report_of(position, found, settings.move_select, inherited, seconds)
+            return replace(report, may_swap=settings.allow_swap and position.answers_opening)
 
         quota = Quota(0, settings.max_simulations, settings.max_simulations * stops_early)
         simulations, is_settled, is_full = runner.run(quota)
@@ -176,8 +190,10 @@ class Searcher:
             tree, self._shape = slices.plant(*shape), shape
         added = [move.action for move in position.moves[self._known_moves :][:LONGEST_KEPT_PATH]]
         path = np.array(added + [NO_ACTION] * (LONGEST_KEPT_PATH - len(added)), np.int32)
-        same_judge = evaluator is self._judge[0] and blend_weights(settings) == self._judge[1]
-        self._known_moves, self._judge = position.ply, (evaluator, blend_weights(settings))
+        avoided = control.avoided
+        terms = (blend_weights(settings), None if avoided is None else object())
+        same_judge = evaluator is self._judge[0] and terms == self._judge[1]
+        self._known_moves, self._judge = position.ply, (evaluator, terms)
         tree, root = slices.move_root(
             game,
             tree,
@@ -190,6 +206,10 @@ class Searcher:
                 np.random.default_rng(seed), settings.dirichlet_alpha, game.num_actions
             ),
             np.uint32(seed),
+            hints_of(judge, game).is_symmetric and avoided is None,
+        )
+        root = root._replace(
+            avoided=avoided, invites_swap=settings.allow_swap and position.is_opening
         )
         runner = Fused if is_on_host(judge) else Split
         return runner(
@@ -205,9 +225,9 @@ def _leaves(game: Game, evaluator: Evaluator, settings: Settings) -> int:
 def _extras(game: Game, judge: Evaluator, settings: Settings) -> Extras:
     # Another evaluator would be paid for the transposition's lane all the same.
     skips = isinstance(judge, BoardByBoard) or not is_on_host(judge)
-    bonus = hints_of(judge, game).has_bonus  # a transposition would take it for part of the value
-    twins = settings.share_transpositions and skips and not bonus
-    return Selection.of(settings).extras._replace(transpositions=twins, bonus=bonus)
+    scores = hints_of(judge, game).has_scores  # a transposition would take the bonus for value
+    shares = settings.share_transpositions and skips and not scores
+    return Selection.of(settings).extras._replace(transpositions=shares, scores=scores)
 
 
 def _tree_shape(game: Game, judge: Evaluator, settings: Settings) -> tuple[Game, int, Extras]:

@@ -13,6 +13,7 @@ from . import edge_stats, transpositions
 from .backup import back_up_proof, back_up_value
 from .descent import NO_ACTION, Leaf, RootRule, find_leaves
 from .evaluators import BoardByBoard, Evaluation, Evaluator
+from .scores import seen_by
 from .selection import Selection
 from .tree import NO_NODE, UNPROVEN, WIN_SCORE, Tree
 
@@ -41,12 +42,14 @@ def simulate(
     root_rule: RootRule,
     target: Array,
     leaves_per_tree: int,
+    avoided: Array | None = None,
 ) -> Tree:
     """Evaluate up to `leaves_per_tree` leaves in each tree, short of `target` [B] root visits.
 
     An unevaluated root is a leaf like any other, so it takes the first simulation.
+    `avoided` [2, A] has the depth before which each colour may not make each move.
     """
-    tree, batch = gather(game, tree, rule, root_rule, target, leaves_per_tree)
+    tree, batch = gather(game, tree, rule, root_rule, target, leaves_per_tree, avoided)
     if isinstance(evaluator, BoardByBoard):
         evaluation = evaluator.evaluate_only(game, batch.states, batch.wanted)
     else:
@@ -61,6 +64,7 @@ def gather(
     root_rule: RootRule,
     target: Array,
     leaves_per_tree: int,
+    avoided: Array | None = None,
 ) -> tuple[Tree, Batch]:
     """The rules get a kernel of their own: a game that needs XLA must not take the tree there."""
 
@@ -83,6 +87,8 @@ def gather(
 
     tree, rows, leaves, *moves = in_one_kernel(descents, tree)
     batch = Batch(rows, leaves, *in_one_kernel(rules, (), leaves.is_new, *moves))
+    if avoided is not None:
+        batch = in_one_kernel(_without_avoided, (), tree, batch, avoided)
     if tree.transpositions is not None:
         batch = in_one_kernel(_with_transpositions, (), tree, batch)
     return tree, batch
@@ -95,7 +101,7 @@ def take_in(tree: Tree, rule: Selection, batch: Batch, evaluation: Evaluation) -
         if (known := batch.transposed) is not None:
             q = None if evaluation.action_values is None else known.action_values
             known = known._replace(
-                action_values=q, played=evaluation.played, bonus=evaluation.bonus
+                action_values=q, played=evaluation.played, scores=evaluation.scores
             )
             evaluation = batches.select(batch.wanted, evaluation, known)
         tree = _expand(tree, rule, batch, evaluation)
@@ -117,6 +123,17 @@ def judge(game: Game, state: State, use_tactics: bool) -> tuple[Array, Array]:
     over, black_value = game.outcome(state)
     result = colour_sign(game.to_play(state)) * black_value
     return allowed & ~over, jnp.where(over, result * WIN_SCORE, proof)
+
+
+def _without_avoided(_: object, tree: Tree, batch: Batch, avoided: Array) -> Batch:
+    def climb(carry: tuple[Array, Array]) -> tuple[Array, Array]:
+        above = tree.parent[batch.rows, carry[0]]
+        return above, carry[1] + (above != NO_NODE)
+
+    start = (batch.leaves.node, jnp.zeros_like(batch.rows))
+    _, depth = jax.lax.while_loop(lambda carry: jnp.any(carry[0] != NO_NODE), climb, start)
+    left = batch.allowed & (depth[:, None] >= batches.select(batch.sign > 0, *avoided[:, None]))
+    return batch._replace(allowed=batches.select(left.any(-1), left, batch.allowed))
 
 
 def _with_transpositions(_: object, tree: Tree, batch: Batch) -> Batch:
@@ -168,7 +185,7 @@ def _in_slots(tree: Tree, words: Array, allowed: Array) -> tuple[Array, Array | 
 
 
 def _back_up(tree: Tree, rule: Selection, batch: Batch, evaluation: Evaluation, held: bool) -> Tree:
-    leaves, at_leaf, bonuses = batch.leaves, (batch.rows, batch.leaves.node), None
+    leaves, at_leaf, scores = batch.leaves, (batch.rows, batch.leaves.node), None
     sign, proof, guess, played = tree.sign[at_leaf], tree.proof[at_leaf], evaluation.value, None
     if tree.q is not None:
         guess = jnp.where(leaves.q_move == NO_ACTION, guess, tree.q[*at_leaf, leaves.q_move])
@@ -177,15 +194,19 @@ def _back_up(tree: Tree, rule: Selection, batch: Batch, evaluation: Evaluation, 
         if evaluation.played is not None:
             played += evaluation.played * (leaves.is_new & jnp.isnan(proof))[:, None]
     values = jnp.where(jnp.isnan(proof), sign * guess, jnp.sign(proof))
-    if tree.bonus_sum is not None and evaluation.bonus is not None:
-        bonuses = jnp.where(jnp.isnan(proof) & batch.wanted, sign * evaluation.bonus, 0)
-        values += bonuses
+    if tree.score_sum is not None and evaluation.scores is not None:
+        # A leaf that was not evaluated leaves the means as they stand.
+        nearest = (batch.rows, jnp.where(leaves.is_new, tree.parent[at_leaf], leaves.node))
+        means = tree.score_sum[nearest] / jnp.maximum(tree.visits[nearest], 1)[:, None]
+        scores = batches.select(batch.wanted, seen_by(sign, evaluation.scores), means)
+        scores = scores.at[:, 0].set(jnp.where(jnp.isnan(proof), scores[:, 0], 0))
+        values += scores[:, 0]
 
     def climb(tree: Tree, item: tuple[Any, ...]) -> tuple[Tree, None]:
-        rows, leaf, value, bonus, played = item
+        rows, leaf, value, scores, played = item
         # Proofs first: the climb with the values also renews the edges on the way.
         tree = back_up_proof(tree, (rows, leaf.node), leaf.is_new)
         place = (rows, leaf.node)
-        return back_up_value(tree, rule, place, value, bonus, leaf.counts, played, held), None
+        return back_up_value(tree, rule, place, value, scores, leaf.counts, played, held), None
 
-    return tree.for_each(climb, (batch.rows, leaves, values, bonuses, played))[0]
+    return tree.for_each(climb, (batch.rows, leaves, values, scores, played))[0]

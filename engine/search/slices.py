@@ -13,8 +13,10 @@ from ..support.compiling import compiled, in_one_kernel
 from .allocation import blank_tree, reroot, thin
 from .descent import NO_ACTION
 from .evaluators import Evaluation, Evaluator
+from .scores import seen_by
 from .selection import Selection, best_of, selection_scores, with_rave
 from .simulate import Batch, gather, judge, simulate, take_in
+from .symmetry import representatives
 from .tree import EXCLUDED, NO_NODE, UNPROVEN, Edges, Extras, Tree, child_of, edges_of
 from .visits import move_ranks, noise_of, visit_shares, with_noise
 
@@ -29,6 +31,10 @@ class Root(NamedTuple):
     dirichlet_alpha: Array
     seed: Array
     proof: Array  # for the mover, by the rules' tactics
+    representatives: Array  # [A] for each move, the one that is searched in its place
+    copies: Array  # [A] how many moves each stands for
+    invites_swap: Any = False  # the opponent may take any move over, so the most even is best
+    avoided: Any = None  # as in `simulate`
 
 
 class Quota(NamedTuple):
@@ -53,8 +59,9 @@ class Findings(NamedTuple):
     lines: Array  # [A, LINE_LENGTH] the best replies to each move, padded with NO_ACTION
     proof: Array
     evaluations: Array
-    bonuses: Array  # [A] the part of each unproven value that reports leave out
-    own_bonus: Array  # the same for the root's
+    line_visits: Array  # [A, LINE_LENGTH]
+    representatives: Array  # [A]
+    scores: Array | None  # [A + 1, len(Scores)] after each move, and then the root's own
 
 
 @compiled(static_argnums=(0, 1, 2), on_host=True)
@@ -74,8 +81,12 @@ def move_root(
     alpha: float,
     log_gammas: Any,
     seed: Any,
+    merges: bool,
 ) -> tuple[Tree, Root]:
-    """Follow `path`, padded with NO_ACTION, and keep what is there if it is really `state`."""
+    """Follow `path`, padded with NO_ACTION, and keep what is there if it is really `state`.
+
+    If it `merges`, moves that are equal by symmetry are searched as one.
+    """
 
     def moved(tree: Tree) -> Tree:
         def follow(node: Array, action: Array) -> tuple[Array, None]:
@@ -89,9 +100,13 @@ def move_root(
 
     def tactics(_: object) -> Root:
         allowed, proof = judge(game, state, use_tactics=True)
-        allowed = jnp.where(jnp.any(allowed & ~excluded), allowed & ~excluded, allowed)[None]
+        allowed = jnp.where(jnp.any(allowed & ~excluded), allowed & ~excluded, allowed)
+        actions = jnp.arange(game.num_actions)
+        firsts = jnp.where(merges, representatives(game, state, allowed), actions)
+        copies = jnp.zeros(game.num_actions).at[firsts].add(1)
+        allowed = (allowed & (firsts == actions))[None]
         noise = noise_of(log_gammas[None], alpha, allowed)
-        return Root(allowed, noise, jnp.float32(alpha), seed, jnp.float32(proof))
+        return Root(allowed, noise, jnp.float32(alpha), seed, jnp.float32(proof), firsts, copies)
 
     return in_one_kernel(moved, tree), in_one_kernel(tactics, ())
 
@@ -119,6 +134,7 @@ def run_slice(
             root_rule=partial(_root_scores, root, rule),
             target=jnp.asarray(quota.simulations)[None],
             leaves_per_tree=leaf_batch,
+            avoided=root.avoided,
         )
         return tree, progress(tree, root, quota, leaf_batch), count + 1
 
@@ -135,7 +151,7 @@ def gather_leaves(
     game: Game, lanes: int, tree: Tree, root: Root, rule: Selection, target: int
 ) -> tuple[Tree, Batch]:
     root_rule = partial(_root_scores, root, rule)
-    return gather(game, tree, rule, root_rule, jnp.asarray(target)[None], lanes)
+    return gather(game, tree, rule, root_rule, jnp.asarray(target)[None], lanes, root.avoided)
 
 
 @compiled(donate_argnums=0, on_host=True)
@@ -167,39 +183,41 @@ def _findings(tree: Tree, root: Root, rule: Selection) -> Findings:
     _, by_slot = tree.for_each(
         lambda tree, node: (tree, _best_line(tree, node)), tree.children[top]
     )
-    lines = jax.vmap(lambda actions: tree.by_action(top, actions, NO_ACTION), 1, 1)(by_slot)
+    by_action = jax.vmap(lambda actions: tree.by_action(top, actions, NO_ACTION), 1, 1)
+    lines, line_visits = map(by_action, by_slot)
     estimates = with_rave(edges, edges.values, rule.rave) if rule.rave else edges.values
     columns = (move_ranks(edges), visit_shares(edges), edges.values, selection_scores(edges, rule))
     by_move = batches.take((edges, *columns, estimates), 0)
-    bonuses, own_bonus = jnp.zeros(tree.num_actions), jnp.zeros(())
-    if tree.bonus_sum is not None:
-        part = edges_of(tree._replace(value_sum=tree.bonus_sum, q=None), tree.root)
-        bonuses = jnp.where(
-            jnp.isnan(edges.proof), part.value_sum / jnp.maximum(edges.visits, 1), 0
-        )[0]
-        own_bonus = part.node_value[0, 0]
-    proof = _root_proof(tree, root, edges)
-    return Findings(*by_move, lines, proof, tree.evaluations[0], bonuses, own_bonus)
+    scores = None
+    if tree.score_sum is not None:
+        nodes = jnp.append(tree.by_action(top, tree.children[top], NO_NODE), tree.root)
+        means = tree.score_sum[0, nodes] / jnp.maximum(tree.visits[0, nodes], 1)[:, None]
+        scores = seen_by(tree.sign[top], means)
+    proof, evaluations = _root_proof(tree, root, edges), tree.evaluations[0]
+    return Findings(*by_move, lines, proof, evaluations, line_visits, root.representatives, scores)
 
 
-def _best_line(tree: Tree, node: Array) -> Array:
-    """[..., LINE_LENGTH] for one node of the first tree, or for several."""
+def _best_line(tree: Tree, node: Array) -> tuple[Array, Array]:
+    """[..., LINE_LENGTH] moves and their visits, for one node of the first tree or for several."""
     rows = jnp.zeros_like(node)
 
-    def extend(carry: tuple[Array, Array, Array]) -> tuple[Array, Array, Array]:
-        length, node, line = carry
+    def extend(carry: tuple[Array, ...]) -> tuple[Array, ...]:
+        length, node, line, visits = carry
         replies = edges_of(tree, node, rows)
         action, has_move = best_of(move_ranks(replies))
         child = child_of(tree, node, action, rows)
         # A win in one is known from the rules, without a node for it.
         is_known = (child != NO_NODE) | (tree.sign[0, node] * tree.proof[0, node] > 0)
-        shown = jnp.where(is_known & has_move, action, NO_ACTION)
-        return length + 1, child, line.at[..., length].set(shown)
+        line = line.at[..., length].set(jnp.where(is_known & has_move, action, NO_ACTION))
+        return length + 1, child, line, visits.at[..., length].set(tree.visits[0, child])
 
-    start = (jnp.int32(0), node, jnp.full((*node.shape, LINE_LENGTH), NO_ACTION))
-    return jax.lax.while_loop(
-        lambda carry: (carry[0] < LINE_LENGTH) & jnp.any(carry[1] != NO_NODE), extend, start
-    )[2]
+    def goes_on(carry: tuple[Array, ...]) -> Array:
+        return (carry[0] < LINE_LENGTH) & jnp.any(carry[1] != NO_NODE)
+
+    blank = jnp.full((*node.shape, LINE_LENGTH), NO_ACTION)
+    start = (jnp.int32(0), node, blank, jnp.zeros_like(blank))
+    *_, line, visits = jax.lax.while_loop(goes_on, extend, start)
+    return line, visits
 
 
 def _root_scores(root: Root, rule: Selection, edges: Edges) -> Array:
@@ -208,13 +226,26 @@ def _root_scores(root: Root, rule: Selection, edges: Edges) -> Array:
 
 
 def _restricted(edges: Edges, root: Root) -> Edges:
-    return edges._replace(prior=jnp.where(root.allowed, edges.prior, EXCLUDED))
+    prior = jnp.where(root.allowed & edges.allowed, root.copies * edges.prior, EXCLUDED)
+    edges = edges._replace(prior=prior)
+    return jax.tree.map(partial(jnp.where, root.invites_swap), _facing_swap(edges), edges)
+
+
+def _facing_swap(edges: Edges) -> Edges:
+    """Each move is worth the worse side of it, and the policy has nothing to say."""
+    assert edges.q is not None
+    lean = jnp.where(edges.visits > 0, edges.values, jnp.nan_to_num(edges.q))
+    prior = jnp.where(edges.allowed, jnp.square(1.05 - jnp.abs(lean)), 0)
+    return edges._replace(
+        prior=jnp.where(edges.allowed, prior / (prior.sum() + 1e-9), EXCLUDED),
+        **{name: -jnp.abs(getattr(edges, name)) for name in ("value_sum", "q", "proof")},
+    )
 
 
 def _root_proof(tree: Tree, root: Root, edges: Edges) -> Array:
     """For the mover. The tree does not know which moves were ruled out at the root alone."""
     known = tree.sign[0, tree.root[0]] * tree.proof[0, tree.root[0]]
-    known = jnp.where(root.proof > 0, root.proof, known)
+    known = jnp.where(root.invites_swap, UNPROVEN, jnp.where(root.proof > 0, root.proof, known))
     is_open = jnp.isnan(edges.proof)
     best = jnp.max(jnp.where(edges.allowed & ~is_open, edges.proof, -jnp.inf))
     all_proven = (edges.node_visits[0, 0] > 0) & ~jnp.any(edges.allowed & is_open)

@@ -39,7 +39,7 @@ class Extras(NamedTuple):
     q_visits: bool = False
     rave: bool = False
     transpositions: bool = False
-    bonus: bool = False
+    scores: bool = False
 
 
 NO_EXTRAS = Extras()
@@ -59,7 +59,7 @@ class Tree:
     sign: Array  # [B, N] +1 where Black is to move, else -1
     visits: Array  # [B, N] 0 until the node has been evaluated
     value_sum: Array  # [B, N]
-    bonus_sum: Array | None  # [B, N] the part of it that came from `Evaluation.bonus`
+    score_sum: Array | None  # [B, N, len(Scores)]
     in_flight: Array  # [B, N] descents of the current batch that passed through here
     tried_prior: Array  # [B, N] the sum of the children's priors
     proof: Array  # [B, N]

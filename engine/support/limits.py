@@ -8,6 +8,7 @@ DEEPEST_SGF_NESTING = LONGEST_GAME  # some servers open a variation for every mo
 MOST_SGF_NODES = 10 * LONGEST_GAME  # in one game, with its variations
 LARGEST_TEXT_FILE = 2**30
 LARGEST_BINARY_FILE = 2**33
+MOST_OPEN_POSITIONS = 20_000  # in the analysis engine
 MOST_BLOCKS, MOST_CHANNELS = 1000, 4096  # in a KataGo network
 
 LINE_TOO_LONG = f"the line is too long: the limit is {LONGEST_LINE:,} characters"

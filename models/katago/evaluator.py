@@ -15,8 +15,10 @@ from ...engine.games import Game, Go, State
 from ...engine.games.go.rule_sets import Ko, Scoring
 from ...engine.games.go.rules import rules_of
 from ...engine.search.evaluators import Evaluation, Hints
+from ...engine.search.scores import scores_of
+from ...engine.search.symmetry import canonical_symmetry
 from ...engine.support import batches
-from ...engine.support.compiling import compiled
+from ...engine.support.compiling import compiled, in_one_kernel
 from ...engine.support.devices import host, on_cpu, on_device
 from ..native import thread_pool
 from .heads import Outputs, outputs_of
@@ -26,8 +28,6 @@ from .native_pass import group_size, native_pass
 from .reader import Design
 
 SLOW_CHANNELS = 192  # from this width on, a usual batch would overrun the clock
-SCORE_SHARE = 0.3  # of what the search maximises in Go; the rest is the win
-SCORE_SCALE = 0.75  # in sides of the board. Beyond such a lead, a point is worth less and less
 
 
 @jax.tree_util.register_dataclass
@@ -59,7 +59,7 @@ class KataEvaluator:
         return self._forecast(game, states, self.inputs(game, states), symmetries, wanted)
 
     def hints(self, game: Game) -> Hints:
-        hints = Hints(has_bonus=isinstance(game, Go))
+        hints = Hints(has_scores=isinstance(game, Go), is_symmetric=True)
         if self.design.trunk.stem.outputs < SLOW_CHANNELS:
             return hints
         return hints._replace(leaves_per_thread=group_size(game.height, game.width))
@@ -70,16 +70,16 @@ class KataEvaluator:
         return Network(self.design.trunk, self.precision).apply({"params": self.trunk}, inputs)
 
     def _evaluation(self, game: Game, states: State, inputs: Inputs, wanted: Array) -> Evaluation:
-        # Each position has a symmetry of its own, so that the errors along a line do not add up.
-        planes = inputs.planes.reshape(len(wanted), -1)
-        factors = np.random.default_rng(0).integers(2**31, size=planes.shape[1], dtype=np.int32)
-        symmetries = (jnp.sum(planes * factors, 1) >> 24) % len(game.symmetries())
+        symmetries = in_one_kernel(
+            lambda _, states: jax.vmap(partial(canonical_symmetry, game))(states), (), states
+        )
         found = self._forecast(game, states, inputs, symmetries, wanted)
         value = found.win - found.loss
         if not isinstance(game, Go):
             return Evaluation(found.logits, value)
-        bonus = SCORE_SHARE * (_score_value(game, found) - value)
-        return Evaluation(found.logits, value, ownership=found.ownership, bonus=bonus)
+        points = (found.lead, found.score, found.score_square, found.no_result)
+        scores = scores_of(game, value, *points)
+        return Evaluation(found.logits, value, ownership=found.ownership, scores=scores)
 
     def _forecast(
         self, game: Game, states: State, inputs: Inputs, symmetries: Array, wanted: Array
@@ -115,14 +115,6 @@ class NativeKataEvaluator(KataEvaluator):
 
     def _trunk_output(self, inputs: Inputs, wanted: Array) -> Array:
         return native_pass(self.design.trunk, self.trunk, inputs, wanted)
-
-
-def _score_value(game: Go, found: Forecast) -> Array:
-    """In -1..1. It grows as a logarithm, so that points count in a handicap game too."""
-    variance = jnp.maximum(found.score_square - found.score**2, 0)
-    scale = SCORE_SCALE * game.cells**0.5
-    worth = jnp.arcsinh(found.score / jnp.sqrt(scale**2 + variance))
-    return jnp.clip(worth / np.arcsinh(game.cells / scale), -1, 1)
 
 
 def _inputs_on_host(game: Game, assumes_suicide: bool, states: State) -> Inputs:

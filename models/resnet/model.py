@@ -69,7 +69,7 @@ class Model:
         execution = fastest_execution(self.game.encoding.grid, self.architecture.channels)
         if execution.form == "native":
             return NativeEvaluator.of(self.params, self.architecture)
-        return NetworkEvaluator(jax.device_put(self.params), self.architecture, execution)
+        return NetworkEvaluator(self.architecture, execution, jax.device_put(self.params))
 
     def describe(self) -> str:
         amounts = ", ".join(f"{name} {value}" for name, value in self.provenance.items())

@@ -12,6 +12,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from ...engine.errors import InputError, describe, printable
+from ...engine.runtime import available_cores
 from ...engine.settings import MAX_SIMULATIONS, Settings
 from ...engine.support.limits import LINE_TOO_LONG, LONGEST_LINE
 from ...engine.version import VERSION
@@ -44,7 +45,7 @@ class Brain:
         self._interrupt = threading.Event()
         self._commands: dict[str, Callable[[str], str | None]] = {
             "ABOUT": lambda _: ABOUT,
-            "START": lambda text: self._start(*numbers_in(text, "SIZE") * 2),
+            "START": self._start_any,
             "RECTSTART": lambda text: self._start(*numbers_in(text, "WIDTH,HEIGHT")),
             "RESTART": lambda _: self._start(self._started().width, self._started().height),
             "INFO": self._info,
@@ -54,7 +55,11 @@ class Brain:
             "TAKEBACK": self._take_back,
             "PLAY": self._play,
             "SWAP2BOARD": self._swap2,
-            **dict.fromkeys(STOP_WORDS, lambda _: None),
+            "YXBOARD": self._set_up_only,
+            "YXNBEST": self._best_moves,
+            "YXSHOWINFO": lambda _: f"MESSAGE INFO MAX_THREAD_NUM {available_cores()}",
+            "YXSHOWFORBID": lambda _: "FORBID .",  # only Renju has forbidden points
+            **dict.fromkeys((*STOP_WORDS, "YXHASHCLEAR"), lambda _: None),
         }
 
     def serve(self, lines: Iterable[str]) -> None:
@@ -97,13 +102,21 @@ class Brain:
 
     # Commands
 
-    def _start(self, width: int, height: int) -> str:
+    def _start_any(self, text: str) -> str:
+        if len(text.split()) != 2:
+            return self._start(*numbers_in(text, "SIZE") * 2)
+        # Yixin-Board starts anew before each move, after the time left, and names rows first.
+        height, width = numbers_in(text, "COLUMNS,ROWS")
+        return self._start(width, height, is_new_game=False)
+
+    def _start(self, width: int, height: int, is_new_game: bool = True) -> str:
         board = Board(width, height)
         loading = self._load(board)
         if wait([loading], START_SECONDS).done:
             loading.result()
         self._board = board
-        self._limits.new_game()
+        if is_new_game:
+            self._limits.new_game()
         return "OK"
 
     def _info(self, text: str) -> None:
@@ -113,11 +126,25 @@ class Brain:
             self._load(self._board)
 
     def _set_up(self, _: str) -> str:
+        return self._move(self._listed_board())
+
+    def _set_up_only(self, _: str) -> None:
+        self._board = self._listed_board()
+
+    def _best_moves(self, text: str) -> str:
+        (count,), board = numbers_in(text, "COUNT"), self._started()
+        with self._thinking(board) as (engine, budget):
+            point = self._choose(board, engine, budget._replace(stops_early=False))
+        for line in engine.best_moves(count) if engine else ():
+            self._send(f"MESSAGE {line}")
+        return str(point)
+
+    def _listed_board(self) -> Board:
         lines = self._block()
         board = self._started().emptied()
         for line in lines:
             board = board.with_field(line)
-        return self._move(board)
+        return board
 
     def _take_back(self, text: str) -> str:
         self._board = self._started().without_stone(_point(text))
@@ -176,7 +203,8 @@ class Brain:
         if engine is None:
             self._send("MESSAGE the engine is still loading, so this move is rule-based")
             return board.quick_move(overlines_win=self._limits.game == GAMES_BY_RULE[0])
-        point = engine.move(board, budget)
+        show = (lambda line: self._send(f"MESSAGE {line}")) if self._limits.shows_detail else None
+        point = engine.move(board, budget, show)
         self._send(f"MESSAGE {engine.report()}")
         return point
 
@@ -206,6 +234,7 @@ class Brain:
         """A new rule, size or memory limit needs a new engine."""
         game, size = self._limits.game, f"{board.width}x{board.height}"
         settings = replace(self._settings, max_memory=self._limits.tree_bytes, max_time=0)
+        settings = replace(settings, num_threads=self._limits.threads or settings.num_threads)
 
         def make() -> "GomokuEngine":
             from .engine import GomokuEngine

@@ -3,12 +3,15 @@
 import itertools
 import random
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
 
 from ...engine.errors import InputError
 from ...engine.games import BLACK, WHITE, Game, make_game
 from ...engine.play.session import Session
 from ...engine.position import Move, Position
+from ...engine.search.report import Report
 from ...engine.search.searcher import Control
 from ...engine.settings import Settings
 from ...models.catalogue import load_evaluator
@@ -31,12 +34,14 @@ class GomokuEngine:
         self._start.with_turn(WHITE).play(0)  # compiles what replaying a board needs
         self._session.prepare_search()
 
-    def move(self, board: Board, budget: MoveBudget) -> Point:
+    def move(self, board: Board, budget: MoveBudget, show: Callable[[str], None] | None) -> Point:
+        """`show` gets Yixin-Board's live messages."""
         position = self._position(board)
         if position.is_over:
             raise InputError("the game is over")
         self._session.configure({"max_simulations": budget.simulations})
-        action = self._session.decide(position, _control(budget))
+        control = replace(_control(budget), watch=show and partial(_show_live, show))
+        action = self._session.decide(position, control, early_stop=budget.stops_early)
         assert isinstance(action, int)  # it neither resigns nor swaps
         return _point_of(position.game, action)
 
@@ -49,6 +54,17 @@ class GomokuEngine:
             f"{report.simulations} simulations in {report.seconds:.2f} s,"
             f" win rate {(report.value + 1) / 2:.1%}, best line {' '.join(map(str, points))}"
         )
+
+    def best_moves(self, count: int) -> list[str]:
+        """A line on each, from the last search."""
+        if (report := self._session.last_report) is None:
+            return []
+        moves = [move for move in report.candidates if move.visits][: max(count, 1)]
+        return [
+            f"({rank}) win rate {(move.value + 1) / 2:.1%}, {move.visits} visits,"
+            f" {' '.join(report.line_text(move.line))}"
+            for rank, move in enumerate(moves, 1)
+        ]
 
     @property
     def is_behind(self) -> bool:
@@ -95,6 +111,16 @@ class GomokuEngine:
     def _replayed(self, moves: Sequence[Move]) -> Position:
         self._session.live.follow(moves)
         return self._session.live.position
+
+
+def _show_live(show: Callable[[str], None], report: Report) -> None:
+    game = report.position.game
+    show(f"REALTIME BEST {_point_of(game, report.best.action)}")
+    show(f"REALTIME VAL {round(1000 * report.value)}")
+    show(f"REALTIME PV {' '.join(report.line_text(report.best.line))}")
+    for move in report.candidates:
+        if move.is_proven and move.value < 0:
+            show(f"REALTIME LOSE {_point_of(game, move.action)}")
 
 
 def _control(budget: MoveBudget, share: float = 1.0) -> Control:

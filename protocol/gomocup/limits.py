@@ -11,6 +11,7 @@ from ...engine.settings import MAX_SIMULATIONS
 
 GAMES_BY_RULE = {0: "gomoku", 1: "gomoku-exact"}
 NUMERIC_KEYS = ("timeout_turn", "timeout_match", "time_left", "max_memory", "max_node", "rule")
+NUMERIC_KEYS += ("show_detail", "thread_num")  # Yixin-Board's
 UNLIMITED_TIME = 2**31 - 1
 # Kept back from a move's time for the reply's way out: a share, and a floor.
 TURN_MARGIN_SHARE, TURN_MARGIN_SECONDS = 0.05, 0.06
@@ -27,6 +28,7 @@ class MoveBudget(NamedTuple):
     simulations: int
     deadlines: tuple[float, float] | None  # by `time.perf_counter()`: usual, and for a hard move
     interrupted: Callable[[], bool]
+    stops_early: bool = True
 
 
 @dataclass
@@ -69,6 +71,14 @@ class ManagerLimits:
     @property
     def simulations(self) -> int:
         return min(self._values.get("max_node") or MAX_SIMULATIONS, MAX_SIMULATIONS)
+
+    @property
+    def shows_detail(self) -> bool:
+        return bool(self._values.get("show_detail"))
+
+    @property
+    def threads(self) -> int:
+        return min(self._values.get("thread_num", 0), 64)
 
     @property
     def tree_bytes(self) -> int:

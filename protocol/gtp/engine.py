@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 
 from ...engine.analysis.scoring import Count, final_count
-from ...engine.analysis.territory import Outlook, Outlooks, Territory, chains_of, judge_territory
+from ...engine.analysis.territory import Territory, chains_of, judge_territory
 from ...engine.errors import IllegalMoveError, InputError, MalformedMoveError
 from ...engine.games import WHITE, colour_sign, make_game
+from ...engine.games.go.rule_sets import name_of, nearest_rules
 from ...engine.play.live_game import LiveGame
 from ...engine.play.pass_resign import as_searched
 from ...engine.play.session import Decision, Session
@@ -22,18 +23,17 @@ from ...engine.records.charsets import read_record_text
 from ...engine.records.saving import save_sgf_game
 from ...engine.records.tree import LOSING, SWAPS
 from ...engine.search.evaluators import GuessEvaluator, PlayoutEvaluator
-from ...engine.search.report import Candidate, Report
+from ...engine.search.report import Report
 from ...engine.search.searcher import Control, node_bytes
 from ...engine.settings import ENDLESS, Settings
-from ...models.catalogue import find_model, load_evaluator, shipped_names
+from ...models.catalogue import find_model, load_evaluator, shipped_books, shipped_names
 from ...selfplay.from_session import play_from_session
+from ..katago_config import Configuration
 from .dialects import dialect_of
 from .reports import uct_graphics
 from .set_up import handicap_points, with_handicap, with_stones
 
 log = logging.getLogger(__name__)
-
-Watch = Callable[[Report], None]
 
 DEFAULT_GAME_TIME = 1800.0
 IDLE_SECONDS = 0.01
@@ -46,8 +46,9 @@ class Engine:
         self.session = Session(board, PlayoutEvaluator(), settings)
         self.network_name = "none (random playouts)"
         self.game_time = DEFAULT_GAME_TIME
-        self.idle_parameters: dict[str, Any] = {}  # MoHex's, which have no effect
-        self._outlooks: Outlooks | None = None
+        self.idle_parameters: dict[str, Any] = {}  # MoHex's and KataGo's, which have no effect
+        self.katago = Configuration()
+        self._owners: tuple[Position, np.ndarray] | None = None
         if model or board.family in self.shipped_networks():
             self.load_network(model or board.family)
         else:
@@ -68,7 +69,7 @@ class Engine:
         path = find_model(name, self.session.game)
         game, device = self.session.game, self.session.settings.device
         self.session.set_evaluator(load_evaluator(str(path), game, device))
-        self.network_name = str(path)
+        self.network_name, self.session.books = str(path), shipped_books(str(path))
 
     def configure(self, changes: Mapping[str, Any]) -> None:
         device = self.session.settings.updated(changes).device
@@ -76,10 +77,31 @@ class Engine:
             self.session.set_evaluator(load_evaluator(self.network_name, self.session.game, device))
         self.session.configure(changes)
 
+    def configure_as_katago(self, keys: Mapping[str, Any]) -> None:
+        session = self.session
+        kept = {"max_time": session.settings.max_time} if session.max_time_was_set else {}
+        self.adopt(Configuration(kept, self.katago.options).updated(keys))
+
+    def adopt(self, configuration: Configuration) -> None:
+        changes = dict(configuration.changes)
+        if not self.session.game.has_rule_sets:
+            changes.pop("rules", None)
+        elif "rules" in changes or configuration.rule_words:
+            named, lacking = nearest_rules(changes.get("rules", self.session.settings.rules))
+            rules, also_lacking = nearest_rules(configuration.rule_words, named)
+            if lacking or also_lacking:
+                log.warning(f"plyzero does not play {lacking or also_lacking}")
+            changes["rules"] = name_of(rules)
+        self.configure(changes)
+        self.katago = configuration
+
     # Set-up
 
-    def set_up(self, stones: Sequence[tuple[int, str]]) -> None:
-        self._begin_at(with_stones(self._empty_board(), stones))
+    def set_up(self, stones: Sequence[tuple[int, str]], to_play: int | None = None) -> None:
+        position = with_stones(self._empty_board(), stones)
+        self._begin_at(position if to_play is None else position.with_turn(to_play))
+        if to_play is not None and stones:
+            self.session.live.state_turn()
 
     def set_handicap(self, words: Sequence[str]) -> None:
         self._begin_at(with_handicap(self._board_for_handicap(), words))
@@ -139,19 +161,13 @@ class Engine:
         live.swap_rule = self.session.settings.allow_swap
         return live
 
-    def generate_move(
-        self,
-        colour: int,
-        started: float,
-        interrupted: Callable[[], bool],
-        watch: Watch | None,
-        watch_seconds: float = Control.watch_seconds,
-        excluded: Collection[int] = (),
-    ) -> str:
-        control = Control(interrupted, watch, watch_seconds, excluded=excluded)
+    def generate_move(self, colour: int, started: float, control: Control) -> str:
+        self.play(colour, word := self.choose_move(colour, started, control))
+        return word
+
+    def choose_move(self, colour: int, started: float, control: Control) -> str:
         word = self._decide(colour, control, started)
         self.session.charge(colour, time.perf_counter() - started)
-        self.play(colour, word)
         return word
 
     def suggest_move(self, colour: int, interrupted: Callable[[], bool]) -> str:
@@ -177,10 +193,11 @@ class Engine:
         if session.last_report and session.last_report is not before:
             log.info(session.last_report.summary())
         if decision == "swap":
-            return self._swap_word()
+            return self.swap_word
         return position.format(decision) if isinstance(decision, int) else decision
 
-    def _swap_word(self) -> str:
+    @property
+    def swap_word(self) -> str:
         if self.session.settings.on_little_golem:
             return "swap"
         return "swap-sides" if self.session.game.colour_swapped(0) is None else "swap-pieces"
@@ -221,43 +238,35 @@ class Engine:
 
     # Analysis
 
-    def live_graphics(self, send: Callable[[str], None]) -> Watch | None:
+    def control(self, interrupted: Callable[[], bool], draw: Callable[[str], None]) -> Control:
         is_on = self.session.settings.live_graphics
-        return (lambda report: send(uct_graphics(report))) if is_on else None
+        return Control(interrupted, (lambda report: draw(uct_graphics(report))) if is_on else None)
 
-    def analyse(
-        self, colour: int, interrupted: Callable[[], bool], send: Callable[[str], None]
-    ) -> Report:
-        control = Control(interrupted, self.live_graphics(send))
-        return self.session.search(self._searched(colour), control)
+    def analyse(self, colour: int | None, control: Control, **changes: Any) -> Report:
+        position = self._searched(colour)
+        may_swap = self.session.settings.allow_swap and (self.can_swap or not position.ply)
+        return self.session.search(position, control, allow_swap=may_swap, **changes)
 
-    def outlook(self, report: Report, moves: Sequence[Candidate]) -> Outlook | None:
-        """None unless the game is one of territory."""
-        position, evaluator, known = report.position, self.session.evaluator, self._outlooks
-        if not position.game.encoding.ownership:
-            return None
-        if not known or known.position is not position or known.evaluator is not evaluator:
-            known = self._outlooks = Outlooks(position, evaluator)
-        return known.along([move.line for move in moves])
+    def ownership(self, position: Position) -> np.ndarray:
+        """The mover's."""
+        if not self._owners or self._owners[0] is not position:
+            found = judge_territory(position, self.session.evaluator).ownership
+            self._owners = position, colour_sign(position.to_play) * found
+        return self._owners[1]
 
     def _searched(self, colour: int | None) -> Position:
         return as_searched(self.session.live.position_for(colour), self.session.settings)
 
     def analyse_until(
-        self,
-        stopped: Callable[[], bool],
-        colour: int | None,
-        watch: Watch,
-        watch_seconds: float,
-        excluded: Collection[int] = (),
-        waits: bool = True,
+        self, colour: int | None, control: Control, waits: bool = True
     ) -> Report | None:
         """With no limits. With `waits` it returns only once stopped, even if all is proven."""
-        position, report = self._searched(colour), None
-        if not position.is_over:
-            control = Control(stopped, watch, watch_seconds, excluded=excluded)
-            watch(report := self.session.search(position, control, **ENDLESS))
-        while waits and not stopped():
+        report = None
+        if not self._searched(colour).is_over:
+            report = self.analyse(colour, control, **ENDLESS)
+            if control.watch:
+                control.watch(report)
+        while waits and not control.interrupted():
             time.sleep(IDLE_SECONDS)
         return report
 

@@ -3,26 +3,14 @@
 MoHex's values lie in 0..1 and ours in -1..1, so its exploration constants are half of ours.
 """
 
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 from ...engine.settings import MAX_SIMULATIONS, Settings
 from ...engine.support.declarations import Declaration
+from ..setting_views import View
 
 # Our nodes are larger and allocated at once, so MoHex's usual ten million would take 12 GB.
 MOHEX_MEMORY = 2_000_000_000
-
-
-class View(NamedTuple):
-    setting: str
-    to_setting: Callable[[Any], Any] = lambda value: value
-    from_setting: Callable[[Any], Any] = lambda value: value
-    accepts: Declaration | None = None  # if not what the setting does
-    note: str = ""
-
-    @property
-    def declaration(self) -> Declaration:
-        return self.accepts or Settings.declarations()[self.setting]
 
 
 def _halved(setting: str) -> View:

@@ -1,18 +1,22 @@
 """A search's report in the forms that GUIs draw."""
 
-import math
-from collections.abc import Mapping
-from typing import TYPE_CHECKING
+from collections.abc import Collection, Sequence
+from typing import TYPE_CHECKING, Any
+
+from ..katago_figures import Figures, move_figures, win_rate
 
 if TYPE_CHECKING:
     from ...engine.search.report import Candidate, Report
 
 # Clients graph the best win rate of any listed move, so barely tried ones are left out.
 SMALLEST_VISIT_SHARE = 0.005
-
-
-def win_rate(value: float) -> float:
-    return min(max((1 + value) / 2, 0), 1)
+LZ_KEYS = ("move", "visits", "winrate", "prior", "lcb", "order", "pv")
+KATA_KEYS = (
+    *("move", "visits", "winrate", "utility", "scoreLead", "scoreMean", "scoreStdev"),
+    *("scoreSelfplay", "noResultValue", "prior", "lcb", "utilityLcb", "isSymmetryOf", "order"),
+    *("pv", "pvVisits", "pvEdgeVisits"),
+)
+ON_REQUEST = ("noResultValue", "pvVisits", "pvEdgeVisits")
 
 
 def short_share(share: float) -> str:
@@ -26,30 +30,19 @@ def listed_moves(report: "Report", fewest: int = 0, most: int | None = None) -> 
     return [move if move.visits else move._replace(value=report.value) for move in listed[:most]]
 
 
-def info_line(
-    report: "Report",
-    moves: "list[Candidate]",
-    as_floats: bool,
-    leads: Mapping[int, float] | None = None,
-) -> str:
+def info_line(listed: Sequence[Figures], as_floats: bool, extras: Collection[str] = ()) -> str:
     """Leela Zero's ten-thousandths, or KataGo's floats, which always have a decimal point."""
 
-    def number(share: float) -> str:
-        return f"{share:.4f}" if as_floats else str(round(10_000 * share))
+    def words(key: str, value: Any) -> str:
+        if isinstance(value, float):
+            value = f"{value:.4f}" if as_floats else round(10_000 * value)
+        return f"{key} {' '.join(map(str, value)) if isinstance(value, list) else value}"
 
-    blocks = []
-    for order, move in enumerate(moves):
-        rate = win_rate(move.value)
-        error = 0 if move.is_proven else math.sqrt(rate * (1 - rate) / max(move.visits, 1))
-        lead = leads[move.action] if leads else 0
-        kata = f" utility {move.value:.4f} scoreLead {lead:.1f}" if as_floats else ""
-        line = report.line_text(move.line)
-        blocks.append(
-            f"info move {line[0]} visits {move.visits} winrate {number(rate)}{kata}"
-            f" prior {number(move.prior)} lcb {number(max(rate - 1.96 * error, 0))}"
-            f" order {order} pv {' '.join(line)}"
-        )
-    return " ".join(blocks)
+    keys = [key for key in KATA_KEYS if key in extras or key not in ON_REQUEST]
+    return " ".join(
+        "info " + " ".join(words(k, move[k]) for k in (keys if as_floats else LZ_KEYS) if k in move)
+        for move in (move | {"pvEdgeVisits": move["pvVisits"]} for move in listed)
+    )
 
 
 def uct_graphics(report: "Report") -> str:
@@ -68,4 +61,5 @@ def uct_graphics(report: "Report") -> str:
 
 
 def kata_graphics(report: "Report") -> str:
-    return f"gogui-gfx:\nkata {info_line(report, listed_moves(report), as_floats=True)}\n\n"
+    listed = move_figures(report, listed_moves(report))
+    return f"gogui-gfx:\nkata {info_line(listed, as_floats=True)}\n\n"

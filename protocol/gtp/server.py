@@ -19,6 +19,7 @@ from .dialects import HEX, Dialect
 from .framing import INTERRUPT, Request, format_reply, format_streamed_end, parse_request
 
 if TYPE_CHECKING:
+    from ...engine.search.searcher import Control
     from .engine import Engine
 
 log = logging.getLogger(__name__)
@@ -85,6 +86,9 @@ class Server:
             self.send(graphics)
         else:
             print(graphics, end="", file=sys.stderr, flush=True)
+
+    def control(self, interrupted: Callable[[], bool] | None = None) -> "Control":
+        return self.engine.control(interrupted or self.interrupted, self.draw)
 
     def prepare(self) -> None:
         # Otherwise it waits for a pause, when the settings have stopped changing.

@@ -2,25 +2,16 @@
 
 from collections.abc import Callable, Sequence
 
-import numpy as np
-
 from ...engine.errors import InputError
 from ...engine.games import BLACK
 from ...engine.games.go.handicap import fixed_handicap, most_fixed_stones
-from ...engine.position import Position
+from ...engine.position import Move, Position
 from ...engine.search.raw_evaluation import RawEvaluation
 
 
 def with_stones(empty: Position, stones: Sequence[tuple[int, str]]) -> Position:
-    position = empty
-    for colour, word in stones:
-        position = position.with_turn(colour).play_text(word)
-        if position.last_action == position.game.pass_action:
-            raise InputError("a pass is no stone")
-    board = position.game.stones(position.state)
-    if board is not None and np.count_nonzero(board) < len(stones):
-        raise InputError("some of these stones would have no liberty")
-    return position
+    parse = empty.game.parse_move
+    return empty.with_stones([Move(colour, parse(empty.state, word)) for colour, word in stones])
 
 
 def with_handicap(empty: Position, words: Sequence[str]) -> Position:

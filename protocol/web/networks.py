@@ -6,9 +6,10 @@ from pathlib import Path
 
 from ...engine.errors import InputError
 from ...engine.games import Game
+from ...engine.play.book import Books, no_books
 from ...engine.search.evaluators import Evaluator, PlayoutEvaluator
 from ...engine.support.tensors import header_of
-from ...models.catalogue import load_evaluator, shipped_names
+from ...models.catalogue import load_evaluator, shipped_books, shipped_names
 from ...selfplay.loop import folder
 from .library import Library
 
@@ -38,6 +39,10 @@ class Networks:
             return _PLAYOUT_EVALUATOR
         with self._loading, self._library.named_errors():
             return _load(source, game, _modified(Path(source)))
+
+    def books(self, name: str, game: Game) -> Books:
+        source = self._sources(game).get(name)
+        return no_books if source is None else shipped_books(source)
 
     def _sources(self, game: Game) -> dict[str, str | None]:
         chosen = self._chosen.get(game.name, {})

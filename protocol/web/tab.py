@@ -15,7 +15,8 @@ from .menu import Menu, Setup
 from .tab_state import TabState, UnsavedError
 from .tab_view import tab_view
 from .views import View
-from .work import Choose, News, WinRates, Worker
+from .win_rates import WinRates
+from .work import Choose, News, Worker
 
 log = logging.getLogger(__name__)
 

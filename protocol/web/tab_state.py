@@ -9,11 +9,12 @@ from contextlib import suppress
 from typing import Any, Literal
 
 from ...engine.errors import InputError
-from ...engine.games import BLACK, WHITE
+from ...engine.games import BLACK, WHITE, Game
+from ...engine.play.book import Book
 from ...engine.play.live_game import LiveGame, allows_swap
 from ...engine.records import sgf
 from ...engine.records.node import Node
-from ...engine.records.tree import GameTree
+from ...engine.records.tree import SWAPS, GameTree
 from ...engine.solver.in_play import can_advise
 from .library import Library
 from .links import pasted_game, shown_node
@@ -67,6 +68,17 @@ class TabState:
         game, match = self.study.live.game, self.match
         playing = match.network if match.live.game.name == game.name else ""
         return self._menu.networks.known(self._networks.get(game.name, playing), game)
+
+    @property
+    def values_swap(self) -> bool:
+        """Any study may have a swap, but a file is taken to have had the rule only in Hex."""
+        if (study := self.study) is self.match.study:
+            return self.match.live.swap_rule
+        turns = map(study.live.tree.turn, study.line[:4])
+        return study.live.game.may_skip_turn or any(t and t.action in SWAPS for t in turns)
+
+    def book(self, game: Game) -> Book | None:
+        return self._menu.networks.books(self.network, game)(game)
 
     def obey(self, command: object) -> None:
         self._may_discard = isinstance(command, dict) and command.get("discards") is True
@@ -150,7 +162,8 @@ class TabState:
         if self.mode == "analyse" and self.is_analysing:
             live, line = self.study.live, self.line
             positions, cursor = map(live.position_at, line), line.index(live.node)
-            return Analyse.of(positions, cursor, self.network, self.is_solving and self.can_solve)
+            solves = self.is_solving and self.can_solve
+            return Analyse.of(positions, cursor, self.network, solves, self.values_swap)
         return self.match.work() if self.mode == "play" else None
 
     def give_up(self, work: Work) -> None:

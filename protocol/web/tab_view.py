@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from ...engine.games import COLOUR_NAMES
+from ...engine.play.book import swap_map
 from ...engine.play.live_game import LiveGame
 from ...engine.records.node import Node
 from ...engine.records.tree import SWAPS
@@ -12,7 +13,7 @@ from .menu import title_of
 from .study import Study, can_set_up
 from .tab_state import TabState
 from .views import View, board_view, move_view, recorded_rates, recorded_view, verdict_view
-from .work import WinRates
+from .win_rates import WinRates
 
 
 def tab_view(state: TabState, rates: WinRates) -> View:
@@ -40,6 +41,7 @@ def tab_view(state: TabState, rates: WinRates) -> View:
         "facts": "\n".join(filter(None, map(root.text, ("GN", "EV", "DT", "GC")))),
         "comment": live.node.text("C"),
         "swapNote": live.swap_in_words() if is_swap or _answers_swap(live, state) else "",
+        "swapMap": _swap_map(live, state),
         "isEdited": study.is_edited,
         "hasUnsavedWork": state.has_unsaved_work,
         "isAnalysed": state.analysed in (study, None),
@@ -58,8 +60,17 @@ def tab_view(state: TabState, rates: WinRates) -> View:
     analysis = {"isOn": state.is_analysing, "network": state.network, "canSolve": state.can_solve}
     return view | {
         "analysis": analysis | {"canSwap": live.can_swap, "canSetUp": can_set_up(live)},
-        **rates.along(state.network, list(map(live.position_at, line))),
+        **rates.along(state.network, list(map(live.position_at, line)), state.values_swap),
     }
+
+
+def _swap_map(live: LiveGame, state: TabState) -> list[View] | None:
+    """The first moves' win rates, on an empty board."""
+    is_shown = state.mode == "analyse" and live.position.is_opening
+    if not (book := state.book(live.game) if is_shown else None):
+        return None
+    rates = swap_map(book).items()
+    return [{**move_view(live.position, move), "win": round(rate, 3)} for move, rate in rates]
 
 
 def _answers_swap(live: LiveGame, state: TabState) -> bool:

@@ -18,9 +18,10 @@ from .study import Study
 
 View = dict[str, Any]
 
-SHOWN_LINES = 6
+SHOWN_ROWS, SHOWN_LINES = 5, 6
 LONGEST_LINE = 12
 SMALLEST_SHARE = 0.005
+SWAP_VIEW: View = {"move": "swap", "cell": None}
 
 
 def move_view(position: Position, action: int) -> View:
@@ -69,6 +70,10 @@ def thoughts_view(report: Report, opinion: RawEvaluation) -> View:
                 "line": _line_view(position, candidate.line) if candidate and has_line else [],
             }
         )
+    if (value := report.swap_value) is not None:
+        swap = {"visits": report.simulations, "win": _rate(value), "policy": 0}
+        swap |= {"q": _rate(-opinion.value) if has_q else None, "line": []}
+        moves.insert(0 if value > 0 else min(SHOWN_ROWS - 1, len(moves)), SWAP_VIEW | swap)
     return {
         "simulations": report.simulations,
         "perSecond": round(report.rate),

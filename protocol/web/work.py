@@ -6,15 +6,14 @@ import logging
 import secrets
 import threading
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from itertools import pairwise
 from typing import Any, NamedTuple
 
 from ...engine.errors import InputError, describe
-from ...engine.games import Game, colour_sign
+from ...engine.games import Game
 from ...engine.play.pass_resign import as_searched
 from ...engine.play.session import Decision, Session
 from ...engine.position import Position
@@ -24,14 +23,14 @@ from ...engine.settings import Settings
 from .menu import EngineSeat, Setup
 from .networks import Networks
 from .proofs import proof_views
-from .views import View, move_view, thoughts_view
+from .views import thoughts_view
+from .win_rates import WinRates, key_of
 
 log = logging.getLogger(__name__)
 
 SHORTEST_MOVE_SECONDS = 0.35  # a quicker answer is hard to follow
 VARIED_MOVES = 4  # or two engines would play the same game every time
 REPORT_SECONDS = 0.3
-MISTAKE = 0.15  # of win rate; less may be the noise of a short search
 FIRST_LOOK = {"max_simulations": 2000, "max_time": 0.4}
 FOR_THE_GRAPH = {"max_simulations": 128, "max_time": 0.5}
 LONG_LOOK = {"max_simulations": 1_000_000, "max_time": 0}
@@ -61,11 +60,15 @@ class Analyse:
     cursor: int
     network: str
     solves: bool
+    swap_rule: bool
 
     @classmethod
-    def of(cls, line: Iterable[Position], cursor: int, network: str, solves: bool) -> "Analyse":
+    def of(
+        cls, line: Iterable[Position], cursor: int, network: str, solves: bool, swap_rule: bool
+    ) -> "Analyse":
         positions = list(line)
-        return cls(positions, [_key(network, each) for each in positions], cursor, network, solves)
+        keys = [key_of(network, each) for each in positions]
+        return cls(positions, keys, cursor, network, solves, swap_rule)
 
 
 Work = Prepare | Choose | Analyse
@@ -78,59 +81,6 @@ class News(NamedTuple):
     message: dict[str, Any] | None = None  # for the page
     decision: Decision | None = None
     failure: str = ""
-
-
-class _Finding(NamedTuple):
-    simulations: int = 0
-    rate: float | None = None  # Black's
-    best: int | None = None
-
-
-class WinRates:
-    """For the graph. A longer search of a position replaces a shorter one."""
-
-    def __init__(self) -> None:
-        self._known: dict[object, _Finding] = {}
-
-    def note(self, network: str, report: Report) -> None:
-        position, value = report.position, report.steady_value
-        rate = round((1 + colour_sign(position.to_play) * value) / 2, 4)
-        key = _key(network, position)
-        if report.simulations >= self._known.get(key, _Finding()).simulations:
-            self._known[key] = _Finding(report.simulations, rate, report.best.action)
-
-    def along(self, network: str, line: Sequence[Position]) -> View:
-        """Black's win rate at each position, and the moves that cost their player most."""
-        findings = [self._known.get(_key(network, position), _Finding()) for position in line]
-        rates, mistakes = [finding.rate for finding in findings], []
-        for turn, (position, after) in enumerate(pairwise(line), 1):
-            best, pair = findings[turn - 1].best, rates[turn - 1 : turn + 1]
-            if best is None or after.last_action == best or not _is_judged(position, after):
-                continue
-            own = [abs(position.to_play - rate) for rate in pair if rate is not None]
-            if len(own) == 2 and own[0] - own[1] >= MISTAKE:
-                better = move_view(position, best)
-                mistakes.append({"turn": turn, "before": own[0], "after": own[1], "better": better})
-        return {"rates": rates, "mistakes": mistakes}
-
-
-def _is_judged(position: Position, after: Position) -> bool:
-    """Only a plain move is. Under the swap rule an opening is weak on purpose."""
-    invites_swap = not position.ply and position.game.colour_swapped(0) is not None
-    return not invites_swap and after.ply == position.ply + 1 and after.moves[:-1] == position.moves
-
-
-def _key(network: str, position: Position) -> object:
-    return hash(
-        (
-            network,
-            position.game,
-            position.komi,
-            position.rules,
-            position.trail.digest,
-            position.to_play,
-        )
-    )
 
 
 class Worker:
@@ -188,6 +138,7 @@ class Worker:
             settings = Settings(seed=session.settings.seed).updated(changes)
             # The solver is not waited for: it joins in once it has compiled.
             session.set_evaluator(evaluator)
+            session.books = self._networks.books(network, game)
             session.set_settings(replace(settings, use_solver=False))
             session.new_game(game)
             session.prepare_search()
@@ -220,7 +171,10 @@ class Worker:
         session = self._ready(position.game, work.network, changes)
         is_over, position = position.is_over, as_searched(position, session.settings)
         opinion = None if is_over else session.raw_evaluation(position)
-        deepest = 0
+        deepest, swaps = 0, {"allow_swap": work.swap_rule and work.cursor < 2}
+
+        def graph() -> dict[str, Any]:
+            return self._rates.along(work.network, line, work.swap_rule)
 
         def show(report: Report | None, is_done: bool = False) -> None:
             nonlocal deepest
@@ -229,25 +183,27 @@ class Worker:
                 deepest = report.simulations
                 self._rates.note(work.network, report)
                 message["thoughts"] = thoughts_view(report, opinion)
-            self._tell(News(work, message | self._rates.along(work.network, line)))
+            self._tell(News(work, message | graph()))
 
         control = Control(stop.is_set, show, REPORT_SECONDS)
         if opinion and not stop.is_set():
-            report = session.search(position, control, **FIRST_LOOK)
+            report = session.search(position, control, **FIRST_LOOK, **swaps)
             if not stop.is_set():
                 show(report)
         if opinion and work.solves and not stop.is_set():
             for proof in proof_views(session.solver(), position, stop.is_set):
                 self._tell(News(work, {"type": "proof", "proof": proof}))
         shown_at = time.monotonic()
-        for other, rate in zip(line, self._rates.along(work.network, line)["rates"], strict=True):
-            if rate is None and not other.is_over and not stop.is_set():
+        for other in line:
+            if not (self._rates.knows(work.network, other) or other.is_over or stop.is_set()):
                 searched = as_searched(other, session.settings)
-                report = session.search(searched, Control(stop.is_set), **FOR_THE_GRAPH)
+                limits = FOR_THE_GRAPH | {"allow_swap": work.swap_rule and other.is_opening}
+                report = session.search(searched, Control(stop.is_set), **limits)
                 if not stop.is_set():
                     self._rates.note(work.network, report)
                 if time.monotonic() - shown_at > REPORT_SECONDS:
                     shown_at = time.monotonic()
                     show(None)
         if not stop.is_set():
-            show(session.search(position, control, **LONG_LOOK) if opinion else None, is_done=True)
+            report = session.search(position, control, **LONG_LOOK, **swaps) if opinion else None
+            show(report, is_done=True)

@@ -11,6 +11,7 @@ from typing import Any, Self
 import numpy as np
 
 from ...engine.games import Game
+from ...engine.play.book import Books, no_books
 from ...engine.play.clock import Clock
 from ...engine.play.live_game import Play
 from ...engine.play.session import Session
@@ -79,9 +80,14 @@ class EnginePlayer(Player):
     """The engine as it plays over GTP: one tree, kept between moves, on a clock if need be."""
 
     def __init__(
-        self, evaluator: Evaluator, settings: Settings, clock: Clock | None = None
+        self,
+        evaluator: Evaluator,
+        settings: Settings,
+        clock: Clock | None = None,
+        books: Books = no_books,
     ) -> None:
         self._evaluator, self._settings, self._clock = evaluator, settings, clock
+        self._books = books
         self._session: Session | None = None
         self._closed = threading.Event()
         # Searches that are timed must have the machine to themselves.
@@ -97,6 +103,7 @@ class EnginePlayer(Player):
     def prepare(self, game: Game) -> None:
         if self._session is None:
             self._session = Session(game, self._evaluator, self._settings)
+            self._session.books = self._books
             self._session.set_clocks({}, keeps_max_time=True)
             self._session.set_time_control(self._clock)
         self._session.new_game(game)

@@ -17,7 +17,8 @@ def test_it_serves_on_loopback_until_it_is_interrupted(tmp_path):
             assert urlsplit(address).hostname == "127.0.0.1"
             with build_opener(ProxyHandler({})).open(f"{address}api/menu", timeout=300) as answer:
                 assert "default-src 'self'" in answer.headers["Content-Security-Policy"]
-                assert json.load(answer)["files"] == [{"name": "game.sgf", "kind": "games"}]
+                (file,) = json.load(answer)["files"]
+                assert (file["name"], file["kind"]) == ("game.sgf", "games")
             second = CliRunner().invoke(web, ["--no-open", "--port", str(urlsplit(address).port)])
             assert "address already in use" in str(second.exception).lower()
         finally:

@@ -80,7 +80,7 @@ def evaluate(game, evaluator, states):
 def test_the_whole_pass_computes_what_the_network_does(game, channels):
     shape, states = Architecture(3, channels), some_states(game, 5)
     params = shaken_model(game, shape)
-    expected = evaluate(game, NetworkEvaluator(params, shape, Execution()), states)
+    expected = evaluate(game, NetworkEvaluator(shape, Execution(), params), states)
     found = evaluate(game, NativeEvaluator.of(params, shape, in_integers=False), states)
     assert np.std(expected.value) > 1e-3
     jax.tree.map(lambda a, b: np.testing.assert_allclose(a, b, atol=1e-4), found, expected)

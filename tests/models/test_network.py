@@ -40,7 +40,7 @@ def test_one_file_plays_every_size(game):
 def test_every_execution_computes_the_same_function():
     model = load_model(None, SMALL_BOARD)
     first, *others = tuning.candidates()
-    evaluator = NetworkEvaluator(model.params, model.architecture, first)
+    evaluator = NetworkEvaluator(model.architecture, first, model.params)
     expected = evaluation(evaluator)
     assert_close(
         evaluation(NativeEvaluator.of(model.params, model.architecture, False)), expected, 1e-3
@@ -73,7 +73,7 @@ def test_a_grown_network_computes_the_same_function():
     large, between = (small.grown(Architecture(4, channels)) for channels in (16, 12))
     models = (small, large, between)
     old, new, near = (
-        evaluation(NetworkEvaluator(m.params, m.architecture, Execution())) for m in models
+        evaluation(NetworkEvaluator(m.architecture, Execution(), m.params)) for m in models
     )
     assert_close(new, old, 1e-5)
     assert np.corrcoef(near.logits.ravel(), old.logits.ravel())[0, 1] > 0.95

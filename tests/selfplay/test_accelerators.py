@@ -27,7 +27,7 @@ EXECUTION = Execution("convolution", "bfloat16", chunk=0)
 
 
 def evaluator():
-    return NetworkEvaluator(tiny_model().params, tiny_model().architecture, EXECUTION)
+    return NetworkEvaluator(tiny_model().architecture, EXECUTION, tiny_model().params)
 
 
 def search_program():

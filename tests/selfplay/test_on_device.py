@@ -127,7 +127,7 @@ def test_a_move_waits_for_the_device_a_bounded_number_of_times(accelerator, monk
     for module in (allocation, bridges):
         monkeypatch.setattr(module, "on_cpu", lambda: False)
     model, config = tiny_model(), SelfPlayConfig(simulations=16, parallel_games=24)
-    evaluator = NetworkEvaluator(model.params, model.architecture, Execution())
+    evaluator = NetworkEvaluator(model.architecture, Execution(), model.params)
     games = SelfPlay(Position.start(Hex(6, 6)), config, 0)
     games._ahead = None
     for _ in range(4):

@@ -48,6 +48,13 @@ RULE_SETS = {
 }
 OTHER_NAMES = {"chinese-ogs": "chinese-kgs", "jp": "japanese", "nz": "new-zealand"}
 OTHER_NAMES |= {"bga": "aga", "french": "aga", "goe": "tromp-taylor", "ing": "tromp-taylor"}
+OPTIONAL = ("tax", "hasButton")
+NEAREST = {
+    "stone-scoring": ("koSIMPLEscoreAREAsui0", "tax ALL"),
+    "ancient-area": ("koSIMPLEscoreAREAsui0", "tax ALL"),
+    "ancient-territory": ("japanese", "tax ALL"),
+    "aga-button": ("aga", "hasButton true"),
+}
 # KataGo's words for the values of each field.
 WORDS: dict[str, dict[str, Any]] = {
     "ko": {ko.name: ko for ko in Ko},
@@ -102,3 +109,15 @@ def changed(rules: Rules, words: Mapping[str, Any]) -> Rules:
         if str(words[key]).upper() != str(fixed).upper():
             raise InputError(f"with these rules plyzero plays only {key} {fixed}")
     return rules
+
+
+def nearest_rules(given: str | Mapping[str, Any], base: Rules | None = None) -> tuple[Rules, str]:
+    """From KataGo's name or words, with what had to be left out of them. Raises InputError."""
+    if isinstance(given, str):
+        name, lacking = NEAREST.get(re.sub(r"[ _]", "-", given.strip().lower()), (given, ""))
+        return rules_named(name), lacking
+    playable = {key: value for key, value in given.items() if key not in (*OPTIONAL, "komi")}
+    rules = changed(RULE_SETS["tromp-taylor"] if base is None else base, playable)
+    ours = as_words(rules)
+    differs = [k for k in OPTIONAL if str(given.get(k, ours[k])).upper() != str(ours[k]).upper()]
+    return rules, " and ".join(f"{key} {given[key]!s:.20}" for key in differs)

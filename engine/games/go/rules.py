@@ -181,6 +181,9 @@ class Go(GridGame):
     def reopened(self, state: GoState) -> GoState:
         return state._replace(passes=jnp.zeros_like(state.passes))
 
+    def without_last_moves(self, state: GoState) -> GoState:
+        return state._replace(moves=jnp.zeros_like(state.moves))
+
     def keys_after(self, state: GoState) -> Array:
         sign = colour_sign(state.to_play)
         totals = jnp.zeros((self.cells + 1, 2), jnp.uint32)

@@ -103,7 +103,7 @@ def statistics(context: Context) -> str:
 def top_moves(context: Context, colour: str, count: str = "10") -> str:
     """Search, and give `move rank@win-rate` for the best N moves."""
     side, most = parse_colour(context, colour), parse_count("the number of moves", count, low=1)
-    report = context.engine.analyse(side, context.interrupted, context.draw)
+    report = context.engine.analyse(side, context.control())
     searched = [move for move in report.candidates if move.visits] or [report.best]
     return " ".join(
         f"{report.position.format(move.action)}"

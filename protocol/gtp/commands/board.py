@@ -48,9 +48,8 @@ def play_game(context: Context, *moves: str) -> None:
 def genmove(context: Context, colour: str) -> str:
     """Search, play and answer a move. A finished game gets `pass`, or `resign` from the
     loser, and in Hex from the winner too. Go plays on after two passes if it sees a need."""
-    mover, engine = parse_colour(context, colour), context.engine
-    watch = engine.live_graphics(context.draw)
-    move = engine.generate_move(mover, context.received_at, context.interrupted, watch)
+    mover = parse_colour(context, colour)
+    move = context.engine.generate_move(mover, context.received_at, context.control())
     context.ponder()
     return move
 

@@ -1,5 +1,7 @@
 """Time controls. With one set, the engine keeps its own clocks, and `time_left` corrects them."""
 
+import math
+
 from ....engine.errors import InputError
 from ....engine.play.clock import Clock
 from .table import Context, command, parse_colour, parse_count, parse_number
@@ -10,7 +12,14 @@ SYSTEMS = {
     "canadian": "MAIN PERIOD MOVES",
     "byoyomi": "MAIN PERIOD COUNT",
     "fischer": "MAIN INCREMENT",
+    "fischer-capped": "MAIN INCREMENT MOST_MAIN LONGEST_MOVE",
 }
+
+
+@command("kata-list_time_settings")
+def list_time_settings(context: Context) -> str:
+    """The systems that `kata-time_settings` takes."""
+    return " ".join(SYSTEMS)
 
 
 @command("time_settings MAIN PERIOD MOVES")
@@ -22,17 +31,20 @@ def time_settings(context: Context, main: str, period: str, moves: str) -> None:
 @command("kata-time_settings SYSTEM NUMBERS...")
 @command("kgs-time_settings SYSTEM NUMBERS...")
 def named_time_settings(context: Context, system: str, *words: str) -> None:
-    """`none`, `absolute MAIN`, `canadian MAIN PERIOD MOVES`, `byoyomi MAIN PERIOD COUNT` or
-    `fischer MAIN INCREMENT`."""
-    system = system.lower()
+    """`none`, `absolute MAIN`, `canadian MAIN PERIOD MOVES`, `byoyomi MAIN PERIOD COUNT`,
+    `fischer MAIN INCREMENT` or `fischer-capped MAIN INCREMENT MOST_MAIN LONGEST_MOVE`, where -1
+    is no limit."""
+    system = system.lower().replace("byo-yomi", "byoyomi")
     if system not in SYSTEMS:
         raise InputError(f"unknown time system {system!r}; choose from {', '.join(SYSTEMS)}")
     if len(words) != len(SYSTEMS[system].split()):
         raise InputError(f"wrong number of arguments; usage: {system} {SYSTEMS[system]}")
     seconds = [parse_number("a time", word) for word in words[:2]]
-    clock = (
-        Clock(seconds[0], increment=sum(seconds[1:])) if system in ("absolute", "fischer") else None
-    )
+    clock = None
+    if system.startswith(("absolute", "fischer")):
+        limits = [parse_number("a limit", word, low=-1e9) for word in words[2:]]
+        most, longest = [math.inf if limit < 0 else limit for limit in limits] or [math.inf] * 2
+        clock = Clock(seconds[0], sum(seconds[1:]), most_main=most, longest_move=longest)
     if system in ("canadian", "byoyomi"):
         (main, period), count = seconds, parse_count("the count", words[2])
         if not period or (system == "byoyomi" and not count):

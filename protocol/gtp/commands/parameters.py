@@ -9,12 +9,12 @@ from ....engine.errors import InputError
 from ....engine.play.clock import Clock
 from ....engine.settings import Settings
 from ....engine.support.declarations import Declaration, unknown_name
+from ...setting_views import View
 from ..mohex_parameters import (
     GAME_VIEWS,
     NETWORK_VIEWS,
     SOLVER_WITHOUT_EFFECT,
     WITHOUT_EFFECT,
-    View,
     mohex_views,
 )
 from .table import Context, command

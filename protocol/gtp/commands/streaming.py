@@ -1,26 +1,24 @@
 """Analysis that streams while the search runs: Leela Zero's and KataGo's commands."""
 
 from collections import deque
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from ....engine.errors import InputError
-from ..reports import info_line, kata_graphics, listed_moves, win_rate
+from ...katago_figures import move_figures, value_figures
+from ..reports import ON_REQUEST, info_line, kata_graphics, listed_moves
 from .table import COLOURS, Context, command, parse_colour, parse_count
 
 if TYPE_CHECKING:
     from ....engine.search.report import Report
+    from ....engine.search.searcher import Control
 
 DEFAULT_CENTISECONDS = 50
 SHORTEST_CENTISECONDS = 5
-# KataGo's requests for figures that this engine does not have.
-IGNORED_KEYS = {
-    "ownershipStdev",
-    "movesOwnership",
-    "movesOwnershipStdev",
-    "pvVisits",
-    "pvEdgeVisits",
-}
+FLAGS = ("rootInfo", "ownership", *ON_REQUEST)
+# KataGo's requests for figures that these commands do not give.
+IGNORED_KEYS = ("ownershipStdev", "movesOwnership", "movesOwnershipStdev")
 
 
 @dataclass
@@ -31,23 +29,33 @@ class _Stream:
     centiseconds: int = DEFAULT_CENTISECONDS
     fewest: int = 0
     most: int | None = None
-    root_info: bool = False
-    ownership: bool = False
-    excluded: set[int] = field(default_factory=set)
+    flags: set[str] = field(default_factory=set)
+    bans: list[tuple[int, set[int], int]] = field(default_factory=list)  # colour, moves, depth
 
-    @property
-    def seconds(self) -> float:
-        return max(self.centiseconds, SHORTEST_CENTISECONDS) / 100
+    def control(self, interrupted: Callable[[], bool]) -> "Control":
+        import numpy as np
+
+        position = self.context.engine.session.live.position_for(self.colour)
+        depths = np.zeros((2, position.game.num_actions), np.int32)
+        for colour, actions, depth in self.bans:
+            depths[colour, list(actions)] = depth
+        seconds = max(self.centiseconds, SHORTEST_CENTISECONDS) / 100
+        control = replace(self.context.control(interrupted), watch=self.send, watch_seconds=seconds)
+        return control.avoiding(depths, position.to_play)
 
     def send(self, report: "Report") -> None:
-        moves = listed_moves(report, self.fewest, self.most)
-        outlook = self.context.engine.outlook(report, moves) if self.as_floats else None
-        line = info_line(report, moves, self.as_floats, outlook and outlook.leads)
-        if self.root_info and self.as_floats:
-            line += f" rootInfo visits {report.simulations} winrate {win_rate(report.value):.4f}"
-            line += f" scoreLead {outlook.lead:.1f}" if outlook else ""
-        if self.ownership and outlook:
-            line += " ownership " + " ".join(f"{share:.3f}" for share in outlook.ownership.flat)
+        engine, moves = self.context.engine, listed_moves(report, self.fewest, self.most)
+        options = engine.katago.options
+        sign = options.sign_for(report.position.to_play)
+        listed = move_figures(report, moves, sign, options.analysisPVLen, engine.swap_word)
+        line = info_line(listed[: self.most], self.as_floats, self.flags)
+        if "rootInfo" in self.flags and self.as_floats:
+            root = value_figures(report.value_with_swap, report.best.scores or report.scores, sign)
+            line += f" rootInfo visits {report.simulations}"
+            line += "".join(f" {key} {value:.4f}" for key, value in root.items())
+        if "ownership" in self.flags and self.as_floats and report.position.game.encoding.ownership:
+            shares = sign * engine.ownership(report.position)
+            line += " ownership " + " ".join(f"{share:.3f}" for share in shares.flat)
         self.context.stream(line + "\n")
 
 
@@ -69,91 +77,89 @@ def _parse(context: Context, arguments: tuple[str, ...], as_floats: bool) -> _St
             stream.fewest = parse_count(key, values[0])
         elif key == "maxmoves":
             stream.most = parse_count(key, values[0], low=1)
-        elif key == "rootInfo":
-            stream.root_info = values[0] == "true"
-        elif key == "ownership":
-            stream.ownership = values[0] == "true"
+        elif key in FLAGS:
+            stream.flags |= {key} if values[0] == "true" else set()
         elif key in ("avoid", "allow"):
-            stream.excluded |= _excluded(stream, key, *values)
+            stream.bans.append(_ban(stream, key, *values))
         elif key not in IGNORED_KEYS:
             raise InputError(f"unknown analysis option {key!r}")
     return stream
 
 
-def _excluded(stream: _Stream, key: str, colour: str, moves: str, depth: str) -> set[int]:
-    """Only the first move is restricted, whatever the depth."""
+def _ban(
+    stream: _Stream, key: str, colour: str, moves: str, depth: str
+) -> tuple[int, set[int], int]:
     position = stream.context.engine.session.live.position_for(stream.colour)
     named = {position.game.parse_move(position.state, text) for text in moves.split(",") if text}
-    if (
-        not parse_count("the depth", depth)
-        or parse_colour(stream.context, colour) != position.to_play
-    ):
-        return set()
-    return named if key == "avoid" else set(position.legal_actions) - named
+    banned = named if key == "avoid" else set(range(position.game.num_actions)) - named
+    return parse_colour(stream.context, colour), banned, parse_count("the depth", depth)
 
 
 def _analyse(stream: _Stream) -> None:
     context = stream.context
-    engine = context.engine
+    control = stream.control(context.input_arrived)
     context.stream("")
-    engine.analyse_until(
-        context.input_arrived, stream.colour, stream.send, stream.seconds, stream.excluded
-    )
+    context.engine.analyse_until(stream.colour, control)
 
 
-def _play(stream: _Stream) -> str:
+def _choose(stream: _Stream, plays: bool = True, is_cancellable: bool = False) -> str:
     context = stream.context
-    engine = context.engine
+    engine, earlier = context.engine, context.engine.session.last_report
     colour = engine.session.live.position_for(stream.colour).to_play
+    control = stream.control(context.input_arrived if is_cancellable else context.interrupted)
     context.stream("")
-    earlier = engine.session.last_report
-    move = engine.generate_move(
-        colour,
-        context.received_at,
-        context.interrupted,
-        stream.send,
-        stream.seconds,
-        stream.excluded,
-    )
+    choose = engine.generate_move if plays else engine.choose_move
+    move = choose(colour, context.received_at, control)
     if (report := engine.session.last_report) and report is not earlier:
         stream.send(report)
-    context.ponder()
-    return f"play {move}"
+    if plays:
+        context.ponder()
+    return f"play {'cancelled' if is_cancellable and context.input_arrived() else move}"
 
 
 @command("lz-analyze [COLOUR] [INTERVAL] [KEY VALUE]...")
 def lz_analyze(context: Context, *words: str) -> None:
     """Report every INTERVAL centiseconds until any input. Keys: `interval`, `minmoves`,
-    `maxmoves`, and `avoid` and `allow`, which apply to the first move only."""
+    `maxmoves`, and `avoid` or `allow COLOUR MOVES DEPTH`."""
     _analyse(_parse(context, words, as_floats=False))
 
 
 @command("kata-analyze [COLOUR] [INTERVAL] [KEY VALUE]...")
 def kata_analyze(context: Context, *words: str) -> None:
-    """As `lz-analyze`, in floats. It also takes `rootInfo true` and, in Go, `ownership true`."""
+    """As `lz-analyze`, in floats. It also takes `true` after `rootInfo`, `pvVisits`,
+    `noResultValue` and, in Go, `ownership`."""
     _analyse(_parse(context, words, as_floats=True))
 
 
 @command("lz-genmove_analyze [COLOUR] [INTERVAL] [KEY VALUE]...")
 def lz_genmove_analyze(context: Context, *words: str) -> str:
     """`genmove` with the reports of `lz-analyze`. The last line is `play MOVE`."""
-    return _play(_parse(context, words, as_floats=False))
+    return _choose(_parse(context, words, as_floats=False))
 
 
 @command("kata-genmove_analyze [COLOUR] [INTERVAL] [KEY VALUE]...")
 def kata_genmove_analyze(context: Context, *words: str) -> str:
     """`genmove` with the reports of `kata-analyze`. The last line is `play MOVE`."""
-    return _play(_parse(context, words, as_floats=True))
+    return _choose(_parse(context, words, as_floats=True))
+
+
+@command("kata-search_analyze [COLOUR] [INTERVAL] [KEY VALUE]...")
+def kata_search_analyze(context: Context, *words: str) -> str:
+    """The same, but the move is not played."""
+    return _choose(_parse(context, words, as_floats=True), plays=False)
+
+
+@command("kata-search_analyze_cancellable [COLOUR] [INTERVAL] [KEY VALUE]...")
+def kata_search_analyze_cancellable(context: Context, *words: str) -> str:
+    """The same, but any input ends it with `play cancelled`."""
+    return _choose(_parse(context, words, as_floats=True), plays=False, is_cancellable=True)
 
 
 @command("gogui-gfx-analyze [COLOUR]")
 def graphics_analyze(context: Context, colour: str | None = None) -> str:
     """Draw the search on HexGui's board until it is interrupted, or the position is proven."""
-    report = context.engine.analyse_until(
-        context.input_arrived,
-        None if colour is None else parse_colour(context, colour),
-        lambda report: context.draw(kata_graphics(report)),
-        DEFAULT_CENTISECONDS / 100,
-        waits=False,
-    )
+    mover = None if colour is None else parse_colour(context, colour)
+    control = context.control(context.input_arrived)
+    control = replace(control, watch=lambda report: context.draw(kata_graphics(report)))
+    report = context.engine.analyse_until(mover, control, waits=False)
     return report.summary() if report else "the game is over"

@@ -12,6 +12,7 @@ from ....engine.support.declarations import Declaration
 from ..dialects import Dialect
 
 if TYPE_CHECKING:
+    from ....engine.search.searcher import Control
     from ..engine import Engine
 
 COLOURS = {"b": 0, "black": 0, "w": 1, "white": 1}
@@ -42,6 +43,10 @@ class Context(Protocol):
     def interrupted(self) -> bool: ...
 
     def input_arrived(self) -> bool: ...
+
+    def control(self, interrupted: Callable[[], bool] | None = None) -> "Control":
+        """For a search, with live graphics if they are on. By default `# interrupt` stops it."""
+        ...
 
     def prepare(self) -> None:
         """Compile for the new board or settings: at once if a clock is set, else when idle."""

@@ -4,7 +4,7 @@ import { showMarks } from "./board.js";
 import { byId, changeDetector, fill, html, markChosen, option } from "./dom.js";
 import { brief, count, counted, percent } from "./format.js";
 import { recall, remember, send } from "./link.js";
-import { analysisMarks, lineMarks, proofMarks } from "./marks.js";
+import { analysisMarks, lineMarks, proofMarks, swapMapMarks } from "./marks.js";
 import { betterMarks, isRetrying } from "./mistakes.js";
 
 const ROWS = 5;
@@ -57,8 +57,15 @@ export function showAnalysePanel(state) {
   );
   if (overlay === "solver" && !view.analysis.canSolve) overlay = "win";
   document.querySelector("[data-overlay=solver]").hidden = !view.analysis.canSolve;
-  const searched =
-    overlay === "solver" ? proofMarks(state.proof) : thoughts ? analysisMarks(thoughts, overlay) : [];
+  const showsMap = overlay === "win" && Boolean(view.swapMap);
+  byId("swap-map-note").hidden = !showsMap;
+  const searched = showsMap
+    ? swapMapMarks(view.swapMap)
+    : overlay === "solver"
+      ? proofMarks(state.proof)
+      : thoughts
+        ? analysisMarks(thoughts, overlay)
+        : [];
   const marks = candidate(pointedAt) ? lineMarks(line) : [...searched, ...betterMarks(state)];
   showMarks(isRetrying() ? [] : marks);
 

@@ -6,6 +6,7 @@ import { at, piece } from "./pieces.js";
 
 const [FEWEST_SEARCHED_MARKS, MOST_SEARCHED_MARKS] = [5, 14];
 const SMALLEST_SHARE = 0.005;
+const EVEN = 0.05;
 
 const whole = (share) =>
   share > 0 && share < SMALLEST_SHARE ? "<1" : String(Math.round(100 * share));
@@ -59,6 +60,15 @@ const OVERLAYS = {
 };
 
 export const analysisMarks = (thoughts, overlay) => OVERLAYS[overlay](thoughts);
+
+/** The first moves to swap are coloured, and the even ones stand out. */
+export const swapMapMarks = (moves) =>
+  moves.map(({ cell, win }) => ({
+    cell,
+    text: whole(win),
+    strength: win > 0.5 ? 1 : 0,
+    isBest: Math.abs(win - 0.5) <= EVEN,
+  }));
 
 export function recordedMarks({ moves }) {
   const played = moves.find((move) => move.isPlayed);

@@ -2,6 +2,7 @@ import time
 from dataclasses import dataclass, replace
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 import pytest
 from support import SMALL_BOARD, position_of, tiny_model
@@ -13,6 +14,7 @@ from plyzero.engine.search import searcher as searcher_module
 from plyzero.engine.search.blends import blended
 from plyzero.engine.search.evaluators import ConstantEvaluator, Evaluation, Hints, PlayoutEvaluator
 from plyzero.engine.search.raw_evaluation import raw_evaluation_of
+from plyzero.engine.search.scores import Scores
 from plyzero.engine.search.searcher import Control, Searcher
 from plyzero.engine.settings import Settings
 from plyzero.engine.support import batches
@@ -238,10 +240,12 @@ def test_new_numbers_and_weights_compile_nothing(caplog):
 class PaysBlackForTheFirstCell:
     def __call__(self, game, states, key):
         even, sign = ConstantEvaluator()(game, states, key), 1.0 - 2 * states.to_play
-        return even._replace(value=0.2 * sign, bonus=0.5 * sign * (states.labels[:, 0] > 0))
+        paid = sign * (states.labels[:, 0] > 0)
+        scores = Scores(0.5 * paid, 3 * paid, 4 * paid, 25 * abs(paid), 0.1 * abs(sign))
+        return even._replace(value=0.2 * sign, scores=jnp.stack(scores, -1))
 
     def hints(self, game):
-        return Hints(has_bonus=True)
+        return Hints(has_scores=True)
 
 
 def test_a_bonus_steers_the_search_but_stays_out_of_its_values():
@@ -249,3 +253,5 @@ def test_a_bonus_steers_the_search_but_stays_out_of_its_values():
     report = Searcher().search(START, PaysBlackForTheFirstCell(), settings)
     assert report.best.action == 0 and report.best.visits > 100
     assert [move.value for move in report.candidates[:5]] == pytest.approx([0.2] * 5, abs=1e-4)
+    assert report.best.scores == pytest.approx((0.5, 3, 4, 25, 0.1), abs=1e-3)
+    assert report.best.scores.deviation == pytest.approx(3, abs=1e-2)

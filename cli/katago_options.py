@@ -1,0 +1,73 @@
+"""KataGo's command line, which `plyzero gtp` and `plyzero analysis` take."""
+
+import logging
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import click
+
+from ..engine.runtime import prefer_device
+from ..protocol.katago_config import Configuration, name_once, read_keys
+from . import options
+
+log = logging.getLogger(__name__)
+
+OPTIONS = (
+    click.option("-model", "--model", metavar="NAME|PATH", help="Ours, KataGo's or KataHex's."),
+    click.option("-config", "--config", multiple=True, type=options.FILE, help="KataGo's .cfg."),
+    click.option(
+        "-override-config",
+        "--override-config",
+        multiple=True,
+        metavar="KEY=VALUE,...",
+        help="KataGo's keys, or our own settings.",
+    ),
+    click.option("-human-model", hidden=True),
+    options.game_option(None, "The game.  [default: the network's]"),
+    options.device,
+)
+
+
+class Launch(NamedTuple):
+    game: str | None
+    model: str | None
+    configuration: Configuration
+    size: str | None
+    komi: str | None
+
+
+def katago_options(function: Callable[..., Any]) -> Callable[..., Any]:
+    for option in reversed(OPTIONS):
+        function = option(function)
+    return function
+
+
+def launch_of(
+    model: str | None,
+    config: tuple[Path, ...],
+    override_config: tuple[str, ...],
+    human_model: str | None,
+    game: str | None,
+) -> Launch:
+    keys = read_keys(config, override_config)
+    named, size, komi = (keys.pop(k, None) for k in ("game", "defaultBoardSize", "defaultKomi"))
+    configuration = Configuration().updated(keys)
+    name_once([*configuration.unused, *["-human-model"] * bool(human_model)])
+    prefer_device(configuration.changes.get("device", "auto"))
+    return Launch(game or named or _game_of(model), model, configuration, size, komi)
+
+
+def _game_of(model: str | None) -> str | None:
+    """Only its name tells KataHex's file from KataGo's."""
+    if not model:
+        return None
+    path = Path(model).expanduser()
+    if path.suffix.lower() in (".gz", ".bin", ".txt"):
+        game = "hex" if "hex" in path.name.lower() else "go"
+        log.info(f"taking {path.name} for a network of {game}; --game says otherwise")
+        return game
+    from ..engine.support.tensors import header_of  # it imports NumPy
+
+    header = header_of(path / "best.safetensors" if path.is_dir() else path)
+    return str(header.get("game", "hex")) if path.exists() or path.suffix else model

@@ -1,0 +1,152 @@
+"""Takes queries and actions a line at a time, and sends each reply when it is ready."""
+
+import json
+import logging
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from ...engine.errors import InputError, describe
+from ...engine.games import make_game
+from ...engine.search.batching import FULL_BATCH, searches_at_once
+from ...engine.search.evaluators import Evaluator
+from ...engine.search.searcher import Searcher
+from ...engine.support.limits import LINE_TOO_LONG, LONGEST_LINE, MOST_OPEN_POSITIONS
+from ...engine.version import VERSION
+from ...models.catalogue import load_evaluator
+from ..katago_config import Configuration
+from .fields import FieldError, Fields
+from .queries import read_query
+from .replies import Analysis
+from .scheduler import Job, Scheduler
+
+log = logging.getLogger(__name__)
+
+Message = Mapping[str, Any]
+ACTIONS = ("query_version", "query_models", "clear_cache", "terminate", "terminate_all")
+
+
+class AnalysisServer:
+    def __init__(
+        self,
+        game: str | None,
+        model: str | None,
+        configuration: Configuration,
+        send: Callable[[str], None],
+    ) -> None:
+        """With no `game`, a query is of Go if it has rules, and otherwise of Hex."""
+        self._game, self._model, self._configuration, self._send = game, model, configuration, send
+        self._scheduler = Scheduler(self._search)
+        self._evaluator = cache(self._load)
+        if game:
+            self._evaluator(game)
+
+    def serve(self, lines: Iterable[str], waits: bool = True) -> None:
+        """Returns once all that was asked has been answered or, unless it `waits`, terminated."""
+        log.info("ready for queries")
+        for line in lines:
+            self.take(line)
+        if not waits:
+            self._terminate(None, None)
+        self._scheduler.wait()
+
+    def take(self, line: str) -> None:
+        if not line.strip():
+            return
+        try:
+            request = _request_in(line)
+        except InputError as error:
+            return self._reply({"error": str(error)})
+        try:
+            self._act(request) if isinstance(request.get("action"), str) else self._open(request)
+        except Exception as error:
+            self._fail({"id": request["id"]}, error)
+
+    def _load(self, game: str) -> Evaluator:
+        device = self._configuration.changes.get("device", "auto")
+        return load_evaluator(self._model, make_game(game), device)
+
+    def _open(self, request: Message) -> None:
+        def warn(field: str, text: str) -> None:
+            self._reply({"id": request["id"], "field": field, "warning": text})
+
+        asked = len(turns) if isinstance(turns := request.get("analyzeTurns"), list) else 1
+        if self._scheduler.open_count + asked > MOST_OPEN_POSITIONS:
+            limit = f"the limit is {MOST_OPEN_POSITIONS:,}"
+            raise FieldError("analyzeTurns", f"Too many positions are waiting: {limit}")
+        game = self._game_of(request)
+        query = read_query(request, game, self._configuration, warn)
+        self._scheduler.add(query, searches_at_once(self._evaluator(game)))
+
+    def _game_of(self, request: Message) -> str:
+        return self._game or ("go" if "rules" in request or "komi" in request else "hex")
+
+    def _search(self, job: Job, searcher: Searcher) -> None:
+        with suppress(BrokenPipeError):
+            try:
+                game = self._game or job.query.positions[job.turn].game.name
+                analysis = Analysis(job.query, job.turn, self._evaluator(game))
+                self._reply(analysis.run(searcher, lambda: job.is_stopped, self._reply))
+            except Exception as error:
+                self._fail({"id": job.query.id, "turnNumber": job.turn}, error)
+
+    def _act(self, request: Message) -> None:
+        action, fields, added = request["action"], Fields(request), {}
+        if action == "query_version":
+            added = {"version": VERSION, "git_hash": "<omitted>"}
+        elif action == "query_models":
+            added = {"models": [model_figures(self._model or self._game_of(request))]}
+        elif action == "clear_cache":
+            self._scheduler.forget_trees()
+        elif action in ("terminate", "terminate_all"):
+            is_one = action == "terminate"
+            name = fields.of_type("terminateId", (str,), "a query's id") if is_one else None
+            self._terminate(name, fields.integers("turnNumbers"))
+        else:
+            raise FieldError("action", f"Must be one of {', '.join(ACTIONS)}")
+        self._reply({**request, **added})
+
+    def _terminate(self, name: str | None, turns: list[int] | None) -> None:
+        for job in self._scheduler.stop(name, None if turns is None else set(turns)):
+            unsearched = {"isDuringSearch": False, "noResults": True}
+            self._reply({"id": job.query.id, "turnNumber": job.turn, **unsearched})
+
+    def _fail(self, about: Message, error: Exception) -> None:
+        """A client must get its reply whatever happens."""
+        if isinstance(error, BrokenPipeError):
+            raise error
+        if isinstance(error, FieldError):
+            return self._reply({**about, "field": error.field, "error": str(error)})
+        if isinstance(error, InputError | OSError):
+            return self._reply({**about, "error": describe(error)})
+        log.error("a query failed", exc_info=error)
+        self._reply({**about, "error": f"internal error: {type(error).__name__}: {error}"})
+
+    def _reply(self, message: Message) -> None:
+        self._send(json.dumps(message, separators=(",", ":"), allow_nan=False) + "\n")
+
+
+def model_figures(model: str) -> Message:
+    name = Path(model).name
+    return {
+        "name": name,
+        "internalName": name.split(".")[0],
+        "maxBatchSize": FULL_BATCH,
+        "usesHumanSLProfile": False,
+        "version": 0,
+        "usingFP16": "auto",
+    }
+
+
+def _request_in(line: str) -> Message:
+    if len(line) > LONGEST_LINE:
+        raise InputError(LINE_TOO_LONG)
+    try:
+        request = json.loads(line.lstrip("\ufeff"), parse_constant=str)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"The line is not JSON ({error}): {line[:200]}") from None
+    if not isinstance(request, dict) or not isinstance(request.get("id"), str):
+        raise InputError('A request must be an object with a string "id"')
+    return request

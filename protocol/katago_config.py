@@ -1,0 +1,168 @@
+"""KataGo's `.cfg` files and parameter names, as views of our settings. It does not import JAX."""
+
+import logging
+import re
+import zlib
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, Self
+
+from ..engine.errors import InputError
+from ..engine.settings import MAX_SIMULATIONS, Settings
+from ..engine.support.declarations import Declaration, Declared, setting
+from ..engine.support.files import read_text
+from .setting_views import View
+
+log = logging.getLogger(__name__)
+
+NO_TIME_LIMIT = 1e20
+VISITS = View(
+    "max_simulations",
+    lambda visits: min(visits, MAX_SIMULATIONS),
+    accepts=Declaration(1, "", 1, 2**62),
+)
+THREADS = View("num_threads", lambda count: min(count, 64), accepts=Declaration(1, "", 1, 2**20))
+VIEWS = {
+    "maxVisits": VISITS,
+    "maxPlayouts": VISITS,
+    "maxTime": View(
+        "max_time",
+        lambda seconds: 0 if seconds > 1e7 else max(seconds, 1e-6),
+        lambda seconds: seconds or NO_TIME_LIMIT,
+        Declaration(0.0, ""),
+    ),
+    "numSearchThreads": THREADS,
+    "numSearchThreadsPerAnalysisThread": THREADS,
+    "numEigenThreadsPerModel": THREADS,
+    "cpuctExploration": View("exploration"),
+    "fpuReductionMax": View("first_play_reduction"),
+    "ponderingEnabled": View("ponder"),
+    "lagBuffer": View("lag_margin"),
+    "resignThreshold": View(
+        "resign_below",
+        lambda value: (1 + value) / 2,
+        lambda rate: 2 * rate - 1,
+        Declaration(0.0, "", -1, 1),
+    ),
+    "searchRandSeed": View(
+        "seed", lambda text: zlib.crc32(text.encode()), str, Declaration("", "")
+    ),
+}
+RULE_KEYS = {
+    "koRule": "ko",
+    "scoringRule": "scoring",
+    "taxRule": "tax",
+    "multiStoneSuicideLegal": "suicide",
+    "hasButton": "hasButton",
+    "whiteHandicapBonus": "whiteHandicapBonus",
+}
+# Clients set these as a matter of course, and must not be refused.
+WITHOUT_EFFECT = {
+    "analysisIgnorePreRootHistory": "true",
+    "analysisWideRootNoise": "0",
+    "antiMirror": "false",
+    "conservativePass": "true",
+    "genmoveAntiMirror": "false",
+    "playoutDoublingAdvantage": "0",
+    "rootFpuReductionMax": "0.1",
+    "rootNumSymmetriesToSample": "1",
+    "rootPolicyTemperature": "1",
+    "wideRootNoise": "0",
+}
+
+
+@dataclass(frozen=True)
+class Options(Declared):
+    """The keys that are about the protocol and not about the search, in KataGo's spelling."""
+
+    reportAnalysisWinratesAs: str = setting(
+        "SIDETOMOVE", "Whose figures are reported.", choices=("SIDETOMOVE", "BLACK", "WHITE")
+    )
+    analysisPVLen: int = setting(15, "Moves of a line that are shown after its first.", 1, 1000)
+    ignorePreRootHistory: bool = setting(
+        True, "A KataGo network's raw figures for a query ignore the order of the last moves."
+    )
+    nnRandomize: bool = setting(True, "0 takes those figures from the board as it was given.")
+    warnUnusedFields: bool = setting(True, "Warn of a query's unknown fields.")
+    numAnalysisThreads: int = setting(8, "Endless searches that may be open at once.", 1, 16_384)
+
+    def sign_for(self, to_play: int) -> int:
+        """Turns the mover's figures into those to report."""
+        other = ("WHITE", "BLACK")[to_play]
+        return -1 if self.reportAnalysisWinratesAs == other else 1
+
+
+@dataclass(frozen=True)
+class Configuration:
+    changes: Mapping[str, Any] = field(default_factory=dict)  # to `Settings`
+    options: Options = field(default_factory=Options)
+    rule_words: Mapping[str, str] = field(default_factory=dict)
+    unused: tuple[str, ...] = ()  # of the keys that came last
+
+    def updated(self, keys: Mapping[str, Any]) -> Self:
+        """With these keys, KataGo's or our own. Raises InputError."""
+        changes, options, unused = {}, {}, []
+        for key, value in keys.items():
+            if view := VIEWS.get(key):
+                value = view.to_setting(view.declaration.convert(key, value))
+                is_limit = view is VISITS
+                changes[view.setting] = (
+                    min(value, changes.get(view.setting, value)) if is_limit else value
+                )
+            elif key in Settings.declarations():
+                changes[key] = Settings.declarations()[key].convert(key, value)
+            elif key in Options.declarations():
+                options[key] = str(value).upper()
+            elif key not in (*RULE_KEYS, "allowResignation"):
+                unused.append(key)
+        if not Declaration(True, "").convert("allowResignation", keys.get("allowResignation", 1)):
+            changes["resign_below"] = 0
+        if "num_threads" in changes and not {"numEigenThreadsPerModel", "num_threads"} & {*keys}:
+            # Here one search uses the cores that KataGo would spread over several.
+            searches = Options().updated({"numAnalysisThreads": 1} | options).numAnalysisThreads
+            changes["num_threads"] = min(changes["num_threads"] * searches, 64)
+        if "max_simulations" in changes and "max_time" not in self.changes:
+            changes.setdefault("max_time", 0)  # KataGo has no time limit of its own
+        words = {RULE_KEYS[key]: str(value) for key, value in keys.items() if key in RULE_KEYS}
+        return replace(
+            self,
+            changes={**self.changes, **changes},
+            options=self.options.updated(options),
+            rule_words={**self.rule_words, **words},
+            unused=tuple(unused),
+        )
+
+
+_named: set[str] = set()
+
+
+def name_once(unused: Iterable[str]) -> None:
+    if (new := [key for key in unused if key not in _named]) and len(_named) < 1000:
+        _named.update(new)
+        log.warning(f"these keys of KataGo's have no effect here: {', '.join(new)!r:.2000}")
+
+
+def read_keys(paths: Sequence[Path], overrides: Sequence[str]) -> dict[str, str]:
+    """Later ones win. An override is like `maxVisits=100,maxTime=2`; no value removes its key."""
+    keys = {key: value for path in paths for key, value in _pairs_in(path, ())}
+    for part in filter(str.strip, ",".join(overrides).split(",")):
+        key, has_value, value = map(str.strip, part.partition("="))
+        if not has_value:
+            raise InputError(f"-override-config takes KEY=VALUE,KEY=VALUE, not {part!r}")
+        keys[key] = value
+    return {key: value for key, value in keys.items() if value}
+
+
+def _pairs_in(path: Path, above: tuple[Path, ...]) -> Iterable[tuple[str, str]]:
+    if path.resolve() in above:
+        raise InputError(f"{path} includes itself")
+    for number, line in enumerate(read_text(path).split("\n"), 1):
+        match = re.fullmatch(r'\s*(@include|[\w-]+(?=\s*=))\s*=?\s*("[^"]*"|[^#]*)\s*(#.*)?', line)
+        if match and match[1] == "@include":
+            included = path.parent / match[2].strip().strip("\"'")
+            yield from _pairs_in(included, (*above, path.resolve()))
+        elif match:
+            yield match[1], match[2].strip().strip('"')
+        elif line.partition("#")[0].strip():
+            raise InputError(f"{path}, line {number}: expected KEY = VALUE, not {line[:40]!r}")
