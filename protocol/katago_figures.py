@@ -12,7 +12,7 @@ Figures = dict[str, Any]
 
 
 def win_rate(value: float) -> float:
-    return min(max((1 + value) / 2, 0), 1)
+    return min(max((1 + value) / 2, 0.0), 1.0)
 
 
 def value_figures(value: float, scores: "Scores | None", sign: int) -> Figures:

@@ -164,7 +164,7 @@ def _empty_board(fields: Fields, game: Game, warn: Warn) -> Position:
         komi = TERRITORY_KOMI if rules.scoring == Scoring.TERRITORY else komi
     komi = fields.number("komi", -LARGEST_KOMI, LARGEST_KOMI, komi)
     if 2 * komi != int(2 * komi):
-        raise FieldError("komi", "Must be a multiple of 0.5")
+        raise FieldError("rules", "The komi must be a multiple of 0.5")  # KataGo's choice of field
     return Position.start(game, float(komi)).with_rules(rules)
 
 

@@ -109,6 +109,7 @@ def test_katrain_reviews_a_game_and_plays_a_move(tmp_path):
 @pytest.mark.skipif(not katago.SMALLEST, reason="KataGo is not installed")
 def test_katago_gives_the_same_fields_errors_and_raw_numbers(tmp_path):
     keys = "numAnalysisThreads=1 numSearchThreads=1 nnMaxBatchSize=1 nnRandomize=false"
+    keys += " nnCacheSizePowerOfTwo=10 nnMutexPoolSizePowerOfTwo=4"
     (config := tmp_path / "analysis.cfg").write_text("\n".join(keys.split()))
     flags = ["analysis", "-config", config, "-model", katago.SMALLEST]
     lines = "".join(json.dumps(query) + "\n" for query in varied_queries())

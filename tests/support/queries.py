@@ -26,7 +26,7 @@ FAULTS = [
     {"maxVisit": 1},
     {"overrideSettings": {"noSuchKey": 1}},
     {"action": "terminate"},
-    {"action": "clear_cache"},
+    {"action": "terminate", "terminateId": "none"},
 ]
 
 

@@ -141,7 +141,6 @@ def test_a_finished_game_gets_its_result_or_a_pass(client):
         ("priorities", [1], "analyzeTurns"),
         ("rules", "checkers", "unknown rules"),
         ("rules", {"ko": "NONE"}, "ko must be"),
-        ("komi", 0.3, "0.5"),
         ("komi", float("nan"), "number"),
         ("maxVisits", 0, "from 1"),
         ("includePolicy", 1, "boolean"),

@@ -147,3 +147,15 @@ def test_a_whole_game_fits_the_match_time_without_news_of_the_clock():
         limits.charge(seconds)
         used += seconds
     assert 40 < used < 60
+
+
+def test_yixin_boards_sequence_to_analyse_and_to_play():
+    stones = "".join(f"{x},1,1|{x},{x + 3},2|" for x in range(3)) + "3,1,1|7,0,2|done"
+    start = f"start {SIDE} {SIDE}"
+    lines = talk(
+        f"info show_detail 1|yxshowinfo|START {SIDE} {SIDE}|INFO max_node 40|INFO hash_size 512"
+        f"|yxhashclear|{start}|yxboard|3,3,2|done|yxshowforbid|yxnbest 2|{start}|board|{stones}"
+    )
+    answered = [line for line in lines if not line.startswith("MESSAGE")]
+    assert answered[:3] == ["OK", "OK", "FORBID ."] and answered[4:] == ["OK", "4,1"]
+    assert [line[8:11] for line in lines if "visits" in line] == ["(1)", "(2)"]
