@@ -11,9 +11,11 @@ from ..engine.games import Game, make_game
 from ..engine.play.book import Book, read_book, swap_map
 from ..engine.play.book_growth import Grower
 from ..engine.position import Position
+from ..engine.search.evaluators import Evaluator
 from ..engine.support.files import read_bytes, write_atomically
 from ..engine.support.outputs import check_output, kind_of
 from ..models.catalogue import find_model, load_evaluator, shipped_names
+from ..selfplay.opening_trials import try_an_opening
 from ..selfplay.swap_map import swap_map_picture
 from . import options
 from .display import Display, print_figures
@@ -40,6 +42,12 @@ LISTED_MOVES = 8
     default=None,
     help="Search every first move, and follow the even ones.  [default: in Hex]",
 )
+@click.option(
+    "--games",
+    type=click.IntRange(0, 10**6),
+    default=0,
+    help="Of self-play from each of the six most even first moves, to correct their values.",
+)
 @click.option("--map", "picture", type=options.FILE, help="Draw the first moves' win rates as PNG.")
 @options.as_json
 @options.device
@@ -51,6 +59,7 @@ def book(
     positions: int,
     simulations: int | None,
     swap: bool | None,
+    games: int,
     picture: Path | None,
     as_json: bool,
 ) -> None:
@@ -74,12 +83,12 @@ def book(
         board = make_game(game or name, boardsize or size)
         swap = board.may_skip_turn if swap is None else swap
         check_swap_rule(board, swap)
-        if held and len(held.entries) >= positions and held.game == board:
+        if held and len(held.entries) >= positions and held.game == board and not games:
             grown = held
         else:
             usual = held.simulations if held else DEFAULT_SIMULATIONS
             grown = _continued(held, Book(board, _digest(model, board), simulations or usual), file)
-            _grow(grown, Grower(grown, load_evaluator(model, board), swap), positions, file)
+            _grow(grown, load_evaluator(model, board), swap, positions, games, file)
     finally:
         lock.release()
         Path(lock.lock_file).unlink(missing_ok=True)
@@ -107,8 +116,10 @@ def _continued(held: Book | None, wanted: Book, file: Path) -> Book:
     return held or wanted
 
 
-def _grow(book: Book, grower: Grower, positions: int, file: Path) -> None:
-    next_save = SAVE_SECONDS
+def _grow(
+    book: Book, evaluator: Evaluator, swap: bool, positions: int, games: int, file: Path
+) -> None:
+    grower, next_save = Grower(book, evaluator, swap), SAVE_SECONDS
     try:
         with Display() as display:
             while len(book.entries) < positions and grower.grow():
@@ -117,6 +128,9 @@ def _grow(book: Book, grower: Grower, positions: int, file: Path) -> None:
                 if display.elapsed >= next_save:
                     book.save(file)
                     next_save = display.elapsed + SAVE_SECONDS
+            while try_an_opening(book, evaluator, games):
+                display.update(f"game {sum(played for _, played in book.trials.values())}", 1)
+                book.save(file)
     finally:
         if book.entries:
             book.save(file)

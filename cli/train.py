@@ -13,6 +13,7 @@ from ..engine.errors import InputError, describe
 from ..engine.games import Game, make_game
 from ..engine.records.formats import files_in, read_files
 from ..engine.records.record import GameRecord
+from ..engine.search.evaluators import hints_of
 from ..engine.support.devices import current_device
 from ..engine.support.outputs import check_output
 from ..models.catalogue import find_model, load_evaluator, load_model
@@ -95,8 +96,10 @@ def train(
         start = start.grown(wanted, seed)
     trainer = Trainer(start, config)
 
-    def save(origin: dict[str, Any]) -> None:
-        replace(trainer.model(), provenance=origin | {"start": start.provenance}).save(out)
+    def save(origin: dict[str, Any], calibration: Any = None) -> None:
+        curve = None if calibration is None else tuple(np.round(calibration.tolist(), 3).tolist())
+        origin = origin | {"start": start.provenance}
+        replace(trainer.model(), provenance=origin, calibration=curve).save(out)
 
     if teacher:
         teachers = {
@@ -108,7 +111,8 @@ def train(
         }
         origin = {"method": "taught", "teacher": Path(teacher).name}
         course = Course(trainer, teachers, epochs, random)
-        figures = _follow(course, steps, minutes, lambda amounts: save(origin | amounts))
+        curve = hints_of(teachers[board][0], board).calibration
+        figures = _follow(course, steps, minutes, lambda amounts: save(origin | amounts, curve))
     else:
         amounts, losses = _fit(trainer, groups, steps, epochs, random)
         save({"method": "fitted to game records", **amounts})

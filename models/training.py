@@ -190,7 +190,7 @@ class Trainer:
 
     def model(self) -> Model:
         """The averaged weights."""
-        return replace(self._start, params=jax.device_get(self.state.average))
+        return replace(self._start, params=jax.device_get(self.state.average), calibration=None)
 
     def rate_at(self, progress: float) -> float:
         """The learning rate once this share of the time or of the steps has passed."""

@@ -30,9 +30,12 @@ WINDOW = 400_000
 MOVES_PER_ROUND = 8
 TEMPERATURE = 0.8
 UNUSUAL_SHARE, HANDICAP_KOMI = 0.25, 0.5
-# Games without search are soon lopsided, and a sure result teaches the value head nothing. So
-# in this many moves of a board's worth, the komi changes to one that makes the game nearly even.
-EVENINGS = 4
+# Neighbouring positions teach nearly the same, and the student's moves cost little.
+MOST_MOVES_BETWEEN = 6
+LOSS_A_LOGIT, WIDEST_GAP = 0.1, 6
+# Games without search are soon lopsided, and a sure result teaches the value head nothing. So in
+# this many lessons of a board's worth, the komi changes to one that makes the game nearly even.
+EVENINGS = 12
 
 # That many positions from which to begin games.
 Starts = Callable[[int], State]
@@ -64,40 +67,35 @@ def recorded_starts(records: Sequence[GameRecord], random: np.random.Generator) 
 
 
 class Lessons:
-    """Games without search on one board: the teacher plays half of them, and the student the rest,
-    so that it also learns about the positions that its own mistakes lead to."""
+    """Games without search on one board. The student makes most moves, so it learns about the
+    positions that its own mistakes lead to; where the teacher is asked, it moves."""
 
     def __init__(self, game: Game, teacher: Evaluator, starts: Starts, lanes: int) -> None:
         self._game, self._teacher, self._starts = game, teacher, starts
         self._states, self._plies = jax.device_get(starts(lanes)), np.zeros(lanes, np.int32)
-        self._opinion = evaluate(game, teacher, self._states)
 
     def next_examples(self, student: Evaluator, random: np.random.Generator) -> Examples:
-        """One from each game, which then goes on by a move."""
-        game, states, opinion, lanes = self._game, self._states, self._opinion, len(self._plies)
-        guess = evaluate(game, student, batches.take(states, slice(lanes // 2)))
-        logits = np.concatenate([guess.logits, opinion.logits[lanes // 2 :]])
+        """One from each game, which then goes on by a few moves."""
+        game, states, starts = self._game, self._states, self._starts(len(self._plies))
+        opinion = evaluate(game, self._teacher, states)
+        self._states = self._evened(opinion, random)
+        self._play(opinion.logits, starts, random)
+        for _ in range(random.integers(MOST_MOVES_BETWEEN + 1)):
+            self._play(evaluate(game, student, self._states).logits, starts, random)
+        return jax.device_get(_examples(game, states, opinion))
+
+    def _play(self, logits: Any, starts: State, random: np.random.Generator) -> None:
         scores = logits + TEMPERATURE * random.gumbel(size=logits.shape)
-        before, is_evened = self._evened(random)
-        found = _step(game, before, scores, opinion.logits, self._plies, self._starts(lanes))
-        self._states, self._plies, action, policy, result = jax.device_get(found)
-        self._opinion = evaluate(game, self._teacher, self._states)
-        value_after = np.where(is_evened, np.nan, self._value_after(states, result))
-        return _examples(game, states, opinion, policy, action, value_after)
+        found = _step(self._game, self._states, scores, self._plies, starts)
+        self._states, self._plies = jax.device_get(found)
 
-    def _evened(self, random: np.random.Generator) -> tuple[State, np.ndarray]:
-        game, owners, lanes = self._game, self._opinion.ownership, len(self._plies)
-        if game.default_komi is None or owners is None:
-            return self._states, np.zeros(lanes, bool)
+    def _evened(self, opinion: Evaluation, random: np.random.Generator) -> State:
+        game, lanes = self._game, len(self._plies)
+        if game.default_komi is None or opinion.ownership is None:
+            return self._states
         cells = game.width * game.height
-        misses = random.normal(0, cells**0.5 / 4, lanes)
-        is_due = random.random(lanes) < EVENINGS / cells
-        return _with_even_komi(game, self._states, owners.sum(1) + misses, is_due), is_due
-
-    def _value_after(self, before: State, result: np.ndarray) -> np.ndarray:
-        """Of the last move for its player; NaN where the game was cut off."""
-        signs = [colour_sign(np.asarray(_turns(self._game, s))) for s in (before, self._states)]
-        return signs[0] * np.where(self._plies, signs[1] * self._opinion.value, result)
+        areas = opinion.ownership.sum(1) + random.normal(0, cells**0.5 / 4, lanes)
+        return _with_even_komi(game, self._states, areas, random.random(lanes) < EVENINGS / cells)
 
 
 class Course:
@@ -129,44 +127,26 @@ class Course:
         return losses
 
 
-def _examples(
-    game: Game,
-    states: State,
-    opinion: Evaluation,
-    policy: np.ndarray,
-    action: np.ndarray,
-    value_after: np.ndarray,
-) -> Examples:
-    """A teacher with no q head still has a value for the position after the move."""
-    q = np.nan if opinion.action_values is None else opinion.action_values
-    action_values = np.where(policy > 0, q, np.nan).astype(np.float16)
-    action_values[np.arange(len(action)), action] = value_after
-    owners = None
-    if game.encoding.ownership and opinion.ownership is not None:
-        owners = opinion.ownership.astype(np.float16)
-    columns: Any = (states, policy, opinion.value, action_values, owners)
-    return Examples(*columns)
+@compiled(static_argnums=0)
+def _examples(game: Game, states: State, opinion: Evaluation) -> Examples:
+    legal, q = jax.vmap(game.legal)(states), opinion.action_values
+    if q is None:  # the less the teacher likes a move, the more it is taken to lose
+        logits = jnp.where(legal, opinion.logits, -jnp.inf)
+        gap = jnp.minimum(logits.max(-1, keepdims=True) - logits, WIDEST_GAP)
+        q = jnp.tanh(jnp.arctanh(opinion.value.clip(-0.999, 0.999))[:, None] - LOSS_A_LOGIT * gap)
+    owners = opinion.ownership if game.encoding.ownership else None
+    policy, q = jax.nn.softmax(opinion.logits, where=legal), jnp.where(legal, q, jnp.nan)
+    policy, q, owners = jax.tree.map(lambda array: array.astype(jnp.float16), (policy, q, owners))
+    return Examples(states, policy, opinion.value, q, owners)
 
 
 @compiled(static_argnums=0)
-def _step(
-    game: Game, states: State, scores: Any, logits: Any, plies: Any, starts: State
-) -> tuple[State, Array, Array, Array, Array]:
-    """Plays the best-scoring moves, and replaces the games that end. Gives the states, their plies,
-    the moves, the policy of `logits`, and Black's results or NaN."""
-    allowed = jax.vmap(game.sensible)(states)
-    action = jnp.argmax(jnp.where(allowed, scores, -jnp.inf), -1)
+def _step(game: Game, states: State, scores: Any, plies: Any, starts: State) -> tuple[State, Array]:
+    """Plays the best-scoring moves, and replaces the games that end."""
+    action = jnp.argmax(jnp.where(jax.vmap(game.sensible)(states), scores, -jnp.inf), -1)
     after = jax.vmap(game.step)(states, action)
-    over, black_value = jax.vmap(game.outcome)(after)
-    ends = over | (plies + 1 >= game.max_moves)
-    policy = jax.nn.softmax(logits, where=jax.vmap(game.legal)(states)).astype(jnp.float16)
-    states, plies = batches.select(ends, starts, after), jnp.where(ends, 0, plies + 1)
-    return states, plies, action, policy, jnp.where(over, black_value, jnp.nan)
-
-
-@compiled(static_argnums=0)
-def _turns(game: Game, states: State) -> Array:
-    return jax.vmap(game.to_play)(states)
+    ends = jax.vmap(game.outcome)(after).over | (plies + 1 >= game.max_moves)
+    return batches.select(ends, starts, after), jnp.where(ends, 0, plies + 1)
 
 
 @compiled(static_argnums=0)

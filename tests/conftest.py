@@ -7,8 +7,10 @@ import pytest
 
 from plyzero.engine.runtime import configure_jax, prefer_device
 
+TESTS = Path(__file__).parent
+
 # Kept between runs, and shared with the processes that tests start, to save compile time.
-os.environ.setdefault("PLYZERO_CACHE", str(Path(__file__).parents[1] / ".pytest_cache" / "plyzero"))
+os.environ.setdefault("PLYZERO_CACHE", str(TESTS.parent / ".pytest_cache" / "plyzero"))
 prefer_device(os.environ.get("PLYZERO_DEVICE", "cpu"))
 configure_jax()
 
@@ -28,6 +30,14 @@ hypothesis.settings.load_profile("seeded")
 
 def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="Fail a test that would be skipped.")
+    parser.addoption("--quick", action="store_true", help="Only the files in tests/quick.txt.")
+
+
+def pytest_ignore_collect(collection_path, config):
+    if config.getoption("--quick") and collection_path.name.startswith("test_"):
+        listed = (TESTS / "quick.txt").read_text().split()
+        return collection_path.relative_to(TESTS).as_posix() not in listed or None
+    return None
 
 
 @pytest.hookimpl(wrapper=True)

@@ -72,9 +72,8 @@ def test_the_public_names_exist():
             assert hasattr(importlib.import_module(module), name), (module, name)
 
 
-def test_the_python_example_runs(tmp_path, monkeypatch, capsys):
+def test_the_python_examples_run(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    exec(re.search(r"```python\n(.*?)```", API, re.DOTALL)[1], {})
-    assert re.fullmatch(
-        r"[a-g][1-7] wins \d+% of the time\n\['d4', '[a-g][1-7]'\]\n", capsys.readouterr().out
-    )
+    exec("".join(re.findall(r"```python\n(.*?)```", API, re.DOTALL)), {})
+    single = r"[a-g][1-7] wins \d+% of the time\n\['d4', '[a-g][1-7]'\]\n"
+    assert re.fullmatch(single + r"([a-g][1-7] [+-][01]\.\d\d\n){3}", capsys.readouterr().out)

@@ -17,6 +17,7 @@ from ..support.tensors import check_version
 KIND, VERSION = "book", 1
 EVEN_MARGIN = 0.06  # openings this close in value to the most even one are all played
 EQUAL_MARGIN = 0.02  # and so are moves this close to the best
+SEARCH_IN_GAMES = 64  # how many games' results a searched value is worth
 
 Line = tuple[Move, ...]
 
@@ -37,6 +38,7 @@ class Book:
     network: str  # a digest of the weights that made it
     simulations: int
     entries: dict[Line, Entry] = field(default_factory=dict)
+    trials: dict[Line, tuple[float, int]] = field(default_factory=dict)  # Black's points, games
     _values: dict[Line, float] = field(default_factory=dict)
 
     def canonical(self, line: Line) -> Line:
@@ -47,12 +49,19 @@ class Book:
         self.entries[line] = entry
         self._values.clear()
 
+    def add_trials(self, line: Line, points: float, games: int) -> None:
+        self.trials[line] = points, games
+        self._values.clear()
+
     def value(self, line: Line) -> float:
         """Black's in a canonical line, with both sides following the book to its end."""
         if line not in self._values:
             entry = self.entries[line]
             values = (value for _, value in self.choices(line))
-            self._values[line] = (max, min)[entry.to_play](values, default=entry.value)
+            searched = (max, min)[entry.to_play](values, default=entry.value)
+            points, games = self.trials.get(line, (0, 0))
+            total = SEARCH_IN_GAMES * searched + 2 * points - games
+            self._values[line] = total / (SEARCH_IN_GAMES + games)
         return self._values[line]
 
     def choices(self, line: Line) -> Iterator[tuple[Line, float]]:
@@ -98,21 +107,23 @@ class Book:
         return sign * self.value(line) if entry and (turns or entry.to_play == to_play) else None
 
     def positions(self) -> dict[Line, Position]:
-        found = {(): Position.start(self.game)}
+        found: dict[Line, Position] = {(): Position.start(self.game)}
         for line in filter(None, sorted(self.entries, key=len)):
             found[line] = found[line[:-1]].play(line[-1].action)
         return found
 
     def save(self, path: Path) -> None:
         """JSON with a position a line, in Black's win rates."""
-        names, rows, positions = {(): ""}, [], self.positions()
+        names: dict[Line, str] = {(): ""}
+        rows, positions = [], self.positions()
         for line in sorted(self.entries, key=lambda line: (len(line), line)):
             if line:
                 word = positions[line[:-1]].format(line[-1].action)
                 names[line] = f"{names[line[:-1]]} {word}".strip()
             value, _, moves = self.entries[line]
             rates = {positions[line].format(action): _rate(v) for action, v in moves.items()}
-            rows.append(f"{json.dumps(names[line])}: {json.dumps([_rate(value), rates])}")
+            figures = [_rate(value), rates, *self.trials.get(line, ())]
+            rows.append(f"{json.dumps(names[line])}: {json.dumps(figures)}")
         header = {"kind": KIND, "version": VERSION, "game": self.game.name}
         header |= {"size": self.game.size_text, "network": self.network}
         opening = json.dumps(header | {"simulations": self.simulations}).removesuffix("}")
@@ -137,7 +148,8 @@ def read_book(path: Path) -> Book:
         game = make_game(content["game"], content["size"])
         book = Book(game, str(content["network"]), int(content["simulations"]))
         positions = {"": Position.start(game)}
-        for name, (rate, moves) in sorted(content["positions"].items(), key=lambda p: len(p[0])):
+        for name in sorted(content["positions"], key=len):
+            rate, moves, *trials = content["positions"][name]
             before, _, word = name.rpartition(" ")
             position = positions[name] = (
                 positions[before].play_text(word) if name else positions[""]
@@ -146,6 +158,10 @@ def read_book(path: Path) -> Book:
             if not values.keys() <= set(position.legal_actions):
                 raise ValueError(f"a move after {name!r} is illegal")
             book.add(position.moves, Entry(_value(rate), position.to_play, values))
+            if trials:
+                points, games = trials
+                _value(points / max(games, 1e-9))
+                book.add_trials(position.moves, float(points), int(games))
     except (
         AttributeError,
         KeyError,

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array
 
 from ..games import Game, State, colour_sign
@@ -47,6 +48,15 @@ class Hints(NamedTuple):
     leaves_per_thread: int = 4  # on a CPU; fewer search better, but cost more each
     has_scores: bool = False
     is_symmetric: bool = False  # so of a symmetric root's equal moves, only one need be searched
+    # Where values reward speed or margin too: the mean result after even steps of them from 0 to 1
+    calibration: Any = None
+
+    def true_value(self, value: Any) -> Any:
+        """On the host. This is what people and clients are shown."""
+        if self.calibration is None:
+            return value
+        curve = np.asarray(self.calibration)
+        return np.sign(value) * np.interp(np.abs(value), np.linspace(0, 1, len(curve)), curve)
 
 
 @runtime_checkable

@@ -7,7 +7,7 @@ import numpy as np
 from ..position import Position
 from ..support import batches
 from .batching import evaluate
-from .evaluators import Evaluator
+from .evaluators import Evaluator, hints_of
 
 
 class RawEvaluation(NamedTuple):
@@ -25,4 +25,5 @@ def raw_evaluation_of(position: Position, evaluator: Evaluator) -> RawEvaluation
     priors = np.zeros(len(logits))
     priors[legal] = np.exp(logits[legal] - np.max(logits[legal], initial=-np.inf))
     action_values = np.full(len(logits), value) if q is None else np.asarray(q)
-    return RawEvaluation(float(value), priors / (priors.sum() or 1), action_values)
+    true = hints_of(evaluator, position.game).true_value
+    return RawEvaluation(float(true(value)), priors / (priors.sum() or 1), true(action_values))

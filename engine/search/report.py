@@ -8,6 +8,7 @@ import numpy as np
 
 from ..position import Position
 from .descent import NO_ACTION
+from .evaluators import Hints
 from .raw_evaluation import RawEvaluation
 from .scores import Scores
 from .slices import Findings
@@ -105,7 +106,12 @@ class Report:
 
 
 def report_of(
-    position: Position, found: Findings, move_select: str, inherited: int, seconds: float
+    position: Position,
+    found: Findings,
+    move_select: str,
+    inherited: int,
+    seconds: float,
+    hints: Hints,
 ) -> Report:
     edges, lines = found.edges, np.asarray(found.lines)
     ranks, is_proven = np.asarray(found.ranks), ~np.isnan(edges.proof)
@@ -114,6 +120,9 @@ def report_of(
         contends = edges.visits >= max(CONTENDER_SHARE * edges.visits.max(), 1)
         # Above the other unproven moves, whose ranks are below 1, and below proven wins.
         ranks = np.where(contends & (abs(ranks) <= 1), 3 + np.tanh(figure[move_select]), ranks)
+    bonuses = np.zeros(len(ranks) + 1) if found.scores is None else found.scores[:, 0]
+    *values, own_value = hints.true_value(np.append(found.values, edges.node_value) - bonuses)
+    values = np.where(is_proven, found.values, values).tolist()
     firsts = np.asarray(found.representatives)
     copies = np.bincount(firsts, minlength=len(firsts))
 
@@ -122,14 +131,14 @@ def report_of(
 
     def candidate(action: int) -> Candidate:
         scores = scores_at(action) if (visits := int(edges.visits[action])) else None
-        if scores and is_proven[action]:
+        if scores and is_proven[action]:  # its value is exact
             scores = scores._replace(bonus=0.0)
         replies = lines[action][lines[action] != NO_ACTION].tolist() if visits else []
         return Candidate(
             action,
             float(edges.prior[action] / copies[action]),
             visits,
-            float(found.values[action]) - (scores.bonus if scores else 0),
+            values[action],
             float(found.shares[action] / copies[action]),
             bool(is_proven[action]),
             (action, *replies),
@@ -142,9 +151,7 @@ def report_of(
     if copies.max() > 1:
         symmetries = _symmetries_within(position, firsts)
         candidates = tuple(each for move in candidates for each in _with_equals(move, symmetries))
-    own = scores_at(-1)
-    value = float(edges.node_value[0]) - (own.bonus if own else 0)
-    value = candidates[0].value if candidates[0].visits else value
+    value = candidates[0].value if candidates[0].visits else float(own_value)
     return Report(
         position,
         candidates,
@@ -154,7 +161,7 @@ def report_of(
         inherited=inherited,
         seconds=seconds,
         evaluations=int(found.evaluations),
-        scores=own,
+        scores=scores_at(-1),
     )
 
 

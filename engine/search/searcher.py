@@ -130,12 +130,13 @@ class Searcher:
         runner = self._rooted(
             position, evaluator, settings, control, settings.seed if seed is None else seed
         )
+        hints = hints_of(evaluator, position.game)
         stops_early = settings.early_stop and settings.move_select == "count"
 
         def report() -> Report:
             found = jax.device_get(slices.findings(runner.tree, runner.root, runner.rule))
             seconds = time.perf_counter() - started
-            report = report_of(position, found, settings.move_select, inherited, seconds)
+            report = report_of(position, found, settings.move_select, inherited, seconds, hints)
             return replace(report, may_swap=settings.allow_swap and position.answers_opening)
 
         quota = Quota(0, settings.max_simulations, settings.max_simulations * stops_early)

@@ -11,7 +11,7 @@ from jax import Array
 Batch = TypeVar("Batch")
 
 
-def select(condition: Array, chosen: Batch, otherwise: Batch) -> Batch:
+def select(condition: Array | np.ndarray, chosen: Batch, otherwise: Batch) -> Batch:
     """`jnp.where` with a condition over the leading axes."""
 
     def pick(first: Array, second: Array) -> Array:

@@ -3,7 +3,7 @@
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import jax
 import jax.numpy as jnp
@@ -43,12 +43,17 @@ class _Orienting:
     architecture: Architecture = field(metadata={"static": True})
     execution: Execution = field(metadata={"static": True})
     orients: bool = field(default=True, kw_only=True, metadata={"static": True})
+    calibration: Any = field(default=None, kw_only=True)  # an array, so that it compiles nothing
 
     def unoriented(self) -> Self:
         return replace(self, orients=False)
 
     def hints(self, game: Game) -> Hints:
-        return Hints(has_scores=game.encoding.ownership, is_symmetric=self.orients)
+        return Hints(
+            has_scores=game.encoding.ownership,
+            is_symmetric=self.orients,
+            calibration=self.calibration,
+        )
 
     def _views(self, game: Game, states: State) -> _Views:
         actions = komi = None

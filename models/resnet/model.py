@@ -18,6 +18,7 @@ from .evaluator import NativeEvaluator, NetworkEvaluator
 from .tuning import fastest_execution
 
 FORMAT = TensorFormat("weights", version=2)
+AS_IT_IS = tuple(np.linspace(0, 1, 11).tolist())  # a calibration that changes nothing
 
 
 @compiled(static_argnums=(0, 1))
@@ -36,6 +37,7 @@ class Model:
     architecture: Architecture
     params: Params
     provenance: dict[str, Any] = field(default_factory=dict)  # games, core_hours and the like
+    calibration: tuple[float, ...] | None = None  # as in `Hints`
 
     @classmethod
     def random(cls, game: Game, architecture: Architecture, seed: int = 0) -> Self:
@@ -52,9 +54,10 @@ class Model:
             architecture = Architecture().updated(header["architecture"])
             provenance = dict(header["provenance"])
             params = params_from_arrays(game, architecture, arrays)
+            calibration = _curve(header.get("calibration"))
         except (KeyError, TypeError, ValueError) as error:
             raise FORMAT.damaged(path, error) from error
-        return cls(game, architecture, params, provenance)
+        return cls(game, architecture, params, provenance, calibration)
 
     def save(self, path: Path) -> None:
         header = {
@@ -63,13 +66,17 @@ class Model:
             "architecture": self.architecture.values(),
             "provenance": self.provenance,
         }
+        header |= {"calibration": self.calibration} if self.calibration else {}
         FORMAT.write(path, header, named_arrays(self.params))
 
     def evaluator(self) -> NetworkEvaluator | NativeEvaluator:
         execution = fastest_execution(self.game.encoding.grid, self.architecture.channels)
         if execution.form == "native":
-            return NativeEvaluator.of(self.params, self.architecture)
-        return NetworkEvaluator(self.architecture, execution, jax.device_put(self.params))
+            plain = NativeEvaluator.of(self.params, self.architecture)
+        else:
+            plain = NetworkEvaluator(self.architecture, execution, jax.device_put(self.params))
+        curve = np.array(self.calibration or AS_IT_IS, np.float32)
+        return replace(plain, calibration=jax.device_put(curve))
 
     def describe(self) -> str:
         amounts = ", ".join(f"{name} {value}" for name, value in self.provenance.items())
@@ -87,6 +94,15 @@ class Model:
         fresh = named_arrays(Model.random(self.game, architecture, seed).params)
         large = {name: _grown(name, small.get(name), np.array(fresh[name])) for name in fresh}
         return replace(self, architecture=architecture, params=_nested(large))
+
+
+def _curve(numbers: Any) -> tuple[float, ...] | None:
+    curve = None if numbers is None else tuple(map(float, numbers))
+    if curve is not None and not (
+        len(curve) == len(AS_IT_IS) and 0 <= min(curve) <= max(curve) <= 1
+    ):
+        raise ValueError(f"its calibration is not {len(AS_IT_IS)} numbers from 0 to 1")
+    return curve
 
 
 def _grown(name: str, small: Any, array: np.ndarray) -> np.ndarray:

@@ -76,7 +76,8 @@ def _played(position: Position, word: str) -> Position:
         live.play(live.parse(word), position.to_play)
         return live.position
     after = position.play(action := action_of(position, word), as_recorded=True)
-    if np.array_equal(*(np.asarray(p.game.stones(p.state)) for p in (position, after))):
+    old, new = (np.asarray(each.game.stones(each.state)) for each in (position, after))
+    if np.array_equal(old, new):
         position.check_legal(action)
     return after
 

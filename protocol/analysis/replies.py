@@ -107,7 +107,7 @@ class Analysis:
         if position.is_over:
             value = colour_sign(position.to_play) * position.black_value
         if self._game.encoding.ownership:
-            points = tuple(map(float, (raw.score, raw.score_square)))
+            points = float(raw.score), float(raw.score_square)
             bonus = float(bonus_of(self._game, value, *points, np))
             scores = Scores(bonus, float(raw.lead), *points, float(raw.no_result))
         info = first = value_figures(value, scores, self._sign)

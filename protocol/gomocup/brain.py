@@ -109,7 +109,7 @@ class Brain:
         height, width = numbers_in(text, "COLUMNS,ROWS")
         return self._start(width, height, is_new_game=False)
 
-    def _start(self, width: int, height: int, is_new_game: bool = True) -> str:
+    def _start(self, width: int, height: int, *, is_new_game: bool = True) -> str:
         board = Board(width, height)
         loading = self._load(board)
         if wait([loading], START_SECONDS).done:

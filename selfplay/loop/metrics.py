@@ -8,9 +8,8 @@ import numpy as np
 import psutil
 
 from ...engine.games import Game
+from ..calibration import calibration_table
 from ..recorder import FinishedGame
-
-CALIBRATION_BINS = 5
 
 
 def game_metrics(finished: Sequence[FinishedGame], board: Game) -> dict[str, Any]:
@@ -29,7 +28,7 @@ def game_metrics(finished: Sequence[FinishedGame], board: Game) -> dict[str, Any
         "false_resignations": sum(
             game.resignation_verdict != game.record.black_value for game in verdicts
         ),
-        "calibration": _calibration(played_out),
+        "calibration": calibration_table(played_out).round(2).tolist(),
     }
 
 
@@ -40,18 +39,6 @@ def memory_megabytes() -> int:
         with contextlib.suppress(psutil.Error):
             total += process.memory_info().rss
     return total // 2**20
-
-
-def _calibration(games: Sequence[FinishedGame]) -> list[list[float]]:
-    """For bins of confidence from 50% to 100%: positions, wins predicted, wins that followed."""
-    table = np.zeros((CALIBRATION_BINS, 3))
-    for game in games:
-        values = game.evaluator_values.clip(-1, 1)
-        predicted = (1 + np.abs(values)) / 2
-        actual = (1 + np.sign(values) * (game.record.black_value or 0)) / 2
-        bins = np.minimum(np.abs(values) * CALIBRATION_BINS, CALIBRATION_BINS - 1).astype(int)
-        np.add.at(table, bins, np.stack([np.ones_like(values), predicted, actual], 1))
-    return table.round(2).tolist()
 
 
 def _mean(values: Sequence[float]) -> float | None:

@@ -15,6 +15,7 @@ from ...engine.records.record import GameRecord
 from ...models.resnet.model import Model
 from ...models.training import Trainer
 from .. import occupancy
+from ..calibration import BINS, calibration_curve
 from ..examples import by_game
 from ..match.ratings import HeadToHead
 from ..recorder import FinishedGame
@@ -28,6 +29,7 @@ from .schedule import Schedule
 from .workers import Harvest, Task
 
 # On a small board later gates may all be ties, so the first winner must already be good.
+CALIBRATION_MEMORY = 0.98  # a round
 FIRST_GATE_SECONDS = 120
 UNGATED_CHECKPOINT_SECONDS = 300
 
@@ -69,6 +71,7 @@ class Run:
         floor = Rated(self.best, self.progress.best_round, self.progress.best_elo)
         self._floor = floor if self.progress.from_weights else None
         self._clocks, self._idle_seconds = _clocks(), 0.0
+        self._calibration = np.zeros((BINS, 3))
 
     @property
     def shortfall(self) -> int:
@@ -135,6 +138,7 @@ class Run:
         progress.round += 1
         progress.core_seconds += sum(harvest.core_seconds for harvest in harvests)
         metrics = game_metrics(finished, board) | self._train(share_done)
+        self._calibration = CALIBRATION_MEMORY * self._calibration + metrics["calibration"]
 
         self._read_clocks()
         is_due = is_last or progress.seconds >= progress.next_gate_at
@@ -192,6 +196,9 @@ class Run:
     def _gate(self, board: Game) -> dict[str, Any]:
         progress, config, started = self.progress, self.config.gate, time.monotonic()
         candidate = replace(self.trainer.model(), provenance=self._provenance())
+        if self.config.training.discount < 1 or board.encoding.ownership:
+            # Its values were taught to reward speed or margin too, so they are no win rates.
+            candidate = replace(candidate, calibration=calibration_curve(self._calibration))
         candidate.save(self.folder.checkpoint(progress.round))
         metrics: dict[str, Any] = {"promoted": True}
         name, records = f"round {progress.round}", []

@@ -32,13 +32,16 @@ def file(tmp_path_factory):
 
 
 def test_a_book_grows_on_and_maps_the_winning_first_moves(file):
-    result = grow(file, "--positions", 20, "--map", picture := file.with_suffix(".png"))
+    result = grow(
+        file, "--positions", 20, "--games", 3, "--map", picture := file.with_suffix(".png")
+    )
     assert json.loads(result.stdout)["positions"] == 20 and picture.read_bytes()[1:4] == b"PNG"
     book = read_book(file)
     rates = swap_map(book)
     assert {START.format(action) for action, rate in rates.items() if rate > 0.5} == WINNERS
     assert list(rates.values()) == list(rates.values())[::-1]
     assert sum(len(line) == 1 for line in book.entries) == 8
+    assert len(book.trials) >= 6 and {games for _, games in book.trials.values()} == {3}
     swapped = START.with_turn(WHITE).play_text("b1")
     assert book.value_of(swapped) == book.value_of(START.play_text("a2"))
     assert sorted(path.name for path in file.parent.iterdir()) == ["four.json", "four.png"]

@@ -11,12 +11,13 @@ from support import SMALL_BOARD, position_of, tiny_model
 
 from plyzero.cli.train import train
 from plyzero.engine.errors import InputError
-from plyzero.engine.games import colour_sign
+from plyzero.engine.games import Go, colour_sign
 from plyzero.engine.records.record import GameRecord
 from plyzero.engine.search.evaluators import Evaluation
 from plyzero.engine.support import batches
+from plyzero.models.catalogue import load_evaluator
 from plyzero.models.resnet.model import Model
-from plyzero.selfplay.teaching import Lessons, recorded_starts
+from plyzero.selfplay.teaching import Lessons, random_starts, recorded_starts
 
 
 @jax.tree_util.register_dataclass
@@ -27,7 +28,7 @@ class LikesBlackAndLowCells:
         return Evaluation(logits, 0.5 * colour_sign(states.to_play))
 
 
-def test_examples_hold_the_teachers_opinions_of_both_players_games():
+def test_examples_hold_the_teachers_opinions_of_mixed_games():
     random, opening = np.random.default_rng(0), position_of(SMALL_BOARD, "d4")
     starts = recorded_starts([GameRecord(SMALL_BOARD, opening.moves)], random)
     lessons = Lessons(SMALL_BOARD, LikesBlackAndLowCells(), starts, 128)
@@ -37,11 +38,24 @@ def test_examples_hold_the_teachers_opinions_of_both_players_games():
     sign, is_empty = colour_sign(rows.states.to_play), rows.states.labels == 0
     np.testing.assert_array_equal(rows.policy.argmax(-1), is_empty.argmax(-1))
     np.testing.assert_array_equal(rows.value, 0.5 * sign)
-    played, q = np.nanargmax(rows.action_values, -1), np.nanmax(rows.action_values, -1)
-    assert np.all((q == 0.5 * sign) | (q == 1)) and 0.03 < np.mean(q == 1) < 0.15
-    follows_the_teacher = played == is_empty.argmax(-1)
-    assert follows_the_teacher[:, 64:].all() and follows_the_teacher[:, :64].mean() < 0.5
-    assert is_empty[1:][q[:-1] == 1].all()  # a game that is won begins again
+    q = np.where(is_empty, rows.action_values, -2)
+    np.testing.assert_allclose(q.max(-1), 0.5 * sign, atol=1e-3)
+    assert (
+        np.all(np.sort(q)[..., -2] < q.max(-1) - 0.2)
+        and np.isnan(rows.action_values[~is_empty]).all()
+    )
+    # The teacher fills the cells in order, and the student does not. Finished games begin again.
+    assert (~is_empty[..., 1:] & is_empty[..., :-1]).any(-1).mean() > 0.5
+    assert (np.diff(is_empty.sum(-1), axis=0) > 0).any() and not rows.states.black_value.any()
+
+
+def test_lessons_in_go_have_handicaps_and_even_komi():
+    game, random = Go(9, 9), np.random.default_rng(0)
+    teacher = load_evaluator(None, game)
+    lessons = Lessons(game, teacher, random_starts(game, random), 32)
+    rows = batches.stack([lessons.next_examples(teacher, random) for _ in range(12)])
+    assert rows.states.placed[..., 2].max() > 3 and len(np.unique(rows.states.rules[0], axis=0)) > 1
+    assert np.mean(rows.states.komi[-1] != rows.states.komi[0]) > 0.5
 
 
 def taught(folder, *more):

@@ -57,18 +57,18 @@ def cancellable_search(context: Context, colour: str) -> str:
 
 
 @command("genmove_debug COLOUR")
-def genmove_debug(context: Context, colour: str) -> str:
+def genmove_debug(context: Context, colour: str) -> str | None:
     """`genmove`, with the searched moves on stderr."""
     return _with_table(context, genmove(context, colour))
 
 
 @command("kata-search_debug COLOUR")
-def search_debug(context: Context, colour: str) -> str:
+def search_debug(context: Context, colour: str) -> str | None:
     """`kata-search`, with the searched moves on stderr."""
     return _with_table(context, search(context, colour))
 
 
-def _with_table(context: Context, move: str) -> str:
+def _with_table(context: Context, move: str | None) -> str | None:
     if report := context.engine.session.last_report:
         for found in listed_moves(report):
             line = report.line_text(found.line)
