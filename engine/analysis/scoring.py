@@ -43,8 +43,11 @@ def final_count(position: Position, evaluator: Evaluator) -> Count:
     dead = (stones != 0) & (life < DEAD_BELOW)
     area = area_without(position, dead)
     is_shut_in = _shut_in(stones * ~dead, area) & ~game.seki(state, dead, area).stones
-    dead |= is_shut_in & (life < SHUT_IN_DEAD_BELOW)
-    seki = game.seki(state, dead, area := area_without(position, dead))
+    return count_without(position, dead | is_shut_in & (life < SHUT_IN_DEAD_BELOW))
+
+
+def count_without(position: Position, dead: np.ndarray) -> Count:
+    seki = position.game.seki(position.state, dead, area := area_without(position, dead))
     area = area * ~seki.uncounted
     return Count(_cells(dead), _cells(seki.stones), float(area.sum()) - area_komi(position), area)
 

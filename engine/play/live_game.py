@@ -19,7 +19,7 @@ from ..records.node import Node, Properties
 from ..records.record import Ending, GameRecord, Swap
 from ..records.tree import LOSING, SWAPS, GameTree, Turn, Word
 from ..search.evaluators import Evaluator
-from .verdict import Verdict, final_verdict
+from .verdict import Verdict, final_verdict, with_group_toggled
 
 # "swap" moves the stone where the board allows that, and otherwise the players trade sides.
 Play = int | Word | Literal["swap"]
@@ -254,6 +254,13 @@ class LiveGame:
         """By resignation, on time or by forfeit. It stands here, but never against a win."""
         if not self.position.is_over:
             self._endings[self.node] = Verdict(float(-colour_sign(colour)), ending)
+
+    def toggle_dead(self, cell: Cell) -> None:
+        """Overrules the judge on one group, in a game that has been counted."""
+        verdict, key = self.verdict, (self.position, self.judge)
+        if not verdict or key not in self._counts:
+            raise InputError("groups are marked once both players have passed")
+        self._counts[key] = with_group_toggled(self.position, verdict, cell)
 
     def state_turn(self) -> None:
         """Here the side to move is not to be presumed from the stones."""

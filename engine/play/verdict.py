@@ -6,8 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..analysis.scoring import final_count
+from ..analysis.scoring import Count, count_without, final_count
+from ..errors import InputError
 from ..games import COLOUR_NAMES
+from ..games.grid import parts_of
 from ..games.interface import Cell
 from ..position import Position
 from ..records.record import Ending, GameRecord
@@ -59,5 +61,21 @@ def final_verdict(position: Position, evaluator: Callable[[], Evaluator]) -> Ver
     """Of a finished game. People leave dead stones on the board, so territory is judged."""
     if not position.game.encoding.ownership:
         return Verdict(position.black_value)
-    dead, _, margin, area = final_count(position, evaluator())
-    return Verdict(float(np.sign(margin)), "rules", margin, dead, area)
+    return _counted(final_count(position, evaluator()))
+
+
+def with_group_toggled(position: Position, verdict: Verdict, cell: Cell) -> Verdict:
+    """Stones of one colour that no opposing wall parts live or die together."""
+    stones = position.game.stones(position.state)
+    if stones is None or not stones[cell]:
+        raise InputError("there is no stone there")
+    dead = np.zeros(stones.shape, bool)
+    for marked in verdict.dead:
+        dead[marked] = True
+    region = next(part for part in parts_of(stones != -stones[cell]) if part[cell])
+    dead[region & (stones != 0)] = not dead[cell]
+    return _counted(count_without(position, dead))
+
+
+def _counted(count: Count) -> Verdict:
+    return Verdict(float(np.sign(count.margin)), "rules", count.margin, count.dead, count.area)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ...engine.errors import InputError
+from ...engine.games.go.rule_sets import rules_named
 from ...engine.play.live_game import LiveGame, allows_swap
 from ...engine.play.session import Decision
 from ...engine.records.tree import GameTree
@@ -23,9 +24,11 @@ class Match:
         self.setup = menu.settled(setup, is_strict=not (words or tree))
         self.is_paused = self.wants_hint = False
         self.hint: Decision | None = None
+        self.toggled: list[int] = []  # the cells that were clicked in the count
         game = menu.board(self.setup)
         if tree is None or tree.game != game:
             tree = GameTree.new(game, setup.komi)
+            tree.rules = rules_named(self.setup.rules)
         self.live = live = LiveGame(tree, tree.root, self.setup.swap, None not in setup.seats())
         live.judge = lambda: menu.networks.load(self.network, game)
         for word in words:
@@ -88,6 +91,13 @@ class Match:
         self.live.lose(colour, "resignation")
         self._moved()
 
+    def toggle_dead(self, cell: int) -> None:
+        game = self.live.game
+        if not 0 <= cell < game.width * game.height:
+            raise InputError("there is no such cell")
+        self.live.toggle_dead(divmod(cell, game.width))
+        self.toggled.append(cell)
+
     def ask_for_hint(self) -> None:
         if not self.awaits_person:
             raise InputError("there is no move to suggest now")
@@ -123,4 +133,4 @@ class Match:
             player = f"plyzero level {seat.level} ({seat.network})" if seat else "human"
             self.live.tree.root.set_text(name, player)
         self.study.go_to(self.live.node, forgets_line=True)
-        self.wants_hint, self.hint = False, None
+        self.wants_hint, self.hint, self.toggled = False, None, []

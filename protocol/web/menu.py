@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from ...engine.errors import InputError
 from ...engine.games import GAMES, Game, make_game
+from ...engine.games.go.rule_sets import DEFAULT_NAME, RULE_SETS
 from ...engine.games.pieces import PieceGame
 from ...engine.play.live_game import allows_swap
 from ...engine.settings import TOP_LEVEL
@@ -26,6 +27,7 @@ class Setup(Declared):
     game: str = setting("hex", "The game's name.")
     size: str = setting("", "Like 11 or 7x5; empty for the game's own.")
     komi: float = setting(0.0, "For games that have it.", -1000, 1000)
+    rules: str = setting(DEFAULT_NAME, "Of Go.", choices=tuple(RULE_SETS))
     swap: bool = setting(False, "The second player may take over the first move.")
     seconds: float = setting(2.0, "The most that the engine takes for a move.", 0.05, 600)
     black: str = setting("person", "Who moves first.", choices=PLAYERS)
@@ -82,6 +84,7 @@ class Menu:
                 "size": [game.width, game.height],
                 "sizeRange": game.size_range,
                 "komi": game.default_komi,
+                "ruleSets": list(RULE_SETS) if game.has_rule_sets else [],
                 "allowsSwap": allows_swap(game),
                 "networks": self.networks.names(game),
             }

@@ -94,6 +94,8 @@ class TabState:
                 self._turn_to_match()
             case {"do": "undo"}:
                 self.match.undo()
+            case {"do": "dead", "cell": int(cell)}:
+                self.match.toggle_dead(cell)
             case {"do": "hint"}:
                 self.match.ask_for_hint()
             case {"do": "resign", "colour": int(colour)} if colour in (BLACK, WHITE):
@@ -179,6 +181,7 @@ class TabState:
         commands: list[Command] = [
             {"do": "resume", **game, "sgf": sgf.text_of(match.live.tree)},
             *([{"do": "resign", "colour": match.resigned}] if match.resigned is not None else []),
+            *({"do": "dead", "cell": cell} for cell in match.toggled),
             {"do": "pause", "isPaused": match.is_paused},
             {"do": "analyse", "isOn": self.is_analysing},
             {"do": "solver", "isOn": self.is_solving},

@@ -125,6 +125,7 @@ def _play_view(match: Match) -> View:
         "isPaused": match.is_paused,
         "wantsHint": match.wants_hint,
         "canSwap": match.awaits_person and match.live.can_swap,
+        "isCounted": bool((verdict := match.live.verdict) and verdict.owners is not None),
         "canUndo": match.turns_after_undo is not None,
         "canResign": not match.live.verdict and match.has_person,
         "hint": move_view(match.live.position, hint)

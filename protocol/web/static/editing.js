@@ -13,8 +13,11 @@ export function watchEditing(callback) {
   onChange = callback;
 }
 
-/** While stones are set up, what a click on a cell does; otherwise null. */
-export function placerFor({ analysis, board }) {
+/** While stones are set up or counted, what a click on a cell does; otherwise null. */
+export function placerFor({ analysis, board, play }) {
+  if (play?.isCounted && board.owners)
+    return (row, column) =>
+      board.stones[row][column] && send("dead", { cell: row * board.columns.length + column });
   if (!analysis?.canSetUp || tool === "play") return null;
   const colour = Number(tool);
   return (row, column) => {

@@ -78,6 +78,7 @@ function render() {
   showBoard(view, canMove, canMove && (play ?? view.analysis).canSwap, placerFor(view));
   byId("study").hidden = !view.origin || isShowingRun();
   showPlayers(view, state.isPreparing);
+  byId("count-note").hidden = !play?.isCounted;
   showRecorded(view);
   showMoves(view);
   showEditing(view);

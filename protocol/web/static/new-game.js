@@ -26,6 +26,7 @@ export function openSetup(menu, setup) {
   offerChoicesOf(chosenGame());
   [fields.width.value, fields.height.value] = setup.size.split("x");
   fields.swap.checked = setup.swap;
+  if (chosenGame().ruleSets.length) fields.rules.value = setup.rules;
   for (const name of [
     "komi",
     "seconds",
@@ -103,7 +104,7 @@ function seat(side, colour) {
   );
 }
 
-function offerChoicesOf({ size, sizeRange, komi, networks }) {
+function offerChoicesOf({ size, sizeRange, komi, ruleSets, networks }) {
   [fields.width, fields.height].forEach((select, axis) => {
     fill(
       select,
@@ -117,6 +118,11 @@ function offerChoicesOf({ size, sizeRange, komi, networks }) {
       networks.map((name) => option(name)),
     );
   fields.komi.value = komi ?? 0;
+  fill(
+    fields.rules,
+    ruleSets.map((name) => option(name)),
+  );
+  byId("rules-field").hidden = !ruleSets.length;
 }
 
 function showWhatApplies() {

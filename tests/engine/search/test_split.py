@@ -168,6 +168,6 @@ print(report.simulations, batcher.boards > 50)
 
 
 def test_the_device_setting_puts_the_network_on_a_second_device():
-    result = run_python(SECOND_DEVICE, JAX_NUM_CPU_DEVICES="2")
+    result = run_python(SECOND_DEVICE, JAX_NUM_CPU_DEVICES="2", PLYZERO_DEVICE="auto")
     assert result.stdout == "[True, False, False, True]\n100 True\n", result.stderr
     assert result.stderr.count("searching on") == 2

@@ -133,7 +133,8 @@ def test_the_compiled_search_copies_no_array_of_the_tree(game, changes, monkeypa
     """A copy in the loop costs a thousand times the simulation, and shows in no result."""
     rule = Selection.of(Settings(**changes))
     tree = slices.plant(game, 776, rule.extras._replace(transpositions=True))
-    root = slices.Root(np.ones((1, 25), bool), np.zeros((1, 25)), 0.0, np.uint32(0), np.nan)
+    allowed, noise = np.ones((1, 25), bool), np.zeros((1, 25))
+    root = slices.Root(allowed, noise, 0.0, np.uint32(0), np.nan, np.arange(25), np.ones(25))
     program = jax.jit(
         inspect.unwrap(slices.run_slice),
         static_argnums=(0, 1),

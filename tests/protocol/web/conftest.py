@@ -20,7 +20,7 @@ from plyzero.protocol.web.server import Site
 from plyzero.selfplay.loop.folder import RunFolder
 
 BOARD = Hex(7, 7)
-PATIENCE_MILLISECONDS = 300_000
+PATIENCE_MILLISECONDS = 120_000
 QUIET_FLAGS = [
     "--disable-gpu",
     "--disable-quic",

@@ -206,3 +206,29 @@ def test_a_game_without_pictures_is_text_and_buttons(open_page, monkeypatch):
     play(page, "0 pass 1 4 2")
     expect(page.locator("#status")).to_have_text("Black wins")
     expect(page.locator("#board pre")).to_have_text("[ 1 1 1 0 -1 0 0 0 0]")
+
+
+def test_a_click_in_the_count_toggles_a_group_and_play_can_resume(page, tmp_path):
+    start(page, "go", width="9", rules="japanese")
+    walls = " ".join(f"{column}{row}" for row in range(1, 10) for column in "EF")
+    play(page, f"{walls} H2 pass")
+    pause(page)
+    play(page, "pass")
+    expect(status := page.locator("#status")).to_have_text("Black wins by 0.5 points")
+    page.click("[data-place='7,7']")
+    expect(page.locator(".dead")).to_have_count(0)
+    page.reload()
+    expect(status).to_have_text("Black wins by 28.5 points")
+    assert downloaded(page, tmp_path).margin == 28.5
+    page.click("#undo")
+    expect(page.locator("#count-note")).to_be_hidden()
+    play(page, "A1")
+
+
+def test_an_empty_board_shows_the_swap_map_and_analysis_lists_the_swap(page):
+    start(page, swap=True, width="11")
+    switch_to(page, "analyse")
+    expect(page.locator(".mark.figure")).to_have_count(121)
+    expect(page.locator("#swap-map-note")).to_be_visible()
+    play(page, "f6")
+    expect(page.locator("#candidates tbody td").first).to_have_text("swap")

@@ -227,12 +227,15 @@ def test_unsaved_work_is_discarded_only_on_request_and_outlives_its_upload(page,
 def test_a_mistake_is_marked_shown_and_tried_again(page):
     analysed(page, "(;GM[11]SZ[7];B[a1];W[g7];B[d4])")
     page.keyboard.press("Space")
-    page.locator("#moves .mistake").first.click()
+    expect(page.locator("#moves .mistake")).to_have_text(["1a1", "2g7"])  # a1 is not worth swapping
+    page.locator("#moves .mistake").last.click()
     expect(page.locator("#counter")).to_have_text("2 / 3")
     expect(page.locator(".mark.better")).to_have_count(1)
     expect(page.locator("#graph .mistake").first).to_be_visible()
     page.keyboard.press("Home")
     page.click("#retry")
+    expect(page.locator("#mistake")).to_have_text("Find a better move than a1.")
+    page.click("#next-puzzle")
     expect(page.locator("#mistake")).to_have_text("Find a better move than g7.")
     expect(page.locator(".mark")).to_have_count(0)
     play(page, "d4")
