@@ -11,6 +11,7 @@ from jax import Array
 from jax.typing import ArrayLike
 
 from ..errors import InputError
+from ..support.batches import true_places
 
 BLACK, WHITE = 0, 1
 COLOUR_NAMES = ("black", "white")
@@ -204,7 +205,7 @@ class Game(ABC):
             return sign * black_value > 0, (sign * black_value < 0) | punished
 
         if self.most_legal_moves < self.num_actions:
-            listed, none = jnp.flatnonzero(legal, size=self.most_legal_moves), jnp.zeros_like(legal)
+            listed, none = true_places(legal, self.most_legal_moves, 0), jnp.zeros_like(legal)
 
             def note(index: Array, wins: Array) -> Array:
                 return wins.at[listed[index]].set(value_after(state, listed[index]) > 0)

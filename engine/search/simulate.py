@@ -179,7 +179,7 @@ def _in_slots(tree: Tree, words: Array, allowed: Array) -> tuple[Array, Array | 
     slots, unused = tree.edge_stats.shape[-1], edge_stats.CLOSED << 16
     if tree.moves is None:
         return jnp.pad(words, ((0, 0), (0, slots - tree.num_actions)), constant_values=unused), None
-    moves = jax.vmap(lambda mask: jnp.flatnonzero(mask, size=slots, fill_value=len(mask)))(allowed)
+    moves = jax.vmap(lambda mask: batches.true_places(mask, slots, len(mask)))(allowed)
     listed = jnp.take_along_axis(words, moves, 1, mode="fill", fill_value=unused)
     return listed, moves.astype(tree.moves.dtype)
 

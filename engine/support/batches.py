@@ -41,3 +41,9 @@ def concatenate(batches: Sequence[Batch]) -> Batch:
 
 def length(batch: Any) -> int:
     return len(jax.tree.leaves(batch)[0])
+
+
+def true_places(mask: Array, size: int, otherwise: int) -> Array:
+    """As `jnp.flatnonzero`, which from JAX 0.12 on is not made of steps that a kernel can take."""
+    slots = jnp.where(mask, jnp.cumsum(mask) - 1, size)
+    return jnp.full(size, otherwise).at[slots].set(jnp.arange(len(mask)), mode="drop")

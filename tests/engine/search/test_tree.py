@@ -150,5 +150,6 @@ def test_the_compiled_search_copies_no_array_of_the_tree(game, changes, monkeypa
     assert "[1,777" in text
     # XLA only hands the tree's arrays from one native call to the next, and no call makes one.
     users = set(re.findall(r"= \w+\[(?:1,)?777\S* ([\w-]+)\(", text))
+    assert not compiling.left_to_xla
     assert users <= {"parameter", "get-tuple-element", "bitcast"}
-    assert not compiling.left_to_xla and 0 < max(k.largest_array for k in kernels) < 777
+    assert 0 < max(k.largest_array for k in kernels) < 777
