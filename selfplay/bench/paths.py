@@ -29,6 +29,7 @@ def search_path(game: Game, evaluator: Evaluator) -> str:
 def _trace_rules(game: Game) -> None:
     """A stored program is not traced, so it would not show what its kernels left to XLA."""
     rule, flags = Selection.of(Settings()), jax.numpy.zeros((1, game.num_actions), bool)
-    root = slices.Root(flags, 0.0 * flags, *jax.numpy.zeros(3))
+    zero, actions = jax.numpy.zeros(()), jax.numpy.arange(game.num_actions)
+    root = slices.Root(flags, 0.0 * flags, zero, zero, zero, actions, 1.0 * flags[0])
     tree = slices.plant(game, 8, rule.extras)
     jax.eval_shape(lambda tree: slices.gather_leaves(game, 4, tree, root, rule, 1), tree)
