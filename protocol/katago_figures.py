@@ -43,7 +43,9 @@ def move_figures(
 
 
 def _figures(report: "Report", move: "Candidate", sign: int, replies: int | None) -> Figures:
-    line = report.line_text(move.line[: None if replies is None else replies + 1])
+    position, actions = report.position, move.line[: None if replies is None else replies + 1]
+    is_plain = position.game.has_fixed_move_names  # playing every line out would take milliseconds
+    line = list(map(position.format, actions)) if is_plain else report.line_text(actions)
     scores, rate = move.scores or report.scores, win_rate(move.value)
     doubt = 0 if move.is_proven else 1.96 * math.sqrt(rate * (1 - rate) / max(move.visits, 1))
     figures = {"move": line[0], "visits": move.visits, **value_figures(move.value, scores, sign)}

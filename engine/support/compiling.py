@@ -5,10 +5,11 @@ import threading
 from collections import OrderedDict
 from collections.abc import Callable, Sequence
 from contextvars import ContextVar, copy_context
-from functools import partial, wraps
+from functools import cache, partial, wraps
 from typing import Any, ParamSpec, TypeVar
 
 import jax
+import numpy as np
 from jax.core import Tracer
 
 from . import programs
@@ -32,6 +33,7 @@ class _Slot:
 _slots: OrderedDict[object, _Slot] = OrderedDict()
 _arranging = threading.Lock()
 _in_kernel = ContextVar("in_kernel", default=False)
+_in_jax = cache(jax.dtypes.canonicalize_dtype)
 left_to_xla: dict[str, str] = {}  # the functions that `in_one_kernel` could not compile, and why
 
 
@@ -80,8 +82,12 @@ def _kind_of(leaf: Any) -> Any:
     """None inside another program."""
     if isinstance(leaf, Tracer):
         return None
-    kind, is_placed = jax.typeof(leaf), getattr(leaf, "committed", False)
-    return kind.shape, kind.dtype, kind.weak_type, is_placed and leaf.sharding
+    # A call has dozens of leaves, and `jax.typeof` takes longer than many a program.
+    if isinstance(leaf, np.ndarray | np.generic):
+        return leaf.shape, _in_jax(leaf.dtype), False, False
+    is_array = hasattr(leaf, "committed")
+    kind = leaf.aval if is_array else jax.typeof(leaf)
+    return kind.shape, kind.dtype, kind.weak_type, is_array and leaf.committed and leaf.sharding
 
 
 def _slot_for(key: object) -> _Slot:

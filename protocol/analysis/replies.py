@@ -4,6 +4,7 @@ import hashlib
 import math
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -15,11 +16,13 @@ from ...engine.position import Position
 from ...engine.search.evaluators import Evaluator
 from ...engine.search.report import Candidate, Report
 from ...engine.search.scores import Scores, bonus_of
-from ...engine.search.searcher import Control, Searcher
+from ...engine.search.searcher import Control, Searcher, node_bytes
+from ...engine.settings import Settings
 from ..katago_figures import Figures, move_figures, value_figures, win_rate
 from .queries import Query
 
 DECIMALS = 6
+SMALL_TREE = 8**4  # visits; a bound between two of the scheduler's queues
 LIKELY_PASS = 0.01  # from this prior on, it is worth asking whether the game is finished
 
 
@@ -49,8 +52,17 @@ class Analysis:
         control = Control(stopped, watch if every < math.inf else None, every / 4)
         control = control.avoiding(query.avoided(position), position.to_play)
         return self._reply(
-            searcher.search(position, self._evaluator, query.settings, control), True
+            searcher.search(position, self._evaluator, self._settings, control), True
         )
+
+    @property
+    def _settings(self) -> Settings:
+        """Moving the root takes time for every node that the tree has room for."""
+        settings = self._query.settings
+        if settings.max_simulations >= SMALL_TREE:
+            return settings
+        enough = 2 * SMALL_TREE * node_bytes(self._game, settings)
+        return replace(settings, max_memory=min(settings.max_memory, enough))
 
     def _reply(self, report: Report | None, is_final: bool) -> Figures:
         flags, moves = self._query.flags, self._listed(report) if report else []
