@@ -148,3 +148,14 @@ def test_a_file_is_counted_by_its_own_rules(ask, tmp_path):
     for name, score in (("Japanese", "B+0.5"), ("NZ", "B+2.5")):
         (tmp_path / "game.sgf").write_text(f"(;SZ[9]KM[6.5]RU[{name}]{stones};B[];W[])")
         assert ask(f"loadsgf {tmp_path / 'game.sgf'}", "final_score") == score
+
+
+def test_it_does_not_run_out_a_lost_ladder(ask, tmp_path):
+    stones = "AB[fn][pp][dd][qn]AW[en][fo][go][fm][cq];B[gn];W[hn];B[gm];W[gl]"
+    (path := tmp_path / "ladder.sgf").write_text(f"(;SZ[19]KM[7.5]{stones})")
+    assert ask(f"loadsgf {path}", "genmove b") != "H7"
+
+
+def test_nine_stones_leave_white_little_hope(ask):
+    outputs = raw_outputs(ask("boardsize 19", "komi 0.5", "fixed_handicap 9", "kata-raw-nn 0"))
+    assert outputs["whiteWin"] < 0.05
