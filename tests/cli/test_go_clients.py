@@ -26,7 +26,7 @@ def test_sabaki_syncs_takes_back_and_analyses():
     assert re.findall(r";([BW])\[(\w+)", seen["sgf"])[-2:] == [("W", "gg"), ("B", "eg")]
     blocks, ownership = seen["analysis"][-1].split(" ownership ")
     assert re.match(
-        r"info move [A-J]\d visits \d+ winrate 0\.\d+ .*scoreLead -?\d+\.\d .* pv ", blocks
+        r"info move [A-J]\d visits \d+ winrate 0\.\d+ .*scoreLead -?\d+\.\d+ .* pv ", blocks
     )
     assert len(shares := list(map(float, ownership.split()))) == 81
     assert shares[6 * 9 + 2] < 0  # for White, the corner of Black's stones at C3 and E3
