@@ -46,6 +46,7 @@ ALLOWED_IN_PICKLES = {
     "jaxlib._jax.pytree": "PyTreeDef",
     "numpy": "dtype ndarray",
     "numpy._core.multiarray": "_reconstruct",
+    "numpy._core.numeric": "_frombuffer",  # protocol 5, the default from Python 3.14
 }
 
 trouble: set[str] = set()

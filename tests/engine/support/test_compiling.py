@@ -172,6 +172,12 @@ def test_a_stored_program_may_name_only_what_is_allowed(intruder):
         programs._Reader(pickle.dumps(intruder), host().client, [host()]).load()
 
 
+@pytest.mark.parametrize("protocol", range(4, pickle.HIGHEST_PROTOCOL + 1))
+def test_a_stored_program_may_hold_an_array_in_any_pythons_pickle(protocol):
+    pickled = pickle.dumps(np.arange(3), protocol)
+    assert programs._Reader(pickled, host().client, [host()]).load().tolist() == [0, 1, 2]
+
+
 def test_a_program_over_a_mesh_is_stored_too(monkeypatch):
     monkeypatch.setattr(programs, "trouble", set())
     rows = place(INTEGERS, mesh := local_mesh(), SPLIT)
