@@ -251,6 +251,10 @@ class Game(ABC):
         """On the host, [height, width]: the sign of whoever is proven to own a stone, or 0."""
         return np.zeros((self.height, self.width), int)
 
+    def lost_ladders(self, state: State) -> list[int]:
+        """On the host: the moves that run on in a long ladder that ends in capture."""
+        return []
+
     def seki(self, state: State, dead: np.ndarray, area: np.ndarray) -> Seki:
         """On the host. `area` is the `ownership` without the `dead` stones, as [height, width]."""
         return Seki(np.zeros_like(dead), np.zeros_like(dead))

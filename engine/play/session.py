@@ -21,7 +21,7 @@ from ..search.blends import blended
 from ..search.evaluators import Evaluator
 from ..search.raw_evaluation import RawEvaluation, raw_evaluation_of
 from ..search.report import Report, unsearched_report
-from ..search.searcher import Control, Searcher, deadlines_of
+from ..search.searcher import Control, Searcher, deadlines_of, excluded_at
 from ..settings import MAX_SIMULATIONS, TOP_LEVEL, Settings
 from ..solver.in_play import Adviser, Budget, can_advise
 from ..solver.solver import Solver
@@ -205,7 +205,8 @@ class Session:
             report = self.analyse(position, control)
         else:
             raw = self.raw_evaluation(position)
-            report = self.last_report = unsearched_report(position, raw, control.excluded)
+            excluded = excluded_at(position, self.evaluator, control)
+            report = self.last_report = unsearched_report(position, raw, excluded)
         if settings.allow_swap and position.is_opening:
             return report.best.action if report.simulations > 1 else self._even_at_a_look(position)
         if self._may_swap(position) and report.value < 0:

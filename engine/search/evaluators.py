@@ -50,6 +50,7 @@ class Hints(NamedTuple):
     is_symmetric: bool = False  # so of a symmetric root's equal moves, only one need be searched
     # Where values reward speed or margin too: the mean result after even steps of them from 0 to 1
     calibration: Any = None
+    overlooks_ladders: bool = False  # no input shows them, and they outrun its sight
 
     def true_value(self, value: Any) -> Any:
         """On the host. This is what people and clients are shown."""

@@ -57,6 +57,17 @@ class Control:
         return replace(self, excluded=excluded, avoided=depths if depths.max() > 1 else None)
 
 
+def excluded_at(position: Position, evaluator: Evaluator, control: Control) -> Collection[int]:
+    """The caller's bans, and the lost ladders too unless the caller left nothing else."""
+    if not hints_of(evaluator, position.game).overlooks_ladders:
+        return control.excluded
+    if not (ladders := position.game.lost_ladders(position.state)):
+        return control.excluded
+    both = {*control.excluded, *ladders}
+    others = {*position.legal_actions} - both - {position.game.pass_action}
+    return both if others else control.excluded
+
+
 def threads_of(settings: Settings) -> int:
     return min(settings.num_threads or MOST_THREADS_UNASKED, available_cores())
 
@@ -201,7 +212,7 @@ class Searcher:
             path,
             position.state,
             settings.max_simulations * (settings.reuse_subtree and same_judge),
-            np.isin(np.arange(game.num_actions), list(control.excluded)),
+            np.isin(np.arange(game.num_actions), list(excluded_at(position, evaluator, control))),
             settings.dirichlet_alpha,
             draw_log_gammas(
                 np.random.default_rng(seed), settings.dirichlet_alpha, game.num_actions

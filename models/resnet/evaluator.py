@@ -52,6 +52,7 @@ class _Orienting:
         return Hints(
             has_scores=game.encoding.ownership,
             is_symmetric=self.orients,
+            overlooks_ladders=True,
             calibration=self.calibration,
         )
 

@@ -1,9 +1,10 @@
-"""What the rules alone say of a finished board, on the host: sure owners, and seki."""
+"""What the rules alone say of a board, on the host: sure owners, seki and lost ladders."""
 
 import numpy as np
 
 from ..grid import parts_of, with_neighbours
 from .chains import EMPTY, POINTS, WORK_SIZES, Work, flood, neighbours, point_of, set_up
+from .ladders import is_long_and_lost
 from .pass_alive import PARTS_SIZES, Parts, mark_area
 
 LARGEST_SEKI_EYE = 6  # a larger one makes two
@@ -33,6 +34,18 @@ def seki(stones: np.ndarray, area: np.ndarray) -> np.ndarray:
         if len({owners[group][0] for group in weak}) == 2:
             found |= np.any(weak, 0)
     return found & (area != 0)
+
+
+def lost_ladders(stones: np.ndarray, in_atari: np.ndarray) -> list[int]:
+    """The cells that extend the chains `in_atari` along a long ladder that catches them."""
+    work, points, cells = _work_on(stones), _points_of(stones), []
+    for chain in parts_of(in_atari):
+        target = int(points[chain][0])
+        flood(work, target, 1)
+        extension = work.liberties[0]
+        if is_long_and_lost(work, target):
+            cells += np.flatnonzero(points == extension).tolist()
+    return cells
 
 
 def _has_two_eyes(eye_space: np.ndarray) -> bool:

@@ -28,6 +28,8 @@ MOST_NODES = 25_000  # a ladder that takes longer to read is taken to fail
 ESCAPES, CAPTURED, OPEN = range(3)
 MOST_MOVES = 16 * DEEPEST_LADDER  # on the stack
 
+LONG_LADDER = 10  # moves; a shorter run can be a sacrifice, and a search sees its end
+
 # The bits of a point's mark.
 LADDERED, STARTS_LADDER, READ = 1, 2, 4
 
@@ -65,6 +67,13 @@ def mark_ladders(work: Work, stack: Stack, marks: Numbers, attacker: int, rows: 
         flood(work, point, POINTS)
         for index in range(work.counts[STONES]):
             marks[work.stones[index]] = READ | LADDERED * is_caught
+
+
+def is_long_and_lost(work: Work, target: int) -> bool:
+    """Whether a chain in atari can run, and is caught only far away. Not for compiled code."""
+    stack = Stack(*([0] * size for size in STACK_SIZES))
+    is_caught = _is_caught(work, stack, target, DEEPEST_LADDER)
+    return is_caught and stack.end[LONG_LADDER] > 0  # moves were listed at that depth
 
 
 def _is_caught(work: Work, stack: Stack, target: int, deepest: int) -> bool:

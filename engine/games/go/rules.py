@@ -211,6 +211,11 @@ class Go(GridGame):
     def sure_owners(self, state: GoState) -> np.ndarray:
         return counting.sure_owners(self.stones(state), bool(rules_of(state).suicide))
 
+    def lost_ladders(self, state: GoState) -> list[int]:
+        own = np.asarray(state.board) == colour_sign(int(state.to_play))
+        in_atari = (own & (np.asarray(state.liberties) == 1)).reshape(self.height, self.width)
+        return counting.lost_ladders(self.stones(state), in_atari) if in_atari.any() else []
+
     def seki(self, state: GoState, dead: np.ndarray, area: np.ndarray) -> Seki:
         living = self.stones(state) * ~dead
         groups, denies = counting.seki(living, area), rules_of(state).scoring == Scoring.TERRITORY

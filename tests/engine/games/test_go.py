@@ -164,3 +164,17 @@ def test_the_eyes_of_a_seki_are_no_territory():
     )
     assert len(by_territory.seki) == 22 and np.count_nonzero(by_territory.area) == 22
     assert np.count_nonzero(final_count(seki, ConstantEvaluator()).area) == 24
+
+
+@pytest.mark.parametrize(
+    ("black", "white", "expected"),
+    [
+        ("F6 G6 G7", "E6 F5 G5 F7 H6 G8", ["H7"]),
+        ("F6 G6 G7 Q16", "E6 F5 G5 F7 H6 G8", []),  # a ladder breaker
+        ("C2", "B2 C3 D2", []),  # too short
+    ],
+)
+def test_only_long_ladders_that_fail_are_lost(black, white, expected):
+    position = position_of(Go(19, 19), black, white).with_turn(BLACK)
+    lost = position.game.lost_ladders(position.state)
+    assert [position.format(action) for action in lost] == expected
