@@ -4,7 +4,7 @@ import numpy as np
 
 from ..grid import parts_of, with_neighbours
 from .chains import EMPTY, POINTS, WORK_SIZES, Work, flood, neighbours, point_of, set_up
-from .ladders import is_long_and_lost
+from .ladders import STACK_SIZES, Stack, is_long_and_lost
 from .pass_alive import PARTS_SIZES, Parts, mark_area
 
 LARGEST_SEKI_EYE = 6  # a larger one makes two
@@ -39,11 +39,12 @@ def seki(stones: np.ndarray, area: np.ndarray) -> np.ndarray:
 def lost_ladders(stones: np.ndarray, in_atari: np.ndarray) -> list[int]:
     """The cells that extend the chains `in_atari` along a long ladder that catches them."""
     work, points, cells = _work_on(stones), _points_of(stones), []
+    stack = Stack(*([0] * size for size in STACK_SIZES))
     for chain in parts_of(in_atari):
         target = int(points[chain][0])
         flood(work, target, 1)
         extension = work.liberties[0]
-        if is_long_and_lost(work, target):
+        if is_long_and_lost(work, stack, target):
             cells += np.flatnonzero(points == extension).tolist()
     return cells
 

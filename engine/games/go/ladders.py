@@ -69,9 +69,9 @@ def mark_ladders(work: Work, stack: Stack, marks: Numbers, attacker: int, rows: 
             marks[work.stones[index]] = READ | LADDERED * is_caught
 
 
-def is_long_and_lost(work: Work, target: int) -> bool:
-    """Whether a chain in atari can run, and is caught only far away. Not for compiled code."""
-    stack = Stack(*([0] * size for size in STACK_SIZES))
+def is_long_and_lost(work: Work, stack: Stack, target: int) -> bool:
+    """Whether a chain in atari can run, and is caught only far away."""
+    stack.end[LONG_LADDER] = 0
     is_caught = _is_caught(work, stack, target, DEEPEST_LADDER)
     return is_caught and stack.end[LONG_LADDER] > 0  # moves were listed at that depth
 

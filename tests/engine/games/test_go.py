@@ -172,6 +172,7 @@ def test_the_eyes_of_a_seki_are_no_territory():
         ("F6 G6 G7", "E6 F5 G5 F7 H6 G8", ["H7"]),
         ("F6 G6 G7 Q16", "E6 F5 G5 F7 H6 G8", []),  # a ladder breaker
         ("C2", "B2 C3 D2", []),  # too short
+        ("F6 G6 G7 C2", "E6 F5 G5 F7 H6 G8 B2 C3 D2", ["H7"]),  # a short one read after a long one
     ],
 )
 def test_only_long_ladders_that_fail_are_lost(black, white, expected):
