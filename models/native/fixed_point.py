@@ -1,7 +1,7 @@
 """Boards and layers of 16-bit integers: twice the numbers in a register, and half the memory.
 
 A weight is a fraction of 2^15, and a product is rounded to the input's scale, which x86 does in one
-instruction. Sums saturate. A `Board` or a `Layer`'s outputs here count words, of two channels each.
+instruction. Totals saturate. A `Board` or a `Layer`'s outputs count words, of two channels each.
 """
 
 from collections.abc import Callable
@@ -48,8 +48,17 @@ class ShortLayer(Layer):
     def add_product(self, code: Assembler, total: Value, entry: Value, weights: Value) -> None:
         ops = code.ops
         product = rounded_product(code, entry, ops.bitcast(weights, entry.type))
-        added = code.intrinsic("sadd.sat", ops.bitcast(ops.load(total), entry.type), product)
+        added = ops.add(ops.bitcast(ops.load(total), entry.type), product)
         ops.store(ops.bitcast(added, weights.type), total)
+
+    def opened(self, before: Value) -> Value:
+        """Saturating additions compete with the products for Intel's ports. So what one cell
+        gives a neighbour, a small part of the whole, is summed without them."""
+        return before.type(None)
+
+    def closed(self, code: Assembler, before: Value, total: Value) -> Value:
+        shorts = (code.ops.bitcast(x, vector(SHORT, 2 * x.type.count)) for x in (before, total))
+        return code.ops.bitcast(code.intrinsic("sadd.sat", *shorts), total.type)
 
 
 def rounded_product(code: Assembler, first: Value, second: Value) -> Value:

@@ -72,6 +72,13 @@ class Layer:
     def add_product(self, code: Assembler, total: Value, entry: Value, weights: Value) -> None:
         code.add_product(total, entry, weights)
 
+    def opened(self, before: Value) -> Value:
+        """What a cell's sum begins from, given the target's numbers."""
+        return before
+
+    def closed(self, code: Assembler, before: Value, total: Value) -> Value:
+        return total
+
     def groups(self, spared: int) -> list[list[Register]]:
         """All that one input touches, in equal parts that leave `spared` registers free."""
         registers = [
@@ -103,17 +110,18 @@ def add_convolution(
         with code.loop(span + 1) as count, code.linked(code.at(lists, (count, 2))) as note:
             inputs, outputs = (code.load(code.at(note, (k, 2)), POINTER) for k in (INPUTS, OUTPUTS))
             places = [register.in_frame(code, target, outputs) for register in group]
-            sums = [code.variable(target.load(code, place, 0)) for place in places]
+            sums = [code.variable(layer.opened(target.load(code, place, 0))) for place in places]
             with (
                 code.loop(layer.inputs // span) as part,
                 code.set_bits(code.load(code.at(note, (MASKS, 2), (part, 2)), INDEX)) as bit,
             ):
                 entry = layer.entry(code, inputs, part, bit)
                 weights = code.at(kernel, (part, span * layer.outputs), (bit, layer.outputs))
+                weights = code.pinned(weights)
                 for (offset, *_), total in zip(group, sums, strict=True):
                     layer.add_product(code, total, entry, target.load(code, weights, offset))
             for place, total in zip(places, sums, strict=True):
-                code.store(place, ops.load(total))
+                code.store(place, layer.closed(code, target.load(code, place, 0), ops.load(total)))
 
 
 def add_gradients(

@@ -105,6 +105,11 @@ class Assembler:
             array = self.ops.gep(array, [offset], inbounds=True, source_etype=INT)
         return array
 
+    def pinned(self, address: Value) -> Value:
+        """Worked out once, into a register. LLVM would repeat its index in every instruction that
+        uses it, which costs Intel's processors a further micro-operation each time."""
+        return self.ops.asm(ir.FunctionType(POINTER, [POINTER]), "", "=r,0", [address], False)
+
     def load(self, address: Value, kind: Any) -> Value:
         return self.ops.load(address, typ=kind, align=4)
 

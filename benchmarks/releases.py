@@ -1,6 +1,7 @@
 """The search's rate on one core in several environments, which take turns.
 
-Give the Python of each, with plyzero and some release of JAX installed. Ratios are to the first.
+Give the Python of each, with some releases of plyzero and JAX installed. Ratios are to the first.
+The clock is CPU time.
 """
 
 import argparse
@@ -11,6 +12,12 @@ from contextlib import ExitStack
 # It must run on earlier releases of plyzero too.
 WORKER = """
 import sys, time
+time.perf_counter = time.process_time
+if "--avx2" in sys.argv:
+    from llvmlite import binding
+    flags = binding.get_host_cpu_features()
+    flags.update({name: False for name in flags if name.startswith(("avx512", "evex", "avx10"))})
+    binding.get_host_cpu_features, binding.get_host_cpu_name = lambda: flags, lambda: "haswell"
 from plyzero.engine.runtime import configure_jax
 configure_jax()
 import jax
@@ -37,9 +44,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("pythons", nargs="+")
     parser.add_argument("--turns", type=int, default=15)
+    parser.add_argument("--avx2", action="store_true", help="Keep native code from AVX-512.")
     arguments, pipe = parser.parse_args(), subprocess.PIPE
     with ExitStack() as stack:
-        commands = ([python, "-P", "-c", WORKER] for python in arguments.pythons)
+        flags = ["--avx2"] * arguments.avx2
+        commands = ([python, "-P", "-c", WORKER, *flags] for python in arguments.pythons)
         workers = [
             stack.enter_context(subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True))
             for command in commands
