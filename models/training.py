@@ -34,12 +34,18 @@ ACCELERATOR_STEPS = 8
 MAX_GRADIENT_NORM = 2.0
 FINAL_RATE_SHARE = 0.1
 TRUNK_KERNELS = (("first", "kernel"), ("second", "kernel"))
+# Of those two kernels, against He's initialisation. Muon's steps have one size however little the
+# gradient says, so kernels fill with noise, and the network's answer is to silence whole blocks.
+LARGEST_GAINS = (1.0, 0.5)
 
 
 @dataclass(frozen=True)
 class TrainingConfig(Declared):
     batch_size: int = setting(0, "Positions an update. 0 chooses for the device.", high=2**20)
-    learning_rate: float = setting(0.004, "Step size of Muon (trunk) and Adam (the rest).")
+    learning_rate: float = setting(0.004, "Step size of Muon, which updates the blocks' kernels.")
+    adam_rate_factor: float = setting(
+        4.0, "Adam updates all other weights, at this multiple of the learning rate.", high=1000
+    )
     cool_down: float = setting(
         0.5, "Last share of the time limit, in which the rate falls to a tenth.", high=1
     )
@@ -68,6 +74,15 @@ class TrainState(NamedTuple):
     gentle_steps: Any  # that are left of a gentle warm-up
 
 
+class Constants(NamedTuple):
+    """Traced, so that a schedule compiles nothing."""
+
+    rate: float
+    adam_factor: float
+    weight_decay: float
+    averaging: float
+
+
 def _packed(params: Params) -> tuple[dict[str, Array], Callable[[Any], Params]]:
     """The blocks' kernels as one stack and all else as one vector, and the way back.
 
@@ -85,7 +100,7 @@ def _packed(params: Params) -> tuple[dict[str, Array], Callable[[Any], Params]]:
 
 
 def _optimiser(weight_decay: float | Array) -> optax.GradientTransformation:
-    """Its rate is 1; `_update` scales the steps, so that a schedule compiles nothing."""
+    """Its rate is 1; `_update` scales the steps."""
     matrices = optax.contrib.MuonDimensionNumbers(reduction_axis=(1, 2), output_axis=3)
     layout: Any = {"trunk": matrices, "rest": None}
     muon = optax.contrib.muon(
@@ -121,17 +136,29 @@ def _gradients(
     return across(mesh, on_one_device, (SHARED, SPLIT, SPLIT), SHARED)(params, examples, symmetry)
 
 
-def _update(
-    state: TrainState, gradient: Params, rate: float, weight_decay: float, averaging: float
-) -> TrainState:
-    steps = state.steps + 1
+def gains_of(kernels: Array) -> Array:
+    """Of a stack [kernels, cells, inputs, outputs]. At 1 a layer keeps the size of its input."""
+    return jnp.sqrt(jnp.square(kernels).sum((1, 2)).mean(-1) / 2)
+
+
+def _held_down(before: Array, after: Array) -> Array:
+    """A kernel that came to us larger keeps its size, so that trained weights lose nothing."""
+    limits = jnp.maximum(jnp.tile(jnp.array(LARGEST_GAINS), len(before) // 2), gains_of(before))
+    return after * (limits / jnp.maximum(gains_of(after), limits))[:, None, None, None]
+
+
+def _update(state: TrainState, gradient: Params, constants: Constants) -> TrainState:
+    steps, (rate, adam_factor, weight_decay, averaging) = state.steps + 1, constants
     (weights, unpack), average = _packed(state.params), _packed(state.average)[0]
     changes, optimiser = _optimiser(weight_decay).update(
         _packed(gradient)[0], state.optimiser, weights
     )
     gentle_steps = jnp.maximum(state.gentle_steps - 1, 0)
     scale = rate * jnp.minimum(steps / WARM_UP_STEPS, 1 - gentle_steps / GENTLE_WARM_UP_STEPS)
-    weights = jax.tree.map(lambda old, change: old + scale * change, weights, changes)
+    weights = {
+        "trunk": _held_down(weights["trunk"], weights["trunk"] + scale * changes["trunk"]),
+        "rest": weights["rest"] + adam_factor * scale * changes["rest"],
+    }
     # Early on the average must not cling to the weights that it started from.
     decay = jnp.minimum(averaging, steps / (steps + 10))
     average = jax.tree.map(lambda old, new: decay * old + (1 - decay) * new, average, weights)
@@ -151,13 +178,13 @@ def updates(
     state: TrainState,
     examples: Examples,
     symmetry: Array,
-    constants: tuple[float, float, float],
+    constants: Constants,
 ) -> tuple[TrainState, Losses]:
     """One for each batch of the examples, in one call: an accelerator would wait between calls."""
 
     def step(state: TrainState, batch: tuple[Examples, Array]) -> tuple[TrainState, Losses]:
         gradient, losses = _gradients(mesh, network, game, state.params, *batch)
-        return _update(state, gradient, *constants), losses
+        return _update(state, gradient, constants), losses
 
     return jax.lax.scan(step, state, in_chunks((examples, symmetry), batch_size))
 
@@ -205,8 +232,9 @@ class Trainer:
 
         Each item of the sample makes one update, or several if it is that many batches long.
         """
-        state, history = self.state, []
-        constants = (self.rate_at(progress), self.config.weight_decay, self.config.weight_averaging)
+        state, history, config = self.state, [], self.config
+        rates = (self.rate_at(progress), config.adam_rate_factor)
+        constants = Constants(*rates, config.weight_decay, config.weight_averaging)
         for game, examples in sample:
             symmetry: Any = random.integers(len(game.symmetries()), size=len(examples.value))
             static = (self._mesh, self._network, game)
@@ -216,7 +244,7 @@ class Trainer:
                 )
             else:
                 gradient, losses = gradients(*static, state.params, examples, symmetry)
-                state = update(state, gradient, *constants)
+                state = update(state, gradient, constants)
             history.append(losses)
         if not history:
             return {}

@@ -7,7 +7,7 @@ from support import SMALL_BOARD, position_of, tiny_model
 
 from plyzero.engine.support import batches
 from plyzero.models.resnet.losses import Examples, transformed
-from plyzero.models.training import DivergenceError, Trainer, TrainingConfig
+from plyzero.models.training import DivergenceError, Trainer, TrainingConfig, gains_of
 
 CONFIG = TrainingConfig(batch_size=16)
 POSITION = position_of(SMALL_BOARD, "b1", "a3")
@@ -46,3 +46,21 @@ def test_divergence_leaves_the_weights_alone():
 def test_the_rate_cools_down_to_a_tenth():
     trainer = Trainer(tiny_model(), replace(CONFIG, learning_rate=1.0, cool_down=0.5))
     assert [trainer.rate_at(share) for share in (0, 0.5, 0.75, 1, 2)] == [1, 1, 0.5, 0.1, 0.1]
+
+
+@pytest.mark.parametrize("factor", [1, 5])
+def test_kernels_do_not_fill_with_noise_and_large_ones_keep_their_size(factor):
+    def gains(model):
+        block = model.params["block0"]
+        return gains_of(np.stack([block[name]["kernel"] for name in ("first", "second")]))
+
+    model = tiny_model()
+    block = jax.tree.map(lambda array: factor * array, model.params["block0"])
+    model = replace(model, params=model.params | {"block0": block})
+    config = replace(CONFIG, learning_rate=0.05, adam_rate_factor=0.1, weight_averaging=0)
+    trainer, random = Trainer(model, config), np.random.default_rng(0)
+    trainer.train([(SMALL_BOARD, examples())], random, progress=0)
+    assert np.all(gains(trainer.model()) > 0.95 * gains(model))
+    noise = [(SMALL_BOARD, examples(value)) for value in random.uniform(-1, 1, 200)]
+    trainer.train(noise, random, progress=0)
+    assert np.all(gains(trainer.model()) < 1.001 * np.maximum(gains(model), [1, 0.5]))

@@ -59,7 +59,7 @@ def selfplay_program():
 def training_program():
     def program(state, examples):
         network = Network(GAME.encoding, tiny_model().architecture, EXECUTION)
-        given = (state, examples, jax.numpy.zeros(8, int), (0.01, 0.02, 0.99))
+        given = (state, examples, jax.numpy.zeros(8, int), training.Constants(0.01, 4, 0.02, 0.99))
         return bare(training.updates)(local_mesh(), network, GAME, 4, *given)
 
     targets = np.zeros((8, 16), np.float16)
