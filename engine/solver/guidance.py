@@ -10,6 +10,7 @@ from jax import Array
 from ..games import Game, State
 from ..position import Position
 from ..search.evaluators import Evaluator
+from ..search.symmetry import unoriented
 from ..support import batches
 from ..support.compiling import compiled
 from .knowledge import Choice
@@ -20,7 +21,7 @@ Estimate = tuple[int, int, int]  # the action, the cost of proving that it wins,
 SUREST_VALUE = 0.98
 # Low powers, and no estimate for refuting: the network knows which moves win, but the search must
 # stay free to find those that are quick to prove.
-POLICY_POWER, VALUE_POWER = 0.35, 0.15
+POLICY_POWER, VALUE_POWER = 0.8, 0.15
 
 
 def unguided(choice: Choice) -> list[Estimate]:
@@ -29,9 +30,9 @@ def unguided(choice: Choice) -> list[Estimate]:
 
 def guided(game: Game, evaluator: Evaluator, choice: Choice) -> list[Estimate]:
     """Likeliest first. An evaluator without a q head is taken to be no guide."""
-    if not choice.moves or (opinion := _evaluate(game, evaluator, choice.state)) is None:
+    if len(choice.moves) < 2 or (opinion := _evaluate(game, evaluator, choice.state)) is None:
         return unguided(choice)
-    logits, values = np.nan_to_num(np.asarray(opinion)).tolist()
+    logits, values = np.asarray(opinion).tolist()
     # The network's liking for a dominated move counts for the one that replaces it.
     for action, better in choice.betters.items():
         while better in choice.betters:
@@ -58,7 +59,7 @@ def best_value(position: Position, evaluator: Evaluator) -> float:
 @compiled(static_argnums=0)
 def _evaluate(game: Game, evaluator: Evaluator, state: State) -> Array | None:
     """[2, num_actions]: logits and values."""
-    evaluation = evaluator(game, batches.repeat(state, 1), jax.random.key(0))
+    evaluation = unoriented(evaluator)(game, batches.repeat(state, 1), jax.random.key(0))
     if evaluation.action_values is None:
         return None
-    return jnp.concatenate([evaluation.logits, evaluation.action_values])
+    return jnp.nan_to_num(jnp.concatenate([evaluation.logits, evaluation.action_values]))

@@ -1,4 +1,4 @@
-"""Sets of cells as integers, and the same sets in numba code, where they are 128 bits or wider.
+"""Sets of cells as integers, and the same sets in numba code, where they are 64 bits or wider.
 
 Compiled code gets `&`, `|`, `~`, truth and the functions below. It sees arrays as bare pointers,
 which halves the time to compile it, and checks no bounds.
@@ -24,8 +24,8 @@ Pointer = list[int]  # to sets or to numbers; it is indexed like a list
 Words = tuple[int, ...]  # only its length counts: numba compiles once for each
 
 WORD_BITS, ALIGNMENT = 64, 16
-# Enough for 11x11, 15x15 and 19x19 with their edges. LLVM may pad an odd number of words.
-WORD_COUNTS = (2, 4, 6)
+# Enough for 7x7, 11x11, 15x15 and 19x19 with their edges. LLVM may pad three or five words.
+WORD_COUNTS = (1, 2, 4, 6)
 
 
 def words_for(elements: int) -> Words:

@@ -37,13 +37,15 @@ from .bitsets import (
 
 MOST_FULLS, MOST_SEMIS, MOST_PAIRS = 12, 32, 16_384
 MOST_WORK = 1_000_000  # pairs of fulls that the AND rule looks at
+# Larger connections between two empty cells would be most of the work, and are seldom of use.
+LOOSE_CARRIER_LIMIT = 10
 ROW = MOST_FULLS + MOST_SEMIS  # a pair's carriers: the fulls, then the semis
 
 # A pair's numbers. JOINED counts the fulls that have been through the AND rule.
 ONE_END, OTHER_END, FULLS, JOINED, SEMIS, HAS_NEW_SEMI, IS_WAITING, KEYS = range(8)
 FIELDS = KEYS + MOST_SEMIS
 NO_PAIR, THE_END = 0, -1
-PAIRS_USED, QUEUE_START, QUEUE_END, WORK_LEFT, QUEUE = range(5)
+PAIRS_USED, QUEUE_START, QUEUE_END, WORK_LEFT, LOOSE_LIMIT, QUEUE = range(6)
 NOTHING, EMPTY, STONES, PARTNERS = range(4)
 
 
@@ -81,12 +83,15 @@ class Connections:
         self._pairs = np.zeros((pairs, FIELDS), np.int64)
         self._agenda = np.zeros(QUEUE + MOST_PAIRS, np.int64)
 
-    def build(self, stones: tuple[int, int], gains: SetArray | None, until: int) -> None:
+    def build(
+        self, stones: tuple[int, int], gains: SetArray | None, until: int, work: int = MOST_WORK
+    ) -> None:
         """`until` is SEMIS or FULLS, to stop once the edges have such a connection, or THE_END."""
         self._sets[EMPTY] = (1 << self._cells) - 1 & ~(stones[0] | stones[1])
         self._sets[STONES] = stones[self._colour] | 0b11 << self.edges[0]
         self._pair_of.fill(NO_PAIR)
-        self._agenda[:QUEUE] = (0, 0, 0, MOST_WORK)
+        loose_limit = self._cells if until == THE_END else LOOSE_CARRIER_LIMIT
+        self._agenda[:QUEUE] = (0, 0, 0, work, loose_limit)
         arrays = (self.points, self._pair_of, self._pairs, self._agenda)
         memories = (
             self._touching.memory,
@@ -272,14 +277,17 @@ def _add_semi(web: _Web, pair: int, carrier: int, key: int) -> None:
 def _and_rule(web: _Web, pair: int, end: int, middle: int) -> None:
     """Extend the pair's new fulls through `middle`, by those that are already JOINED."""
     is_key, at_end = has(web.sets[EMPTY], middle), plus(web.sets[NOTHING], end)
-    at_middle = plus(web.sets[NOTHING], middle)
+    at_middle, limit = plus(web.sets[NOTHING], middle), web.agenda[LOOSE_LIMIT]
+    loose = web.sets[EMPTY if has(web.sets[EMPTY], end) else NOTHING]
     for index in range(web.pairs[pair * FIELDS + JOINED], web.pairs[pair * FIELDS + FULLS]):
         first = web.carriers[pair * ROW + index]
         taken = first | at_end
-        for far in members(web.sets[PARTNERS + middle] & ~taken):
+        ruled_out = taken | loose if size(first) >= limit else taken
+        for far in members(web.sets[PARTNERS + middle] & ~ruled_out):
             known = web.pair_of[end * web.vertices + far]
             if web.pairs[known * FIELDS + FULLS] and not web.carriers[known * ROW]:
                 continue  # they touch
+            is_loose = has(loose, far)
             onward = web.pair_of[middle * web.vertices + far]
             web.agenda[WORK_LEFT] -= web.pairs[onward * FIELDS + JOINED]
             for other in range(web.pairs[onward * FIELDS + JOINED]):
@@ -292,6 +300,8 @@ def _and_rule(web: _Web, pair: int, end: int, middle: int) -> None:
                         if shared & web.gains[point]:
                             carrier, shared = carrier | web.gains[point], shared & ~web.gains[point]
                     carrier = minus(minus(carrier, end), far)
+                if is_loose and size(carrier) >= limit:
+                    continue
                 if is_key:
                     _add_semi(web, _pair(web, end, far), carrier | at_middle, middle)
                 else:

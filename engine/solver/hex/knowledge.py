@@ -10,7 +10,7 @@ import numpy as np
 from ...games.hex.rules import FIRST_EDGE, FIRST_FREE_LABEL, NEIGHBOURS, SECOND_EDGE, Hex, HexState
 from ..knowledge import ANY_MOVE, Arrival, Choice, Decided, Knowledge, members
 from .bitsets import SetArray
-from .connections import FULLS, SEMIS, Connection, Connections
+from .connections import FULLS, MOST_WORK, SEMIS, Connection, Connections
 from .inferior import InferiorCells
 
 if TYPE_CHECKING:
@@ -23,6 +23,7 @@ FEW_EMPTY_CELLS = 50
 class HexSpot(NamedTuple):
     stones: tuple[int, int]
     mover: int
+    has_met_threats: bool = False  # the last move was chosen to break the mover's connections
 
 
 class HexKnowledge(Knowledge):
@@ -50,10 +51,11 @@ class HexKnowledge(Knowledge):
     def after(self, spot: HexSpot, action: int) -> Arrival:
         stones = list(spot.stones)
         stones[spot.mover] |= 1 << action
-        return self._filled(stones, 1 - spot.mover)
+        return self._filled(stones, 1 - spot.mover, has_met_threats=True)
 
     def analyse(self, spot: HexSpot) -> Decided | Choice:
-        if win := self._win(spot, self.cells.gains(spot.stones, spot.mover)):
+        gains = None if spot.has_met_threats else self.cells.gains(spot.stones, spot.mover)
+        if win := self._win(spot, gains):
             return win
         theirs = self.connections[1 - spot.mover]
         theirs.build(spot.stones, self.cells.gains(spot.stones, 1 - spot.mover), until=FULLS)
@@ -108,15 +110,16 @@ class HexKnowledge(Knowledge):
 
     def _win(self, spot: HexSpot, gains: SetArray | None) -> Decided | None:
         own = self.connections[spot.mover]
-        own.build(spot.stones, gains, until=SEMIS)
+        # Searching again would seldom find more than it did a move ago, and is half of the work.
+        own.build(spot.stones, gains, until=SEMIS, work=0 if spot.has_met_threats else MOST_WORK)
         wins = own.semis(*own.edges) + own.fulls(*own.edges)
         wins.sort(key=lambda win: win.carrier.bit_count())
         return Decided(1, tuple(w.carrier for w in wins), _first_move(wins[0])) if wins else None
 
-    def _filled(self, stones: list[int], mover: int) -> Arrival:
+    def _filled(self, stones: list[int], mover: int, has_met_threats: bool = False) -> Arrival:
         filled = self.cells.filled((stones[0], stones[1]))
-        spot = HexSpot(filled.stones, mover)
-        return Arrival(spot, spot, mover, filled.captured)
+        spot = HexSpot(filled.stones, mover, has_met_threats)
+        return Arrival(spot, (filled.stones, mover), mover, filled.captured)
 
     def _state(self, spot: HexSpot) -> HexState:
         """From the groups that the connections have just been built on."""
