@@ -30,6 +30,7 @@ SUBCOMMANDS = {
     "selfplay": "Play a network against itself and save the games.",
     "td": "Watch temporal-difference learning on small games.",
     "train": "Fit a network to saved games.",
+    "tune": "Find the strongest values of the search's settings.",
     "uci": "Play chess over UCI.",
     "web": "Play, analyse and browse games in a browser.",
 }

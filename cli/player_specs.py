@@ -5,7 +5,7 @@ import itertools
 import os
 import shlex
 import shutil
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -35,7 +35,7 @@ DEFAULT_TIMEOUT = 120  # seconds, beyond its thinking time, before a silent prog
 GTP_PREFIX = "gtp:"
 WITHOUT_SEARCH = ("random", "rule-based", "expert", "lookahead")
 # A match's terms name these only where they are not the default, so that older matches resume.
-SETTINGS_SINCE_FORMAT_1 = ("book", "device", "rules")
+SETTINGS_SINCE_FORMAT_1 = ("book", "device", "rules", "lcb_margin", "exploration_growth")
 
 
 @dataclass(frozen=True)
@@ -84,6 +84,11 @@ def parse_player_specs(words: Sequence[str], game: Game, settings: Settings) -> 
 def check_swap_rule(game: Game, is_wanted: bool) -> None:
     if is_wanted and not allows_swap(game):
         raise InputError(f"{game.name} has komi in place of the swap rule")
+
+
+def with_settings(word: str, changes: Mapping[str, Any]) -> str:
+    source, given = _split_settings(word)
+    return ",".join([source, *(f"{name}={value}" for name, value in {**given, **changes}.items())])
 
 
 def _split_settings(word: str) -> tuple[str, dict[str, str]]:
