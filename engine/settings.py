@@ -22,9 +22,9 @@ class Settings(Declared):
     max_time: float = setting(
         3.0, "Seconds a move; 0 means no limit. A clock replaces it unless it was set.", high=1e7
     )
-    early_stop: bool = setting(True, "Stop once the best move cannot change within the limits.")
+    early_stop: bool = setting(True, "Stop once the best move's visits cannot be overtaken.")
     extend_unstable: bool = setting(
-        False, "Allow 1.5 times max_time if the most visited move is not the best valued."
+        False, "Allow 1.5 times max_time if the leading move is not the best valued."
     )
     lag_margin: float = setting(0.3, "Seconds of a clock that are never used.", high=3600)
     max_memory: int = setting(
@@ -66,6 +66,11 @@ class Settings(Declared):
         "count",
         "Play the move with the most visits, or the highest value, selection score or RAVE blend.",
         choices=("count", "value", "bound", "estimate"),
+    )
+    lcb_margin: float = setting(
+        1.0,
+        "Counting visits, play the best Q - this/√N of the well-visited moves. 0 is visits alone.",
+        high=1000,
     )
     sampled_moves: int = setting(
         0, "For this many moves of a game, choose in proportion to visits.", high=100_000

@@ -13,9 +13,8 @@ from .raw_evaluation import RawEvaluation
 from .scores import Scores
 from .slices import Findings
 from .tree import WIN_SCORE
+from .visits import CONTENDER_SHARE
 
-# A move with less than this share of the leader's visits has too rough a value to be compared.
-CONTENDER_SHARE = 0.1
 FEWEST_TELLING_VISITS = 16
 
 
@@ -68,7 +67,7 @@ class Report:
 
     @property
     def is_unstable(self) -> bool:
-        """The most visited move is not the best valued."""
+        """The leading move is not the best valued."""
         enough = max(CONTENDER_SHARE * self.best.visits, 1)
         return any(c.visits >= enough and c.value > self.best.value for c in self.candidates)
 

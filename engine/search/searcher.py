@@ -221,7 +221,9 @@ class Searcher:
             hints_of(judge, game).is_symmetric and avoided is None,
         )
         root = root._replace(
-            avoided=avoided, invites_swap=settings.allow_swap and position.is_opening
+            avoided=avoided,
+            invites_swap=settings.allow_swap and position.is_opening,
+            lcb_margin=settings.lcb_margin * (settings.move_select == "count"),
         )
         runner = Fused if is_on_host(judge) else Split
         return runner(

@@ -18,7 +18,7 @@ from .selection import Selection, best_of, selection_scores, with_rave
 from .simulate import Batch, gather, judge, simulate, take_in
 from .symmetry import representatives
 from .tree import EXCLUDED, NO_NODE, UNPROVEN, Edges, Extras, Tree, child_of, edges_of
-from .visits import move_ranks, noise_of, visit_shares, with_noise
+from .visits import move_ranks, noise_of, ranks_with_lcb, visit_shares, with_noise
 
 LINE_LENGTH = 16
 
@@ -34,6 +34,7 @@ class Root(NamedTuple):
     representatives: Array  # [A] for each move, the one that is searched in its place
     copies: Array  # [A] how many moves each stands for
     invites_swap: Any = False  # the opponent may take any move over, so the most even is best
+    lcb_margin: Any = 0.0
     avoided: Any = None  # as in `simulate`
 
 
@@ -186,7 +187,8 @@ def _findings(tree: Tree, root: Root, rule: Selection) -> Findings:
     by_action = jax.vmap(lambda actions: tree.by_action(top, actions, NO_ACTION), 1, 1)
     lines, line_visits = map(by_action, by_slot)
     estimates = with_rave(edges, edges.values, rule.rave) if rule.rave else edges.values
-    columns = (move_ranks(edges), visit_shares(edges), edges.values, selection_scores(edges, rule))
+    ranks = ranks_with_lcb(edges, root.lcb_margin)
+    columns = (ranks, visit_shares(edges), edges.values, selection_scores(edges, rule))
     by_move = batches.take((edges, *columns, estimates), 0)
     scores = None
     if tree.score_sum is not None:
@@ -259,7 +261,8 @@ def _progress(tree: Tree, root: Root, quota: Quota, leaf_batch: int) -> Progress
     contenders = edges.allowed[0] & ~(edges.proof[0] < 0)
     visits = jnp.where(contenders, edges.visits[0], 0)
     lead = visits.max() - visits.at[visits.argmax()].set(0).max()
-    is_decided = (contenders.sum() <= 1) | (lead > quota.horizon - simulations)
+    is_chosen = visits[best_of(ranks_with_lcb(edges, root.lcb_margin)[0])[0]] == visits.max()
+    is_decided = (contenders.sum() <= 1) | (is_chosen & (lead > quota.horizon - simulations))
     is_settled = (
         (simulations >= quota.simulations)
         | ~jnp.isnan(_root_proof(tree, root, edges))

@@ -10,6 +10,8 @@ from jax import Array
 from .tree import EXCLUDED, WIN_SCORE, Edges
 
 NOISE_SHARE = 0.25
+# A move with less than this share of the leader's visits has too rough a value to be compared.
+CONTENDER_SHARE = 0.1
 
 
 def noise_of(log_gammas: Array, alpha: Array | float, allowed: Array) -> Array:
@@ -50,6 +52,20 @@ def move_ranks(edges: Edges) -> Array:
     is_decided = jnp.abs(edges.proof) > WIN_SCORE / 2
     rank = jnp.where(is_decided, edges.proof + edges.prior / 2, by_visits)
     return jnp.where(edges.allowed, rank, -jnp.inf)
+
+
+def ranks_with_lcb(edges: Edges, margin: Array | float) -> Array:
+    """`move_ranks`, but first among the unproven is the best lower confidence bound.
+
+    A move that was found late is better long before it has the most visits.
+    """
+    ranks = move_ranks(edges)
+    visits = jnp.where(jnp.abs(ranks) <= 1, edges.visits, 0)
+    contends = visits >= jnp.maximum(CONTENDER_SHARE * visits.max(-1, keepdims=True), 1)
+    doubt = jnp.where(jnp.isnan(edges.proof), margin / jnp.sqrt(jnp.maximum(visits, 1)), 0)
+    bounds = jnp.where(contends, edges.values - doubt, -jnp.inf)
+    is_best = contends & (bounds == bounds.max(-1, keepdims=True)) & (margin > 0)
+    return jnp.where(is_best, 1 + ranks, ranks)
 
 
 def visit_shares(edges: Edges) -> Array:

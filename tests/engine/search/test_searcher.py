@@ -16,6 +16,8 @@ from plyzero.engine.search.evaluators import ConstantEvaluator, Evaluation, Hint
 from plyzero.engine.search.raw_evaluation import raw_evaluation_of
 from plyzero.engine.search.scores import Scores
 from plyzero.engine.search.searcher import Control, Searcher
+from plyzero.engine.search.tree import WIN_SCORE, Edges
+from plyzero.engine.search.visits import ranks_with_lcb
 from plyzero.engine.settings import Settings
 from plyzero.engine.support import batches
 
@@ -215,10 +217,28 @@ def test_blends_mix_q_and_playouts_into_the_evaluation():
 
 
 def test_move_select_value_prefers_a_better_value_to_more_visits():
-    by_count, by_value = (search(move_select=rule) for rule in ("count", "value"))
+    by_count, by_value = (search(move_select=rule, lcb_margin=0) for rule in ("count", "value"))
     contenders = [move for move in by_count.candidates if move.visits >= by_count.best.visits / 10]
     assert by_value.best.value == max(move.value for move in contenders)
     assert by_count.is_unstable == (by_value.best.value > by_count.best.value)
+
+
+@pytest.mark.parametrize(
+    ("margin", "proofs", "best"),
+    [
+        (1, {}, 1),
+        (0, {}, 0),
+        (5, {}, 0),
+        (1, {1: 3 - WIN_SCORE}, 0),
+        (1, {3: WIN_SCORE - 3}, 3),
+        (1, {0: 3 - WIN_SCORE, 1: 3 - WIN_SCORE}, 2),
+    ],
+)
+def test_the_lower_confidence_bound_chooses_among_well_visited_moves(margin, proofs, best):
+    visits, values = np.array([100, 25, 4, 1]), np.array([0.1, 0.3, 0.99, -0.5])
+    proof = np.array([proofs.get(move, np.nan) for move in range(4)])
+    edges = Edges(np.full(4, 0.25), visits, visits * values, 0, proof, False, 131, 0)
+    assert np.argmax(ranks_with_lcb(edges, margin)) == best
 
 
 def test_excluded_moves_are_not_searched():
