@@ -30,9 +30,9 @@ def main(
 ) -> None:
     configure_jax()
     game, random, searcher = make_game(name, boardsize), np.random.default_rng(0), Searcher()
-    evaluator, pairs = load_evaluator(model, game), []
+    evaluator, rows = load_evaluator(model, game), []
     settings = Settings(simulations, max_time=0, num_threads=1, max_memory=10**7)
-    for _ in range(games):
+    for number in range(games):
         position, values = Position.start(game), []
         while not position.is_over and position.ply < game.max_moves:
             action = random.choice(position.legal_actions)
@@ -41,11 +41,16 @@ def main(
                 values.append(colour_sign(position.to_play) * report.value)
                 action = report.best.action
             position = position.play(action)
-        pairs += [(abs(value), np.sign(value) * position.black_value) for value in values]
-    shown, won = (1 + np.array(pairs).T) / 2
+        rows += [(number, abs(value), np.sign(value) * position.black_value) for value in values]
+    numbers, *columns = np.array(rows).T
+    shown, won = (1 + np.array(columns)) / 2
     for low, high in SHOWN:
         chosen = (low <= shown) & (shown < high)
-        print(f"shown {shown[chosen].mean():.1%}: won {won[chosen].mean():.1%} of {chosen.sum()}")
+        rate, count = won[chosen].mean(), chosen.sum()
+        # A game's positions share its result, so the games are the samples.
+        errors = np.bincount(numbers[chosen].astype(int), won[chosen] - rate)
+        margin = 1.96 * np.linalg.norm(errors) / count
+        print(f"shown {shown[chosen].mean():.1%}: won {rate:.1%} ± {margin:.1%} of {count}")
 
 
 if __name__ == "__main__":
