@@ -61,6 +61,11 @@ class Settings(Declared):
     ponder: bool = setting(False, "Search on after a move, until the next command.")
     reuse_subtree: bool = setting(True, "Keep the part of the tree below the moves played.")
     use_solver: bool = setting(True, "Spend part of each move's time on an exact proof.")
+    vcf_nodes: int = setting(
+        100,
+        "Gomoku: positions that each leaf may search for a win by continuous fours. 0 is none.",
+        high=100_000,
+    )
     live_graphics: bool = setting(False, "Send HexGui a picture of the search twice a second.")
     move_select: str = setting(
         "count",

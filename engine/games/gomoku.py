@@ -4,9 +4,11 @@ from dataclasses import dataclass
 
 import jax.numpy as jnp
 import numpy as np
+from jax.typing import ArrayLike
 
+from .continuous_fours import continuous_fours
 from .in_a_row import InARow, RowState
-from .interface import Encoding, Game, Observation
+from .interface import Encoding, ForcedWin, Game, Observation
 from .line_patterns import NO_ROOM, grade, line_grades
 
 FIVE, OPEN_FOUR, FOUR, OPEN_THREE = grade(0), grade(1, True), grade(1), grade(2, True)
@@ -34,6 +36,9 @@ class Gomoku(InARow):
     def smaller_boards(self) -> list[Game]:
         """Below 9x9 nearly every well-played game is drawn, which teaches little."""
         return [type(self)(side, side) for side in (9, 11) if side < min(self.width, self.height)]
+
+    def forced_win(self, state: RowState, nodes: ArrayLike) -> ForcedWin:
+        return continuous_fours(self.own_view(state), self.overlines_win, nodes)
 
     def observe(self, state: RowState) -> Observation:
         """The stones, then for each side what a stone on each empty cell would make.

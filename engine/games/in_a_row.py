@@ -4,10 +4,7 @@ The state lists the cells at which each colour would complete a line, as one mac
 A move's result and the tactics are then read off, and only `step` looks along lines.
 """
 
-import operator
 from dataclasses import dataclass
-from functools import reduce
-from itertools import accumulate
 from typing import ClassVar, NamedTuple
 
 import jax.numpy as jnp
@@ -18,6 +15,7 @@ from jax.typing import ArrayLike
 from .grid import GridGame
 from .interface import BLACK, WHITE, Cell, Outcome, Tactics, colour_sign
 from .line_patterns import DIRECTIONS
+from .row_words import column_bits, completing, words_of
 
 
 class RowState(NamedTuple):
@@ -69,7 +67,7 @@ class InARow(GridGame):
     def completing_cells(self, state: RowState) -> tuple[Array, Array]:
         """[height, width] for the mover and for the opponent. Occupied cells mean nothing."""
         black, white = state.completing
-        is_black, bits = state.to_play == BLACK, self._column_bits
+        is_black, bits = state.to_play == BLACK, column_bits(self.width)
         own, other = jnp.where(is_black, black, white), jnp.where(is_black, white, black)
         return own[:, None] & bits > 0, other[:, None] & bits > 0
 
@@ -97,31 +95,7 @@ class InARow(GridGame):
                     return run
         return []
 
-    @property
-    def _column_bits(self) -> np.ndarray:
-        return 1 << np.arange(self.width, dtype=np.uint32)
-
     def _completing(self, board: Array) -> Array:
-        length = self.line_length
         stones = board.reshape(self.height, self.width) == np.array([1, -1], np.int8)[:, None, None]
-        words = jnp.sum(stones * self._column_bits, -1, dtype=jnp.uint32)
-        padded = jnp.pad(words, ((0, 0), (length, length)))
-
-        def runs(rows: int, columns: int) -> list[Array]:
-            """Item n marks the cells with n stones next to them that way; no more, if it counts."""
-            views = []
-            for distance in range(1, length + 1):
-                moved, shift = padded[:, length + rows * distance :], columns * distance
-                moved = moved[:, : self.height]
-                views.append(moved >> shift if shift >= 0 else moved << -shift)
-            at_least = accumulate(views[:-1], operator.and_, initial=~jnp.zeros_like(words))
-            if self.overlines_win:
-                return list(at_least)
-            return [run & ~beyond for run, beyond in zip(at_least, views, strict=True)]
-
-        lines = (
-            ahead & behind
-            for rows, columns in DIRECTIONS
-            for ahead, behind in zip(runs(rows, columns), runs(-rows, -columns)[::-1], strict=True)
-        )
-        return reduce(operator.or_, lines) & self._column_bits.sum(dtype=np.uint32)
+        cells = completing(words_of(stones), self.line_length, self.overlines_win)
+        return cells & column_bits(self.width).sum(dtype=np.uint32)

@@ -59,6 +59,11 @@ class Tactics(NamedTuple):
     loses: Array  # [num_actions] legal moves that lose at once, or let the opponent win at once
 
 
+class ForcedWin(NamedTuple):
+    action: Array
+    plies: Array  # until the win; 0 if none was found
+
+
 @dataclass(frozen=True)
 class Game(ABC):
     """Rules and board size. Hashable, so that it can be a static argument of `jit`.
@@ -213,6 +218,13 @@ class Game(ABC):
             return Tactics(jax.lax.fori_loop(0, legal.sum(), note, none), none)
         wins, loses = jax.lax.map(judge, actions)
         return Tactics(wins & legal, loses & legal)
+
+    def forced_win(self, state: State, nodes: ArrayLike) -> ForcedWin | None:
+        """A win by threats that leave no choice, if a search of so many positions finds one.
+
+        It is asked at each leaf of a search, and counts only where `tactics` decides nothing.
+        """
+        return None
 
     def guess(self, state: State) -> Array | None:
         """A rough value for the side to move. Without a network it is used in place of playouts."""

@@ -149,8 +149,10 @@ class Session:
         invites_swap = self.settings.allow_swap and position.is_opening  # the solver seeks a win
         if self._uses_solver(position.game) and not invites_swap:
             return self._search_with_solver(position, control)
-        simulations = min(self.settings.max_simulations, LEVELS[self.settings.level].simulations)
-        return self.search(position, control, max_simulations=simulations)
+        settings = self.settings
+        simulations = min(settings.max_simulations, LEVELS[settings.level].simulations)
+        nodes = settings.vcf_nodes * (settings.level == TOP_LEVEL)
+        return self.search(position, control, max_simulations=simulations, vcf_nodes=nodes)
 
     def ponder(self, position: Position, interrupted: Callable[[], bool]) -> None:
         """Grow the tree for the next search. It too may run in another thread."""

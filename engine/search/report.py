@@ -121,7 +121,10 @@ def report_of(
         ranks = np.where(contends & (abs(ranks) <= 1), 3 + np.tanh(figure[move_select]), ranks)
     bonuses = np.zeros(len(ranks) + 1) if found.scores is None else found.scores[:, 0]
     *values, own_value = hints.true_value(np.append(found.values, edges.node_value) - bonuses)
-    values = np.where(is_proven, found.values, values).tolist()
+    values = np.where(is_proven, found.values, values)
+    if found.proof > 0 and not np.any(edges.proof > 0):  # the rules left only winning moves
+        values, is_proven = np.ones_like(values), np.ones_like(is_proven)
+    values = values.tolist()
     firsts = np.asarray(found.representatives)
     copies = np.bincount(firsts, minlength=len(firsts))
 

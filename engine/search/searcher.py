@@ -202,7 +202,7 @@ class Searcher:
             tree, self._shape = slices.plant(*shape), shape
         added = [move.action for move in position.moves[self._known_moves :][:LONGEST_KEPT_PATH]]
         path = np.array(added + [NO_ACTION] * (LONGEST_KEPT_PATH - len(added)), np.int32)
-        avoided = control.avoided
+        avoided, rule = control.avoided, Selection.of(settings)
         terms = (blend_weights(settings), None if avoided is None else object())
         same_judge = evaluator is self._judge[0] and terms == self._judge[1]
         self._known_moves, self._judge = position.ply, (evaluator, terms)
@@ -219,6 +219,7 @@ class Searcher:
             ),
             np.uint32(seed),
             hints_of(judge, game).is_symmetric and avoided is None,
+            rule.forcing_nodes * (avoided is None),
         )
         root = root._replace(
             avoided=avoided,
@@ -226,9 +227,7 @@ class Searcher:
             lcb_margin=settings.lcb_margin * (settings.move_select == "count"),
         )
         runner = Fused if is_on_host(judge) else Split
-        return runner(
-            game, tree, root, judge, Selection.of(settings), _leaves(game, judge, settings)
-        )
+        return runner(game, tree, root, judge, rule, _leaves(game, judge, settings))
 
 
 def _leaves(game: Game, evaluator: Evaluator, settings: Settings) -> int:

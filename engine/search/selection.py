@@ -30,6 +30,7 @@ class Selection(NamedTuple):
     first_play_q: bool | None = None  # from the q head
     expand_threshold: int | None = None
     rave: Rave | None = None
+    forcing_nodes: int = 0  # for `Game.forced_win` at a leaf
 
     @classmethod
     def of(cls, settings: Settings) -> Self:
@@ -44,6 +45,7 @@ class Selection(NamedTuple):
             first_play_q=urgency == 0 or None,
             expand_threshold=settings.expand_threshold or None,
             rave=rave if settings.use_rave else None,
+            forcing_nodes=settings.vcf_nodes * (settings.max_simulations > 1),
         )
 
     @property

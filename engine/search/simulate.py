@@ -8,7 +8,7 @@ from jax import Array
 
 from ..games import Game, State, colour_sign
 from ..support import batches
-from ..support.compiling import in_one_kernel
+from ..support.compiling import in_one_kernel, uses_native_code
 from . import edge_stats, transpositions
 from .backup import back_up_proof, back_up_value
 from .descent import NO_ACTION, Leaf, RootRule, find_leaves
@@ -77,16 +77,24 @@ def gather(
         return tree, rows, leaves, is_root, before, tree.action[rows, leaves.node]
 
     def rules(
-        _: object, is_new: Array, is_root: Array, before: State, action: Array
+        _: object, nodes: Array, is_new: Array, is_root: Array, before: State, action: Array
     ) -> tuple[Any, ...]:
         state = batches.select(is_root, before, jax.vmap(game.step)(before, action))
         allowed, proof = jax.vmap(lambda one: judge(game, one, game.has_fast_tactics))(state)
+        if type(game).forced_win is not Game.forced_win:
+            # A root keeps all its moves, since the caller may have ruled the winning one out.
+            lanes = (state, allowed, proof, nodes * (is_new & ~is_root))
+            each = None if uses_native_code() else len(is_new)
+            allowed, proof = jax.lax.map(
+                lambda lane: with_forced_win(game, *lane), lanes, batch_size=each
+            )
         sign = colour_sign(jax.vmap(game.to_play)(state)).astype(jnp.float32)
         # A lost position still needs priors, to choose the most stubborn move by.
         return state, sign, allowed, proof, is_new & allowed.any(-1) & ~(proof > 0)
 
     tree, rows, leaves, *moves = in_one_kernel(descents, tree)
-    batch = Batch(rows, leaves, *in_one_kernel(rules, (), leaves.is_new, *moves))
+    nodes = jnp.asarray(rule.forcing_nodes if avoided is None else 0)
+    batch = Batch(rows, leaves, *in_one_kernel(rules, (), nodes, leaves.is_new, *moves))
     if avoided is not None:
         batch = in_one_kernel(_without_avoided, (), tree, batch, avoided)
     if tree.transpositions is not None:
@@ -123,6 +131,16 @@ def judge(game: Game, state: State, use_tactics: bool) -> tuple[Array, Array]:
     over, black_value = game.outcome(state)
     result = colour_sign(game.to_play(state)) * black_value
     return allowed & ~over, jnp.where(over, result * WIN_SCORE, proof)
+
+
+def with_forced_win(
+    game: Game, state: State, allowed: Array, proof: Array, nodes: Array
+) -> tuple[Array, Array]:
+    """What `judge` said, or the first move of a forced win if it left the position open."""
+    if (win := game.forced_win(state, nodes * jnp.isnan(proof))) is None:
+        return allowed, proof
+    is_won, first = win.plies > 0, jnp.arange(len(allowed)) == win.action
+    return jnp.where(is_won, first, allowed), jnp.where(is_won, WIN_SCORE - win.plies, proof)
 
 
 def _without_avoided(_: object, tree: Tree, batch: Batch, avoided: Array) -> Batch:

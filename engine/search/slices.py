@@ -15,12 +15,14 @@ from .descent import NO_ACTION
 from .evaluators import Evaluation, Evaluator
 from .scores import seen_by
 from .selection import Selection, best_of, selection_scores, with_rave
-from .simulate import Batch, gather, judge, simulate, take_in
+from .simulate import Batch, gather, judge, simulate, take_in, with_forced_win
 from .symmetry import representatives
 from .tree import EXCLUDED, NO_NODE, UNPROVEN, Edges, Extras, Tree, child_of, edges_of
 from .visits import move_ranks, noise_of, ranks_with_lcb, visit_shares, with_noise
 
 LINE_LENGTH = 16
+# The root reads further than a leaf, so that a forced win that was begun is found again.
+ROOT_FORCING_FACTOR = 100
 
 
 class Root(NamedTuple):
@@ -83,13 +85,14 @@ def move_root(
     log_gammas: Any,
     seed: Any,
     merges: bool,
+    forcing_nodes: int,
 ) -> tuple[Tree, Root]:
     """Follow `path`, padded with NO_ACTION, and keep what is there if it is really `state`.
 
     If it `merges`, moves that are equal by symmetry are searched as one.
     """
 
-    def moved(tree: Tree) -> Tree:
+    def moved(tree: Tree, allowed: Array) -> Tree:
         def follow(node: Array, action: Array) -> tuple[Array, None]:
             return jnp.where(action == NO_ACTION, node, child_of(tree, node, action)), None
 
@@ -97,10 +100,18 @@ def move_root(
         found = batches.take(tree.states, (0, node[0]))
         matches = jnp.all(jnp.array(jax.tree.leaves(jax.tree.map(jnp.array_equal, found, state))))
         keeps = matches & (tree.visits[0, node] <= max_kept)
+        # A win by a move that is not searched is no use, and its node may list no other move.
+        edges, is_won = edges_of(tree, node), tree.sign[0, node] * tree.proof[0, node] > 0
+        wins = jnp.where(jnp.any(edges.proof > 0), edges.proof > 0, edges.allowed)
+        keeps &= ~is_won | jnp.any(wins & allowed)
         return reroot(tree, jnp.where(keeps, node, NO_NODE), batches.repeat(state, 1))
 
     def tactics(_: object) -> Root:
         allowed, proof = judge(game, state, use_tactics=True)
+        nodes = jnp.asarray(ROOT_FORCING_FACTOR * forcing_nodes)
+        first, forced = with_forced_win(game, state, allowed, proof, nodes)
+        is_free = jnp.any(first & ~excluded)
+        allowed, proof = jnp.where(is_free, first, allowed), jnp.where(is_free, forced, proof)
         allowed = jnp.where(jnp.any(allowed & ~excluded), allowed & ~excluded, allowed)
         actions = jnp.arange(game.num_actions)
         firsts = jnp.where(merges, representatives(game, state, allowed), actions)
@@ -109,7 +120,8 @@ def move_root(
         noise = noise_of(log_gammas[None], alpha, allowed)
         return Root(allowed, noise, jnp.float32(alpha), seed, jnp.float32(proof), firsts, copies)
 
-    return in_one_kernel(moved, tree), in_one_kernel(tactics, ())
+    root = in_one_kernel(tactics, ())
+    return in_one_kernel(moved, tree, root.allowed), root
 
 
 @compiled(static_argnums=(0, 1), donate_argnums=2, on_host=True)

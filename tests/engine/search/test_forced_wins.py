@@ -1,0 +1,99 @@
+from dataclasses import replace
+
+import jax
+import numpy as np
+import pytest
+from support import position_of
+
+from plyzero.engine.games import WHITE, ExactGomoku, Gomoku
+from plyzero.engine.play.session import Session
+from plyzero.engine.position import Position
+from plyzero.engine.search.evaluators import ConstantEvaluator
+from plyzero.engine.search.searcher import Control, Searcher
+from plyzero.engine.search.tree import WIN_SCORE
+from plyzero.engine.settings import Settings
+
+GAME, FLAT = Gomoku(9, 9), ConstantEvaluator()
+SETTINGS = Settings(max_simulations=200, max_time=0, max_memory=10**7, use_solver=False)
+# Black's D4 makes a four along the row, and then D1 makes two.
+BLACKS, WHITES = "a1 b1 c1 a4 b4 c4 d2 d3", "j9 j7 h8 f9 j3 j1 c9"
+
+
+def wins_for(position):
+    return [action for action in position.legal_actions if position.play(action).black_value]
+
+
+@pytest.mark.parametrize("game", [GAME, ExactGomoku(10, 7)], ids=str)
+def test_every_win_that_is_found_wins_against_the_only_defence(game):
+    random, lengths = np.random.default_rng(0), []
+    forced_win, tactics = jax.jit(game.forced_win), jax.jit(game.tactics)
+    for _ in range(60):
+        position = Position.start(game)
+        while not position.is_over:
+            wins, loses = map(np.asarray, tactics(position.state))
+            safe = [action for action in position.legal_actions if not loses[action]]
+            if wins.any() or not safe:
+                break
+            if plies := int(forced_win(position.state, 10_000).plies):
+                lengths.append(plies)
+                assert played_out(position, forced_win, tactics) == 1 - 2 * position.to_play
+            position = position.play(random.choice(safe))
+    assert len(lengths) > 50
+    assert max(lengths) >= 9
+
+
+def played_out(position, forced_win, tactics):
+    while True:
+        win = forced_win(position.state, 10_000)
+        assert win.plies
+        position = position.play(int(win.action))
+        wins, loses = map(np.asarray, tactics(position.state))
+        defences = [action for action in position.legal_actions if not loses[action]]
+        assert not wins.any()
+        assert len(defences) <= 1
+        position = position.play((defences or position.legal_actions)[0])
+        if not defences:
+            return position.play(wins_for(position)[0]).black_value
+
+
+@pytest.mark.parametrize(("game", "plies"), [(GAME, 3), (ExactGomoku(9, 9), 0)], ids=str)
+def test_a_four_that_would_make_six_counts_only_in_freestyle(game, plies):
+    position = position_of(game, "a5 d5 e5 f5 j5", "a1 c1 j1 j9")
+    assert game.forced_win(position.state, 100).plies == plies
+
+
+def test_a_four_of_the_opponent_must_be_blocked_first():
+    assert GAME.forced_win(position_of(GAME, "c5 d5 e5", "a1 b1 c1").state, 100).plies == 3
+    assert not GAME.forced_win(position_of(GAME, "c5 d5 e5", "a1 b1 c1 d1").state, 100).plies
+
+
+def test_the_root_plays_a_win_by_fours_at_once_and_calls_it_proven():
+    position = position_of(GAME, BLACKS, WHITES)
+    report = Searcher().search(position, FLAT, SETTINGS)
+    assert (report.simulations, report.proof) == (1, WIN_SCORE - 5)
+    assert (report.best.value, report.best.is_proven) == (1, True)
+
+
+def test_leaves_see_it_too_so_the_defender_prevents_it():
+    position = position_of(GAME, BLACKS, WHITES, WHITE)
+    report = Searcher().search(position, FLAT, SETTINGS)
+    lost = {move.action for move in report.candidates if move.is_proven and move.value == -1}
+    assert position.play_text("a7").last_action in lost
+    assert not GAME.forced_win(position.play(report.best.action).state, 1000).plies
+
+
+def test_a_ban_on_the_winning_move_holds_in_a_kept_tree():
+    searcher, position = Searcher(), position_of(GAME, BLACKS, WHITES, WHITE)
+    searcher.search(position, FLAT, SETTINGS)
+    position = position.play_text("a7")
+    first = int(GAME.forced_win(position.state, 100).action)
+    report = searcher.search(position, FLAT, SETTINGS, Control(excluded=[first]))
+    assert len(report.candidates) > 1
+    assert first not in {move.action for move in report.candidates}
+
+
+@pytest.mark.parametrize("changes", [{"level": 7}, {"vcf_nodes": 0}, {"max_simulations": 1}])
+def test_weaker_settings_do_not_read_fours(changes):
+    session = Session(GAME, FLAT, replace(SETTINGS, **changes))
+    report = session.analyse(position_of(GAME, BLACKS, WHITES), Control())
+    assert len(report.candidates) > 1
