@@ -168,12 +168,17 @@ def _follow(
     share, next_save, figures, losses = 0.0, SAVE_SECONDS, {}, {}
     try:
         with Display(seconds) as display:
+
+            def show(positions: int) -> None:
+                status = f"{positions:,} positions, step {course.steps}"
+                if losses:
+                    status += f", {losses['policy_accuracy']:.0%} of moves are the teacher's"
+                display.update(status, share)
+
             while share < 1:
-                losses = course.next_round(share, most_steps - course.steps)
+                losses = course.next_round(share, most_steps - course.steps, show)
                 figures = {"positions": course.positions, "steps": course.steps}
                 share = max(course.steps / most_steps, display.elapsed / seconds)
-                agreement = f"{losses['policy_accuracy']:.0%} of first choices are the teacher's"
-                display.update(f"step {course.steps}, {agreement}", share)
                 if display.elapsed >= next_save:
                     save(figures)
                     next_save = display.elapsed + SAVE_SECONDS

@@ -112,12 +112,20 @@ class Course:
         self._window = ReplayWindow()
         self.positions = self.steps = 0
 
-    def next_round(self, progress: float, most_steps: float = math.inf) -> dict[str, float]:
-        """New examples on each board, and the updates that they are due. Gives the losses."""
+    def next_round(
+        self, progress: float, most_steps: float, watch: Callable[[int], None]
+    ) -> dict[str, float]:
+        """New examples on each board, and the updates that they are due. Gives the losses.
+
+        A large teacher takes many minutes over it, so `watch` hears how many there are so far.
+        """
         trainer, random, fresh = self._trainer, self._random, 0
         student = trainer.model().evaluator()
         for game, lessons in self._lessons.items():
-            examples = [lessons.next_examples(student, random) for _ in range(MOVES_PER_ROUND)]
+            examples: list[Examples] = []
+            for _ in range(MOVES_PER_ROUND):
+                watch(self.positions + fresh + sum(map(batches.length, examples)))
+                examples.append(lessons.next_examples(student, random))
             fresh += self._window.add_examples("", game, batches.concatenate(examples))
         self._window.trim(WINDOW)
         steps = int(min(math.ceil(fresh * self._reuse / trainer.batch_size), most_steps))
