@@ -116,7 +116,7 @@ def check_openings(solver: Solver, start: Position, expected: list[str]) -> None
 @click.command(help=__doc__)
 @click.argument("file", type=click.Path(path_type=Path))
 @click.option("--size", "sizes", multiple=True, required=True)
-@click.option("--mohex", "program", type=click.Path(exists=True, path_type=Path))
+@click.option("--mohex", "program", type=click.Path(path_type=Path), help="Its name or path.")
 @click.option("--model", default="hex")
 @click.option("--seconds", default=10.0, help="For each position.")
 @click.option("--first", default=10**9, help="Only this many positions of each size.")

@@ -150,9 +150,8 @@ def _held_down(before: Array, after: Array) -> Array:
 def _update(state: TrainState, gradient: Params, constants: Constants) -> TrainState:
     steps, (rate, adam_factor, weight_decay, averaging) = state.steps + 1, constants
     (weights, unpack), average = _packed(state.params), _packed(state.average)[0]
-    changes, optimiser = _optimiser(weight_decay).update(
-        _packed(gradient)[0], state.optimiser, weights
-    )
+    found: Any = _optimiser(weight_decay).update(_packed(gradient)[0], state.optimiser, weights)
+    changes, optimiser = found
     gentle_steps = jnp.maximum(state.gentle_steps - 1, 0)
     scale = rate * jnp.minimum(steps / WARM_UP_STEPS, 1 - gentle_steps / GENTLE_WARM_UP_STEPS)
     weights = {

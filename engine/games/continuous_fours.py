@@ -89,9 +89,10 @@ def continuous_fours(board: Array, overlines_win: bool, nodes: ArrayLike) -> For
         return search._replace(depth=jnp.where(is_stuck, -1, search.depth))
 
     blank = jnp.zeros((MOST_FOURS + 1, height), jnp.uint32)
-    stacks = (blank.at[0].set(words_of(marks)) for marks in (board > 0, board < 0, board == 0))
+    own, other, empty = (blank.at[0].set(words_of(board == stone)) for stone in (1, -1, 0))
     moves, zero = jnp.zeros(MOST_FOURS + 1, jnp.int32), jnp.int32(0)
-    end = jax.lax.while_loop(goes_on, step, _Search(*stacks, moves, zero, zero, jnp.bool_(False)))
+    start = _Search(own, other, empty, moves, zero, zero, jnp.bool_(False))
+    end = jax.lax.while_loop(goes_on, step, start)
     return ForcedWin(end.moves[0], jnp.where(end.is_won, 2 * end.depth + 1, 0))
 
 
