@@ -35,7 +35,7 @@ DEFAULT_TIMEOUT = 120  # seconds, beyond its thinking time, before a silent prog
 GTP_PREFIX = "gtp:"
 WITHOUT_SEARCH = ("random", "rule-based", "expert", "lookahead")
 # A match's terms name these only where they are not the default, so that older matches resume.
-SETTINGS_SINCE_FORMAT_1 = ("book", "device", "rules", "lcb_margin")
+SETTINGS_SINCE_FORMAT_1 = ("book", "device", "rules", "lcb_margin", "vcf_nodes")
 
 
 @dataclass(frozen=True)
