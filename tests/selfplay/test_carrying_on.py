@@ -55,7 +55,8 @@ def test_trained_weights_wait_for_a_full_window_and_warm_up(tmp_path):
         assert same(run.trainer.state.params, TRAINED.params) != is_full
     assert 0 < run.trainer.state.gentle_steps < GENTLE_WARM_UP_STEPS
     change = run.trainer.state.params["stem"]["kernel"] - TRAINED.params["stem"]["kernel"]
-    assert np.abs(change).max() < run.config.training.learning_rate  # one update's, at full rate
+    one_update = run.config.training.learning_rate * run.config.training.adam_rate_factor
+    assert np.abs(change).max() < one_update  # at the full rate
 
 
 @pytest.mark.parametrize("enabled", ["true", "false"])
