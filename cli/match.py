@@ -4,6 +4,7 @@ import hashlib
 import json
 import math
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,14 +13,18 @@ import click
 from ..engine.errors import InputError
 from ..engine.games import make_game
 from ..engine.runtime import limit_threads
-from ..engine.settings import MAX_SIMULATIONS, Settings
 from ..engine.support.files import exclusive_folder
 from ..selfplay.match.fixtures import openings_for, read_openings, round_robin, swap_openings
 from ..selfplay.match.results import MatchResults
 from ..selfplay.match.tournament import PlayerFactory, play_match, sequential_test, summary
 from . import options
 from .display import Display
-from .player_specs import DEFAULT_SIMULATIONS, DEFAULT_TIMEOUT, check_swap_rule, parse_player_specs
+from .player_specs import (
+    DEFAULT_TIMEOUT,
+    check_swap_rule,
+    parse_player_specs,
+    shared_settings,
+)
 
 MOST_PARALLEL = 256
 
@@ -85,9 +90,8 @@ def match(
         limit_threads(parallel)
     board = make_game(game, boardsize)
     check_swap_rule(board, swap)
-    budget = simulations or (MAX_SIMULATIONS if seconds or clock else DEFAULT_SIMULATIONS)
-    shared = Settings(budget, seconds or 0, seed=seed, num_threads=int(parallel > 1))
-    specs = parse_player_specs(players, board, shared)
+    shared = shared_settings(simulations, seconds, seed, has_clock=bool(clock))
+    specs = parse_player_specs(players, board, replace(shared, num_threads=int(parallel > 1)))
     if not clock and any(spec.thinks_for_ever for spec in specs):
         raise InputError("a player has neither a time limit nor a limit on simulations")
     names = [spec.name for spec in specs]

@@ -86,6 +86,14 @@ def check_swap_rule(game: Game, is_wanted: bool) -> None:
         raise InputError(f"{game.name} has komi in place of the swap rule")
 
 
+def shared_settings(
+    simulations: int | None, seconds: float | None, seed: int, has_clock: bool = False
+) -> Settings:
+    """What a command's flags give all its players, before their own settings."""
+    budget = simulations or (MAX_SIMULATIONS if seconds or has_clock else DEFAULT_SIMULATIONS)
+    return Settings(budget, seconds or 0, seed=seed)
+
+
 def with_settings(word: str, changes: Mapping[str, Any]) -> str:
     source, given = _split_settings(word)
     return ",".join([source, *(f"{name}={value}" for name, value in {**given, **changes}.items())])

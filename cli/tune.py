@@ -10,13 +10,17 @@ import click
 
 from ..engine.errors import InputError
 from ..engine.games import make_game
-from ..engine.settings import MAX_SIMULATIONS, Settings
 from ..selfplay.match.fixtures import openings_for, read_openings
 from ..selfplay.match.players import Player
 from ..selfplay.match.tuning import Range, Values, paired_games, spsa
 from . import options
 from .display import Display
-from .player_specs import DEFAULT_SIMULATIONS, DEFAULT_TIMEOUT, parse_player_specs, with_settings
+from .player_specs import (
+    DEFAULT_TIMEOUT,
+    parse_player_specs,
+    shared_settings,
+    with_settings,
+)
 
 
 @click.command()
@@ -51,8 +55,7 @@ def tune(
     ranges, board = [Range.parse(text) for text in settings], make_game(game, boardsize)
     if len({each.name for each in ranges}) < len(ranges):
         raise InputError("a setting is named twice")
-    budget = simulations or (MAX_SIMULATIONS if seconds else DEFAULT_SIMULATIONS)
-    (spec,) = parse_player_specs([player], board, Settings(budget, seconds or 0, seed=seed))
+    (spec,) = parse_player_specs([player], board, shared_settings(simulations, seconds, seed))
     if spec.evaluator is None:
         raise InputError(f"{player} does not use plyzero's search, so it has no such settings")
     lowest = spec.settings.updated({each.name: each.low for each in ranges})
