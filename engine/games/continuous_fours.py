@@ -28,7 +28,7 @@ class _Search(NamedTuple):
     own: Array
     other: Array
     untried: Array
-    moves: Array  # [MOST_FOURS + 1] that led from each depth to the next
+    first: Array  # the move with which the present line begins
     depth: Array
     nodes: Array
     is_won: Array
@@ -75,7 +75,7 @@ def continuous_fours(board: Array, overlines_win: bool, nodes: ArrayLike) -> For
             own=search.own.at[depth + 1].set(own),
             other=search.other.at[depth + 1].set(other | block),
             untried=search.untried.at[depth].set(left).at[depth + 1].set(near),
-            moves=search.moves.at[depth].set(move),
+            first=jnp.where(depth == 0, move, search.first),
             depth=depth + 1,
         )
 
@@ -90,10 +90,10 @@ def continuous_fours(board: Array, overlines_win: bool, nodes: ArrayLike) -> For
 
     blank = jnp.zeros((MOST_FOURS + 1, height), jnp.uint32)
     own, other, empty = (blank.at[0].set(words_of(board == stone)) for stone in (1, -1, 0))
-    moves, zero = jnp.zeros(MOST_FOURS + 1, jnp.int32), jnp.int32(0)
-    start = _Search(own, other, empty, moves, zero, zero, jnp.bool_(False))
+    zero = jnp.int32(0)
+    start = _Search(own, other, empty, zero, zero, zero, jnp.bool_(False))
     end = jax.lax.while_loop(goes_on, step, start)
-    return ForcedWin(end.moves[0], jnp.where(end.is_won, 2 * end.depth + 1, 0))
+    return ForcedWin(end.first, jnp.where(end.is_won, 2 * end.depth + 1, 0))
 
 
 def _fours(own: Array, empty: Array, overlines_win: bool) -> tuple[Array, Array]:

@@ -121,7 +121,7 @@ class Searcher:
         if position.is_over:
             raise InputError("the game is over")
         if control and control.avoided is not None:  # what is allowed then depends on the depth
-            settings = replace(settings, share_transpositions=False)
+            settings = replace(settings, share_transpositions=False, vcf_nodes=0)
         self.prepare(position, evaluator, settings)
         with contextlib.ExitStack() as stack:
             if isinstance(evaluator, BoardByBoard):
@@ -219,7 +219,7 @@ class Searcher:
             ),
             np.uint32(seed),
             hints_of(judge, game).is_symmetric and avoided is None,
-            rule.forcing_nodes * (avoided is None),
+            rule.forcing_nodes,
         )
         root = root._replace(
             avoided=avoided,

@@ -93,7 +93,7 @@ def gather(
         return state, sign, allowed, proof, is_new & allowed.any(-1) & ~(proof > 0)
 
     tree, rows, leaves, *moves = in_one_kernel(descents, tree)
-    nodes = jnp.asarray(rule.forcing_nodes if avoided is None else 0)
+    nodes = jnp.asarray(rule.forcing_nodes)
     batch = Batch(rows, leaves, *in_one_kernel(rules, (), nodes, leaves.is_new, *moves))
     if avoided is not None:
         batch = in_one_kernel(_without_avoided, (), tree, batch, avoided)
