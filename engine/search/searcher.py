@@ -203,7 +203,7 @@ class Searcher:
         added = [move.action for move in position.moves[self._known_moves :][:LONGEST_KEPT_PATH]]
         path = np.array(added + [NO_ACTION] * (LONGEST_KEPT_PATH - len(added)), np.int32)
         avoided, rule = control.avoided, Selection.of(settings)
-        terms = (blend_weights(settings), None if avoided is None else object())
+        terms = (blend_weights(settings), rule.forcing_nodes, None if avoided is None else object())
         same_judge = evaluator is self._judge[0] and terms == self._judge[1]
         self._known_moves, self._judge = position.ply, (evaluator, terms)
         tree, root = slices.move_root(

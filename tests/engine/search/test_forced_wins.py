@@ -97,3 +97,14 @@ def test_weaker_settings_do_not_read_fours(changes):
     session = Session(GAME, FLAT, replace(SETTINGS, **changes))
     report = session.analyse(position_of(GAME, BLACKS, WHITES), Control())
     assert len(report.candidates) > 1
+
+
+def test_nor_do_they_learn_of_them_from_a_kept_tree():
+    session = Session(GAME, FLAT, replace(SETTINGS, level=7))
+    position = position_of(GAME, BLACKS, WHITES, WHITE)
+    session.ponder(position, lambda: False)
+    report = session.analyse(position.play_text("a7"), Control())
+    assert len(report.candidates) > 1
+    session.search(position, Control(), max_simulations=100)
+    session.settings = replace(session.settings, level=9)
+    assert not any(move.is_proven for move in session.analyse(position, Control()).candidates)
