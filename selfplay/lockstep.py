@@ -103,8 +103,7 @@ def search_and_move(
             return gumbel.halving_scores(edges, draw)
 
         def decide(edges: Edges) -> tuple[Array, Array]:
-            target = jax.nn.softmax(gumbel.improved_logits(edges, draw))
-            return gumbel.chosen_action(edges, draw), target
+            return gumbel.chosen_action(edges, draw), gumbel.policy_target(edges, draw)
     else:
         alpha = tuning.dirichlet_alpha
         allowed, _ = jax.vmap(lambda state: judge(game, state, game.has_fast_tactics))(states)

@@ -6,6 +6,7 @@ Danihelka et al., "Policy improvement by planning with Gumbel", ICLR 2022.
 import math
 from typing import NamedTuple
 
+import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
@@ -47,7 +48,7 @@ def halving_schedule(simulations: int, candidates: int) -> np.ndarray:
 
 
 def improved_logits(edges: Edges, gumbel: Gumbel) -> Array:
-    """[B, A] of log p + sigma(completed Q); its softmax is the policy target."""
+    """[B, A] of log p + sigma(completed Q)."""
     visited = edges.visits > 0
     weights = jnp.where(visited, jnp.maximum(edges.prior, 1e-12), 0)
     visits = edges.visits.sum(-1, keepdims=True)
@@ -55,11 +56,40 @@ def improved_logits(edges: Edges, gumbel: Gumbel) -> Array:
         weights.sum(-1, keepdims=True), 1e-12
     )
     completion = (edges.own_value + visits * visited_value) / (1 + visits)
-    is_decided = jnp.abs(edges.proof) > 0
-    values = jnp.where(visited, edges.values * (1 + PROOF_BONUS * is_decided), completion)
-    scale = (VISIT_OFFSET + edges.visits.max(-1, keepdims=True)) * gumbel.value_scale
+    advantages = jnp.where(visited, _values(edges) - completion, 0)
+    return _prior_logits(edges, gumbel) + _scale(edges, gumbel) * advantages
+
+
+def policy_target(edges: Edges, gumbel: Gumbel) -> Array:
+    """[B, A]: an estimate of softmax(log p + sigma(Q)), had every move been tried.
+
+    The paper gives untried moves the value of the likely ones. Most of them are far worse, so a
+    large board's prior would stay nearly flat. Here they get the lowest value that was found, and
+    what a tried move has beyond that is divided by its chance of being drawn.
+    """
+    visited, values, logits = edges.visits > 0, _values(edges), _prior_logits(edges, gumbel)
+    lowest = jnp.where(visited, values, jnp.inf).min(-1, keepdims=True)
+    advantages = _scale(edges, gumbel) * jnp.where(visited, values - lowest, 0)
+    # Kool et al., "Stochastic beams and where to find them", ICML 2019.
+    bar = jnp.where(visited, -jnp.inf, logits + gumbel.noise).max(-1, keepdims=True)
+    is_drawn = (logits + gumbel.noise > bar) & (gumbel.inherited == 0)
+    chance = jnp.where(is_drawn, -jnp.expm1(-jnp.exp(logits - bar)), 1)
+    # log(1 + (exp(advantage) - 1) / chance), in a form that cannot overflow.
+    gains = advantages + jnp.log1p((1 - 1 / chance) * jnp.expm1(-advantages))
+    return jax.nn.softmax(logits + gains)
+
+
+def _prior_logits(edges: Edges, gumbel: Gumbel) -> Array:
     logits = jnp.log(jnp.maximum(edges.prior, 1e-12)) / gumbel.prior_temperature
-    return jnp.where(edges.allowed, logits + scale * (values - completion), -jnp.inf)
+    return jnp.where(edges.allowed, logits, -jnp.inf)
+
+
+def _values(edges: Edges) -> Array:
+    return edges.values * (1 + PROOF_BONUS * (jnp.abs(edges.proof) > 0))
+
+
+def _scale(edges: Edges, gumbel: Gumbel) -> Array:
+    return (VISIT_OFFSET + edges.visits.max(-1, keepdims=True)) * gumbel.value_scale
 
 
 def halving_scores(edges: Edges, gumbel: Gumbel) -> Array:
