@@ -28,8 +28,8 @@ from .pools import TASKS_PER_ROUND, WorkerPool
 from .schedule import Schedule
 from .workers import Harvest, Task
 
-# On a small board later gates may all be ties, so the first winner must already be good.
 CALIBRATION_MEMORY = 0.98  # a round
+# On a small board later gates may all be ties, so the first winner must already be good.
 FIRST_GATE_SECONDS = 120
 UNGATED_CHECKPOINT_SECONDS = 300
 
@@ -141,6 +141,8 @@ class Run:
         self._calibration = CALIBRATION_MEMORY * self._calibration + metrics["calibration"]
 
         self._read_clocks()
+        if self.shortfall and self._floor:  # a match between equals is the longest of all
+            progress.next_gate_at = max(progress.next_gate_at, 2 * progress.seconds)
         is_due = is_last or progress.seconds >= progress.next_gate_at
         if is_due and self.window.size and not self.shortfall:
             with occupancy.device.in_use():
@@ -220,8 +222,9 @@ class Run:
                 metrics["promoted"] &= not config.enabled or results.score >= config.threshold
         if records:
             write_records(self.folder.gating_games(progress.round, board.record_suffix), records)
-        # The first matches are mostly compilation; a young run must not wait on that account.
-        pause = min((time.monotonic() - started) / config.time_share, progress.seconds)
+        pause = (time.monotonic() - started) / config.time_share
+        if not self._floor:  # a young run learns fast, and its first matches are mostly compiling
+            pause = min(pause, progress.seconds)
         least = 0 if config.enabled else UNGATED_CHECKPOINT_SECONDS
         progress.next_gate_at = progress.seconds + max(pause, least)
         if metrics["promoted"]:

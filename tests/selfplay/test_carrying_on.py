@@ -90,6 +90,23 @@ def test_a_gate_that_outlasts_the_time_limit_is_the_last(tmp_path, monkeypatch):
     assert len(list(run.rounds(InlinePool(), now() + 10**5))) == 1
 
 
+def test_matches_against_the_start_keep_to_their_share_of_the_time(tmp_path, monkeypatch):
+    elapsed, proofs = [0], []
+
+    def long_proof(*arguments):
+        proofs.append(elapsed[0])
+        elapsed[0] += 400
+        return False, [GameRecord(SMALL_BOARD, (), 1.0, black=name) for name in arguments[1]]
+
+    monkeypatch.setattr(time, "monotonic", lambda: elapsed[0])
+    monkeypatch.setattr("plyzero.selfplay.loop.run.proves_stronger", long_proof)
+    text = "[replay]\nfill = 400\n[gate]\nenabled = false\ntime_share = 0.1"
+    for _ in opened(tmp_path, text, TRAINED).rounds(InlinePool(), math.inf, 9):
+        elapsed[0] += 1000
+    # The window is full at 2,000. The last match is that of the run's end.
+    assert proofs == [2000, 6400, 8800]
+
+
 def test_gating_games_are_legal_and_come_in_pairs():
     models = {"new": tiny_model(), "old": tiny_model(1)}
     config = GateConfig(games=4, simulations=2)
