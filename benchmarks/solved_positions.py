@@ -1,9 +1,10 @@
-"""How often the search, without the solver, is right about solved positions.
+"""How often the search, without the solver, is right about solved or judged positions.
 
 \b
 FILE is tab-separated, and its columns say what is asked:
   size, moves, to_play, winning_moves   Hex: a winning move
   size, winning_moves                   Hex: the winner after each first move
+  size, moves, candidates               Hex: the first of a stronger program's move:... entries
   moves, scores                         Connect Four: a column whose score has the best one's sign
 """
 
@@ -44,6 +45,9 @@ def answers(row: dict[str, str], judge: Judge) -> Iterator[bool]:
         yield signs[judge(after(make_game("connect4"), list(row["moves"])))[0]] == max(signs)
         return
     position = after(make_game("hex", row["size"]), row.get("moves", "").split())
+    if "candidates" in row:
+        yield position.format(judge(position)[0]) == row["candidates"].partition(":")[0]
+        return
     winning = row["winning_moves"].split()
     if "to_play" in row:
         position = position.with_turn(COLOUR_NAMES.index(row["to_play"]))
