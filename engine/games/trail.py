@@ -29,6 +29,7 @@ class Trail:
     length: int = 0
     digest: int = 0  # a hash of the moves
     _shared: _Shared = field(default_factory=_Shared)
+    _handicap_end: int = 0  # the boards before this move's were only steps in setting it up
 
     @property
     def moves(self) -> tuple[Move, ...]:
@@ -41,18 +42,20 @@ class Trail:
     def have_come(self, keys: list[int]) -> list[bool]:
         """Whether each of these boards has been on the way."""
         first_seen, length = self._shared.first_seen, self.length
-        return [first_seen.get(key, length) < length for key in keys]
+        return [self._handicap_end <= first_seen.get(key, length) < length for key in keys]
 
     def extended(self, moves: list[Move], keys: list[int]) -> "Trail":
         """`keys` are of the boards after the moves; 0 for one that may come again."""
         check_game_length(self.length + len(moves))
-        shared, claim, digest = self._shared, object(), self.digest
+        shared, claim, digest, end = self._shared, object(), self.digest, self._handicap_end
         if shared.claims.setdefault(self.length, claim) is not claim:
             seen = {key: at for key, at in shared.first_seen.copy().items() if at < self.length}
             shared = _Shared(shared.moves[: self.length], {}, seen)
         shared.moves += moves
         for index, (move, key) in enumerate(zip(moves, keys, strict=True), self.length):
             digest = hash((digest, move))
-            if key:
-                shared.first_seen.setdefault(key, index)
-        return Trail(self.length + len(moves), digest, shared)
+            if index == end + 1 and move.colour == shared.moves[0].colour:
+                end = index
+            if key and shared.first_seen.get(key, -1) < end:
+                shared.first_seen[key] = index
+        return Trail(self.length + len(moves), digest, shared, end)

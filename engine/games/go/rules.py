@@ -138,6 +138,8 @@ class Go(GridGame):
         """[cells] where only the ko rule bars a stone."""
         low, high = self.keys_after(state)[:, : self.cells, None]
         repeats = jnp.any((low == state.keys[0]) & (high == state.keys[1]), -1)
+        # No move made the empty board, whose key is 0, so no trail has it. A handicap replaces it.
+        repeats = jnp.where((low | high)[:, 0] == 0, state.placed[2] < 2, repeats)
         retakes = colour_sign(state.to_play) * state.kos[0] == jnp.arange(self.cells) + 1
         bans = jnp.where(rules_of(state).ko == Ko.SIMPLE, retakes, repeats | state.barred)
         return bans & self._placeable(state)
@@ -300,7 +302,8 @@ class Go(GridGame):
         """The keys once a move has made this board. Under simple ko a pass breaks a cycle."""
         ko = rules_of(state).ko
         key = jnp.sum(self._stone_keys(state, board), -1, keepdims=True, dtype=jnp.uint32)
-        older = jnp.where(is_pass & (ko == Ko.SIMPLE), 0, state.keys[:, :-1])
+        is_handicap = (state.placed[1] == 0) & (state.moves[0] > 0) & (state.to_play == BLACK)
+        older = jnp.where(jnp.where(is_pass, ko == Ko.SIMPLE, is_handicap), 0, state.keys[:, :-1])
         keys = jnp.hstack([key | _turn_key(state), older])
         return jnp.where(is_pass & (ko == Ko.POSITIONAL), state.keys, keys)
 

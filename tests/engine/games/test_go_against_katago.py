@@ -3,7 +3,7 @@
 import jax
 import numpy as np
 import pytest
-from hypothesis import Phase, given, settings
+from hypothesis import Phase, example, given, settings
 from hypothesis import strategies as st
 from support import katago, position_of
 
@@ -32,6 +32,10 @@ def legal_stones(referee):
 
 
 @settings(phases=[Phase.generate])  # a seed does not shrink
+# After 49 moves a suicide would empty the board again.
+@example(name="tromp-taylor", handicap="", komi=7, seed=61)
+# A capture leaves only the first handicap stone, which was never a position.
+@example(name="new-zealand", handicap="B2 D4", komi=0.5, seed=15788)
 @given(
     name=st.sampled_from(sorted(RULE_SETS.keys() - {DEFAULT_NAME})),
     handicap=st.sampled_from(["", "B2 D4", "B2 D4 B4"]),
