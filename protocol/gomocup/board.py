@@ -1,5 +1,6 @@
 """The board as a Gomocup brain knows it: its own stones and the opponent's, with no colours."""
 
+import math
 import re
 from dataclasses import dataclass, field
 from typing import NamedTuple, Self
@@ -69,7 +70,7 @@ class Board:
         return type(self)(self.width, self.height, kept)
 
     def quick_move(self, overlines_win: bool) -> Point:
-        """The rule-based player's, which needs no engine; on an empty board, the centre."""
+        """Needs no engine: of the rule-based player's best, the one nearest to the stones."""
         if not self.stones:
             return Point(self.width // 2, self.height // 2)
         marks = {True: run_counting.OWN, False: run_counting.OPPOSING, None: run_counting.EMPTY}
@@ -77,5 +78,5 @@ class Board:
             "".join(marks[self.stones.get(Point(x, y))] for x in range(self.width))
             for y in range(self.height)
         ]
-        row, column = run_counting.best_cell(rows, overlines_win)
-        return Point(column, row)
+        best = (Point(x, y) for y, x in run_counting.best_cells(rows, overlines_win))
+        return min(best, key=lambda point: sum(math.dist(point, stone) for stone in self.stones))

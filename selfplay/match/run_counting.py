@@ -23,8 +23,8 @@ RUN = re.compile(f"{OWN}+|{OPPOSING}+")
 Cell = tuple[int, int]  # row, column
 
 
-def best_cell(rows: Sequence[str], overlines_win: bool) -> Cell:
-    """The first in row order of the empty cells that leave the best score."""
+def best_cells(rows: Sequence[str], overlines_win: bool) -> list[Cell]:
+    """The empty cells that leave the best score, in row order."""
     gains = {
         (row, column): 0
         for row, line in enumerate(rows)
@@ -39,7 +39,8 @@ def best_cell(rows: Sequence[str], overlines_win: bool) -> Cell:
                 after = _score(f"{line[:index]}{OWN}{line[index + 1 :]}", overlines_win)
                 gains[cell] += after - _score(line, overlines_win)
                 wins += [cell] * (after == WIN_SCORE)
-    return min(wins) if wins else max(gains, key=gains.__getitem__)
+    most = max(gains.values())
+    return sorted(wins) or [cell for cell, gain in gains.items() if gain == most]
 
 
 def _lines(width: int, height: int) -> Iterator[list[Cell]]:

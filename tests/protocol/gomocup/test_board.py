@@ -1,0 +1,15 @@
+import pytest
+
+from plyzero.protocol.gomocup.board import Board, Point
+
+
+@pytest.mark.parametrize("stone", [Point(7, 7), Point(12, 3)])
+def test_a_quick_reply_to_a_lone_stone_is_beside_it(stone):
+    reply = Board(15, 15, {stone: False}).quick_move(overlines_win=True)
+    assert abs(reply.x - stone.x) + abs(reply.y - stone.y) == 1
+
+
+def test_a_quick_move_blocks_a_four_far_from_most_stones():
+    four = {Point(x, 0): False for x in range(4)}
+    others = {Point(x, y): True for x in (8, 11, 14) for y in (11, 14)}
+    assert Board(15, 15, four | others).quick_move(overlines_win=True) == Point(4, 0)
