@@ -28,7 +28,6 @@ class _Search(NamedTuple):
     own: Array
     other: Array
     untried: Array
-    first: Array  # the move with which the present line begins
     depth: Array
     nodes: Array
     is_won: Array
@@ -75,7 +74,6 @@ def continuous_fours(board: Array, overlines_win: bool, nodes: ArrayLike) -> For
             own=search.own.at[depth + 1].set(own),
             other=search.other.at[depth + 1].set(other | block),
             untried=search.untried.at[depth].set(left).at[depth + 1].set(near),
-            first=jnp.where(depth == 0, move, search.first),
             depth=depth + 1,
         )
 
@@ -88,12 +86,21 @@ def continuous_fours(board: Array, overlines_win: bool, nodes: ArrayLike) -> For
         search = make_four(search._replace(depth=depth))
         return search._replace(depth=jnp.where(is_stuck, -1, search.depth))
 
+    def line_of(search: _Search) -> Array:
+        """The last four has two blocks: the defender takes one, and the other makes five."""
+        stones, blocks = (stack[1:] ^ stack[:-1] for stack in (search.own, search.other))
+        (fours, _), (replies, taken) = jax.lax.map(first_of, stones), jax.lax.map(first_of, blocks)
+        five, _ = first_of((blocks ^ taken)[search.depth - 1])
+        line = jnp.append(jnp.stack([fours, replies], 1), 0)
+        return line.at[2 * search.depth].set(five)
+
     blank = jnp.zeros((MOST_FOURS + 1, height), jnp.uint32)
     own, other, empty = (blank.at[0].set(words_of(board == stone)) for stone in (1, -1, 0))
     zero = jnp.int32(0)
-    start = _Search(own, other, empty, zero, zero, zero, jnp.bool_(False))
+    start = _Search(own, other, empty, zero, zero, jnp.bool_(False))
     end = jax.lax.while_loop(goes_on, step, start)
-    return ForcedWin(end.first, jnp.where(end.is_won, 2 * end.depth + 1, 0))
+    first, _ = first_of(end.own[1] ^ end.own[0])  # so that a leaf need not pay for the line
+    return ForcedWin(first, jnp.where(end.is_won, 2 * end.depth + 1, 0), line_of(end))
 
 
 def _fours(own: Array, empty: Array, overlines_win: bool) -> tuple[Array, Array]:

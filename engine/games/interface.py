@@ -62,6 +62,7 @@ class Tactics(NamedTuple):
 class ForcedWin(NamedTuple):
     action: Array
     plies: Array  # until the win; 0 if none was found
+    line: Array  # both sides' moves from `action` on; only the first `plies` count
 
 
 @dataclass(frozen=True)

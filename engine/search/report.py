@@ -135,7 +135,7 @@ def report_of(
         scores = scores_at(action) if (visits := int(edges.visits[action])) else None
         if scores and is_proven[action]:  # its value is exact
             scores = scores._replace(bonus=0.0)
-        replies = lines[action][lines[action] != NO_ACTION].tolist() if visits else []
+        replies = lines[action][lines[action] != NO_ACTION].tolist()
         return Candidate(
             action,
             float(edges.prior[action] / copies[action]),

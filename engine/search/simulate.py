@@ -86,7 +86,7 @@ def gather(
             lanes = (state, allowed, proof, nodes * (is_new & ~is_root))
             each = None if uses_native_code() else len(is_new)
             allowed, proof = jax.lax.map(
-                lambda lane: with_forced_win(game, *lane), lanes, batch_size=each
+                lambda lane: with_forced_win(game, *lane)[:2], lanes, batch_size=each
             )
         sign = colour_sign(jax.vmap(game.to_play)(state)).astype(jnp.float32)
         # A lost position still needs priors, to choose the most stubborn move by.
@@ -135,12 +135,16 @@ def judge(game: Game, state: State, use_tactics: bool) -> tuple[Array, Array]:
 
 def with_forced_win(
     game: Game, state: State, allowed: Array, proof: Array, nodes: Array
-) -> tuple[Array, Array]:
-    """What `judge` said, or the first move of a forced win if it left the position open."""
+) -> tuple[Array, Array, Array | None]:
+    """What `judge` said or, if it left the position open, the first move of a forced win.
+
+    The third result is that win's line, padded with NO_ACTION.
+    """
     if (win := game.forced_win(state, nodes * jnp.isnan(proof))) is None:
-        return allowed, proof
+        return allowed, proof, None
     is_won, first = win.plies > 0, jnp.arange(len(allowed)) == win.action
-    return jnp.where(is_won, first, allowed), jnp.where(is_won, WIN_SCORE - win.plies, proof)
+    line = jnp.where(jnp.arange(len(win.line)) < win.plies, win.line, NO_ACTION)
+    return jnp.where(is_won, first, allowed), jnp.where(is_won, WIN_SCORE - win.plies, proof), line
 
 
 def _without_avoided(_: object, tree: Tree, batch: Batch, avoided: Array) -> Batch:

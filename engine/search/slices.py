@@ -35,6 +35,7 @@ class Root(NamedTuple):
     proof: Array  # for the mover, by the rules' tactics
     representatives: Array  # [A] for each move, the one that is searched in its place
     copies: Array  # [A] how many moves each stands for
+    forced_line: Any = None  # as `with_forced_win` gives it
     invites_swap: Any = False  # the opponent may take any move over, so the most even is best
     lcb_margin: Any = 0.0
     avoided: Any = None  # as in `simulate`
@@ -109,7 +110,7 @@ def move_root(
     def tactics(_: object) -> Root:
         allowed, proof = judge(game, state, use_tactics=True)
         nodes = jnp.asarray(ROOT_FORCING_FACTOR * forcing_nodes)
-        first, forced = with_forced_win(game, state, allowed, proof, nodes)
+        first, forced, line = with_forced_win(game, state, allowed, proof, nodes)
         is_free = jnp.any(first & ~excluded)
         allowed, proof = jnp.where(is_free, first, allowed), jnp.where(is_free, forced, proof)
         allowed = jnp.where(jnp.any(allowed & ~excluded), allowed & ~excluded, allowed)
@@ -118,7 +119,8 @@ def move_root(
         copies = jnp.zeros(game.num_actions).at[firsts].add(1)
         allowed = (allowed & (firsts == actions))[None]
         noise = noise_of(log_gammas[None], alpha, allowed)
-        return Root(allowed, noise, jnp.float32(alpha), seed, jnp.float32(proof), firsts, copies)
+        proof = jnp.float32(proof)
+        return Root(allowed, noise, jnp.float32(alpha), seed, proof, firsts, copies, line)
 
     root = in_one_kernel(tactics, ())
     return in_one_kernel(moved, tree, root.allowed), root
@@ -198,6 +200,11 @@ def _findings(tree: Tree, root: Root, rule: Selection) -> Findings:
     )
     by_action = jax.vmap(lambda actions: tree.by_action(top, actions, NO_ACTION), 1, 1)
     lines, line_visits = map(by_action, by_slot)
+    lines = jnp.where(edges.visits[0, :, None] > 0, lines, NO_ACTION)
+    if (forced := root.forced_line) is not None:  # it was read outside the tree
+        replies = jnp.pad(forced[1:], (0, LINE_LENGTH), constant_values=NO_ACTION)[:LINE_LENGTH]
+        begins = (jnp.arange(len(lines)) == forced[0])[:, None]
+        lines, line_visits = jnp.where(begins, replies, lines), jnp.where(begins, 0, line_visits)
     estimates = with_rave(edges, edges.values, rule.rave) if rule.rave else edges.values
     ranks = ranks_with_lcb(edges, root.lcb_margin)
     columns = (ranks, visit_shares(edges), edges.values, selection_scores(edges, rule))

@@ -34,12 +34,23 @@ def test_every_win_that_is_found_wins_against_the_only_defence(game):
             safe = [action for action in position.legal_actions if not loses[action]]
             if wins.any() or not safe:
                 break
-            if plies := int(forced_win(position.state, 10_000).plies):
+            _, plies, line = jax.device_get(forced_win(position.state, 10_000))
+            if plies:
                 lengths.append(plies)
+                assert ends_in_a_win(position, line[:plies].tolist())
                 assert played_out(position, forced_win, tactics) == 1 - 2 * position.to_play
             position = position.play(random.choice(safe))
     assert len(lengths) > 50
     assert max(lengths) >= 9
+
+
+def ends_in_a_win(position, line):
+    result = 1 - 2 * position.to_play
+    for action in line:
+        assert not position.is_over
+        assert action in position.legal_actions
+        position = position.play(action)
+    return position.black_value == result
 
 
 def played_out(position, forced_win, tactics):
@@ -72,6 +83,8 @@ def test_the_root_plays_a_win_by_fours_at_once_and_calls_it_proven():
     report = Searcher().search(position, FLAT, SETTINGS)
     assert (report.simulations, report.proof) == (1, WIN_SCORE - 5)
     assert (report.best.value, report.best.is_proven) == (1, True)
+    assert len(report.best.line) == 5
+    assert ends_in_a_win(position, report.best.line)
 
 
 def test_leaves_see_it_too_so_the_defender_prevents_it():
