@@ -10,6 +10,8 @@ from ...selfplay.match import run_counting
 
 SMALLEST_SIDE, LARGEST_SIDE = 5, 20  # Gomoku's, repeated because its rules need JAX
 OWN_FIELD, OPPONENT_FIELD = 1, 2
+MARKS = run_counting.OWN + run_counting.OPPOSING
+SIDES_EXCHANGED = str.maketrans(MARKS, MARKS[::-1])
 
 
 class Point(NamedTuple):
@@ -70,7 +72,7 @@ class Board:
         return type(self)(self.width, self.height, kept)
 
     def quick_move(self, overlines_win: bool) -> Point:
-        """Needs no engine: of the rule-based player's best, the one nearest to the stones."""
+        """Needs no engine: a five, a block of one, or the rule-based best nearest to the stones."""
         if not self.stones:
             return Point(self.width // 2, self.height // 2)
         marks = {True: run_counting.OWN, False: run_counting.OPPOSING, None: run_counting.EMPTY}
@@ -78,5 +80,12 @@ class Board:
             "".join(marks[self.stones.get(Point(x, y))] for x in range(self.width))
             for y in range(self.height)
         ]
-        best = (Point(x, y) for y, x in run_counting.best_cells(rows, overlines_win))
+        # That player counts unbroken runs, so it would overlook a four with a gap.
+        turned = [row.translate(SIDES_EXCHANGED) for row in rows]
+        cells = (
+            run_counting.winning_cells(rows, overlines_win)
+            or run_counting.winning_cells(turned, overlines_win)
+            or run_counting.best_cells(rows, overlines_win)
+        )
+        best = (Point(x, y) for y, x in cells)
         return min(best, key=lambda point: sum(math.dist(point, stone) for stone in self.stones))

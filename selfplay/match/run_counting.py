@@ -4,6 +4,7 @@ It needs no JAX, so a Gomocup brain can move with it while the engine is still l
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
@@ -25,22 +26,25 @@ Cell = tuple[int, int]  # row, column
 
 def best_cells(rows: Sequence[str], overlines_win: bool) -> list[Cell]:
     """The empty cells that leave the best score, in row order."""
-    gains = {
-        (row, column): 0
-        for row, line in enumerate(rows)
-        for column, mark in enumerate(line)
-        if mark == EMPTY
-    }
-    wins = []
+    gains: Counter[Cell] = Counter()
+    for cell, before, after in _scores(rows, overlines_win):
+        gains[cell] += after - before
+    most = max(gains.values())
+    return winning_cells(rows, overlines_win) or sorted(c for c in gains if gains[c] == most)
+
+
+def winning_cells(rows: Sequence[str], overlines_win: bool) -> list[Cell]:
+    return sorted({cell for cell, _, after in _scores(rows, overlines_win) if after == WIN_SCORE})
+
+
+def _scores(rows: Sequence[str], overlines_win: bool) -> Iterator[tuple[Cell, int, int]]:
+    """Of each line through each empty cell, before and after a stone goes there."""
     for cells in _lines(len(rows[0]), len(rows)):
         line = "".join(rows[row][column] for row, column in cells)
         for index, cell in enumerate(cells):
-            if cell in gains:
-                after = _score(f"{line[:index]}{OWN}{line[index + 1 :]}", overlines_win)
-                gains[cell] += after - _score(line, overlines_win)
-                wins += [cell] * (after == WIN_SCORE)
-    most = max(gains.values())
-    return sorted(wins) or [cell for cell, gain in gains.items() if gain == most]
+            if line[index] == EMPTY:
+                played = f"{line[:index]}{OWN}{line[index + 1 :]}"
+                yield cell, _score(line, overlines_win), _score(played, overlines_win)
 
 
 def _lines(width: int, height: int) -> Iterator[list[Cell]]:
