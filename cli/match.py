@@ -34,10 +34,10 @@ MOST_PARALLEL = 256
 @options.game
 @options.boardsize
 @click.option("--games", type=options.COUNT, default=100, help="Games for every two players.")
-@click.option("--simulations", type=options.COUNT, help="A move.  [default: 200, without a time]")
-@click.option("--time", "seconds", type=options.POSITIVE, help="Seconds a move.")
+@options.simulations
+@options.seconds
 @click.option("--clock", type=options.COUNT, help="Seconds a side for a game; more forfeits it.")
-@click.option("--openings", type=options.FILE, help="One opening a line.  [default: random]")
+@options.openings
 @click.option("--swap", is_flag=True, help="The second player may take over the first move.")
 @click.option(
     "--parallel",
@@ -48,7 +48,7 @@ MOST_PARALLEL = 256
 @click.option("--sprt", type=(float, float), metavar="LOW HIGH", help="Stop on a verdict, in Elo.")
 @click.option("--timeout", type=options.POSITIVE, help="Seconds before a silent program forfeits.")
 @click.option("--out", type=options.FOLDER, help="For results and SGF.  [default: match-<code>]")
-@click.option("--seed", type=options.SEED, default=0, help="Seed of openings and players.")
+@options.match_seed
 @options.as_json
 @options.device
 def match(

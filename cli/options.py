@@ -80,6 +80,14 @@ class DeclaredType(click.ParamType):
 
 POSITIVE = DeclaredType(Declaration(1.0, "", low=0.001, high=1e7))
 
+# For commands that play matches.
+simulations = click.option(
+    "--simulations", type=COUNT, help="A move.  [default: 200, without a time]"
+)
+seconds = click.option("--time", "seconds", type=POSITIVE, help="Seconds a move.")
+openings = click.option("--openings", type=FILE, help="One opening a line.  [default: random]")
+match_seed = click.option("--seed", type=SEED, default=0, help="Seed of openings and players.")
+
 
 def declared(settings: type[Declared], *names: str) -> Callable[[Any], Any]:
     """A flag for each of these settings, or for all of them."""

@@ -29,10 +29,10 @@ from .player_specs import (
 @options.game
 @options.boardsize
 @click.option("--games", type=options.COUNT, default=1000, help="Games in all.")
-@click.option("--simulations", type=options.COUNT, help="A move.  [default: 200, without a time]")
-@click.option("--time", "seconds", type=options.POSITIVE, help="Seconds a move.")
-@click.option("--openings", type=options.FILE, help="One opening a line.  [default: random]")
-@click.option("--seed", type=options.SEED, default=0, help="Seed of openings and players.")
+@options.simulations
+@options.seconds
+@options.openings
+@options.match_seed
 @options.as_json
 @options.device
 def tune(
