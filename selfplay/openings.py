@@ -9,24 +9,52 @@ from jax import Array
 
 from ..engine.games import Game, State
 from ..engine.position import Move, Position
-from ..engine.search.evaluators import random_action
+from ..engine.search.batching import evaluate
+from ..engine.search.evaluators import Evaluator, random_action
 from ..engine.support import batches
 from ..engine.support.compiling import compiled
 
 NO_MOVE = -1
+EVEN_DRAWS = 24  # an even opening is the most even of this many
 
 
 class Openings(NamedTuple):
     states: State  # [games, ...]
     moves: np.ndarray  # [games, longest, 2] colour and action, or NO_MOVE
 
+    @property
+    def lengths(self) -> np.ndarray:
+        return np.sum(self.moves[..., 1] != NO_MOVE, 1, np.int32)
+
 
 def draw_openings(
     start: Position, shortest: int, longest: int, count: int, random: np.random.Generator
 ) -> Openings:
     """Lines that go on from `start`. None of them ends the game."""
-    lengths = random.integers(shortest, longest + 1, count)
-    uniforms = random.random((count, longest), np.float32)
+    return _of_lengths(start, random.integers(shortest, longest + 1, count), longest, random)
+
+
+def evened(
+    start: Position, openings: Openings, share: float, judge: Evaluator, random: np.random.Generator
+) -> Openings:
+    """With this share replaced by lines of the same length that the judge rates nearly even."""
+
+    def lead_after(lines: Openings) -> np.ndarray:
+        return np.abs(evaluate(start.game, judge, lines.states).value)
+
+    is_due, least = random.random(len(openings.moves)) < share, lead_after(openings)
+    for _ in range(EVEN_DRAWS - 1):
+        others = _of_lengths(start, openings.lengths, openings.moves.shape[1], random)
+        lead = lead_after(others)
+        openings = jax.device_get(batches.select(is_due & (lead < least), others, openings))
+        least = np.minimum(lead, least)
+    return openings
+
+
+def _of_lengths(
+    start: Position, lengths: np.ndarray, longest: int, random: np.random.Generator
+) -> Openings:
+    uniforms = random.random((len(lengths), longest), np.float32)
     uniforms[np.arange(longest) >= lengths[:, None]] = np.nan
     return Openings(*jax.device_get(_play_randomly(start.game, start.state, uniforms)))
 

@@ -23,7 +23,7 @@ from ..engine.support.devices import SPLIT, local_mesh, on_cpu, place
 from ..engine.support.memory import sized_by
 from . import occupancy
 from .lockstep import Tuning, plant
-from .openings import NO_MOVE, draw_komi, draw_openings
+from .openings import draw_komi, draw_openings, evened
 from .recorder import FinishedGame, Recorder, Rollout
 from .rollout import Lanes, Starts, Thresholds, roll_out
 
@@ -46,6 +46,9 @@ class SelfPlayConfig(Declared):
     sampled_moves: int = setting(20, "PUCT: moves chosen in proportion to visits.")
     random_moves: int = setting(
         3, "A game opens with up to this many random moves, which are not learned.", high=1000
+    )
+    even_share: float = setting(
+        0.0, "Games whose random moves are chosen so that neither side is ahead.", high=1
     )
     komi_spread: float = setting(
         3.0,
@@ -110,8 +113,10 @@ class SelfPlay:
         self._is_running = np.zeros(size, bool)
         lanes = Lanes(*np.zeros((2, size), bool), *np.zeros((4, size), np.int32))
         self._lanes: Lanes = place(lanes, self._mesh, SPLIT)
-        self._stock = self._draw_starts()
-        self._offers = batches.take(self._stock, np.arange(size))
+        # Real starts need the evaluator. These only fill the lanes, and are never offered.
+        blanks = self._draw_starts(np.random.default_rng(0), None)
+        self._stock = batches.take(blanks, slice(0))
+        self._offers = batches.take(blanks, np.arange(size))
         self._recorder = Recorder(start, size)
         self._ahead = None if on_cpu() else ThreadPoolExecutor(1)
         self._pending: Future[Rollout] | None = None
@@ -140,7 +145,7 @@ class SelfPlay:
         return finished
 
     def _roll_out(self, evaluator: Evaluator) -> Rollout:
-        self._offer_games()
+        self._offer_games(evaluator)
         (starts, openings), config = self._offers, self._config
         root: Any = config.root
         seeds = self._random.integers(
@@ -164,7 +169,7 @@ class SelfPlay:
         self._offers = (starts._replace(is_offered=is_offered), openings)
         return Rollout(starts, openings, steps)
 
-    def _offer_games(self) -> None:
+    def _offer_games(self, evaluator: Evaluator) -> None:
         """To each lane that has none in hand. The last games go only to lanes that are free."""
         lacks = ~self._offers[0].is_offered
         if self._games_to_offer < self.batch_size:
@@ -173,7 +178,7 @@ class SelfPlay:
         if not (count := len(lanes)):
             return
         if batches.length(self._stock) < count:
-            self._stock = self._draw_starts()
+            self._stock = self._draw_starts(self._random, evaluator)
 
         def with_new(old: np.ndarray, new: np.ndarray) -> np.ndarray:
             old = old.copy()  # the recorder may still be reading it
@@ -185,17 +190,21 @@ class SelfPlay:
         self._stock = batches.take(self._stock, slice(count, None))
         self._games_to_offer -= count
 
-    def _draw_starts(self) -> tuple[Starts, np.ndarray]:
+    def _draw_starts(
+        self, random: np.random.Generator, judge: Evaluator | None
+    ) -> tuple[Starts, np.ndarray]:
         """With their random moves."""
-        config, random, count = self._config, self._random, max(self.batch_size, DRAWN_AT_ONCE)
+        config, count = self._config, max(self.batch_size, DRAWN_AT_ONCE)
         longest = config.random_moves
-        states, moves = draw_openings(self._start, min(1, longest), longest, count, random)
+        openings = draw_openings(self._start, min(1, longest), longest, count, random)
+        if config.even_share and judge is not None:
+            openings = evened(self._start, openings, config.even_share, judge, random)
         komi = draw_komi(self._start, config.komi_spread, count, random)
         starts = Starts(
             is_offered=np.zeros(count, bool),
             is_played_out=random.random(count) < config.played_out_share,
-            ply=np.sum(moves[..., 1] != NO_MOVE, 1, np.int32) + len(self._start.moves),
+            ply=openings.lengths + len(self._start.moves),
             komi=komi,
-            states=states,
+            states=openings.states,
         )
-        return starts, moves
+        return starts, openings.moves

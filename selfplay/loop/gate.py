@@ -96,7 +96,7 @@ def _play(
     then, at whether any game is left."""
     mesh, rule, lines = local_mesh(1), Selection.of(Settings()), [openings.moves]
     tree = plant(mesh, game, len(openings.moves), config.simulations, rule, SIZING_SETTINGS)
-    moves_left: Any = game.max_moves - np.sum(openings.moves[..., 1] != NO_MOVE, 1, np.int32)
+    moves_left: Any = game.max_moves - openings.lengths
     games = place(_Games(openings.states, moves_left), mesh, SPLIT)
     ends = None
     while ends is None or np.any(np.asarray(games.moves_left) > 0):

@@ -78,6 +78,23 @@ def test_some_games_resign_and_the_others_check_the_verdict():
     assert 0 < metrics["false_resignations"] < metrics["resignations_checked"]
 
 
+@jax.tree_util.register_dataclass
+@dataclass(frozen=True)
+class EvenOnceTheTopRowIsEntered:
+    def __call__(self, game, states, key):
+        is_entered = ~jax.vmap(game.legal)(states)[:, : game.width].all(1)
+        return ConstantEvaluator()(game, states, key)._replace(value=-0.8 * ~is_entered)
+
+
+@pytest.mark.parametrize(("share", "least", "most"), [(0, 0.1, 0.4), (0.5, 0.5, 0.8), (1, 1, 1)])
+def test_a_share_of_the_openings_is_even(share, least, most):
+    stream = SelfPlay(START, replace(CONFIG, random_moves=1, even_share=share), 0, limit=64)
+    firsts = [record.moves[0].action for record in stream.play_all(EvenOnceTheTopRowIsEntered())]
+    even = [action for action in firsts if action < SMALL_BOARD.width]
+    assert least <= len(even) / len(firsts) <= most
+    assert set(even) == set(range(SMALL_BOARD.width))
+
+
 def test_a_game_unlike_hex_plays_and_trains():
     game = NoughtsWithBonus(3, 3)
     model, config = Model.random(game, TINY), TrainingConfig(batch_size=16)
