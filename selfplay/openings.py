@@ -24,7 +24,7 @@ class Openings(NamedTuple):
 
     @property
     def lengths(self) -> np.ndarray:
-        return np.sum(self.moves[..., 1] != NO_MOVE, 1, np.int32)
+        return np.asarray(np.sum(self.moves[..., 1] != NO_MOVE, 1), np.int32)
 
 
 def draw_openings(
