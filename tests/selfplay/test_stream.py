@@ -88,7 +88,7 @@ class EvenOnceTheTopRowIsEntered:
 
 @pytest.mark.parametrize(("share", "least", "most"), [(0, 0.1, 0.4), (0.5, 0.5, 0.8), (1, 1, 1)])
 def test_a_share_of_the_openings_is_even(share, least, most):
-    stream = SelfPlay(START, replace(CONFIG, random_moves=1, even_share=share), 0, limit=64)
+    stream = SelfPlay(START, replace(CONFIG, random_moves=1, even_share=share), 0, limit=256)
     firsts = [record.moves[0].action for record in stream.play_all(EvenOnceTheTopRowIsEntered())]
     even = [action for action in firsts if action < SMALL_BOARD.width]
     assert least <= len(even) / len(firsts) <= most
