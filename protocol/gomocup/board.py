@@ -82,10 +82,6 @@ class Board:
         ]
         # That player counts unbroken runs, so it would overlook a four with a gap.
         turned = [row.translate(SIDES_EXCHANGED) for row in rows]
-        cells = (
-            run_counting.winning_cells(rows, overlines_win)
-            or run_counting.winning_cells(turned, overlines_win)
-            or run_counting.best_cells(rows, overlines_win)
-        )
-        best = (Point(x, y) for y, x in cells)
+        own, other = (run_counting.best_of(view, overlines_win) for view in (rows, turned))
+        best = (Point(x, y) for y, x in (other if other.wins and not own.wins else own).cells)
         return min(best, key=lambda point: sum(math.dist(point, stone) for stone in self.stones))

@@ -36,7 +36,7 @@ class RuleBasedPlayer(Player):
         marks = run_counting.EMPTY + run_counting.OWN + run_counting.OPPOSING
         stones = colour_sign(position.to_play) * self._game.stones(position.state)
         rows = ["".join(marks[sign] for sign in row) for row in stones.tolist()]
-        row, column = run_counting.best_cells(rows, self._game.overlines_win)[0]
+        row, column = run_counting.best_of(rows, self._game.overlines_win).cells[0]
         return row * self._game.width + column
 
 

@@ -7,6 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
 OWN, OPPOSING, EMPTY = "x", "o", "."
 WINNING_LENGTH, WIN_SCORE = 5, 100_000
@@ -24,27 +25,25 @@ RUN = re.compile(f"{OWN}+|{OPPOSING}+")
 Cell = tuple[int, int]  # row, column
 
 
-def best_cells(rows: Sequence[str], overlines_win: bool) -> list[Cell]:
-    """The empty cells that leave the best score, in row order."""
+class Best(NamedTuple):
+    cells: list[Cell]  # in row order
+    wins: bool
+
+
+def best_of(rows: Sequence[str], overlines_win: bool) -> Best:
+    """The empty cells that win or, if none does, those that leave the best score."""
     gains: Counter[Cell] = Counter()
-    for cell, before, after in _scores(rows, overlines_win):
-        gains[cell] += after - before
-    most = max(gains.values())
-    return winning_cells(rows, overlines_win) or sorted(c for c in gains if gains[c] == most)
-
-
-def winning_cells(rows: Sequence[str], overlines_win: bool) -> list[Cell]:
-    return sorted({cell for cell, _, after in _scores(rows, overlines_win) if after == WIN_SCORE})
-
-
-def _scores(rows: Sequence[str], overlines_win: bool) -> Iterator[tuple[Cell, int, int]]:
-    """Of each line through each empty cell, before and after a stone goes there."""
+    wins = set()
     for cells in _lines(len(rows[0]), len(rows)):
         line = "".join(rows[row][column] for row, column in cells)
         for index, cell in enumerate(cells):
             if line[index] == EMPTY:
-                played = f"{line[:index]}{OWN}{line[index + 1 :]}"
-                yield cell, _score(line, overlines_win), _score(played, overlines_win)
+                after = _score(f"{line[:index]}{OWN}{line[index + 1 :]}", overlines_win)
+                gains[cell] += after - _score(line, overlines_win)
+                if after == WIN_SCORE:
+                    wins.add(cell)
+    most = max(gains.values())
+    return Best(sorted(wins or (cell for cell in gains if gains[cell] == most)), bool(wins))
 
 
 def _lines(width: int, height: int) -> Iterator[list[Cell]]:
