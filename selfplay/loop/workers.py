@@ -6,9 +6,11 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Callable
-from concurrent.futures import Future, ProcessPoolExecutor, ThreadPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
+import traceback
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from multiprocessing import resource_tracker
 from typing import Any, NamedTuple, Protocol
 
 from ...engine.games import Game
@@ -86,46 +88,75 @@ class ThreadWorker:
         self._executor.shutdown(wait=False, cancel_futures=True)
 
 
-class ProcessWorker:
-    """A child process on one core."""
+class WorkerLostError(Exception):
+    pass
 
-    loss_errors: tuple[type[BaseException], ...] = (BrokenProcessPool,)
+
+class ProcessWorker:
+    """A child process on one core.
+
+    A `ProcessPoolExecutor` would wait for ever if its child died in the middle of an answer.
+    """
+
+    loss_errors: tuple[type[BaseException], ...] = (WorkerLostError,)
 
     def __init__(self) -> None:
         context = multiprocessing.get_context("spawn")
-        child_end, self._lifeline = context.Pipe(duplex=False)
-        self._executor = ProcessPoolExecutor(1, context, _start_child, (child_end,))
+        self._pipe, child_end = context.Pipe()
+        self._child = context.Process(target=_serve, args=(child_end,), daemon=True)
+        with child_end, _children_deaf_to_ctrl_c():
+            self._child.start()
+        self._executor = ThreadPoolExecutor(1)
 
     def submit(self, task: Task) -> Future[Harvest]:
-        if sys.platform == "win32":
-            return self._executor.submit(_run_in_child, task)
-        # A child that is still importing would print a traceback on Ctrl-C; it inherits this.
-        before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
-        try:
-            return self._executor.submit(_run_in_child, task)
-        finally:
-            signal.pthread_sigmask(signal.SIG_SETMASK, before)
+        return self._executor.submit(self._ask, task)
 
     def close(self) -> None:
-        self._lifeline.close()
-        self._executor.shutdown()
+        self._executor.shutdown(wait=False, cancel_futures=True)
+        self._child.kill()
+        self._child.join()
 
-
-_child_worker = SelfPlayWorker()
-
-
-def _start_child(lifeline: Any) -> None:
-    def exit_with_parent() -> None:
-        """The pipe closes however the parent ends, kill -9 included."""
+    def _ask(self, task: Task) -> Harvest:
         try:
-            lifeline.recv_bytes()
-        finally:
-            os._exit(0)
+            self._pipe.send(task)
+            answer = self._pipe.recv()
+        except (EOFError, OSError) as error:
+            raise WorkerLostError("a process ended in the middle of its task") from error
+        if isinstance(answer, Exception):
+            raise answer
+        return answer
+
+
+@contextmanager
+def _children_deaf_to_ctrl_c() -> Iterator[None]:
+    """A child that is still importing would print a traceback; it inherits this mask."""
+    if sys.platform == "win32":
+        yield
+        return
+    resource_tracker.ensure_running()  # the first child would start it, which lifts the mask
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
+def _serve(pipe: Any) -> None:
+    def exit_with_parent() -> None:
+        """However the parent ends, kill -9 included."""
+        if parent := multiprocessing.parent_process():
+            parent.join()
+        os._exit(0)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=exit_with_parent, daemon=True).start()
     limit_threads(1)
-
-
-def _run_in_child(task: Task) -> Harvest:
-    return _child_worker.run(task)
+    worker = SelfPlayWorker()
+    with suppress(OSError):  # the parent has gone
+        while True:
+            try:
+                answer = worker.run(pipe.recv())
+            except Exception as error:
+                error.add_note(traceback.format_exc())
+                answer = error
+            pipe.send(answer)
