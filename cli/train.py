@@ -13,6 +13,7 @@ from ..engine.errors import InputError, describe
 from ..engine.games import Game, make_game
 from ..engine.records.formats import files_in, read_files
 from ..engine.records.record import GameRecord
+from ..engine.runtime import available_cores, limit_threads
 from ..engine.search.evaluators import hints_of
 from ..engine.support.devices import current_device
 from ..engine.support.outputs import check_output
@@ -28,6 +29,7 @@ from .display import Display, print_figures
 
 STEPS_PER_REPORT = 24
 SAVE_SECONDS = 60
+MOST_CORES_UNASKED = 8  # each gets 16 positions of a batch
 
 
 @click.command()
@@ -44,6 +46,7 @@ SAVE_SECONDS = 60
 @click.option("--epochs", type=options.POSITIVE, default=3.0, help="Uses of each position.")
 @click.option("--steps", type=options.COUNT, help="Updates to make, in place of --epochs.")
 @click.option("--minutes", type=options.POSITIVE, help="With a teacher: stop after this long.")
+@click.option("--cores", type=options.COUNT, help="CPU cores to use.  [default: all, up to 8]")
 @options.declared(Architecture)
 @options.declared(TrainingConfig)
 @options.seed
@@ -61,6 +64,7 @@ def train(
     epochs: float,
     steps: int | None,
     minutes: float | None,
+    cores: int | None,
     seed: int,
     as_json: bool,
     **settings: Any,
@@ -79,6 +83,7 @@ def train(
     check_output(out, "weights", inputs=files_in(files))
     shape = {name: settings.pop(name) for name in Architecture.declarations()}
     config, random = TrainingConfig(**settings), np.random.default_rng(seed)
+    limit_threads(min(cores or MOST_CORES_UNASKED, available_cores()))
     if files:
         groups = _games_to_learn(files, game, boardsize, None if teacher else config)
     else:

@@ -1,7 +1,9 @@
 """The update step, shared out over devices, and the trainer that owns its state."""
 
 from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import jax
@@ -15,12 +17,14 @@ from jax.sharding import Mesh
 
 from ..engine.errors import InputError
 from ..engine.games import Game
+from ..engine.runtime import thread_count
+from ..engine.support import batches
 from ..engine.support.compiling import compiled
 from ..engine.support.declarations import Declared, setting
 from ..engine.support.devices import AXIS, SHARED, SPLIT, across, local_mesh, on_cpu, place
 from ..engine.support.memory import check_fits, sized_by
 from .resnet.architecture import Params, in_chunks
-from .resnet.losses import Examples, Losses, loss, transformed
+from .resnet.losses import FOR_GAMES, Examples, Losses, LossWeights, loss, transformed
 from .resnet.model import Model
 from .resnet.network import Network
 from .resnet.tuning import training_execution
@@ -120,11 +124,19 @@ def _initial_optimiser(params: Params) -> Any:
 
 
 def _gradients(
-    mesh: Mesh, network: Network, game: Game, params: Params, examples: Examples, symmetry: Array
+    mesh: Mesh,
+    network: Network,
+    game: Game,
+    weights: LossWeights,
+    params: Params,
+    examples: Examples,
+    symmetry: Array,
 ) -> tuple[Params, Losses]:
-    def on_one_device(params: Params, examples: Examples, symmetry: Array) -> Any:
+    def on_one_device(
+        weights: LossWeights, params: Params, examples: Examples, symmetry: Array
+    ) -> Any:
         def gradient(chunk: Examples) -> tuple[Params, Losses]:
-            return jax.grad(loss, has_aux=True)(params, network, game, chunk)
+            return jax.grad(loss, has_aux=True)(params, network, game, chunk, weights)
 
         chunks = in_chunks(transformed(game, examples, symmetry), network.execution.chunk)
         zero = (jax.tree.map(jnp.zeros_like, params), Losses(*jnp.zeros(len(Losses._fields))))
@@ -133,7 +145,8 @@ def _gradients(
         )
         return jax.lax.pmean(jax.tree.map(lambda sum_: sum_ / len(chunks.value), total), AXIS)
 
-    return across(mesh, on_one_device, (SHARED, SPLIT, SPLIT), SHARED)(params, examples, symmetry)
+    on_all = across(mesh, on_one_device, (SHARED, SHARED, SPLIT, SPLIT), SHARED)
+    return on_all(weights, params, examples, symmetry)
 
 
 def gains_of(kernels: Array) -> Array:
@@ -174,6 +187,7 @@ def updates(
     network: Network,
     game: Game,
     batch_size: int,
+    weights: LossWeights,
     state: TrainState,
     examples: Examples,
     symmetry: Array,
@@ -182,10 +196,30 @@ def updates(
     """One for each batch of the examples, in one call: an accelerator would wait between calls."""
 
     def step(state: TrainState, batch: tuple[Examples, Array]) -> tuple[TrainState, Losses]:
-        gradient, losses = _gradients(mesh, network, game, state.params, *batch)
+        gradient, losses = _gradients(mesh, network, game, weights, state.params, *batch)
         return _update(state, gradient, constants), losses
 
     return jax.lax.scan(step, state, in_chunks((examples, symmetry), batch_size))
+
+
+def _on_threads(count: int, function: Callable[..., Any], *batch: Any) -> Any:
+    """The mean of the function's results for equal parts of a batch.
+
+    Were each core a device, XLA would abort a process that is suspended for a minute.
+    """
+    size = batches.length(batch)
+    count = max(number for number in range(1, count + 1) if size % number == 0)
+    if count == 1:
+        return function(*batch)
+    batch = jax.device_get(batch)
+    parts = [batches.take(batch, slice(first, None, count)) for first in range(count)]
+    with ThreadPoolExecutor(count) as threads:
+        return _mean(list(threads.map(lambda part: jax.block_until_ready(function(*part)), parts)))
+
+
+@compiled()
+def _mean(trees: list[Any]) -> Any:
+    return jax.tree.map(lambda *arrays: sum(arrays) / len(arrays), *trees)
 
 
 class Trainer:
@@ -198,6 +232,7 @@ class Trainer:
         devices = self._mesh.size
         wanted = config.batch_size or (128 if on_cpu() else 1024 * devices)
         self.batch_size = -(-wanted // devices) * devices
+        self._threads = thread_count() if on_cpu() and devices == 1 else 1
         self.steps_per_call = 1 if on_cpu() else ACCELERATOR_STEPS
         weights = sum(array.nbytes for array in jax.tree.leaves(model.params))
         check_fits(COPIES_OF_WEIGHTS * weights, "blocks or channels")
@@ -225,7 +260,11 @@ class Trainer:
 
     @sized_by(SIZING_SETTINGS)
     def train(
-        self, sample: Iterable[tuple[Game, Examples]], random: np.random.Generator, progress: float
+        self,
+        sample: Iterable[tuple[Game, Examples]],
+        random: np.random.Generator,
+        progress: float,
+        weights: LossWeights = FOR_GAMES,
     ) -> dict[str, float]:
         """Gives the mean losses. On divergence nothing is changed.
 
@@ -239,10 +278,11 @@ class Trainer:
             static = (self._mesh, self._network, game)
             if len(symmetry) > self.batch_size:
                 state, losses = updates(
-                    *static, self.batch_size, state, examples, symmetry, constants
+                    *static, self.batch_size, weights, state, examples, symmetry, constants
                 )
             else:
-                gradient, losses = gradients(*static, state.params, examples, symmetry)
+                of_part = partial(gradients, *static, weights, state.params)
+                gradient, losses = _on_threads(self._threads, of_part, examples, symmetry)
                 state = update(state, gradient, constants)
             history.append(losses)
         if not history:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from typing import Any
 
@@ -14,12 +15,13 @@ from ..engine.games import BLACK, Game, State, colour_sign
 from ..engine.games.go.rule_sets import RULE_SETS
 from ..engine.position import Move, Position
 from ..engine.records.record import GameRecord
+from ..engine.runtime import thread_count
 from ..engine.search.batching import evaluate
-from ..engine.search.evaluators import Evaluation, Evaluator
+from ..engine.search.evaluators import BoardByBoard, Evaluation, Evaluator
 from ..engine.support import batches
 from ..engine.support.compiling import compiled
 from ..engine.support.devices import on_cpu
-from ..models.resnet.losses import Examples
+from ..models.resnet.losses import FOR_LESSONS, Examples
 from ..models.training import Trainer, TrainingConfig
 from .examples import examples_of
 from .openings import draw_komi, draw_openings
@@ -77,11 +79,11 @@ class Lessons:
     def next_examples(self, student: Evaluator, random: np.random.Generator) -> Examples:
         """One from each game, which then goes on by a few moves."""
         game, states, starts = self._game, self._states, self._starts(len(self._plies))
-        opinion = evaluate(game, self._teacher, states)
+        opinion = _on_all_threads(game, self._teacher, states)
         self._states = self._evened(opinion, random)
         self._play(opinion.logits, starts, random)
         for _ in range(random.integers(MOST_MOVES_BETWEEN + 1)):
-            self._play(evaluate(game, student, self._states).logits, starts, random)
+            self._play(_on_all_threads(game, student, self._states).logits, starts, random)
         return jax.device_get(_examples(game, states, opinion))
 
     def _play(self, logits: Any, starts: State, random: np.random.Generator) -> None:
@@ -130,9 +132,15 @@ class Course:
         self._window.trim(WINDOW)
         steps = int(min(math.ceil(fresh * self._reuse / trainer.batch_size), most_steps))
         sample = self._window.sample(steps, trainer.batch_size, random, trainer.steps_per_call)
-        losses = trainer.train(sample, random, progress)
+        losses = trainer.train(sample, random, progress, FOR_LESSONS)
         self.positions, self.steps = self.positions + fresh, self.steps + steps
         return losses
+
+
+def _on_all_threads(game: Game, evaluator: Evaluator, states: State) -> Evaluation:
+    is_native = isinstance(evaluator, BoardByBoard)
+    with evaluator.on_threads(thread_count()) if is_native else nullcontext():
+        return evaluate(game, evaluator, states)
 
 
 @compiled(static_argnums=0)

@@ -10,11 +10,22 @@ from ...engine.games import Game, State
 from .architecture import Params
 from .network import Network, evaluate
 
-VALUE_WEIGHT = 1.5
-Q_WEIGHT = 0.5
 LOST_POSITION_WEIGHT = 0.25
 CONSISTENCY_WEIGHT = 0.05
-OWNERSHIP_WEIGHT = 2.0
+
+
+class LossWeights(NamedTuple):
+    """Beside the policy's 1."""
+
+    value: float
+    q: float
+    ownership: float
+    lead: float  # the sum of the ownership, in sides of the board
+
+
+FOR_GAMES = LossWeights(value=1.5, q=0.5, ownership=2.0, lead=0.0)
+# A teacher's ownership has none of the noise of one game's end, so it deserves more weight.
+FOR_LESSONS = LossWeights(value=0.8, q=0.3, ownership=10.0, lead=0.3)
 
 
 class Examples(NamedTuple):
@@ -47,7 +58,9 @@ def transformed(game: Game, examples: Examples, symmetry: Array) -> Examples:
     )
 
 
-def loss(params: Params, network: Network, game: Game, examples: Examples) -> tuple[Array, Losses]:
+def loss(
+    params: Params, network: Network, game: Game, examples: Examples, weights: LossWeights
+) -> tuple[Array, Losses]:
     """MoHex-3HNN's terms, with q fitted on every searched move and not only the one played."""
     found = evaluate(network, params, game, examples.states)
     logits, value, q, ownership = found.logits, found.value, found.action_values, found.ownership
@@ -70,10 +83,12 @@ def loss(params: Params, network: Network, game: Game, examples: Examples) -> tu
         policy_accuracy=jnp.mean(log_prior.argmax(-1) == policy.argmax(-1)),
     )
     q_terms = losses.q_loss + LOST_POSITION_WEIGHT * lost_error.mean()
-    total = losses.policy_loss + VALUE_WEIGHT * losses.value_loss + Q_WEIGHT * q_terms
+    total = losses.policy_loss + weights.value * losses.value_loss + weights.q * q_terms
     if ownership is not None and examples.ownership is not None:
-        error = jnp.square(ownership - jnp.nan_to_num(examples.ownership.astype(jnp.float32)))
-        total += OWNERSHIP_WEIGHT * _mean(error, ~jnp.isnan(examples.ownership)).mean()
+        is_known = ~jnp.isnan(examples.ownership)
+        error = ownership - jnp.nan_to_num(examples.ownership.astype(jnp.float32))
+        total += weights.ownership * _mean(jnp.square(error), is_known).mean()
+        total += weights.lead * error.shape[-1] * jnp.square(_mean(error, is_known)).mean()
     return total + CONSISTENCY_WEIGHT * inconsistency.mean(), losses
 
 

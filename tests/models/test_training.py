@@ -5,8 +5,12 @@ import numpy as np
 import pytest
 from support import SMALL_BOARD, position_of, tiny_model
 
+from plyzero.engine.games import Go
 from plyzero.engine.support import batches
-from plyzero.models.resnet.losses import Examples, transformed
+from plyzero.models import training
+from plyzero.models.resnet.losses import Examples, LossWeights, loss, transformed
+from plyzero.models.resnet.model import Model
+from plyzero.models.resnet.network import Network, evaluate
 from plyzero.models.training import DivergenceError, Trainer, TrainingConfig, gains_of
 
 CONFIG = TrainingConfig(batch_size=16)
@@ -27,6 +31,39 @@ def test_all_three_heads_learn():
     for name in ("policy_loss", "value_loss", "q_loss"):
         assert last[name] < first[name] / 5
     assert last["policy_accuracy"] == 1
+
+
+@pytest.mark.parametrize("threads", [2, 5])
+def test_threads_give_the_update_of_one(threads, monkeypatch):
+    def trained(count):
+        monkeypatch.setattr(training, "thread_count", lambda: count)
+        trainer, batch = Trainer(tiny_model(), CONFIG), examples()
+        batch = batch._replace(value=np.linspace(-1, 0.5, 16, dtype=np.float32))
+        losses = trainer.train([(SMALL_BOARD, batch)] * 3, np.random.default_rng(0), progress=0)
+        return losses, trainer.model().params["block0"]["first"]["kernel"]
+
+    (losses, kernel), (shared_losses, shared_kernel) = trained(1), trained(threads)
+    assert shared_losses == pytest.approx(losses, rel=1e-4)
+    assert np.abs(kernel - tiny_model().params["block0"]["first"]["kernel"]).max() > 2e-4
+    np.testing.assert_allclose(shared_kernel, kernel, atol=2e-5)
+
+
+def test_the_lead_is_learned_from_the_sum_of_the_ownership():
+    game = Go(5, 5)
+    model, moves = Model.random(game, tiny_model().architecture), np.zeros(26, np.float16)
+    network = Network(game.encoding, model.architecture)
+    row = Examples(game.start(), moves, np.float32(0), moves)
+    found = evaluate(network, model.params, game, batches.stack([row.states])).ownership[0]
+
+    def lead_loss(errors):
+        rows = batches.stack([row._replace(ownership=found + errors)])
+        given = (model.params, network, game, rows)
+        return loss(*given, LossWeights(0, 0, 0, 1))[0] - loss(*given, LossWeights(0, 0, 0, 0))[0]
+
+    # Five points are one side of the board.
+    assert lead_loss(np.full(25, 0.2)) == pytest.approx(1, abs=1e-3)
+    assert lead_loss(np.linspace(-0.4, 0.4, 25)) == pytest.approx(0, abs=1e-3)
+    assert lead_loss(np.full(25, np.nan)) == 0
 
 
 def test_targets_turn_with_the_board():

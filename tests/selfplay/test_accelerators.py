@@ -17,7 +17,7 @@ from plyzero.engine.support.devices import local_mesh
 from plyzero.models import training
 from plyzero.models.resnet.architecture import Execution
 from plyzero.models.resnet.evaluator import NetworkEvaluator
-from plyzero.models.resnet.losses import Examples
+from plyzero.models.resnet.losses import FOR_GAMES, Examples
 from plyzero.models.resnet.model import Model
 from plyzero.models.resnet.network import Network
 from plyzero.selfplay import lockstep, rollout
@@ -60,7 +60,7 @@ def training_program():
     def program(state, examples):
         network = Network(GAME.encoding, tiny_model().architecture, EXECUTION)
         given = (state, examples, jax.numpy.zeros(8, int), training.Constants(0.01, 4, 0.02, 0.99))
-        return bare(training.updates)(local_mesh(), network, GAME, 4, *given)
+        return bare(training.updates)(local_mesh(), network, GAME, 4, FOR_GAMES, *given)
 
     targets = np.zeros((8, 16), np.float16)
     examples = Examples(batches.repeat(GAME.start(), 8), targets, np.zeros(8, np.float32), targets)
