@@ -146,10 +146,11 @@ def test_many_updates_in_a_call_are_those_made_one_by_one(monkeypatch):
     monkeypatch.setattr(training, "update", None)
     losses = together.train([(SMALL_BOARD, examples)], np.random.default_rng(0), 0)
     assert losses == pytest.approx(expected, abs=1e-4) and together.state.steps == 8
-    jax.tree.map(
-        lambda a, b: np.testing.assert_allclose(a, b, atol=1e-4),
-        *(trainer.state.params for trainer in (apart, together)),
-    )
+    weights = [jax.tree.map(np.array, trainer.state.params) for trainer in (apart, together)]
+    # The bias that all logits share has no effect, so Adam moves it by rounding errors alone.
+    for params in weights:
+        params["move_output"]["bias"][0] = 0
+    jax.tree.map(lambda a, b: np.testing.assert_allclose(a, b, atol=1e-4), *weights)
 
 
 def test_a_bfloat16_trunk_stays_narrow_and_agrees_with_float32():

@@ -91,6 +91,7 @@ def test_a_new_game_that_is_cancelled_while_it_loads_replaces_nothing(page, monk
 
 def test_space_pauses_two_engines_whatever_was_clicked_last(page):
     start(page, black="engine", white="engine")
+    expect(page.locator("#pause")).to_be_visible()  # the dialog closes before the game arrives
     page.keyboard.press("Space")
     expect(page.locator("#status")).to_have_text("Paused")
     page.click("#rules summary")
