@@ -207,8 +207,7 @@ def _on_threads(count: int, function: Callable[..., Any], *batch: Any) -> Any:
 
     Were each core a device, XLA would abort a process that is suspended for a minute.
     """
-    size = batches.length(batch)
-    count = max(number for number in range(1, count + 1) if size % number == 0)
+    count = batches.largest_divisor(batches.length(batch), count)
     if count == 1:
         return function(*batch)
     batch = jax.device_get(batch)

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import nullcontext
 from dataclasses import replace
 from typing import Any
 
@@ -17,7 +16,7 @@ from ..engine.position import Move, Position
 from ..engine.records.record import GameRecord
 from ..engine.runtime import thread_count
 from ..engine.search.batching import evaluate
-from ..engine.search.evaluators import BoardByBoard, Evaluation, Evaluator
+from ..engine.search.evaluators import Evaluation, Evaluator, on_threads
 from ..engine.support import batches
 from ..engine.support.compiling import compiled
 from ..engine.support.devices import on_cpu
@@ -138,8 +137,7 @@ class Course:
 
 
 def _on_all_threads(game: Game, evaluator: Evaluator, states: State) -> Evaluation:
-    is_native = isinstance(evaluator, BoardByBoard)
-    with evaluator.on_threads(thread_count()) if is_native else nullcontext():
+    with on_threads(evaluator, thread_count()):
         return evaluate(game, evaluator, states)
 
 

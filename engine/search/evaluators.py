@@ -1,6 +1,6 @@
 """What the search asks of an evaluator, and the evaluators that need no training."""
 
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol, runtime_checkable
 
@@ -42,6 +42,11 @@ class BoardByBoard(Protocol):
     def on_threads(self, count: int) -> AbstractContextManager[None]:
         """Calls made meanwhile share their boards among this many threads."""
         ...
+
+
+def on_threads(evaluator: Evaluator, count: int) -> AbstractContextManager[None]:
+    """Other evaluators leave their threads to XLA."""
+    return evaluator.on_threads(count) if isinstance(evaluator, BoardByBoard) else nullcontext()
 
 
 class Hints(NamedTuple):

@@ -1,6 +1,5 @@
 """The host's side of a search: it keeps the tree between moves and watches the clock."""
 
-import contextlib
 import math
 import time
 from collections.abc import Callable, Collection
@@ -20,7 +19,7 @@ from . import slices
 from .allocation import bytes_per_node
 from .blends import blend_weights, blended
 from .descent import NO_ACTION
-from .evaluators import BoardByBoard, Evaluator, hints_of
+from .evaluators import BoardByBoard, Evaluator, hints_of, on_threads
 from .report import Report, report_of
 from .runners import LANES, Fused, Split
 from .selection import Selection
@@ -123,9 +122,7 @@ class Searcher:
         if control and control.avoided is not None:  # what is allowed then depends on the depth
             settings = replace(settings, share_transpositions=False, vcf_nodes=0)
         self.prepare(position, evaluator, settings)
-        with contextlib.ExitStack() as stack:
-            if isinstance(evaluator, BoardByBoard):
-                stack.enter_context(evaluator.on_threads(threads_of(settings)))
+        with on_threads(evaluator, threads_of(settings)):
             return self._search(position, evaluator, settings, control or Control(), seed)
 
     def _search(

@@ -43,6 +43,11 @@ def length(batch: Any) -> int:
     return len(jax.tree.leaves(batch)[0])
 
 
+def largest_divisor(count: int, limit: int) -> int:
+    """For cutting a batch into equal parts, which share one compiled program."""
+    return max(number for number in range(1, limit + 1) if count % number == 0)
+
+
 def true_places(mask: Array, size: int, otherwise: int) -> Array:
     """As `jnp.flatnonzero`, which from JAX 0.12 on is not made of steps that a kernel can take."""
     slots = jnp.where(mask, jnp.cumsum(mask) - 1, size)

@@ -10,6 +10,7 @@ from jax import Array
 
 from ...engine.games import Encoding, Game, State
 from ...engine.search.evaluators import Evaluation
+from ...engine.support import batches
 from ...engine.support.declarations import Declared, setting
 
 Params = dict[str, Any]
@@ -99,8 +100,8 @@ def evaluation_of(game: Game, states: State, heads: Heads) -> Evaluation:
 
 def in_chunks(batch: Any, chunk: int) -> Any:
     """Split the leading axis into [chunks, size], with a size of at most `chunk` (0: no limit)."""
-    count = len(jax.tree.leaves(batch)[0])
-    size = max(size for size in range(1, (chunk or count) + 1) if count % size == 0)
+    count = batches.length(batch)
+    size = batches.largest_divisor(count, chunk or count)
     return jax.tree.map(lambda array: array.reshape(count // size, size, *array.shape[1:]), batch)
 
 
