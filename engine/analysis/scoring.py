@@ -20,7 +20,7 @@ from .territory import area_komi, area_without, chains_of, judge_territory
 
 PLAYOUTS = 8  # each side begins half of them
 TEMPERATURE = 0.3
-PLAYOUT_SHARE = 2 / 3  # of the ownership; the rest is the first look's
+PLAYOUT_SHARE = 0.5  # of the ownership; the rest is the first look's
 # A chain's mean ownership for its own colour. One that is shut in with no territory needs more.
 DEAD_BELOW, SHUT_IN_DEAD_BELOW = -0.1, 0.6
 
