@@ -44,6 +44,11 @@ def bonus_of(game: Game, value: Any, mean: Any, square: Any, xp: Any = jnp) -> A
     return SCORE_SHARE * (xp.clip(worth, -1, 1) - value)
 
 
+def with_bonus(action_values: Array, value: Array, scores: Array) -> Array:
+    """Puts untried moves on the scale of tried ones, as if none of them changed the lead."""
+    return (1 - SCORE_SHARE) * action_values + (SCORE_SHARE * value + scores[:, 0])[:, None]
+
+
 def seen_by(sign: Array, scores: Array) -> Array:
     """Turns Black's [..., len(Scores)] into those of the player with that sign, and back."""
     return jnp.where(CHANGES_SIGN, sign[..., None], 1) * scores

@@ -13,7 +13,7 @@ from . import edge_stats, transpositions
 from .backup import back_up_proof, back_up_value
 from .descent import NO_ACTION, Leaf, RootRule, find_leaves
 from .evaluators import BoardByBoard, Evaluation, Evaluator
-from .scores import seen_by
+from .scores import seen_by, with_bonus
 from .selection import Selection
 from .tree import NO_NODE, UNPROVEN, WIN_SCORE, Tree
 
@@ -173,8 +173,11 @@ def _expand(tree: Tree, rule: Selection, batch: Batch, evaluation: Evaluation) -
     def store(array: Array | None, values: Array | float | None) -> Array | None:
         return None if array is None or values is None else array.at[new].set(values, mode="drop")
 
-    q = evaluation.action_values
-    first_play = jnp.nan if q is None or rule.first_play_q is None else q
+    has_q = evaluation.action_values is not None
+    q = evaluation.value[:, None] if evaluation.action_values is None else evaluation.action_values
+    if tree.score_sum is not None and evaluation.scores is not None:
+        q = with_bonus(q, evaluation.value, evaluation.scores)
+    first_play = q if has_q and rule.first_play_q is not None else jnp.nan
     words = edge_stats.packed(first_play, evaluation.logits, batch.allowed)
     words, moves = _in_slots(tree, words, batch.allowed)
     if tree.transpositions is not None and batch.table_place is not None:
@@ -190,7 +193,7 @@ def _expand(tree: Tree, rule: Selection, batch: Batch, evaluation: Evaluation) -
         edge_stats=store(tree.edge_stats, words),
         moves=store(tree.moves, moves),
         children=store(tree.children, NO_NODE),
-        q=store(tree.q, evaluation.value[:, None] if q is None else jnp.nan_to_num(q)),
+        q=store(tree.q, jnp.nan_to_num(q)),
         q_visits=store(tree.q_visits, 0),
         rave=store(tree.rave, 0),
     )
@@ -222,7 +225,7 @@ def _back_up(tree: Tree, rule: Selection, batch: Batch, evaluation: Evaluation, 
         means = tree.score_sum[nearest] / jnp.maximum(tree.visits[nearest], 1)[:, None]
         scores = batches.select(batch.wanted, seen_by(sign, evaluation.scores), means)
         scores = scores.at[:, 0].set(jnp.where(jnp.isnan(proof), scores[:, 0], 0))
-        values += scores[:, 0]
+        values += jnp.where(leaves.q_move == NO_ACTION, scores[:, 0], 0)  # a q has its bonus
 
     def climb(tree: Tree, item: tuple[Any, ...]) -> tuple[Tree, None]:
         rows, leaf, value, scores, played = item

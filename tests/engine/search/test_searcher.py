@@ -14,7 +14,7 @@ from plyzero.engine.search import searcher as searcher_module
 from plyzero.engine.search.blends import blended
 from plyzero.engine.search.evaluators import ConstantEvaluator, Evaluation, Hints, PlayoutEvaluator
 from plyzero.engine.search.raw_evaluation import raw_evaluation_of
-from plyzero.engine.search.scores import Scores
+from plyzero.engine.search.scores import Scores, scores_of
 from plyzero.engine.search.searcher import Control, Searcher
 from plyzero.engine.search.tree import WIN_SCORE, Edges
 from plyzero.engine.search.visits import ranks_with_lcb
@@ -275,3 +275,29 @@ def test_a_bonus_steers_the_search_but_stays_out_of_its_values():
     assert [move.value for move in report.candidates[:5]] == pytest.approx([0.2] * 5, abs=1e-4)
     assert report.best.scores == pytest.approx((0.5, 3, 4, 25, 0.1), abs=1e-3)
     assert report.best.scores.deviation == pytest.approx(3, abs=1e-2)
+
+
+@jax.tree_util.register_dataclass
+@dataclass(frozen=True)
+class SureOfASmallLead:
+    black_value: float
+
+    def __call__(self, game, states, key):
+        logits, sign = prefers(24)(game, states, key).logits / 4, colour_sign(states.to_play)
+        value, lead = self.black_value * sign, 2.0 * sign
+        scores = scores_of(game, value, lead, lead, lead**2, 0 * lead)
+        return Evaluation(logits, value, value[:, None] - 0.05 + 0 * logits, scores=scores)
+
+    def hints(self, game):
+        return Hints(has_scores=True)
+
+
+@pytest.mark.parametrize("expand_threshold", [0, 2])
+def test_the_search_is_as_wide_when_winning_as_when_losing(expand_threshold):
+    def visits(value):
+        changes = {"max_simulations": 30, "leaf_batch": 1, "expand_threshold": expand_threshold}
+        report = search(evaluator=SureOfASmallLead(value), **changes)
+        assert report.value == pytest.approx(value, abs=0.05)
+        return sorted(move.visits for move in report.candidates if move.visits)
+
+    assert visits(0.9) == visits(0.0) == visits(-0.9) and len(visits(0.0)) > 1
