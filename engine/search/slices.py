@@ -247,8 +247,13 @@ def _root_scores(root: Root, rule: Selection, edges: Edges) -> Array:
 
 
 def _restricted(edges: Edges, root: Root) -> Edges:
-    prior = jnp.where(root.allowed & edges.allowed, root.copies * edges.prior, EXCLUDED)
-    edges = edges._replace(prior=prior)
+    """What a kept tree knows of a move that is now ruled out must weigh on no other."""
+    allowed = root.allowed & edges.allowed
+    edges = edges._replace(
+        prior=jnp.where(allowed, root.copies * edges.prior, EXCLUDED),
+        visits=jnp.where(allowed, edges.visits, 0),
+        proof=jnp.where(allowed, edges.proof, UNPROVEN),
+    )
     return jax.tree.map(partial(jnp.where, root.invites_swap), _facing_swap(edges), edges)
 
 

@@ -246,6 +246,16 @@ def test_excluded_moves_are_not_searched():
     assert {move.action for move in report.candidates} == set(range(40, 49))
 
 
+def test_excluding_the_kept_trees_only_move_lets_the_others_be_searched():
+    searcher, evaluator = Searcher(), prefers(3)
+    assert search(START, evaluator, searcher, max_simulations=2).best.action == 3
+    report = searcher.search(
+        START, evaluator, replace(SETTINGS, max_time=120), Control(excluded=[3])
+    )
+    assert (report.inherited, report.simulations) == (2, 300)
+    assert sum(move.share for move in report.candidates) == pytest.approx(1)
+
+
 def test_new_numbers_and_weights_compile_nothing(caplog):
     position, searcher = Position.start(SMALL_BOARD), Searcher()
     search(position, tiny_model(0).evaluator(), searcher)
