@@ -9,7 +9,7 @@ from jax import Array
 
 from ..games import Game, State, colour_sign
 from ..games.go.rule_sets import Rules
-from ..games.grid import parts_of
+from ..games.grid import parts_of, with_neighbours
 from ..games.interface import Cell
 from ..position import Position
 from ..search.evaluators import BoardByBoard, Evaluator
@@ -43,7 +43,8 @@ def final_count(position: Position, evaluator: Evaluator) -> Count:
     dead = (stones != 0) & (life < DEAD_BELOW)
     area = area_without(position, dead)
     is_shut_in = _shut_in(stones * ~dead, area) & ~game.seki(state, dead, area).stones
-    return count_without(position, dead | is_shut_in & (life < SHUT_IN_DEAD_BELOW))
+    dead |= is_shut_in & (life < SHUT_IN_DEAD_BELOW)
+    return count_without(position, dead & ~_can_connect(stones, dead))
 
 
 def count_without(position: Position, dead: np.ndarray) -> Count:
@@ -63,6 +64,28 @@ def _shut_in(stones: np.ndarray, area: np.ndarray) -> np.ndarray:
         for part in parts_of(stones != -sign):
             if 2 * part.sum() < part.size and not (part & (stones == 0) & (area == sign)).any():
                 found |= part & (stones == sign)
+    return found
+
+
+def _can_connect(stones: np.ndarray, dead: np.ndarray) -> np.ndarray:
+    """The `dead` chains among dame that one move joins to a living chain, out of atari.
+
+    Playouts often lose them for a bigger move, but they are in nobody's territory.
+    """
+    found, empty, living = np.zeros(stones.shape, bool), stones == 0, stones * ~dead
+    dame = np.zeros(stones.shape, bool)
+    for part in parts_of(living == 0):
+        dame |= part & with_neighbours(living != 0)[part].all()
+    for sign in (1, -1):
+        links = (
+            empty & dame & with_neighbours(living == sign) & with_neighbours(stones * dead == sign)
+        )
+        for link in np.argwhere(links):
+            own = stones == sign
+            own[*link] = True
+            joined = next(chain for chain in parts_of(own) if chain[*link])
+            if (with_neighbours(joined) & empty & ~joined).sum() > 1:
+                found |= joined & dead
     return found
 
 

@@ -5,6 +5,7 @@ import pyspiel
 import pytest
 from support import GNU_GO, position_of
 
+from plyzero.engine.analysis import scoring
 from plyzero.engine.analysis.scoring import final_count
 from plyzero.engine.errors import IllegalMoveError
 from plyzero.engine.games import BLACK, WHITE, Go
@@ -153,6 +154,15 @@ def test_stones_in_pass_alive_territory_are_dead_whatever_a_network_thinks():
     assert np.array_equal(sure, drawn("X.X..", "XXXXX", ".....", ".....", "....."))
     assert final_count(position, ConstantEvaluator()).dead == {(0, 0)}
     assert not BOARD.sure_owners(position_of(BOARD, "A4 B4 C4 D4 E4", "A5 C2").state).any()
+
+
+@pytest.mark.parametrize(("wall", "dead"), [("D1 E1 F1 F2", {"G5"}), ("", {"G5", "E2"})])
+def test_a_stone_among_dame_lives_if_it_can_connect(monkeypatch, wall, dead):
+    """Without the `wall` behind it, E2 is in White's unfinished territory."""
+    board = Go(7, 7)
+    position = position_of(board, "C1 C2 C3 C4 C5 C6 C7 E2 G5", f"D3 D4 D5 D6 D7 E3 {wall}")
+    monkeypatch.setattr(scoring, "_ownership", lambda *_: drawn(*["XXXOOOO"] * 7))
+    assert set(map(board.cell_name, final_count(position, ConstantEvaluator()).dead)) == dead
 
 
 def test_the_eyes_of_a_seki_are_no_territory():
