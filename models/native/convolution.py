@@ -10,7 +10,7 @@ from jax import Array
 
 from ...engine.support.native.assembly import Handler
 from .boards import Grid, add_to_cells, clear, copy_board, framed_cells, padded, sum_cells
-from .layer import Layer, add_convolution, add_gradients, note_words
+from .layer import Layer, add_convolution, add_gradients, gradient_note_words, note_words
 
 
 def convolve(planes: Array, kernel: Array, offsets: Array, cells: range, rectifies: bool) -> Array:
@@ -47,7 +47,7 @@ def _backward(cells: range, rectifies: bool, saved: tuple[Array, Array], gradien
     (count, rows, columns, inputs), outputs = planes.shape, kernel.shape[-1]
     layer = Layer(inputs, outputs, cells, rectifies)
     results = (planes.shape, kernel.shape, (count, outputs))
-    results += ((framed_cells(rows, columns), outputs), (2 * rows * columns,))
+    results += ((framed_cells(rows, columns), outputs), (gradient_note_words(rows * columns),))
     return tuple(call_native(_backward_handler(layer), results, planes, kernel, gradient)[:3])
 
 
@@ -80,7 +80,7 @@ def _forward_handler(layer: Layer) -> str:
 def _backward_handler(layer: Layer) -> str:
     code = Handler()
     planes, kernel, gradients = map(code.argument, range(3))
-    planes_gradient, kernel_gradient, offsets_gradient, frame, places = map(code.result, range(5))
+    planes_gradient, kernel_gradient, offsets_gradient, frame, notes = map(code.result, range(5))
     grid = Grid.of(code, 0)
     framed = grid.framed(code, frame, layer.outputs)
     clear(code, frame, layer.outputs, code.length(3, 0, of_result=True))
@@ -93,5 +93,5 @@ def _backward_handler(layer: Layer) -> str:
         sum_cells(code, framed, code.at(offsets_gradient, (index, layer.outputs)))
         clear(code, source_gradient.start, layer.inputs, code.product(*grid))
         results = (source_gradient.start, kernel_gradient)
-        add_gradients(code, layer, source, kernel, framed, results, places)
+        add_gradients(code, layer, source, kernel, framed, results, notes)
     return code.register()

@@ -5,13 +5,16 @@ cells around it, in a frame whose border takes what falls off the board. Only th
 are computed, which are seven of nine on hexagons.
 """
 
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 from ...engine.support.native.assembly import (
+    BYTE,
     FLOAT,
     INDEX,
-    INT,
     POINTER,
     Assembler,
     Value,
@@ -21,6 +24,10 @@ from ...engine.support.native.assembly import (
 from .boards import CHANNEL_MULTIPLE, Board, clear, lanes_for, padded
 
 MASK_BITS = 64
+# Sums held at once, in AVX-512's 32 registers and in AVX2's 16. More than 21 would fit, but
+# are far slower. A gradient holds the weights too, if it has 32.
+WIDE_SUMS, NARROW_SUMS = 21, 14
+WIDE_GRADIENT_SUMS, NARROW_GRADIENT_SUMS = 14, 12
 LISTS_WORDS = padded(2 * (MASK_BITS + 1))
 # The 64-bit words of a cell's note. Its masks have a bit for each input that counts.
 NEXT, INPUTS, OUTPUTS, MASKS = range(4)
@@ -79,8 +86,8 @@ class Layer:
     def closed(self, code: Assembler, before: Value, total: Value) -> Value:
         return total
 
-    def groups(self, spared: int) -> list[list[Register]]:
-        """All that one input touches, in equal parts that leave `spared` registers free."""
+    def groups(self, most: int) -> list[list[Register]]:
+        """All that one input touches, in equal parts of at most so many registers."""
         registers = [
             Register(
                 index * self.inputs * self.outputs + channel,
@@ -91,7 +98,7 @@ class Layer:
             for channel in range(0, self.outputs, lanes_for(self.outputs))
         ]
         total = len(registers)
-        count = -(-total // ((32 if has_wide_registers() else 16) - spared))
+        count = -(-total // most)
         return [registers[k * total // count : (k + 1) * total // count] for k in range(count)]
 
 
@@ -106,7 +113,7 @@ def add_convolution(
     """Adds to the framed `target`. `notes` has room for `note_words`."""
     ops, span = code.ops, layer.span
     lists = _cells_by_count(code, layer, source, target, notes)
-    for group in layer.groups(spared=2):
+    for group in layer.groups(WIDE_SUMS if has_wide_registers() else NARROW_SUMS):
         with code.loop(span + 1) as count, code.linked(code.at(lists, (count, 2))) as note:
             inputs, outputs = (code.load(code.at(note, (k, 2)), POINTER) for k in (INPUTS, OUTPUTS))
             places = [register.in_frame(code, target, outputs) for register in group]
@@ -124,6 +131,10 @@ def add_convolution(
                 code.store(place, layer.closed(code, target.load(code, place, 0), ops.load(total)))
 
 
+def gradient_note_words(cells: int) -> int:
+    return 3 * (cells + -cells % MASK_BITS)
+
+
 def add_gradients(
     code: Assembler,
     layer: Layer,
@@ -131,33 +142,31 @@ def add_gradients(
     kernel: Value,
     gradient: Board,
     results: tuple[Value, Value],
-    places: Value,
+    notes: Value,
 ) -> None:
     """Adds to the gradients of the plain `source`, where it counts, and of the kernel.
 
-    `gradient` is the result's, framed with zeros. `places` has room for two words a cell.
+    `gradient` is the result's, framed with zeros. `notes` has room for `gradient_note_words`.
     """
     ops, lanes = code.ops, lanes_for(layer.outputs)
     source_gradient, kernel_gradient = results
-    with code.loop(layer.inputs) as channel:
-        count = _list_cells(code, layer, source, gradient, channel, places)
+    groups = layer.groups(WIDE_GRADIENT_SUMS if has_wide_registers() else NARROW_GRADIENT_SUMS)
+    with _channels(code, layer, source, gradient, notes) as (channel, cells):
         weights, changes = (code.at(k, (channel, layer.outputs)) for k in (kernel, kernel_gradient))
-        for group in layer.groups(spared=4):
+        for group in groups:
             sums = [code.variable(gradient.load(code, changes, offset)) for offset, *_ in group]
-            with code.loop(count) as item:
-                here, in_frame = (
-                    ops.zext(code.load(code.at(places, (item, 2), (word, 1)), INT), INDEX)
-                    for word in range(2)
-                )
+            weight = partial(gradient.load, code, weights)
+            held = [weight(offset) for offset, *_ in group] if has_wide_registers() else None
+            with cells() as (cell, around):
+                here = ops.add(code.product(cell, layer.inputs), channel)
                 entry = code.spread(code.load(code.at(source.start, (here, 1)), FLOAT), lanes)
-                around = code.at(gradient.start, (in_frame, 1))
                 # Two sums, so that each addition need not wait for the one before.
                 dots = [code.variable(entry.type(None)) for _ in range(2)]
-                for index, (register, total) in enumerate(zip(group, sums, strict=True)):
+                for index, register in enumerate(group):
                     arriving = gradient.load(code, register.in_frame(code, gradient, around), 0)
-                    code.add_product(total, entry, arriving)
-                    weight = gradient.load(code, weights, register.in_kernel)
-                    code.add_product(dots[index % 2], weight, arriving)
+                    code.add_product(sums[index], entry, arriving)
+                    factor = held[index] if held else weight(register.in_kernel)
+                    code.add_product(dots[index % 2], factor, arriving)
                 dot = code.sum_of_lanes(ops.fadd(*map(ops.load, dots)))
                 address = code.at(source_gradient, (here, 1))
                 code.store(address, ops.fadd(code.load(address, FLOAT), dot))
@@ -191,20 +200,35 @@ def _cells_by_count(
     return lists
 
 
-def _list_cells(
-    code: Assembler, layer: Layer, source: Board, frame: Board, channel: Value, places: Value
-) -> Value:
-    """Lists the offsets, in both boards, of the cells where the channel counts. Gives how many."""
-    ops, count = code.ops, code.variable(INDEX(0))
+@contextmanager
+def _channels(
+    code: Assembler, layer: Layer, source: Board, frame: Board, notes: Value
+) -> Iterator[tuple[Value, Callable[[], AbstractContextManager[tuple[Value, Value]]]]]:
+    """A loop over the inputs. With each comes a loop over the cells where it counts, which gives
+    their numbers and their places in the frame."""
+    ops, count = code.ops, code.product(source.rows, source.columns)
+    batches = ops.udiv(ops.add(count, INDEX(MASK_BITS - 1)), INDEX(MASK_BITS))
+    # A byte a cell says which of eight inputs count, so one test of a register covers many cells.
+    flags, places = notes, code.at(notes, (batches, MASK_BITS // 4))
+    clear(code, flags, MASK_BITS // 4, batches)
     with source.cells(code) as (row, column):
-        here, in_frame = (
-            code.product(ops.add(ops.mul(row, board.pitch), column), board.channels)
-            for board in (source, frame)
-        )
-        here = ops.add(here, channel)
-        # Written either way: a branch here would be mispredicted all the time.
-        for word, offset in enumerate((here, in_frame)):
-            code.store(code.at(places, (ops.load(count), 2), (word, 1)), ops.trunc(offset, INT))
-        is_listed = layer.counts(code, code.load(code.at(source.start, (here, 1)), FLOAT))
-        ops.store(ops.add(ops.load(count), ops.zext(is_listed, INDEX)), count)
-    return ops.load(count)
+        place = code.at(places, (code.product(row, source.columns), 2), (column, 2))
+        code.store(place, frame.place(code, row, column))
+    with code.loop(layer.inputs // BYTE.width) as part:
+        with code.loop(count) as cell:
+            inputs = code.at(source.start, (cell, layer.inputs), (part, BYTE.width))
+            counts = layer.counts(code, code.load(inputs, vector(FLOAT, BYTE.width)))
+            ops.store(ops.bitcast(counts, BYTE), ops.gep(flags, [cell], source_etype=BYTE))
+        with code.loop(BYTE.width) as bit:
+            wanted = code.spread(ops.shl(BYTE(1), ops.trunc(bit, BYTE)), MASK_BITS)
+
+            @contextmanager
+            def cells() -> Iterator[tuple[Value, Value]]:
+                with code.loop(batches) as batch:
+                    some = code.load(code.at(flags, (batch, MASK_BITS // 4)), wanted.type)
+                    found = ops.icmp_unsigned("!=", ops.and_(some, wanted), wanted.type(None))
+                    with code.set_bits(code.as_bits(found)) as offset:
+                        cell = ops.add(code.product(batch, MASK_BITS), offset)
+                        yield cell, code.load(code.at(places, (cell, 2)), POINTER)
+
+            yield ops.add(code.product(part, BYTE.width), bit), cells

@@ -9,13 +9,12 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 
-from .assembly import INDEX, POINTER, Assembler, Value, as_index
+from .assembly import BYTE, INDEX, POINTER, Assembler, Value, as_index
 from .scalars import type_of
 
 Index = Sequence[Value]
 Shape = tuple[int, ...]
 
-BYTE: Any = ir.IntType(8)
 ALIGNMENT = 64
 # LLVM keeps the smallest of these in registers. A thread's stack may have only 512 kB.
 LARGEST_ON_STACK, STACK_BYTES = 2048, 192 * 1024

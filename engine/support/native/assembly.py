@@ -12,6 +12,7 @@ from . import machine_code
 Value = Any  # an LLVM value or, as an index, a Python integer
 
 FLOAT: Any = ir.FloatType()
+BYTE: Any = ir.IntType(8)
 INT: Any = ir.IntType(32)
 INDEX: Any = ir.IntType(64)
 POINTER: Any = ir.PointerType()
