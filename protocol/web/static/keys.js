@@ -27,6 +27,8 @@ const BY_MODE = {
 
 /** Whether the focused control has a use of its own for this key. */
 function isTaken({ target, key }) {
+  // The focus stays in a dialog for a moment after it has closed.
+  if (target.closest("dialog:not([open])")) return false;
   if (target.closest("dialog, input, textarea:read-write")) return true;
   if (target.closest("select")) return !["ArrowLeft", "ArrowRight"].includes(key);
   return key === " " && target.matches("button, summary");

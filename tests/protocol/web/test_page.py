@@ -53,6 +53,17 @@ def test_hint_undo_resign_and_a_typed_move(page):
     expect(page.locator("#counter")).to_have_text("0 / 0")
 
 
+def test_a_key_counts_at_once_when_the_dialog_has_closed(page):
+    page.click("#new-game")
+    page.locator("dialog button.primary").evaluate(
+        """button => {
+            button.closest("dialog").close();
+            button.dispatchEvent(new KeyboardEvent("keydown", {key: "h", bubbles: true}));
+        }"""
+    )
+    expect(page.locator(".mark.hint")).to_have_count(1)
+
+
 def test_two_engines_play_and_pause(page):
     start(page, black="engine", white="engine")
     expect(listed_moves(page).nth(2)).to_be_attached()
