@@ -54,6 +54,9 @@ class TrainingConfig(Declared):
         0.5, "Last share of the time limit, in which the rate falls to a tenth.", high=1
     )
     weight_decay: float = setting(0.02, "Decoupled weight decay.", high=10)
+    sparsity: float = setting(
+        0.0, "Weight of a loss on the share of active units. Fewer run faster on a CPU.", high=10
+    )
     weight_averaging: float = setting(
         0.99, "Decay, each update, of the average that plays and is saved. 0 is none.", high=0.99999
     )
@@ -272,6 +275,7 @@ class Trainer:
         state, history, config = self.state, [], self.config
         rates = (self.rate_at(progress), config.adam_rate_factor)
         constants = Constants(*rates, config.weight_decay, config.weight_averaging)
+        weights = weights._replace(density=config.sparsity or None)
         for game, examples in sample:
             symmetry: Any = random.integers(len(game.symmetries()), size=len(examples.value))
             static = (self._mesh, self._network, game)

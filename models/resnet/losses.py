@@ -1,14 +1,14 @@
 """Training examples, and the losses of the heads."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
 from jax import Array
 
 from ...engine.games import Game, State
-from .architecture import Params
-from .network import Network, evaluate
+from .architecture import Params, evaluation_of
+from .network import DENSITIES, Network
 
 LOST_POSITION_WEIGHT = 0.25
 CONSISTENCY_WEIGHT = 0.05
@@ -21,6 +21,7 @@ class LossWeights(NamedTuple):
     q: float
     ownership: float
     lead: float  # the sum of the ownership, in sides of the board
+    density: float | None = None  # of the blocks' units; None saves computing it
 
 
 FOR_GAMES = LossWeights(value=1.5, q=0.5, ownership=2.0, lead=0.0)
@@ -62,7 +63,9 @@ def loss(
     params: Params, network: Network, game: Game, examples: Examples, weights: LossWeights
 ) -> tuple[Array, Losses]:
     """MoHex-3HNN's terms, with q fitted on every searched move and not only the one played."""
-    found = evaluate(network, params, game, examples.states)
+    observation = jax.vmap(game.observe)(examples.states)
+    outputs: Any = network.apply({"params": params}, observation, mutable=DENSITIES)
+    found, densities = evaluation_of(game, examples.states, outputs[0]), outputs[1]
     logits, value, q, ownership = found.logits, found.value, found.action_values, found.ownership
     assert q is not None
     legal = jax.vmap(game.legal)(examples.states)
@@ -89,6 +92,8 @@ def loss(
         error = ownership - jnp.nan_to_num(examples.ownership.astype(jnp.float32))
         total += weights.ownership * _mean(jnp.square(error), is_known).mean()
         total += weights.lead * error.shape[-1] * jnp.square(_mean(error, is_known)).mean()
+    if weights.density is not None:
+        total += weights.density * jnp.stack(jax.tree.leaves(densities)).mean()
     return total + CONSISTENCY_WEIGHT * inconsistency.mean(), losses
 
 

@@ -29,6 +29,7 @@ from .architecture import (
 # With no normalisation, a block must start close to the identity for the trunk to train.
 SECOND_CONVOLUTION_SCALE = 0.2
 OUTPUT_SCALE = 0.07
+DENSITIES = "densities"  # the collection in which each block leaves its `density`
 
 
 class NeighbourConvolution(nn.Module):
@@ -114,6 +115,15 @@ class GlobalFeatures(nn.Module):
         return inputs @ kernel.reshape(-1, self.features) + bias
 
 
+def density(planes: Array) -> Array:
+    """A smooth stand-in for the share of units above zero, which no change of scale can lower.
+
+    It is Hoyer's measure, of the first board alone: that is sample enough, and quicker.
+    """
+    active = nn.relu(planes[0]).astype(jnp.float32)
+    return jnp.square(active.mean()) / (jnp.square(active).mean() + 1e-9)
+
+
 class Block(nn.Module):
     grid: str
     execution: Execution
@@ -123,6 +133,7 @@ class Block(nn.Module):
     def __call__(self, trunk: Array) -> Array:
         shape = (trunk.shape[-1], KERNEL_CELLS[self.grid], self.execution)
         hidden = NeighbourConvolution(*shape, name="first")(trunk)
+        self.sow(DENSITIES, "mean", (density(trunk) + density(hidden)) / 2)
         # Pooled features go to the trunk. Added to the hidden layer, they end up silencing it.
         offsets = GlobalFeatures(shape[0], name="pooling")(pooled(trunk)) if self.pools else 0.0
         second = NeighbourConvolution(*shape, SECOND_CONVOLUTION_SCALE, name="second")

@@ -33,6 +33,21 @@ def test_all_three_heads_learn():
     assert last["policy_accuracy"] == 1
 
 
+def test_sparsity_leaves_fewer_units_active_and_still_learns():
+    def trained(sparsity):
+        trainer = Trainer(tiny_model(), replace(CONFIG, sparsity=sparsity))
+        trainer.train([(SMALL_BOARD, examples())] * 150, np.random.default_rng(0), 0)
+        losses = trainer.train([(SMALL_BOARD, examples())], np.random.default_rng(0), 0)
+        model, planes = trainer.model(), jax.vmap(SMALL_BOARD.observe)(examples().states)
+        network = Network(SMALL_BOARD.encoding, model.architecture)
+        _, seen = network.apply({"params": model.params}, planes, capture_intermediates=True)
+        (hidden,) = seen["intermediates"]["block0"]["first"]["__call__"]
+        return np.mean(hidden > 0), losses["policy_accuracy"]
+
+    (dense, _), (sparse, accuracy) = trained(0), trained(3)
+    assert 0 < sparse < dense / 2 and accuracy == 1
+
+
 @pytest.mark.parametrize("threads", [2, 5])
 def test_threads_give_the_update_of_one(threads, monkeypatch):
     def trained(count):
