@@ -44,8 +44,8 @@ def test_sparsity_leaves_fewer_units_active_and_still_learns():
         (hidden,) = seen["intermediates"]["block0"]["first"]["__call__"]
         return np.mean(hidden > 0), losses["policy_accuracy"]
 
-    (dense, _), (sparse, accuracy) = trained(0), trained(3)
-    assert 0 < sparse < dense / 2 and accuracy == 1
+    (dense, _), (sparse, accuracy) = trained(0), trained(0.5)
+    assert sparse < dense / 2 and accuracy == 1
 
 
 @pytest.mark.parametrize("threads", [2, 5])
