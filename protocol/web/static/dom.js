@@ -40,3 +40,8 @@ export function changeDetector() {
   let last;
   return (...values) => last !== (last = JSON.stringify(values));
 }
+
+/** Where a key or a paste is meant to go. The focus stays in a closed dialog for a moment. */
+export function focusOf({ target }) {
+  return target.closest("dialog:not([open])") ? document.body : target;
+}

@@ -1,7 +1,7 @@
 // Keyboard shortcuts.
 
 import { openNeighbour } from "./browse-panel.js";
-import { byId } from "./dom.js";
+import { byId, focusOf } from "./dom.js";
 import { send } from "./link.js";
 import { STEPS } from "./moves.js";
 
@@ -26,9 +26,9 @@ const BY_MODE = {
 };
 
 /** Whether the focused control has a use of its own for this key. */
-function isTaken({ target, key }) {
-  // The focus stays in a dialog for a moment after it has closed.
-  if (target.closest("dialog:not([open])")) return false;
+function isTaken(event) {
+  const target = focusOf(event);
+  const { key } = event;
   if (target.closest("dialog, input, textarea:read-write")) return true;
   if (target.closest("select")) return !["ArrowLeft", "ArrowRight"].includes(key);
   return key === " " && target.matches("button, summary");

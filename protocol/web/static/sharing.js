@@ -1,6 +1,6 @@
 // Games that come and go as text: a saved file, a paste, a link, and this page's own address.
 
-import { byId, html } from "./dom.js";
+import { byId, focusOf, html } from "./dom.js";
 import { recall, remember, send } from "./link.js";
 import { showToast } from "./toast.js";
 
@@ -45,6 +45,6 @@ byId("typed-move").addEventListener("submit", (event) => {
 });
 addEventListener("paste", (event) => {
   const text = event.clipboardData.getData("text").trim();
-  if (text && !event.target.closest("dialog, input, textarea")) send("paste", { text });
+  if (text && !focusOf(event).closest("dialog, input, textarea")) send("paste", { text });
 });
 addEventListener("hashchange", openAddress);

@@ -64,6 +64,19 @@ def test_a_key_counts_at_once_when_the_dialog_has_closed(page):
     expect(page.locator(".mark.hint")).to_have_count(1)
 
 
+def test_a_paste_counts_at_once_when_the_dialog_has_closed(page):
+    page.click("#new-game")
+    page.locator("dialog button.primary").evaluate(
+        """button => {
+            const clipboardData = new DataTransfer();
+            clipboardData.setData("text", "(;FF[4]GM[11]SZ[7];B[d4];W[a1];B[c5])");
+            button.closest("dialog").close();
+            button.dispatchEvent(new ClipboardEvent("paste", {clipboardData, bubbles: true}));
+        }"""
+    )
+    expect(listed_moves(page)).to_have_text(["d4", "a1", "c5"])
+
+
 def test_two_engines_play_and_pause(page):
     start(page, black="engine", white="engine")
     expect(listed_moves(page).nth(2)).to_be_attached()
