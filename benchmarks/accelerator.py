@@ -128,7 +128,7 @@ def search(trial: Trial) -> Figures:
         )
         for kind in dict.fromkeys(("cpu", current_device().platform))
         for evaluator in [load_evaluator(trial.name, trial.game, kind)]
-        for simulations in (trial.games, 16 * trial.games)
+        for simulations in (trial.games, 16 * trial.games)[: 1 if kind == "cpu" else 2]
     }
 
 

@@ -118,9 +118,9 @@ class GlobalFeatures(nn.Module):
 def density(planes: Array) -> Array:
     """A smooth stand-in for the share of units above zero, which no change of scale can lower.
 
-    It is Hoyer's measure, of the first board alone: that is sample enough, and quicker.
+    It is Hoyer's measure, of one board in sixteen: that is sample enough, and quicker.
     """
-    active = nn.relu(planes[0]).astype(jnp.float32)
+    active = nn.relu(planes[: -(-len(planes) // 16)]).astype(jnp.float32)
     return jnp.square(active.mean()) / (jnp.square(active).mean() + 1e-9)
 
 
