@@ -95,7 +95,8 @@ def _play(
     """The first player has Black. Nothing comes back from the device but for a look, now and
     then, at whether any game is left."""
     mesh, rule, lines = local_mesh(1), Selection.of(Settings()), [openings.moves]
-    tree = plant(mesh, game, len(openings.moves), config.simulations, rule, SIZING_SETTINGS)
+    # A tree with no free node is not searched, not even its root.
+    tree = plant(mesh, game, len(openings.moves), config.simulations + 1, rule, SIZING_SETTINGS)
     moves_left: Any = game.max_moves - openings.lengths
     games = place(_Games(openings.states, moves_left), mesh, SPLIT)
     ends = None

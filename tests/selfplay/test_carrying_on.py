@@ -14,6 +14,7 @@ from support import SMALL_BOARD, TINY_RUN, tiny_model
 
 from plyzero.engine.games import Hex
 from plyzero.engine.records.record import GameRecord
+from plyzero.models.catalogue import load_model
 from plyzero.models.training import GENTLE_WARM_UP_STEPS, Trainer
 from plyzero.selfplay.loop import gate
 from plyzero.selfplay.loop.config import GateConfig, LoopConfig
@@ -117,6 +118,13 @@ def test_gating_games_are_legal_and_come_in_pairs():
         *before, end = record.positions()
         assert (end.is_over, end.black_value) == (True, record.black_value)
         assert [position.to_play for position in before] == [move.colour for move in record.moves]
+
+
+def test_a_gate_of_one_simulation_plays_the_raw_policies():
+    models = {"trained": load_model("hex", SMALL_BOARD), "random": tiny_model()}
+    config = GateConfig(games=32, simulations=1)
+    records = gate.gating_match(SMALL_BOARD, models, config, np.random.default_rng(0))
+    assert gate.results_of(records, list(models)).score > 0.75
 
 
 def test_what_git_keeps_of_a_run_goes_on_elsewhere(tmp_path):
