@@ -61,7 +61,7 @@ struct Board {
         for (int direction = 0; direction < 6; direction++) {
             int label = sign * neighbour(action, direction);
             near[direction] = label > 0 ? label : action + FIRST_FREE_LABEL;
-            lowest = -larger(-lowest, -near[direction]);
+            lowest = min(lowest, near[direction]);
         }
         sync_warp();
         EACH(cell, CELLS) {

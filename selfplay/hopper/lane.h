@@ -139,7 +139,7 @@ struct Player : Progress {
 
     DEVICE void descend() {
         Gumbel rule = gumbel();
-        int row = -larger(-rule.allowed, -recipe.candidates), at = root, mover = sign;
+        int row = min(rule.allowed, recipe.candidates), at = root, mover = sign;
         int action = rule.next_try(recipe.schedule[row * recipe.simulations + simulations++]);
         scratch.board.copy(lane.board);
         for (depth = 0;;) {

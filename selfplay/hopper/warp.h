@@ -12,6 +12,8 @@ DEVICE void sync_warp() { __syncwarp(); }
 template <class T> DEVICE T exchanged(T value, int mask) { return __shfl_xor_sync(~0u, value, mask); }
 DEVICE int fetch_and_add(int* counter) { return atomicAdd(counter, 1); }
 #else
+#include <algorithm>
+using std::min;
 #define DEVICE inline
 constexpr int WARP = 1;
 DEVICE int thread() { return 0; }
@@ -23,6 +25,7 @@ DEVICE int fetch_and_add(int* counter) { return (*counter)++; }
 // Shares a loop among the threads. Each gets the same indices every time.
 #define EACH(index, count) for (int index = thread(); index < (count); index += WARP)
 
+// Never negate integers to get the smaller from this: CUDA 13.0 compiles that wrongly for Hopper.
 template <class T> DEVICE T larger(T one, T other) { return one > other ? one : other; }
 
 template <class T> DEVICE T warp_sum(T value) {
