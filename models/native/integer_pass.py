@@ -1,7 +1,7 @@
 """The whole network with its residual blocks in 16-bit integers.
 
-It needs no calibration: each board finds its own scale, which shrinks as the trunk grows. Should
-a block outgrow the room that was left for it, the board starts again with more room.
+It needs no calibration: each board finds its own scale, which follows the trunk's size. Should a
+block outgrow the room that was left for it, that block starts again with more room.
 """
 
 from typing import Any
@@ -17,9 +17,9 @@ from .float_pass import CACHE_LINE_WORDS, FIRST_BUFFER, FloatPass
 from .layer import add_convolution
 
 CHANNEL_MULTIPLE = 16
-# The trunk's largest magnitude as a block begins: at first, and on the last try.
-FIRST_CEILING, LOWEST_CEILING = 8192, 128
-OVERFLOW = 30_000
+CEILING = 12_288  # of the trunk's magnitude as a block begins; each further try halves it
+MOST_TRIES = 7
+OVERFLOW = 24_576  # short of the limit, since a sum may saturate on its way and come back
 MOST_HALVINGS = 3  # of a block's two kernels together; each costs a bit of precision
 # The product of their norms. A block that magnifies more would need room that leaves too few bits.
 LARGEST_GAIN = 8
@@ -58,31 +58,16 @@ class IntegerPass(FloatPass):
             self.grid.framed(code, code.at(self.frame, (self.frame_cells, half * words)), words)
             for half in range(2)
         )
-        first_weights, stem_peak = ops.load(self.cursor), self._float_peak(trunk)
-        ceiling, self.scale = code.variable(SHORT(2 * FIRST_CEILING)), code.variable(FLOAT(0))
-        self.highest = code.variable(SHORT(OVERFLOW))  # on this try
-
-        def overflows() -> Value:
-            has_room = ops.icmp_signed(">", ops.load(ceiling), SHORT(LOWEST_CEILING))
-            return ops.and_(
-                has_room, ops.icmp_signed(">=", ops.load(self.highest), SHORT(OVERFLOW))
-            )
-
-        with code.repeat_while(overflows):
-            ops.store(top := ops.ashr(ops.load(ceiling), SHORT(1)), ceiling)
-            ops.store(scale := ops.fdiv(ops.sitofp(top, FLOAT), stem_peak), self.scale)
-            ops.store(SHORT(0), self.highest)
-            ops.store(first_weights, self.cursor)
-            map_shorts(
-                code,
-                self.trunk,
-                lambda cell, piece, _: to_shorts(
-                    code, trunk.place(code, *cell), self.trunk, piece, scale
-                ),
-            )
-            with code.loop(self.plan.blocks) as block, ops.if_then(ops.not_(overflows())):
-                self._block(block)
-                self._shrink_below(top)
+        self.scale = code.variable(scale := ops.fdiv(FLOAT(CEILING), self._float_peak(trunk)))
+        map_shorts(
+            code,
+            self.trunk,
+            lambda cell, piece, _: to_shorts(
+                code, trunk.place(code, *cell), self.trunk, piece, scale
+            ),
+        )
+        with code.loop(self.plan.blocks) as block:
+            self._rescale(self._fitting_block(block, spare=trunk))
         unit = ops.fdiv(FLOAT(1), ops.load(self.scale))
         map_shorts(
             code,
@@ -92,7 +77,33 @@ class IntegerPass(FloatPass):
             ),
         )
 
-    def _block(self, block: Value) -> None:
+    def _fitting_block(self, block: Value, spare: Board) -> Value:
+        """Gives the trunk's largest magnitude. `spare` keeps the block's input for another try."""
+        code, ops, trunk = self.code, self.code.ops, self.trunk
+
+        def kept(cell: Any, piece: int) -> Value:
+            return code.at(spare.place(code, *cell), (piece, 1))
+
+        def overflows() -> Value:
+            has_room = ops.icmp_signed("<", ops.load(tries), SHORT(MOST_TRIES))
+            return ops.and_(has_room, ops.icmp_signed(">=", ops.load(highest), SHORT(OVERFLOW)))
+
+        weights, kind = ops.load(self.cursor), fixed_point.kind_of(trunk)
+        tries, highest, top = (code.variable(SHORT(first)) for first in (0, OVERFLOW, 0))
+        with code.repeat_while(overflows):
+            with ops.if_then(ops.icmp_signed(">", ops.load(tries), SHORT(0))):
+                ops.store(weights, self.cursor)
+                map_shorts(code, trunk, lambda cell, k, _: code.load(kept(cell, k), kind))
+                self._shrink_by(SHORT(2 ** (fixed_point.FRACTION_BITS - 1)))
+            map_shorts(code, trunk, lambda cell, k, shorts: code.store(kept(cell, k), shorts))
+            hidden_top = self._block(block)
+            ops.store(peak(code, trunk, either_sign=True), top)
+            ops.store(code.intrinsic("smax", ops.load(top), hidden_top), highest)
+            ops.store(ops.add(ops.load(tries), SHORT(1)), tries)
+        return ops.load(top)
+
+    def _block(self, block: Value) -> Value:
+        """Gives the hidden layer's largest number."""
         code, ops, trunk, hidden = self.code, self.code.ops, self.trunk, self.hidden
         layer = ShortLayer(self.plan.channels, trunk.channels, self.plan.cells)
         doublings = ops.zext(code.load(self._next_weights(CACHE_LINE_WORDS), INT), INDEX)
@@ -104,29 +115,34 @@ class IntegerPass(FloatPass):
             map_shorts(
                 code, hidden, lambda _, __, shorts: code.intrinsic("sadd.sat", shorts, shorts)
             )
-        self._note(peak(code, hidden, either_sign=False))
+        top = peak(code, hidden, either_sign=False)
         with ops.if_then(self._pools(block)):
             self._add_to_trunk(self._offsets_from(self._pooled_shorts()))
         self._add_to_trunk(self._next_weights(layer.inputs))
         kernel = self._next_weights(layer.kernel_words)
         add_convolution(code, layer, hidden, kernel, trunk, self.buffers["notes"])
+        return top
 
-    def _shrink_below(self, ceiling: Value) -> None:
+    def _rescale(self, top: Value) -> None:
+        """Brings the trunk's largest magnitude to between half the ceiling and the ceiling."""
         code, ops = self.code, self.code.ops
-        self._note(top := peak(code, self.trunk, either_sign=True))
-        with ops.if_then(ops.icmp_signed(">", top, ceiling)):
-            share = ops.fdiv(ops.sitofp(ceiling, FLOAT), ops.sitofp(top, FLOAT))
-            fraction = ops.fptosi(ops.fmul(share, FLOAT(2**fixed_point.FRACTION_BITS)), SHORT)
-            fractions = code.spread(fraction, fixed_point.kind_of(self.trunk).count)
-            map_shorts(
-                code, self.trunk, lambda _, __, x: fixed_point.rounded_product(code, x, fractions)
-            )
-            share = ops.fdiv(ops.sitofp(fraction, FLOAT), FLOAT(2**fixed_point.FRACTION_BITS))
-            ops.store(ops.fmul(ops.load(self.scale), share), self.scale)
+        with ops.if_then(ops.icmp_signed(">", top, SHORT(CEILING))):
+            share = ops.fdiv(FLOAT(CEILING * 2**fixed_point.FRACTION_BITS), ops.sitofp(top, FLOAT))
+            self._shrink_by(ops.fptosi(share, SHORT))
+        now = code.variable(code.intrinsic("smax", top, SHORT(CEILING >> MOST_TRIES)))
+        with code.repeat_while(lambda: ops.icmp_signed("<", ops.load(now), SHORT(CEILING // 2))):
+            map_shorts(code, self.trunk, lambda _, __, shorts: ops.add(shorts, shorts))
+            ops.store(ops.add(ops.load(now), ops.load(now)), now)
+            ops.store(ops.fmul(ops.load(self.scale), FLOAT(2)), self.scale)
 
-    def _note(self, top: Value) -> None:
-        ops = self.code.ops
-        ops.store(self.code.intrinsic("smax", ops.load(self.highest), top), self.highest)
+    def _shrink_by(self, fraction: Value) -> None:
+        code, ops = self.code, self.code.ops
+        fractions = code.spread(fraction, fixed_point.kind_of(self.trunk).count)
+        map_shorts(
+            code, self.trunk, lambda _, __, x: fixed_point.rounded_product(code, x, fractions)
+        )
+        share = ops.fdiv(ops.sitofp(fraction, FLOAT), FLOAT(2**fixed_point.FRACTION_BITS))
+        ops.store(ops.fmul(ops.load(self.scale), share), self.scale)
 
     def _as_cell(self, floats: Value) -> dict[int, Value]:
         scale = self.code.ops.load(self.scale)

@@ -10,6 +10,7 @@ from plyzero.engine.position import Position
 from plyzero.engine.support.compiling import compiled
 from plyzero.engine.support.native import machine_code
 from plyzero.engine.support.native.assembly import Assembler
+from plyzero.models.catalogue import load_model
 from plyzero.models.native import fixed_point, whole_pass
 from plyzero.models.native.float_pass import Plan
 from plyzero.models.native.integer_pass import IntegerPass
@@ -168,3 +169,14 @@ def test_threads_and_callers_at_the_same_time_change_no_result(native):
 
     with ThreadPoolExecutor(3) as callers:
         assert list(callers.map(always_agrees, (1, 2, 4))) == [True] * 3
+
+
+def test_the_shipped_hex_network_loses_little_to_integers():
+    """Its trunk spikes half way, which must not cost the later blocks their precision."""
+    model = load_model(None, game := Hex(11, 11))
+    states = draw_openings(Position.start(game), 5, 30, 128, np.random.default_rng(0)).states
+    rounded, exact = (
+        evaluate(game, NativeEvaluator.of(model.params, model.architecture, in_integers), states)
+        for in_integers in (True, False)
+    )
+    assert abs(rounded.logits - exact.logits).mean() < 0.05
