@@ -236,7 +236,7 @@ def report(
 @click.argument("folder", type=options.FOLDER)
 @click.argument("results", type=options.FOLDER)
 @click.option("--minutes", type=options.POSITIVE, required=True, help="The last match is extra.")
-@click.option("--model", default=str(HEX_CONFIG.with_suffix(".safetensors")), help="For a new run.")
+@click.option("--model", default="hex", help="For a new run.")
 @click.option("--config", type=options.FILE, default=HEX_CONFIG, help="For a new run.")
 @options.device
 def train(folder: Path, results: Path, minutes: float, model: str, config: Path) -> None:

@@ -20,12 +20,12 @@ LEVELS = {
     1: Level(1, 1.8, 16),
     2: Level(1, 1.55, 14),
     3: Level(1, 1.35, 12),
-    4: Level(1, 1.2, 10),
-    5: Level(1, 1.0, 8),
+    4: Level(1, 1.1, 9),
+    5: Level(1, 0.75, 6),
     6: Level(1, 0.3, 4),
-    7: Level(64),
-    8: Level(160),
-    9: Level(400),
+    7: Level(16),
+    8: Level(64),
+    9: Level(320),
     10: Level(MAX_SIMULATIONS),
 }
 

@@ -105,7 +105,8 @@ class Games:
         self._library.search(ctypes.byref(self._batch))
 
     def evaluate(self, weights: tuple[Array, Array]) -> None:
-        """From `inputs` to `heads`. The `packed` weights must live until `finish`."""
+        """From `inputs` to `heads`, with `packed` weights that stay the same until `finish`."""
+        self._weights = weights  # or they might be freed under the kernel
         self._batch.kernels, self._batch.biases = map(_address, weights)
         self._library.evaluate(ctypes.byref(self._batch))
 
@@ -116,9 +117,8 @@ class Games:
     def kernel_error(self, architecture: Architecture, params: Params) -> float:
         """Plays one tick. Gives the largest difference of some boards' heads from the CPU's."""
         self.search()
-        self.evaluate(weights := packed(params))
+        self.evaluate(packed(params))
         self.finish()
-        del weights
         inputs, found = (np.array(_copied(array))[:CHECKED] for array in (self.inputs, self.heads))
         with on_device(host()):
             network = Network(Hex.encoding, architecture)

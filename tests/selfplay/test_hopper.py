@@ -1,9 +1,13 @@
 """The Hopper kernels' search, built for a CPU, against the rules and the search that JAX runs."""
 
+import runpy
+
 import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
+from click.testing import CliRunner
+from support import ROOT
 
 from plyzero.engine.errors import InputError
 from plyzero.engine.games import colour_sign, make_game
@@ -18,6 +22,12 @@ from plyzero.selfplay.loop.config import LoopConfig
 
 GAME = make_game("hex", "6")
 LAMBDA = 0.7
+TINY = {
+    "stages": [{"boardsize": 5}],
+    "selfplay": {"parallel_games": 16},
+    "replay": {"fill": 0, "round_moves": 8, "earlier_sizes_share": 0.5, "window": 40},
+    "training": {"batch_size": 8},
+}
 
 
 def configured(**selfplay):
@@ -121,21 +131,26 @@ def test_a_search_with_a_trained_network_agrees_with_its_opinions():
 
 
 def test_a_run_plays_all_its_boards_learns_and_counts_what_it_played():
-    settings = {
-        "stages": [{"boardsize": 5}],
-        "selfplay": {"parallel_games": 16},
-        "replay": {"fill": 0, "round_moves": 8, "earlier_sizes_share": 0.5, "window": 40},
-        "training": {"batch_size": 8},
-    }
     start = Model.random(GAME, Architecture(2, 64))
     start.provenance["positions"] = 100
-    run = HopperRun(start, configured(simulations=2).merged(settings))
+    run = HopperRun(start, configured(simulations=2).merged(TINY))
     run.play()
     assert np.isfinite(run.learn(0)["policy_loss"])
     counts = [games.counts().positions for games in run.boards]
     assert min(counts) > 20
     assert run.model().provenance["positions"] == 100 + sum(counts)
     assert not np.array_equal(run.model().params["stem"]["kernel"], start.params["stem"]["kernel"])
+
+
+def test_the_command_saves_its_weights_and_writes_over_nothing(tmp_path):
+    config, file = tmp_path / "tiny.toml", tmp_path / "new.safetensors"
+    config.write_text(configured(simulations=2).merged(TINY).to_toml())
+    Model.random(GAME, Architecture(2, 64)).save(start := tmp_path / "start.safetensors")
+    command = runpy.run_path(str(ROOT / "benchmarks" / "accelerator.py"))["hopper"]
+    arguments = [*map(str, (file, "--minutes", 0.01, "--model", start, "--config", config))]
+    assert CliRunner().invoke(command, arguments).exit_code == 0
+    assert Model.load(file, GAME).provenance["positions"] > 0
+    assert "already exists" in CliRunner().invoke(command, arguments).output
 
 
 @pytest.mark.parametrize(
