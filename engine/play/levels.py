@@ -21,10 +21,10 @@ LEVELS = {
     2: Level(1, 1.55, 14),
     3: Level(1, 1.35, 12),
     4: Level(1, 1.1, 9),
-    5: Level(1, 0.75, 6),
+    5: Level(1, 0.85, 7),
     6: Level(1, 0.3, 4),
-    7: Level(16),
-    8: Level(64),
+    7: Level(8),
+    8: Level(48),
     9: Level(320),
     10: Level(MAX_SIMULATIONS),
 }
