@@ -172,7 +172,7 @@ def _examples(window: Window, slots: Any) -> Examples:
 
 
 @compiled(static_argnums=(0, 1))
-def heads_of(network: Network, shape: Shape, params: Params, inputs: Array) -> Array:
+def heads_of(network: Network, shape: Shape, params: Params, inputs: Any) -> Array:
     """What the network's kernel should give."""
     count, side = len(inputs), shape.side
     planes = inputs.reshape(count, side, side, 1) >> jnp.arange(Hex.encoding.input_planes) & 1
