@@ -124,16 +124,15 @@ class IntegerPass(FloatPass):
         return top
 
     def _rescale(self, top: Value) -> None:
-        """Brings the trunk's largest magnitude to between half the ceiling and the ceiling."""
+        """Brings the trunk's largest magnitude to the ceiling."""
         code, ops = self.code, self.code.ops
-        with ops.if_then(ops.icmp_signed(">", top, SHORT(CEILING))):
-            share = ops.fdiv(FLOAT(CEILING * 2**fixed_point.FRACTION_BITS), ops.sitofp(top, FLOAT))
-            self._shrink_by(ops.fptosi(share, SHORT))
         now = code.variable(code.intrinsic("smax", top, SHORT(CEILING >> MOST_TRIES)))
-        with code.repeat_while(lambda: ops.icmp_signed("<", ops.load(now), SHORT(CEILING // 2))):
+        with code.repeat_while(lambda: ops.icmp_signed("<=", ops.load(now), SHORT(CEILING))):
             map_shorts(code, self.trunk, lambda _, __, shorts: ops.add(shorts, shorts))
             ops.store(ops.add(ops.load(now), ops.load(now)), now)
             ops.store(ops.fmul(ops.load(self.scale), FLOAT(2)), self.scale)
+        whole = FLOAT(CEILING * 2**fixed_point.FRACTION_BITS)
+        self._shrink_by(ops.fptosi(ops.fdiv(whole, ops.sitofp(ops.load(now), FLOAT)), SHORT))
 
     def _shrink_by(self, fraction: Value) -> None:
         code, ops = self.code, self.code.ops
