@@ -21,7 +21,7 @@ from ...models.resnet.architecture import Architecture, Params
 from ...models.resnet.losses import Examples
 from ...models.resnet.network import Network
 from ..loop.config import LoopConfig
-from .library import FOR_CPU, FOR_HOPPER, Shape, built
+from .compiling import FOR_CPU, FOR_HOPPER, Shape, built
 from .weights import packed
 
 NODES_PER_SIMULATION = 6  # a kept subtree's nodes lie among those of several earlier searches

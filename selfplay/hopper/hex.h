@@ -5,7 +5,6 @@
 #include "warp.h"
 
 constexpr int CELLS = SIDE * SIDE;
-constexpr int FIRST_EDGE = 1, SECOND_EDGE = 2, FIRST_FREE_LABEL = 3;
 
 // For the network a board is one strip, with an empty place after each row.
 constexpr int STRIDE = SIDE + 1, STRIP = PARTS * PART_LENGTH;

@@ -3,8 +3,6 @@
 
 #include "tree.h"
 
-constexpr int EVEN_DRAWS = 24, RESIGNATION_AGREEMENT = 3;
-
 // As `_Recipe` in games.py has it.
 struct Recipe {
     int simulations, candidates, random_moves;

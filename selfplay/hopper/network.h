@@ -15,7 +15,6 @@ constexpr int WARPGROUP = 128, BOARDS_PER_BLOCK = 2 / PARTS;
 constexpr int ACCUMULATORS = PART_LENGTH / 2, PLACES = STRIDE + STRIP + STRIDE;
 // Places off the board start from here, so every ReLU leaves them zero and nothing needs a mask.
 constexpr float OFF_BOARD = -1e30f;
-constexpr float HEAD_LEVEL = 0.2f, SMALLEST_SPREAD = 0.01f;
 
 // As `packed` in weights.py lays them out. A uint4 is eight input channels in float16.
 using Tile = uint4[GROUPS][CHANNELS];

@@ -5,7 +5,6 @@
 
 constexpr int NO_NODE = -1;
 constexpr int WIN = 1000;  // a proof is this, less the moves still to come; negative for a loss
-constexpr float VISIT_OFFSET = 50, PROOF_BONUS = 0.2f;
 
 // For the player who makes the move.
 struct alignas(16) Edge {

@@ -25,7 +25,7 @@ DEVICE int fetch_and_add(int* counter) { return (*counter)++; }
 // Shares a loop among the threads. Each gets the same indices every time.
 #define EACH(index, count) for (int index = thread(); index < (count); index += WARP)
 
-// Never negate integers to get the smaller from this: CUDA 13.0 compiles that wrongly for Hopper.
+// For the smaller integer use min: on Hopper with CUDA 13.0, negating this gives wrong results.
 template <class T> DEVICE T larger(T one, T other) { return one > other ? one : other; }
 
 template <class T> DEVICE T warp_sum(T value) {

@@ -7,11 +7,23 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ...engine.errors import InputError
+from ...engine.games.hex.rules import FIRST_EDGE, FIRST_FREE_LABEL, SECOND_EDGE
+from ...engine.search.gumbel import PROOF_BONUS, VISIT_OFFSET
+from ...models.resnet.architecture import HEAD_LEVEL, SMALLEST_SPREAD
+from ..openings import EVEN_DRAWS
+from ..rollout import RESIGNATION_AGREEMENT
 
 SOURCE = Path(__file__).with_name("launch.cu")
 LONGEST_PART = 192  # places; twice as many sums fill a thread's registers
 FOR_HOPPER = ("nvcc", "-gencode=arch=compute_90a,code=sm_90a", "-Xcompiler=-fPIC")
 FOR_CPU = ("c++", "-fPIC", "-xc++")
+SHARED_CONSTANTS = f"""\
+constexpr int FIRST_EDGE = {FIRST_EDGE}, SECOND_EDGE = {SECOND_EDGE};
+constexpr int FIRST_FREE_LABEL = {FIRST_FREE_LABEL};
+constexpr int EVEN_DRAWS = {EVEN_DRAWS}, RESIGNATION_AGREEMENT = {RESIGNATION_AGREEMENT};
+constexpr float VISIT_OFFSET = {VISIT_OFFSET}, PROOF_BONUS = {PROOF_BONUS};
+constexpr float HEAD_LEVEL = {HEAD_LEVEL}, SMALLEST_SPREAD = {SMALLEST_SPREAD};
+"""
 
 
 @dataclass(frozen=True)
@@ -42,7 +54,7 @@ class Shape:
         count = self.part_length // 2
         registers = ", ".join(f"%{index}" for index in range(count))
         sums = ", ".join(f'"+f"(sums[{index}])' for index in range(count))
-        return (
+        return SHARED_CONSTANTS + (
             f"constexpr int SIDE = {self.side}, BLOCKS = {self.blocks}, NODES = {self.nodes};\n"
             f"constexpr int PARTS = {self.parts}, PART_LENGTH = {self.part_length};\n"
             '#define WGMMA(sums, weights, planes) asm volatile("wgmma.mma_async.sync.aligned'
