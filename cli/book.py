@@ -4,7 +4,6 @@ import hashlib
 from pathlib import Path
 
 import click
-from filelock import FileLock, Timeout
 
 from ..engine.errors import InputError
 from ..engine.games import Game, make_game
@@ -12,7 +11,7 @@ from ..engine.play.book import Book, read_book, swap_map
 from ..engine.play.book_growth import Grower
 from ..engine.position import Position
 from ..engine.search.evaluators import Evaluator
-from ..engine.support.files import read_bytes, write_atomically
+from ..engine.support.files import exclusive_file, read_bytes, write_atomically
 from ..engine.support.outputs import check_output, kind_of
 from ..models.catalogue import find_model, load_evaluator, shipped_names
 from ..selfplay.opening_trials import try_an_opening
@@ -72,12 +71,7 @@ def book(
         check_output(picture, "picture", inputs=[file])
         if picture.resolve() == file.resolve():
             raise InputError("the map and the book need a file each")
-    lock = FileLock(file.with_name(f".{file.name}.lock"), timeout=0)
-    try:
-        lock.acquire()
-    except Timeout:
-        raise InputError(f"another process is growing {file}") from None
-    try:
+    with exclusive_file(file):
         held = read_book(file) if kind_of(file) else None
         name, size = (held.game.name, held.game.size_text) if held else ("hex", None)
         board = make_game(game or name, boardsize or size)
@@ -89,9 +83,6 @@ def book(
             usual = held.simulations if held else DEFAULT_SIMULATIONS
             grown = _continued(held, Book(board, _digest(model, board), simulations or usual), file)
             _grow(grown, load_evaluator(model, board), swap, positions, games, file)
-    finally:
-        lock.release()
-        Path(lock.lock_file).unlink(missing_ok=True)
     rates = swap_map(grown)
     if picture:
         write_atomically(picture, swap_map_picture(board, rates))

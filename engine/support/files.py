@@ -128,15 +128,35 @@ def cache_folder() -> Path:
 
 @contextmanager
 def locked(path: Path) -> Iterator[None]:
-    """Wait until no other plyzero is changing this file. The lock is a file beside it, since
-    this one may be replaced."""
-    import filelock  # slow to import, and the GTP handshake must not wait for it
+    """Wait until no other plyzero is changing this file."""
+    with _lock_beside(path, LOCK_NAME, waits=True):
+        yield
 
+
+@contextmanager
+def exclusive_file(path: Path) -> Iterator[None]:
+    """For the whole of a long command: a second one is refused, by whatever link it names the
+    file. The system unlocks it after any crash. `locked` may be used inside."""
+    with _lock_beside(path, f".run{LOCK_NAME}", waits=False):
+        yield
+
+
+@contextmanager
+def exclusive_folder(folder: Path) -> Iterator[None]:
+    """Create the folder and keep other processes out. The system unlocks it after any crash."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with _holding(folder / LOCK_NAME, folder, waits=False):
+        yield
+
+
+@contextmanager
+def _lock_beside(path: Path, suffix: str, waits: bool) -> Iterator[None]:
+    """The lock is a file of its own, since the real one may be replaced."""
     target = Path(os.path.realpath(path))
     if target.is_char_device() or not os.access(target.parent, os.W_OK):
         yield  # here nothing can be replaced, and appends do not collide
         return
-    with filelock.FileLock(lock := target.with_name(f".{target.name[:60]}{LOCK_NAME}")):
+    with _holding(lock := target.with_name(f".{target.name[:60]}{suffix}"), path, waits):
         try:
             yield
         finally:
@@ -145,16 +165,14 @@ def locked(path: Path) -> Iterator[None]:
 
 
 @contextmanager
-def exclusive_folder(folder: Path) -> Iterator[None]:
-    """Create the folder and keep other processes out. The system unlocks it after any crash."""
+def _holding(lock_file: Path, guarded: Path, waits: bool) -> Iterator[None]:
     import filelock  # slow to import, and the GTP handshake must not wait for it
 
-    folder.mkdir(parents=True, exist_ok=True)
-    lock = filelock.FileLock(folder / LOCK_NAME)
+    lock = filelock.FileLock(lock_file)
     try:
-        lock.acquire(blocking=False)
+        lock.acquire(blocking=waits)
     except filelock.Timeout:
-        raise InputError(f"{folder} is in use by another plyzero process") from None
+        raise InputError(f"{guarded} is in use by another plyzero process") from None
     try:
         yield
     finally:

@@ -14,6 +14,7 @@ from plyzero.engine.play.session import Session
 from plyzero.engine.position import Position
 from plyzero.engine.search.searcher import Control
 from plyzero.engine.settings import Settings
+from plyzero.engine.support.files import exclusive_file
 from plyzero.models.catalogue import BOOKS_FOLDER, load_evaluator, shipped_books
 
 START = Position.start(Hex(4, 4))
@@ -57,6 +58,14 @@ def test_the_engine_plays_and_swaps_from_a_book(file):
     assert session.decide(START.play_text("a1"), Control(), allow_swap=True) != "swap"
     with pytest.raises(InputError, match="missing"):
         Session(START.game, session.evaluator, replace(settings, book="missing.json"))
+
+
+def test_a_second_run_is_refused_by_whatever_link_it_names_the_book(file, tmp_path):
+    (link := tmp_path / "link.json").symlink_to(file)
+    before = file.read_bytes()
+    with exclusive_file(file):
+        assert "is in use" in str(grow(link, "--positions", 99).exception)
+    assert file.read_bytes() == before
 
 
 @pytest.mark.parametrize(
