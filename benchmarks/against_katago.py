@@ -14,7 +14,7 @@ import time
 from contextlib import ExitStack, closing
 from pathlib import Path
 
-from plyzero.protocol.gtp.client import GtpProcess
+from plyzero.protocol.clients.gtp import GtpProcess
 
 SIDE = 19
 MOVE_NUMBERS = (20, 90, 160)

@@ -15,7 +15,7 @@ from plyzero.engine.games import make_game
 from plyzero.engine.runtime import configure_jax
 from plyzero.models.catalogue import load_model
 from plyzero.models.resnet.model import Model
-from plyzero.protocol.gtp.client import GtpProcess
+from plyzero.protocol.clients.gtp import GtpProcess
 
 PATIENCE_SECONDS = 600
 PARTS = 10

@@ -11,7 +11,7 @@ from contextlib import closing
 
 import click
 
-from plyzero.protocol.gtp.client import GtpProcess
+from plyzero.protocol.clients.gtp import GtpProcess
 
 PATIENCE_SECONDS = 600
 MOST_MOVES_A_POINT = 3

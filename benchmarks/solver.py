@@ -27,7 +27,7 @@ from plyzero.engine.position import Position  # noqa: E402
 from plyzero.engine.solver.in_play import Adviser  # noqa: E402
 from plyzero.engine.solver.solver import Solver  # noqa: E402
 from plyzero.models.catalogue import load_evaluator  # noqa: E402
-from plyzero.protocol.gtp.client import GtpProcess  # noqa: E402
+from plyzero.protocol.clients.gtp import GtpProcess  # noqa: E402
 
 # MoHex's limit is on the wall clock, which a busy machine inflates.
 WALL_SECONDS_PER_SECOND = 10

@@ -14,13 +14,13 @@ from ..engine.errors import InputError
 from ..engine.games import make_game
 from ..engine.runtime import limit_threads
 from ..engine.support.files import exclusive_folder
+from ..protocol.clients.program import DEFAULT_TIMEOUT
 from ..selfplay.match.fixtures import openings_for, read_openings, round_robin, swap_openings
 from ..selfplay.match.results import MatchResults
 from ..selfplay.match.tournament import PlayerFactory, play_match, sequential_test, summary
 from . import options
 from .display import Display
 from .player_specs import (
-    DEFAULT_TIMEOUT,
     check_swap_rule,
     parse_player_specs,
     shared_settings,

@@ -15,9 +15,10 @@ from ..engine.records.saving import RecordAppender
 from ..engine.search.evaluators import Evaluator
 from ..engine.settings import TOP_LEVEL, Settings
 from ..models.catalogue import load_evaluator, shipped_books
+from ..protocol.clients.program import DEFAULT_TIMEOUT
 from ..selfplay.match.players import EnginePlayer
 from . import options
-from .player_specs import DEFAULT_TIMEOUT, PlayerSpec, check_swap_rule, parse_player_specs
+from .player_specs import PlayerSpec, check_swap_rule, parse_player_specs
 from .terminal_game import Seat, TerminalGame
 
 PERSON, ENGINE = "human", "engine"

@@ -1,14 +1,9 @@
 """Turns the words that name players on the command line into players."""
 
 import hashlib
-import itertools
-import os
-import shlex
-import shutil
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -23,31 +18,27 @@ from ..engine.search.evaluators import Evaluator, PlayoutEvaluator
 from ..engine.settings import MAX_SIMULATIONS, TOP_LEVEL, Settings
 from ..engine.support.declarations import Declaration
 from ..engine.support.files import read_bytes
-from ..models.catalogue import SUFFIX, find_model, load_evaluator, shipped_books, shipped_names
+from ..models.catalogue import find_model, load_evaluator, shipped_books
 from ..models.tabular import table
-from ..protocol.gtp.client import GtpPlayer
 from ..selfplay.match.baselines import DEFAULT_DEPTH, ExpertPlayer, LookaheadPlayer, RuleBasedPlayer
 from ..selfplay.match.players import EnginePlayer, Player, RandomPlayer
 from ..selfplay.td.learner import Learner
+from .program_specs import WITHOUT_SEARCH, ProgramSpec, names_program, parse_program, split_settings
 
 DEFAULT_SIMULATIONS = 200
-DEFAULT_TIMEOUT = 120  # seconds, beyond its thinking time, before a silent program forfeits
-GTP_PREFIX = "gtp:"
-WITHOUT_SEARCH = ("random", "rule-based", "expert", "lookahead")
 # A match's terms name these only where they are not the default, so that older matches resume.
 SETTINGS_SINCE_FORMAT_1 = ("book", "device", "rules", "lcb_margin", "vcf_nodes")
 
 
 @dataclass(frozen=True)
 class PlayerSpec:
-    """An outside program if it has a command, and the search if it has an evaluator."""
+    """The search if it has an evaluator."""
 
     name: str
     terms: dict[str, Any]  # all that must be the same for a match to resume
     settings: Settings
     evaluator: Evaluator | None = None
-    command: tuple[str, ...] = ()
-    setup: tuple[str, ...] = ()
+    outside: ProgramSpec | None = None
     from_seed: Callable[[int], Player] = RandomPlayer  # makes any other player
     books: Books = no_books
 
@@ -58,10 +49,13 @@ class PlayerSpec:
         return self.evaluator is not None and is_unbounded and not settings.max_time
 
     def make(self, entropy: Sequence[int], timeout: float, clock: int | None) -> Player:
-        if self.command:
-            per_move = int(self.settings.max_time)
-            times = f"{clock} 0 0" if clock else f"0 {per_move} 1" if per_move else ""
-            return GtpPlayer(self.command, self.setup, timeout, times)
+        if self.outside:
+            program = self.outside.program
+            seconds = program.seconds or (0 if program.nodes else self.settings.max_time)
+            is_unlimited = not (seconds or clock) and self.outside.protocol != "gtp"
+            nodes = program.nodes or self.settings.max_simulations * is_unlimited
+            time = Clock(clock) if clock else None
+            return self.outside.make(timeout=timeout, seconds=seconds, nodes=nodes, clock=time)
         seed = int(np.random.SeedSequence([self.settings.seed, *entropy]).generate_state(1)[0])
         if self.evaluator is None:
             return self.from_seed(seed)
@@ -72,7 +66,7 @@ class PlayerSpec:
 def parse_player_specs(words: Sequence[str], game: Game, settings: Settings) -> list[PlayerSpec]:
     specs: list[PlayerSpec] = []
     for word in words:
-        spec = _program(word, settings) if _is_program(word, game) else _own(word, game, settings)
+        spec = _program(word, settings) if names_program(word, game) else _own(word, game, settings)
         name, copy = spec.name, 1
         while name in (earlier.name for earlier in specs):
             copy += 1
@@ -95,51 +89,18 @@ def shared_settings(
 
 
 def with_settings(word: str, changes: Mapping[str, Any]) -> str:
-    source, given = _split_settings(word)
+    source, given = split_settings(word)
     return ",".join([source, *(f"{name}={value}" for name, value in {**given, **changes}.items())])
 
 
-def _split_settings(word: str) -> tuple[str, dict[str, str]]:
-    source, changes = word, {}
-    while "=" in (last := source.rpartition(",")[2]) and "," in source:
-        name, _, value = last.partition("=")
-        source, changes = source.rpartition(",")[0], {name.strip(): value, **changes}
-    return source, changes
-
-
-def _is_program(word: str, game: Game) -> bool:
-    if word.startswith(GTP_PREFIX):
-        return True
-    source = _split_settings(word)[0]
-    is_own = source in (*WITHOUT_SEARCH, "playouts", *shipped_names(game))
-    is_own |= source.endswith((SUFFIX, table.SUFFIX))
-    is_own |= source.endswith(".gz") and os.path.isfile(source)  # noqa: PTH113 (as below)
-    if is_own or os.path.isdir(source):  # noqa: PTH112 (a long command line is no error)
-        return False
-    return " " in source.strip() or shutil.which(source) is not None
-
-
 def _program(word: str, settings: Settings) -> PlayerSpec:
-    """`PROGRAM ARGUMENTS; GTP COMMAND; ...`. No shell is involved."""
-    lexer = shlex.shlex(word.removeprefix(GTP_PREFIX), posix=True, punctuation_chars=";")
-    lexer.whitespace_split, lexer.commenters = True, ""
-    if os.sep == "\\":
-        lexer.escape = ""
-    try:
-        words = list(lexer)
-    except ValueError as error:
-        raise InputError(f"cannot read the command line {word!r}: {error}") from error
-    groups = [list(g) for is_gap, g in itertools.groupby(words, ";".__eq__) if not is_gap]
-    program = os.path.expanduser(groups[0][0]) if groups else ""  # noqa: PTH111 (keeps a "./")
-    if not shutil.which(program):
-        raise InputError(f"{word!r} is neither a network nor a program that can be run")
+    outside = parse_program(word)
     terms = {"command": word, "time": settings.max_time}
-    setup = tuple(" ".join(" ".join(group).split()) for group in groups[1:])
-    return PlayerSpec(Path(program).name, terms, settings, None, (program, *groups[0][1:]), setup)
+    return PlayerSpec(outside.name, terms, settings, outside=outside)
 
 
 def _own(word: str, game: Game, settings: Settings) -> PlayerSpec:
-    source, changes = _split_settings(word)
+    source, changes = split_settings(word)
     name = changes.pop("name", word)
     if source in WITHOUT_SEARCH:
         return _baseline(name, source, changes, game, settings)

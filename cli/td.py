@@ -18,6 +18,7 @@ from ..engine.play.live_game import LiveGame
 from ..engine.settings import Settings
 from ..engine.support.outputs import check_output
 from ..models.tabular.evaluator import TableEvaluator
+from ..protocol.clients.program import DEFAULT_TIMEOUT
 from ..selfplay.match.players import Player
 from ..selfplay.td import experiments
 from ..selfplay.td.learner import Learner, LearnerConfig
@@ -26,7 +27,7 @@ from ..selfplay.td.random_walk import RandomWalk
 from ..selfplay.td.score import examiner
 from . import options
 from .display import Display, print_figures
-from .player_specs import DEFAULT_SIMULATIONS, DEFAULT_TIMEOUT, parse_player_specs
+from .player_specs import DEFAULT_SIMULATIONS, parse_player_specs
 from .terminal_game import Seat, TerminalGame
 
 LEARNER, SELF, EXPERT, PUPIL = "learner", "self", "expert", "td"

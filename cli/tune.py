@@ -10,13 +10,13 @@ import click
 
 from ..engine.errors import InputError
 from ..engine.games import make_game
+from ..protocol.clients.program import DEFAULT_TIMEOUT
 from ..selfplay.match.fixtures import openings_for, read_openings
 from ..selfplay.match.players import Player
 from ..selfplay.match.tuning import Range, Values, paired_games, spsa
 from . import options
 from .display import Display
 from .player_specs import (
-    DEFAULT_TIMEOUT,
     parse_player_specs,
     shared_settings,
     with_settings,

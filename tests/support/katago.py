@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from plyzero.protocol.gtp.client import GtpProcess
+from plyzero.protocol.clients.gtp import GtpProcess
 
 PREFIX = Path(os.environ.get("KATAGO_PREFIX") or Path(__file__).parents[2] / ".katago")
 PROGRAM = PREFIX / "bin" / "katago"

@@ -13,7 +13,7 @@ from plyzero.engine.games.go.rule_sets import Compensation, Ko, Rules, Scoring
 from plyzero.engine.games.go.rules import REMEMBERED_BOARDS
 from plyzero.engine.position import Position
 from plyzero.engine.search.evaluators import ConstantEvaluator
-from plyzero.protocol.gtp.client import GtpProcess
+from plyzero.protocol.clients.gtp import GtpProcess
 
 BOARD = Go(5, 5)
 

@@ -7,7 +7,7 @@ from support import GNU_GO
 from support.katago import differences, random_network, raw_outputs
 
 from plyzero.engine.settings import Settings
-from plyzero.protocol.gtp.client import GtpProcess
+from plyzero.protocol.clients.gtp import GtpProcess
 from plyzero.protocol.gtp.dialects import GO
 from plyzero.protocol.gtp.engine import Engine
 from plyzero.protocol.gtp.framing import parse_request

@@ -8,7 +8,8 @@ from support import ROOT, SMALL_BOARD, wait_until
 from plyzero.engine.errors import InputError
 from plyzero.engine.games import Hex
 from plyzero.engine.position import Position
-from plyzero.protocol.gtp.client import GtpPlayer
+from plyzero.protocol.clients.gtp import GtpPlayer
+from plyzero.protocol.clients.program import Program
 from plyzero.selfplay.match.fixtures import openings_for, round_robin
 from plyzero.selfplay.match.players import RandomPlayer
 from plyzero.selfplay.match.referee import play_games
@@ -16,7 +17,7 @@ from plyzero.selfplay.match.referee import play_games
 
 def records_against(fault, setup=(), board=SMALL_BOARD, openings=None, swap_rule=False):
     command = [sys.executable, str(ROOT / "tests/support/fake_program.py"), fault]
-    program = GtpPlayer(command, setup, timeout=2 if fault == "hang" else 60)
+    program = GtpPlayer(Program(command, setup, timeout=2 if fault == "hang" else 60))
     players = {"program": program, "random": RandomPlayer()}
     fixtures = round_robin(
         list(players), openings or openings_for(board, [], 0), 1, swap_rule=swap_rule

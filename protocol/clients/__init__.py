@@ -1,0 +1,1 @@
+"""Outside programs as players and teachers, in each protocol that we speak."""

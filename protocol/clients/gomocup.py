@@ -1,0 +1,157 @@
+"""An outside Gomocup brain as a player."""
+
+import re
+import time
+
+from ...engine.errors import InputError
+from ...engine.games import Game
+from ...engine.position import Position
+from ...selfplay.match.players import ForfeitError
+from .process import Process, line_starting
+from .program import Advice, Program, ProgramPlayer
+from .uci import UNKNOWN_MATE_PLIES, milliseconds
+
+RULES = {"gomoku": 0, "gomoku-exact": 1}
+FAILURE = r"ERROR|UNKNOWN|Unknown command|\? "
+STARTED = line_starting(f"OK|{FAILURE}")
+MOVED = line_starting(rf" *-?\d+ *, *-?\d+\s*?$|SUGGEST|{FAILURE}")
+INTRODUCED = line_starting("name=")
+POINT = re.compile(r"(SUGGEST)? *(-?\d{1,9}) *, *(-?\d{1,9})")
+# One line of Rapfi's search, under `INFO show_detail 2`.
+DETAIL = re.compile(
+    r"(\d+)\s+INFO NUMPV (\d+)\s.*?INFO EVAL ([+-]?)(M?)([\d*]+)\s.*?INFO BESTLINE (\d+,\d+)",
+    re.DOTALL,
+)
+NO_TIME_LIMIT = 2**31 - 1
+UNHURRIED_MILLISECONDS = 100_000
+RETRY_SECONDS = 0.05
+
+
+class GomocupPlayer(ProgramPlayer[Process]):
+    protocol = "Gomocup"
+
+    def __init__(self, program: Program) -> None:
+        super().__init__(program)
+        self._is_rapfi = False
+        self._info: dict[str, object] = {}
+
+    def _launch(self) -> Process:
+        return Process(self.program.command, self.program.timeout, farewell="END")
+
+    def _configure(self, process: Process, game: Game) -> None:
+        if game.name not in RULES:
+            raise InputError(f"Gomocup is not for {game.name}: give --game {' or '.join(RULES)}")
+        self._is_rapfi = False
+        self._begin(process, game)
+        # ABOUT may get any answer or none, so the reply to a second START marks its end.
+        self._is_rapfi = 'name="Rapfi"' in process.ask(
+            "ABOUT", _start(game), until=line_starting("OK")
+        )
+        self._begin(process, game)
+
+    def _new_game(self, process: Process, game: Game) -> None:
+        self._wait_until_it_listens(process)
+        self._begin(process, game)
+
+    def _begin(self, process: Process, game: Game) -> None:
+        reply = _last_line(process.ask(_start(game), until=STARTED))
+        if reply.startswith(("ERROR", "UNKNOWN")):
+            raise InputError(f"{self.program.name} refused `{_start(game)}`: {reply[:200]}")
+        if not reply.startswith("OK"):
+            raise ForfeitError("it does not know `START`")
+        self._info = {}
+        details = {"show_detail": 2} if self._is_rapfi else {}
+        info = self._news(rule=RULES[game.name], **details)
+        info += [f"INFO {name} {value}" for name, value in self.program.options.items()]
+        process.write(*info, *self.program.setup)
+
+    def _news(self, **info: object) -> list[str]:
+        """Only what has changed, since Rapfi sleeps a millisecond after every command."""
+        news = {key: value for key, value in info.items() if self._info.get(key) != value}
+        self._info |= news
+        return [f"INFO {key} {value}" for key, value in news.items()]
+
+    def _wait_until_it_listens(self, process: Process) -> None:
+        """Rapfi drops the commands that come just after its move, while it counts as thinking."""
+        if self._is_rapfi:
+            deadline = time.monotonic() + process.timeout
+            process.write("ABOUT")
+            while not process.speaks_within(RETRY_SECONDS) and time.monotonic() < deadline:
+                process.write("ABOUT")
+            process.read_through(INTRODUCED)
+
+    def _choose(self, process: Process, position: Position) -> int:
+        seconds, told = self.program.seconds, self._told_before(position)
+        limits = self._limits(self.program.nodes, milliseconds(seconds) if seconds else None)
+        if told and told.ply + 1 == position.ply:
+            request = [f"TURN {_point(position.game, position.moves[-1].action)}"]
+        else:
+            request = ["BOARD", *_stones(position), "DONE"]
+        action, _ = self._move(process, position, *limits, *request)
+        self._told = position.play(action)
+        return action
+
+    def _limits(self, nodes: int, turn: int | None) -> list[str]:
+        turn = turn or UNHURRIED_MILLISECONDS
+        return self._news(
+            timeout_match=0, timeout_turn=turn, time_left=NO_TIME_LIMIT, max_node=nodes
+        )
+
+    def _move(self, process: Process, position: Position, *request: str) -> tuple[int, str]:
+        """With all that the brain said on the way."""
+        self._wait_until_it_listens(process)
+        said = process.ask(*request, until=MOVED)
+        if (point := POINT.match(_last_line(said))) and point[1]:
+            said = process.ask(f"PLAY {point[2]},{point[3]}", until=MOVED)
+        return self._action_at(position, _last_line(said)), said
+
+    def _action_at(self, position: Position, text: str) -> int:
+        if not (point := POINT.match(text)):
+            raise ForfeitError(f"refused to move: {text[:200]}")
+        game, x, y = position.game, int(point[2]), int(point[3])
+        if not (0 <= x < game.width and 0 <= y < game.height):
+            raise ForfeitError(f"illegal move: {x},{y} is not on the board")
+        return self._action_named(position, position.format(y * game.width + x))
+
+    def _advise(self, process: Process, position: Position, lines: int, nodes: int) -> list[Advice]:
+        request = ["BOARD", *_stones(position), "DONE"]
+        if self._is_rapfi:
+            request = ["YXBOARD", *request[1:], f"YXNBEST {lines}"]
+        self._told = None
+        action, said = self._move(process, position, *self._limits(nodes, None), *request)
+        return self._last_complete_set(position, said) or [Advice(action)]
+
+    def _last_complete_set(self, position: Position, said: str) -> list[Advice]:
+        found: list[re.Match[str]] = []
+        for line in filter(None, map(DETAIL.match, reversed(said.split("INFO PV ")))):
+            if found or int(line[1]) + 1 == int(line[2]):
+                found.append(line)
+                if line[1] == "0":
+                    break
+        advice = {}
+        for _, _, sign, is_mate, digits, point in (line.groups() for line in reversed(found)):
+            action = self._action_at(position, point)
+            if is_mate:
+                plies = int(digits) if digits.isdigit() else UNKNOWN_MATE_PLIES
+                advice.setdefault(action, Advice.of_mate(action, sign != "-", plies))
+            else:
+                advice.setdefault(action, Advice(action, float(sign + digits)))
+        return sorted(advice.values(), key=lambda each: (-each.score, each.mate))
+
+
+def _start(game: Game) -> str:
+    is_square = game.width == game.height
+    return f"START {game.width}" if is_square else f"RECTSTART {game.width},{game.height}"
+
+
+def _point(game: Game, action: int) -> str:
+    return f"{action % game.width},{action // game.width}"
+
+
+def _stones(position: Position) -> list[str]:
+    game, mover = position.game, position.to_play
+    return [f"{_point(game, action)},{1 + (colour != mover)}" for colour, action in position.moves]
+
+
+def _last_line(said: str) -> str:
+    return said.rstrip().rpartition("\n")[2]
