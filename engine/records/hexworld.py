@@ -26,7 +26,7 @@ LINK = re.compile(
     r"(?P<moves>(?:,|%2C)[\w:,%]*+)?(?!\w)",
     re.MULTILINE,
 )
-TOKEN = re.compile(r"[a-z]\d{1,2}|:[rf][bw]|:.?|.")
+TOKEN = re.compile(r"[a-z]{1,2}\d{1,2}|:[rf][bw]|:.?|.")
 WORDS = {code: word for word, code in CODES.items()}
 SHOWN, TURNED = "shown", "turned"
 

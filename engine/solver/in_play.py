@@ -15,7 +15,7 @@ from .guidance import best_value
 from .knowledge import ANY_MOVE
 from .settings import SolverSettings
 from .solver import Proof, Solver
-from .theorems import knowledge_of
+from .theorems import are_quick, knowledge_of
 
 TIME_SHARE = 0.25
 TIME_SHARE_WHEN_WON = 0.75  # the rest is for the search, should the proof not be found again
@@ -143,7 +143,7 @@ class Adviser:
 def can_advise(game: Game, simulations: float) -> bool:
     """Proofs come within reach in games whose board fills up, and take some effort."""
     fills_up = game.pass_action is None and game.max_moves <= game.width * game.height
-    return fills_up and simulations >= SIMULATIONS_PER_POSITION
+    return fills_up and are_quick(game) and simulations >= SIMULATIONS_PER_POSITION
 
 
 def _worthwhile(proof: Proof) -> int:

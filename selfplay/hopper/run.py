@@ -23,6 +23,7 @@ from .weights import CHANNELS, packed
 
 DEFAULT_LANES = 16_384
 LARGEST_ERROR = 0.2  # of a logit
+LONGEST_SIDE = 19
 STEPS_PER_CALL = 2  # on one board size; more would tilt the network towards it
 
 
@@ -107,9 +108,10 @@ class HopperRun:
 
 def _check_playable(board: Game, config: LoopConfig) -> None:
     play = config.selfplay
-    if type(board) is not Hex or board.width != board.height:
+    if type(board) is not Hex or board.width != board.height or board.width > LONGEST_SIDE:
         raise InputError(
-            f"the kernels play Hex on square boards, not {board.name} {board.size_text}"
+            f"the kernels play Hex on square boards of up to {LONGEST_SIDE} a side,"
+            f" not {board.name} {board.size_text}"
         )
     if play.root != "gumbel" or not 1 <= play.random_moves < board.width:
         raise InputError("the kernels need the Gumbel root, and from 1 random move to side less 1")

@@ -191,7 +191,7 @@ def test_someone_elses_folder_is_left_alone(tmp_path):
         ("[stages]\nboardsize = 5", r"\[\[stages\]\]"),
         ("gate = 3", "must be a table"),
         ("[[stages]]\nboardsize = 3\nblocks = 9", "not shrink"),
-        ("[[stages]]\nboardsize = 30", "unacceptable size"),
+        ("[[stages]]\nboardsize = 33", "unacceptable size"),
     ],
 )
 def test_bad_settings_are_refused(text, cause):

@@ -8,6 +8,7 @@ edge is 1, the second edge 2, and any other is 3 plus the index of one of its ce
 import re
 from dataclasses import dataclass
 from functools import cached_property
+from string import ascii_letters, ascii_lowercase
 from typing import NamedTuple
 
 import jax.numpy as jnp
@@ -32,7 +33,9 @@ from .bridges import bridged_to_edges
 FIRST_EDGE, SECOND_EDGE, FIRST_FREE_LABEL = 1, 2, 3
 EDGE_LABELS = (FIRST_EDGE, SECOND_EDGE, -FIRST_EDGE, -SECOND_EDGE)  # north, south, west, east
 NEIGHBOURS = ((-1, 0), (-1, 1), (0, -1), (0, 1), (1, -1), (1, 0))  # (row, column) steps
-COLUMN_LETTERS = "abcdefghijklmnopqrs"
+LONGEST_SIDE = 32  # `bridges` keeps a row in one machine word
+# After z come aa, ab and so on, as in KataHex and PlayHex.
+COLUMN_NAMES = (*ascii_lowercase, *(f"a{letter}" for letter in ascii_lowercase))[:LONGEST_SIDE]
 
 
 class HexState(NamedTuple):
@@ -48,7 +51,7 @@ class Hex(Game):
     name = "hex"
     encoding = Encoding(input_planes=13, grid="hexagonal")
     default_size = 11
-    size_range = (1, 19)
+    size_range = (1, LONGEST_SIDE)
     sgf_number = 11
     has_fast_tactics = True
     has_fixed_move_names = True
@@ -153,24 +156,28 @@ class Hex(Game):
         return column * self.width + row if self.width == self.height else None
 
     def parse_move(self, state: HexState, text: str) -> int:
-        if match := re.fullmatch(r"([a-s])([0-9]{1,2})", text.lower()):
-            column, row = COLUMN_LETTERS.index(match[1]), int(match[2]) - 1
+        if match := re.fullmatch(r"([a-z]|a[a-f])([0-9]{1,2})", text.lower()):
+            column, row = COLUMN_NAMES.index(match[1]), int(match[2]) - 1
             if column < self.width and 0 <= row < self.height:
                 return row * self.width + column
         raise MalformedMoveError(f"{text} is not a cell of the {self.size_text} board")
 
     def parse_sgf_move(self, state: HexState, text: str) -> int:
-        """A cell may also be two letters, the column and then the row."""
-        if re.fullmatch(r"[a-s]{2}", text.lower()):
-            text = f"{text[0]}{COLUMN_LETTERS.index(text[1].lower()) + 1}"
+        """A cell may also be two letters, the column and then the row. After z comes A, on a
+        board that is so large."""
+        if re.fullmatch(r"[a-zA-Z]{2}", text):
+            is_large = max(self.width, self.height) > len(ascii_lowercase)
+            column, row = map(ascii_letters.index, text if is_large else text.lower())
+            if column < self.width and row < self.height:
+                return row * self.width + column
         return self.parse_move(state, text)
 
     def format_move(self, state: HexState, action: int) -> str:
         row, column = divmod(action, self.width)
-        return f"{COLUMN_LETTERS[column]}{row + 1}"
+        return f"{COLUMN_NAMES[column]}{row + 1}"
 
     def draw(self, state: HexState) -> str:
-        letters = "".join(f"{letter}  " for letter in COLUMN_LETTERS[: self.width])
+        letters = "".join(f"{name:3}" for name in self.column_names())
         lines = [f"  {letters}"]
         for index, row in enumerate(self.stones(state)):
             stones = "  ".join(".BW"[sign] for sign in row)
@@ -205,7 +212,7 @@ class Hex(Game):
         return []
 
     def column_names(self) -> list[str]:
-        return list(COLUMN_LETTERS[: self.width])
+        return list(COLUMN_NAMES[: self.width])
 
     @cached_property
     def _touch_tables(self) -> tuple[np.ndarray, np.ndarray]:

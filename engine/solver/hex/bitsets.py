@@ -24,8 +24,8 @@ Pointer = list[int]  # to sets or to numbers; it is indexed like a list
 Words = tuple[int, ...]  # only its length counts: numba compiles once for each
 
 WORD_BITS, ALIGNMENT = 64, 16
-# Enough for 7x7, 11x11, 15x15 and 19x19 with their edges. LLVM may pad three or five words.
-WORD_COUNTS = (1, 2, 4, 6)
+# Enough for 7x7, 11x11, 15x15, 19x19, 25x25 and 32x32 with their edges. LLVM may pad an odd count.
+WORD_COUNTS = (1, 2, 4, 6, 10, 18)
 
 
 def words_for(elements: int) -> Words:

@@ -9,11 +9,11 @@ from plyzero.engine.games import BLACK, WHITE, Hex, make_game
 from plyzero.engine.position import Position
 
 
-@pytest.mark.parametrize(("columns", "rows"), [(2, 2), (4, 4), (7, 3), (3, 7), (11, 11), (19, 19)])
+@pytest.mark.parametrize(("columns", "rows"), [(2, 2), (4, 4), (7, 3), (3, 7), (11, 11), (32, 32)])
 def test_random_games_agree_with_openspiel(columns, rows):
     reference = pyspiel.load_game("hex", {"num_cols": columns, "num_rows": rows})
     random = np.random.default_rng(0)
-    for _ in range(20):
+    for _ in range(20 if columns < 32 else 3):
         theirs, ours = reference.new_initial_state(), Position.start(Hex(columns, rows))
         while not theirs.is_terminal():
             assert not ours.is_over
@@ -53,7 +53,7 @@ def test_cells_do_not_skip_i_and_ignore_case():
         start.play_text("a1").play_text("a1")
 
 
-@pytest.mark.parametrize("size", [0, 20, "5x20", "-1", "eleven", "5x"])
+@pytest.mark.parametrize("size", [0, 33, "5x33", "-1", "eleven", "5x"])
 def test_bad_sizes_are_refused(size):
     with pytest.raises(InputError, match="unacceptable size"):
         make_game("hex", size)

@@ -47,7 +47,7 @@ def test_files_read_alike_however_they_were_saved(tmp_path, data):
         ("W[c2]", "W[z9]", "line 2: z9 is not a cell"),
         ("0.25", "nan", "line 2: the share of a2"),
         (" -1.000000", "", "line 2: the line must end with a result"),
-        ("#3 x 2", "#30 x 2", "line 1: unacceptable size"),
+        ("#3 x 2", "#33 x 2", "line 1: unacceptable size"),
         ("#3 x 2 Hex", "#", "line 2: a heading"),
     ],
 )

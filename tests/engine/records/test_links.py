@@ -61,7 +61,7 @@ def test_a_file_may_hold_several_among_other_text(tmp_path):
         (f"{SITE}5,a1a1", r"move 2: illegal move: white a1 \(occupied"),
         (f"{SITE}5,a1b1:s", "move 3: .*a swap must"),
         (f"{SITE}5,a1:x", "move 2: :x is not a cell"),
-        (f"{SITE}25,a1", "unacceptable size"),
+        (f"{SITE}33,a1", "unacceptable size"),
         ("m13 a1", "m13 is not a cell.*--boardsize"),
     ],
 )

@@ -111,7 +111,7 @@ def test_self_play_appends_different_games(ask, tmp_path):
         ("play b", "usage: play COLOUR MOVE"),
         ("genmove", "usage: genmove COLOUR"),
         ("undo 2", "usage: undo"),
-        ("boardsize 20", "unacceptable size"),
+        ("boardsize 33", "unacceptable size"),
         ("boardsize 5 x", "unacceptable size"),
         ("komi nan", "komi must be a number"),
         ("param max_tim 1", "did you mean max_time"),
