@@ -1,5 +1,7 @@
 """A KataGo or KataHex network, as the catalogue knows it."""
 
+import logging
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar, Self
@@ -15,10 +17,15 @@ from .layers import Residual
 from .native_pass import covers, pack
 from .reader import Contents, read_network
 
+log = logging.getLogger(__name__)
+
+# By the name in a file's header, which begins with that of its training run.
+TITLES = {Go.name: re.compile(r"(g1\d\de?|kata1|kata9x9)\b"), Hex.name: re.compile(r"(kata)?hex")}
+
 
 @dataclass(frozen=True, eq=False)
 class KataModel:
-    """The file does not say which game it is for: that is the caller's word."""
+    """The file has no field for its game. Unless its name tells, that is the caller's word."""
 
     name: ClassVar[str] = "katago"
     suffixes: ClassVar[tuple[str, ...]] = (".gz", ".bin", ".txt")
@@ -29,7 +36,13 @@ class KataModel:
     def load(cls, path: Path, game: Game) -> Self:
         if not isinstance(game, Go | Hex):
             raise InputError(f"{path}: KataGo's networks play go or hex, not {game.name}")
-        return cls(read_network(path))
+        title = (contents := read_network(path)).title
+        named = next((name for name, run in TITLES.items() if run.match(title.lower())), None)
+        if named is None:
+            log.info(f"taking {path.name} for a network of {game.name}; --game says otherwise")
+        elif not isinstance(game, Go if named == Go.name else Hex):
+            raise InputError(f"{path} is a network of {named} ({title}), not of {game.name}")
+        return cls(contents)
 
     def evaluator(self) -> KataEvaluator:
         _, design, trunk, heads = self.contents
