@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from ..protocol.katago_config import name_once
 from . import options
 from .katago_options import katago_options, launch_of
 from .stdio import Send, serve_and_exit
@@ -23,7 +24,8 @@ def analysis(quit_without_waiting: bool, analysis_threads: int | None, **flags: 
     """Answer KataGo's JSON queries, a line each, on stdin and stdout."""
     if analysis_threads:
         flags["override_config"] += (f"numAnalysisThreads={analysis_threads}",)
-    game, model, configuration, *_ = launch_of(**flags)
+    game, model, configuration, size, komi = launch_of(**flags)
+    name_once(["defaultBoardSize"] * bool(size) + ["defaultKomi"] * bool(komi))
 
     def serve(lines: Iterator[str], send: Send) -> None:
         from ..protocol.analysis.server import AnalysisServer  # once stdout is safe from JAX

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
 
@@ -9,7 +10,7 @@ import click
 
 from ..engine.settings import Settings
 from ..protocol.gtp.commands.table import parse_number
-from ..protocol.gtp.dialects import dialect_of
+from ..protocol.gtp.dialects import IN_KATAGOS_PLACE, Dialect, dialect_of
 from ..protocol.gtp.server import Server
 from . import options
 from .katago_options import katago_options, launch_of
@@ -17,6 +18,8 @@ from .stdio import Send, serve_and_exit
 
 if TYPE_CHECKING:
     from ..protocol.gtp.engine import Engine
+
+log = logging.getLogger(__name__)
 
 LOG_LEVELS = {
     "all": logging.DEBUG,
@@ -54,8 +57,9 @@ def configure_log(
 
 @click.command()
 @katago_options
+@click.option("-override-version", hidden=True)
 @options.seed
-def gtp(seed: int, **flags: Any) -> None:
+def gtp(seed: int, override_version: str | None, **flags: Any) -> None:
     """Speak GTP on stdin and stdout, where a program expects to start KataGo or KataHex."""
     game, model, configuration, size, komi = launch_of(**flags)
     settings = Settings(seed=seed, device=configuration.changes.get("device", "auto"))
@@ -65,8 +69,12 @@ def gtp(seed: int, **flags: Any) -> None:
         if komi:
             engine.session.live.tree.komi = parse_number("defaultKomi", komi, low=-1e9)
 
-    game = game or ("go" if flags["config"] else "hex")
-    serve_gtp(game, size, model, settings, None, must_load=True, adjust=adjust)
+    if not game:
+        game = "go" if flags["config"] else "hex"
+        log.info(f"taking the game for {game}; --game says otherwise")
+    usual = dialect_of(game)
+    dialect = replace(usual, name=IN_KATAGOS_PLACE, version=override_version or usual.version)
+    serve_gtp(game, size, model, settings, None, must_load=True, adjust=adjust, dialect=dialect)
 
 
 def serve_gtp(
@@ -77,6 +85,7 @@ def serve_gtp(
     config: Path | None,
     must_load: bool,
     adjust: "Callable[[Engine], None]" = lambda engine: None,
+    dialect: Dialect | None = None,
 ) -> NoReturn:
     """With `must_load`, bad flags are reported even if no command ever needs the engine."""
 
@@ -87,7 +96,7 @@ def serve_gtp(
         return engine
 
     def serve(lines: Iterator[str], send: Send) -> None:
-        server = Server(make_engine, send, dialect_of(game))
+        server = Server(make_engine, send, dialect or dialect_of(game))
         if config:
             server.run_file(config)
         server.serve(lines)

@@ -1,6 +1,5 @@
 """KataGo's command line, which `plyzero gtp` and `plyzero analysis` take."""
 
-import logging
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,8 +10,7 @@ from ..engine.runtime import prefer_device
 from ..protocol.katago_config import Configuration, name_once, read_keys
 from . import options
 
-log = logging.getLogger(__name__)
-
+SIDE_KEYS = ("defaultBoardXSize", "defaultBoardYSize")
 OPTIONS = (
     click.option("-model", "--model", metavar="NAME|PATH", help="Ours, KataGo's or KataHex's."),
     click.option("-config", "--config", multiple=True, type=options.FILE, help="KataGo's .cfg."),
@@ -52,6 +50,8 @@ def launch_of(
 ) -> Launch:
     keys = read_keys(config, override_config)
     named, size, komi = (keys.pop(k, None) for k in ("game", "defaultBoardSize", "defaultKomi"))
+    if keys.keys() >= set(SIDE_KEYS):
+        size = "x".join(map(keys.pop, SIDE_KEYS))
     configuration = Configuration().updated(keys)
     name_once([*configuration.unused, *["-human-model"] * bool(human_model)])
     prefer_device(configuration.changes.get("device", "auto"))
@@ -64,9 +64,7 @@ def _game_of(model: str | None) -> str | None:
         return None
     path = Path(model).expanduser()
     if path.suffix.lower() in (".gz", ".bin", ".txt"):
-        game = "hex" if "hex" in path.name.lower() else "go"
-        log.info(f"taking {path.name} for a network of {game}; --game says otherwise")
-        return game
+        return "hex" if "hex" in path.name.lower() else "go"
     from ..engine.support.tensors import header_of  # it imports NumPy
 
     header = header_of(path / "best.safetensors" if path.is_dir() else path)

@@ -11,12 +11,14 @@ import numpy as np
 from jax import Array
 
 from .errors import IllegalMoveError, InputError
-from .games import BLACK, Game, State
+from .games import BLACK, WHITE, Game, State
 from .games.go.rule_sets import Rules
+from .games.interface import Tally
 from .games.trail import Move, Trail
 from .support.compiling import compiled
 
 MOVES_IN_ONE_CALL = 128
+NO_TALLY = Tally()
 
 
 class _Facts(NamedTuple):
@@ -54,6 +56,11 @@ def _started(game: Game, komi: float, state: State | None = None) -> State:
 @compiled(static_argnums=0, on_host=True)
 def _ruled(game: Game, state: State, rules: np.ndarray) -> State:
     return game.with_rules(state, rules)
+
+
+@compiled(static_argnums=0, on_host=True)
+def _as_set_up(game: Game, state: State, colour: int, tally: np.ndarray) -> tuple[State, Array]:
+    return game.as_set_up(game.with_turn(state, colour), tally)
 
 
 @compiled(static_argnums=0, on_host=True)
@@ -115,6 +122,7 @@ class Position:
     trail: Trail = field(repr=False)
     _facts: _Facts = field(repr=False)
     rules: Rules | None = None  # of Go, if they were chosen
+    tally: Tally = NO_TALLY  # from the play before its set-up
 
     @classmethod
     def start(cls, game: Game, komi: float | None = None, state: State = None) -> Self:
@@ -132,13 +140,18 @@ class Position:
         return self.trail.length
 
     @property
+    def setup(self) -> int:
+        """This many of the first `moves` are set-up stones."""
+        return self.trail.setup
+
+    @property
     def is_opening(self) -> bool:
         """The next move is one that the swap rule would let the opponent take over."""
         return not self.ply and self.to_play == BLACK
 
     @property
     def answers_opening(self) -> bool:
-        return self.ply == 1 and self.moves[0].colour == BLACK != self.to_play
+        return (self.ply, self.setup) == (1, 0) and self.moves[0].colour == BLACK != self.to_play
 
     @property
     def last_action(self) -> int | None:
@@ -173,9 +186,16 @@ class Position:
         """Black's lead in points by the rules, in a game of territory."""
         return float(_margin(self.game, self.state))
 
+    @property
+    def must_capture(self) -> bool:
+        """The rules count every stone that is left on the board as alive."""
+        return self.rules is not None and not self.rules.friendly_pass
+
     def with_turn(self, colour: int) -> "Position":
         if colour == self.to_play:
             return self
+        if self.ply == self.setup > 0:  # the ko rule may mind who begins
+            return self._as_start(self.tally, colour)
         return self._with(_turned(self.game, self.state, colour))
 
     def with_komi(self, komi: float) -> "Position":
@@ -188,8 +208,8 @@ class Position:
         start = Position.start(self.game, self.komi)
         if rules is not None:
             start = start._with(_ruled(self.game, start.state, np.array(rules)), rules=rules)
-        end = start.after_all(self.moves) or start.replay(self.moves)[-1]
-        return end.with_turn(self.to_play)
+        start = start.set_up(self.moves[: self.setup], self.tally)
+        return start.after_recorded(self.moves[self.setup :]).with_turn(self.to_play)
 
     def reopened(self) -> "Position":
         """As if nobody had passed."""
@@ -202,20 +222,30 @@ class Position:
     def without_last_moves(self) -> "Position":
         return self._with(_forgetting(self.game, self.state))
 
-    def with_stones(self, stones: Sequence[Move]) -> "Position":
-        """Set up on an empty board, in any order. Raises InputError."""
-        if not stones:
+    def set_up(self, stones: Sequence[Move], tally: Tally = NO_TALLY) -> "Position":
+        """This empty board with stones that were placed, not played, so their order tells nothing.
+
+        White begins if Black has more stones or, where komi is given, the only ones. As in a
+        record, a stone may take the last liberty of an earlier one. Raises IllegalMoveError.
+        """
+        if not stones and not any(tally):
             return self
+        white = sum(colour == WHITE for colour, _ in stones)
+        is_ahead = len(stones) > 2 * white and not (white and self.game.default_komi is not None)
+        return self.after_recorded(stones)._as_start(tally, WHITE if is_ahead else BLACK)
+
+    def with_stones(self, stones: Sequence[Move]) -> "Position":
+        """`set_up` for a client's list, all of which must stand. Raises InputError."""
         if any(action == self.game.pass_action for _, action in stones):
             raise InputError("a pass is no stone")
-        if not (position := self.after_all(stones)):
-            position = self
-            for colour, action in stones:
-                position = position.with_turn(colour).play(action)
-        board = self.game.stones(position.state)
+        board = self.game.stones((position := self.set_up(stones)).state)
         if board is not None and np.count_nonzero(board) < len(stones):
             raise InputError("some of these stones would have no liberty")
-        return position.without_last_moves()
+        return position
+
+    def tally_so_far(self) -> Tally:
+        """What a set-up that follows this position keeps of it."""
+        return self.tally if self.ply == self.setup else self.game.tally(self.state)
 
     def check_legal(self, action: int) -> None:
         if not self._facts.legal[action]:
@@ -255,7 +285,8 @@ class Position:
 
         `others` has, for each move, further actions that must have been legal in its place.
         """
-        state, keys = self.state, []
+        start = self.with_turn(moves[0].colour) if moves and self.ply == self.setup > 0 else self
+        state, keys = start.state, []
         for first in range(0, len(moves), MOVES_IN_ONE_CALL):
             part = slice(first, first + MOVES_IN_ONE_CALL)
             padded, count = np.zeros((MOVES_IN_ONE_CALL, 2), np.int32), len(moves[part])
@@ -269,9 +300,14 @@ class Position:
                 return None
             keys += _joined(halves)[:count]
         boards = list(filter(None, keys))
-        if len(set(boards)) < len(boards) or any(self.trail.have_come(boards)):
+        if len(set(boards)) < len(boards) or any(start.trail.have_come(boards)):
             return None
-        return self._with(state, trail=self.trail.extended(list(moves), keys)) if moves else self
+        return self._with(state, trail=start.trail.extended(list(moves), keys)) if moves else self
+
+    def after_recorded(self, moves: Sequence[Move]) -> "Position":
+        """The end of `replay`."""
+        is_quick = len(moves) > 1 and self.game.has_fixed_move_names
+        return (is_quick and self.after_all(moves)) or self.replay(tuple(moves))[-1]
 
     def digest(self) -> str:
         """Sixteen hexadecimal digits that stand for the board and the side to move."""
@@ -280,6 +316,11 @@ class Position:
 
     def format(self, action: int) -> str:
         return self.game.format_move(self.state, action)
+
+    def _as_start(self, tally: Tally, colour: int) -> "Position":
+        state, key = _as_set_up(self.game, self.state, colour, np.array(tally, np.int32))
+        trail = Trail.of_set_up(self.moves, _joined(key)[0], tally)
+        return self._with(state, trail=trail, tally=tally)
 
     def _with(self, state: State, **changes: Any) -> "Position":
         """Bars the repetitions that the state's own short memory has missed."""

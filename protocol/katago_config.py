@@ -4,15 +4,19 @@ import logging
 import re
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from ..engine.errors import InputError
 from ..engine.settings import MAX_SIMULATIONS, Settings
 from ..engine.support.declarations import Declaration, Declared, setting
 from ..engine.support.files import read_text
 from .setting_views import View
+
+if TYPE_CHECKING:
+    from ..engine.games.go.rule_sets import Terms
 
 log = logging.getLogger(__name__)
 
@@ -46,7 +50,7 @@ VIEWS = {
         Declaration(0.0, "", -1, 1),
     ),
     "searchRandSeed": View(
-        "seed", lambda text: zlib.crc32(text.encode()), str, Declaration("", "")
+        "seed", lambda text: zlib.crc32(text.encode(errors="replace")), str, Declaration("", "")
     ),
 }
 RULE_KEYS = {
@@ -56,8 +60,9 @@ RULE_KEYS = {
     "multiStoneSuicideLegal": "suicide",
     "hasButton": "hasButton",
     "whiteHandicapBonus": "whiteHandicapBonus",
+    "friendlyPassOk": "friendlyPassOk",
 }
-# Clients set these as a matter of course, and must not be refused.
+# Clients set these as a matter of course, and must not be refused. We play as with these values.
 WITHOUT_EFFECT = {
     "analysisIgnorePreRootHistory": "true",
     "analysisWideRootNoise": "0",
@@ -70,6 +75,17 @@ WITHOUT_EFFECT = {
     "rootPolicyTemperature": "1",
     "wideRootNoise": "0",
 }
+SHORT_WORDS = {"B": "BLACK", "W": "WHITE"}
+
+
+def is_as_played(key: str, value: object) -> bool:
+    """Whether a key that has no effect asks only for what is done anyway."""
+    if (usual := WITHOUT_EFFECT.get(key)) is None:
+        return False
+    kind = Declaration(False, "") if usual.isalpha() else Declaration(0.0, "")
+    with suppress(InputError):
+        return kind.convert(key, value) == kind.convert(key, usual)
+    return False
 
 
 @dataclass(frozen=True)
@@ -97,8 +113,24 @@ class Options(Declared):
 class Configuration:
     changes: Mapping[str, Any] = field(default_factory=dict)  # to `Settings`
     options: Options = field(default_factory=Options)
-    rule_words: Mapping[str, str] = field(default_factory=dict)
+    rule_words: Mapping[str, str] = field(default_factory=dict)  # by `RULE_KEYS`
     unused: tuple[str, ...] = ()  # of the keys that came last
+
+    @property
+    def rule_keys(self) -> list[str]:
+        return [*self.rule_words, *self.changes.keys() & {"rules"}]
+
+    def terms(self) -> "Terms | None":
+        """Go's rules, if any key states them. Raises InputError."""
+        from ..engine.games.go import rule_sets  # its package imports JAX
+
+        if not self.rule_keys:
+            return None
+        named = rule_sets.terms_of(self.changes.get("rules", rule_sets.DEFAULT_NAME))
+        words = {RULE_KEYS[key]: word for key, word in self.rule_words.items()}
+        if "scoring" in words:
+            words.setdefault("tax", "SEKI" if words["scoring"].upper() == "TERRITORY" else "NONE")
+        return rule_sets.changed(named, words)
 
     def updated(self, keys: Mapping[str, Any]) -> Self:
         """With these keys, KataGo's or our own. Raises InputError."""
@@ -113,8 +145,8 @@ class Configuration:
             elif key in Settings.declarations():
                 changes[key] = Settings.declarations()[key].convert(key, value)
             elif key in Options.declarations():
-                options[key] = str(value).upper()
-            elif key not in (*RULE_KEYS, "allowResignation"):
+                options[key] = SHORT_WORDS.get(word := str(value).upper(), word)
+            elif key not in (*RULE_KEYS, "allowResignation") and not is_as_played(key, value):
                 unused.append(key)
         if not Declaration(True, "").convert("allowResignation", keys.get("allowResignation", 1)):
             changes["resign_below"] = 0
@@ -124,7 +156,7 @@ class Configuration:
             changes["num_threads"] = min(changes["num_threads"] * searches, 64)
         if "max_simulations" in changes and "max_time" not in self.changes:
             changes.setdefault("max_time", 0)  # KataGo has no time limit of its own
-        words = {RULE_KEYS[key]: str(value) for key, value in keys.items() if key in RULE_KEYS}
+        words = {key: str(value) for key, value in keys.items() if key in RULE_KEYS}
         return replace(
             self,
             changes={**self.changes, **changes},

@@ -36,6 +36,8 @@ def final_count(position: Position, evaluator: Evaluator) -> Count:
     game, state = position.game, position.state
     stones = game.stones(state)
     assert stones is not None
+    if position.is_over and position.must_capture:
+        return count_without(position, np.zeros(stones.shape, bool))
     sure, doubtful = game.sure_owners(state), _ownership(position, evaluator)
     life = np.zeros(stones.shape)
     for chain in chains_of(stones):
@@ -50,7 +52,8 @@ def final_count(position: Position, evaluator: Evaluator) -> Count:
 def count_without(position: Position, dead: np.ndarray) -> Count:
     seki = position.game.seki(position.state, dead, area := area_without(position, dead))
     area = area * ~seki.uncounted
-    return Count(_cells(dead), _cells(seki.stones), float(area.sum()) - area_komi(position), area)
+    margin = float(area.sum()) - seki.group_tax - area_komi(position)
+    return Count(_cells(dead), _cells(seki.stones), margin, area)
 
 
 def _cells(mask: np.ndarray) -> frozenset[Cell]:

@@ -52,6 +52,15 @@ class Outcome(NamedTuple):
 class Seki(NamedTuple):
     stones: np.ndarray  # [height, width] that live without two eyes
     uncounted: np.ndarray  # [height, width] points that the rules deny them
+    group_tax: int = 0  # what they take off Black's lead for all the other groups
+
+
+class Tally(NamedTuple):
+    """What earlier play adds to the count, beyond the stones on the board."""
+
+    black_captured: int = 0
+    white_captured: int = 0
+    handicap: int = 0
 
 
 class Tactics(NamedTuple):
@@ -190,6 +199,15 @@ class Game(ABC):
     def with_rules(self, state: State, rules: ArrayLike) -> State:
         """For a start. Games that have only one set of rules ignore it."""
         return state
+
+    def as_set_up(self, state: State, tally: ArrayLike) -> tuple[State, Array]:
+        """A start with these stones, however they came, and a `Tally` from earlier play. With it
+        comes its key, as in `keys_after`."""
+        return state, jnp.zeros((2, 1), jnp.uint32)
+
+    def tally(self, state: State) -> Tally:
+        """On the host."""
+        return Tally()
 
     def tactics(self, state: State) -> Tactics:
         """Looks two moves ahead by brute force. Override it where the rules give a shortcut.

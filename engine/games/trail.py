@@ -4,6 +4,7 @@ A game's positions share one list, and each knows how much of it is its own. Cop
 long game cost the square of its length.
 """
 
+from collections.abc import Hashable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -21,7 +22,8 @@ class _Shared:
 
     moves: list[Move] = field(default_factory=list)
     claims: dict[int, object] = field(default_factory=dict)
-    first_seen: dict[int, int] = field(default_factory=dict)  # by a board's key, after which move
+    # By a trail's `_origin` and a board's key, after which move.
+    first_seen: dict[tuple[int, int], int] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -29,7 +31,15 @@ class Trail:
     length: int = 0
     digest: int = 0  # a hash of the moves
     _shared: _Shared = field(default_factory=_Shared)
-    _handicap_end: int = 0  # the boards before this move's were only steps in setting it up
+    setup: int = 0  # this many of the first moves are set-up stones
+    _origin: int = 0  # the boards before this move's were only steps in setting it up
+
+    @classmethod
+    def of_set_up(cls, stones: tuple[Move, ...], key: int, terms: Hashable) -> "Trail":
+        """Only the whole board has come. `terms` are what else tells one set-up from another."""
+        origin = len(stones) - 1
+        shared = _Shared(list(stones), {}, {(origin, key): origin} if key else {})
+        return cls(len(stones), hash((stones, terms)), shared, len(stones), origin)
 
     @property
     def moves(self) -> tuple[Move, ...]:
@@ -42,20 +52,20 @@ class Trail:
     def have_come(self, keys: list[int]) -> list[bool]:
         """Whether each of these boards has been on the way."""
         first_seen, length = self._shared.first_seen, self.length
-        return [self._handicap_end <= first_seen.get(key, length) < length for key in keys]
+        return [first_seen.get((self._origin, key), length) < length for key in keys]
 
     def extended(self, moves: list[Move], keys: list[int]) -> "Trail":
         """`keys` are of the boards after the moves; 0 for one that may come again."""
         check_game_length(self.length + len(moves))
-        shared, claim, digest, end = self._shared, object(), self.digest, self._handicap_end
+        shared, claim, digest, origin = self._shared, object(), self.digest, self._origin
         if shared.claims.setdefault(self.length, claim) is not claim:
             seen = {key: at for key, at in shared.first_seen.copy().items() if at < self.length}
             shared = _Shared(shared.moves[: self.length], {}, seen)
         shared.moves += moves
         for index, (move, key) in enumerate(zip(moves, keys, strict=True), self.length):
             digest = hash((digest, move))
-            if index == end + 1 and move.colour == shared.moves[0].colour:
-                end = index
-            if key and shared.first_seen.get(key, -1) < end:
-                shared.first_seen[key] = index
-        return Trail(self.length + len(moves), digest, shared, end)
+            if key and index > self.setup and move.colour == shared.moves[index - 1].colour:
+                origin = index
+            if key:
+                shared.first_seen.setdefault((origin, key), index)
+        return Trail(self.length + len(moves), digest, shared, self.setup, origin)

@@ -43,7 +43,6 @@ class LiveGame:
     _endings: dict[Node, Verdict] = field(default_factory=dict)  # that the board does not show
     _counts: dict[object, Verdict] = field(default_factory=dict)
     _from_file: set[Node] = field(default_factory=set)
-    _stated: Node | None = None
 
     @classmethod
     def start(cls, game: Game, komi: float | None = None, rules: Rules | None = None) -> Self:
@@ -51,20 +50,15 @@ class LiveGame:
 
     @classmethod
     def after(cls, position: Position) -> Self:
-        """The position's moves are the first turns."""
-        tree = GameTree.new(position.game, position.komi)
-        tree.rules = position.rules
-        tree.root.known_position = tree.start() if position.ply else position
-        (live := cls(tree, tree.root)).follow(position.moves)
+        """The position's moves are the first turns, after any that are set-up stones."""
+        moves, setup = position.moves, position.setup
+        first = next((move.colour for move in moves[setup:]), position.to_play) if setup else None
+        record = GameRecord(position.game, moves[:setup], setup=setup, next_colour=first)
+        tree = sgf.tree_of(replace(record, komi=position.komi, rules=position.rules))
+        if position.ply == setup:
+            tree.root.known_position = position
+        (live := cls(tree, tree.root)).follow(moves)
         return live
-
-    @classmethod
-    def set_up(cls, position: Position) -> Self:
-        """The position's moves are set-up stones."""
-        record = GameRecord(position.game, position.moves, setup=position.ply, komi=position.komi)
-        tree = sgf.tree_of(replace(record, next_colour=position.to_play, rules=position.rules))
-        tree.root.known_position = position
-        return cls(tree, tree.root)
 
     @classmethod
     def of_tree(cls, tree: GameTree) -> Self:
@@ -102,10 +96,8 @@ class LiveGame:
     def position_for(self, colour: int | None) -> Position:
         """With that colour to move or, for None, whoever's turn it appears to be."""
         if colour is None:
-            is_known = (
-                self._last_action() == "pass" or self.node.children or self.node is self._stated
-            )
-            position = self.position
+            node, position = self.node, self.position
+            is_known = self._last_action() == "pass" or node.children or "PL" in node.properties
             return position.with_turn(
                 position.to_play if is_known else self.game.presumed_turn(position.state)
             )
@@ -262,10 +254,6 @@ class LiveGame:
             raise InputError("groups are marked once both players have passed")
         self._counts[key] = with_group_toggled(self.position, verdict, cell)
 
-    def state_turn(self) -> None:
-        """Here the side to move is not to be presumed from the stones."""
-        self._stated = self.node
-
     def resume(self) -> None:
         """Takes back a loss that is not on the board."""
         self._endings.pop(self.node, None)
@@ -300,13 +288,13 @@ class LiveGame:
         """The line up to the cursor, with the players by the colours that they began with."""
         position, swap = self.position, self.swap
         black, white = (white, black) if swap == "sides" else (black, white)
-        setup = self.positions[0].ply if any(n.has_setup for n in self.node.path()) else 0
         record = GameRecord(
             self.game,
             position.moves,
             black=black,
             white=white,
-            setup=setup,
+            setup=position.setup,
+            tally=position.tally,
             swap=swap,
             komi=position.komi,
             rules=position.rules,

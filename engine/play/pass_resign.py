@@ -42,7 +42,7 @@ def pass_resign_of(position: Position, evaluator: Evaluator, settings: Settings)
     deficit = -colour_sign(position.to_play) * territory.expected_margin
     is_late = position.ply > EARLIEST_RESIGNATION * cells
     pass_resign = PassResign(may_resign=is_late and deficit > HOPELESS_DEFICIT * cells)
-    if not settings.leave_dead_stones:
+    if not settings.leave_dead_stones or position.must_capture:
         return pass_resign
     opponent_passed = position.last_action == passing
     open_points = (territory.sureness < (SURE_AFTER_PASS if opponent_passed else SURE)).sum()

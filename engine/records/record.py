@@ -8,7 +8,8 @@ import numpy as np
 
 from ..games import BLACK, Game, State
 from ..games.go.rule_sets import Rules
-from ..position import Move, Position
+from ..games.interface import Tally
+from ..position import NO_TALLY, Move, Position
 from .fen import position_from_fen
 
 Ending = Literal["rules", "resignation", "forfeit", "move limit", "time"]
@@ -18,6 +19,12 @@ Swap = Literal["pieces", "sides"]
 @lru_cache(maxsize=64)
 def start_of(game: Game, komi: float | None, fen: str = "", rules: Rules | None = None) -> Position:
     return position_from_fen(game, fen) if fen else Position.start(game, komi).with_rules(rules)
+
+
+@lru_cache(maxsize=64)
+def set_up_of(start: Position, stones: tuple[Move, ...], tally: Tally) -> Position:
+    """Games with the same handicap share it, and so the rules can check them together."""
+    return start.set_up(stones, tally)
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +48,7 @@ class GameRecord:
     fen: str = ""  # in chess, the position before `moves`, if it is not the usual one
     rules: Rules | None = None  # in Go, if the file names them
     sgf: str = field(default="", repr=False)  # all that its file held: variations, notes, ranks
+    tally: Tally = NO_TALLY  # in Go, the prisoners and handicap from before a set-up in mid-game
 
     @property
     def komi_or_default(self) -> float:
@@ -51,12 +59,17 @@ class GameRecord:
 
     def positions(self) -> list[Position]:
         """The start, then the position after each of `moves`."""
-        return self.start().replay(self.moves)
+        placing = self.start().replay(self.moves[: self.setup])[:-1]
+        return placing + self._after_set_up().replay(self.moves[self.setup :])
 
     def last_position(self) -> Position:
-        start = self.start()
-        quick = self.game.has_fixed_move_names and start.after_all(self.moves)
-        return quick or start.replay(self.moves)[-1]
+        return self._after_set_up().after_recorded(self.moves[self.setup :])
+
+    def _after_set_up(self) -> Position:
+        position = set_up_of(self.start(), self.moves[: self.setup], self.tally)
+        colour = next((move.colour for move in self.moves[self.setup :]), self.next_colour)
+        is_set_up = self.setup or any(self.tally)
+        return position.with_turn(colour) if is_set_up and colour is not None else position
 
     def naming_states(self) -> list[State]:
         """For each of `moves`, a state in which to write it."""

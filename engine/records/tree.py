@@ -26,13 +26,14 @@ from ..support.limits import check_game_length
 from . import game_info
 from .game_info import COLOUR_LETTERS, Result
 from .node import Node, Properties
-from .record import Ending, GameRecord, Swap, start_of
+from .record import Ending, GameRecord, Swap, set_up_of, start_of
 from .transcript import Transcript
 
 Word = Literal["pass", "swap-pieces", "swap-sides", "resign", "forfeit"]
 SWAPS: dict[int | Word, Swap] = {"swap-pieces": "pieces", "swap-sides": "sides"}
 LOSING: dict[int | Word, Ending] = {"resign": "resignation", "forfeit": "forfeit"}
 SETUP_NAMES = {None: "AE", BLACK: "AB", WHITE: "AW"}
+LARGEST_KOMI = 10_000
 
 
 class Turn(NamedTuple):
@@ -63,11 +64,11 @@ class GameTree:
     @property
     def komi(self) -> float | None:
         """None if the game does not state it."""
-        return game_info.komi_of(self.root, self.game)
+        return _checked(game_info.komi_of(self.root, self.game))
 
     @komi.setter
     def komi(self, komi: float | None) -> None:
-        if self.game.default_komi is not None and komi != self.komi:
+        if self.game.default_komi is not None and (komi := _checked(komi)) != self.komi:
             self.root.set_text("KM", "" if komi is None else game_info.komi_text(komi))
             for node in self.root.walk():
                 node.known_position = None
@@ -162,7 +163,7 @@ class GameTree:
 
     def record(self, end: Node | None = None) -> GameRecord:
         """The main line, or the line that ends at `end`. Set-up stones in the middle of it make
-        all before them part of the set-up."""
+        all before them part of the set-up, which keeps the prisoners and the handicap."""
         record, transcript = self.draft(end)
         return concluded(record, transcript.black_value())
 
@@ -198,6 +199,7 @@ class GameTree:
             next_colour=transcript.next_colour,
             fen=root.text("FEN"),
             sgf=sgf,
+            tally=transcript.checked.tally,
         ), transcript
 
     def _added(self, parent: Node, properties: Properties, turn: Turn | None = None) -> Node:
@@ -213,12 +215,13 @@ class GameTree:
     def _follow(self, transcript: Transcript, node: Node, number: int = 0) -> Turn | None:
         place = f"move {number}" if number else ""
         if node.has_setup:
-            stones = _set_up(transcript.position(), node)
-            transcript.restart(self.start())
-            for stone in stones:
-                transcript.add(stone)
+            before = transcript.position()
+            stones, mover = _set_up(before, node), _next_mover(node)
+            transcript.restart(set_up_of(self.start(), stones, before.tally_so_far()))
             transcript.setup, transcript.swap = len(stones), None
-            transcript.next_colour = _next_mover(node)
+            transcript.next_colour = (
+                before.to_play if mover is None and _is_turn_known(node) else mover
+            )
         try:
             turn = node.known_turn or self._read_turn(node, transcript)
         except InputError as error:
@@ -283,6 +286,13 @@ class GameTree:
         transcript.swap = swap
 
 
+def _checked(komi: float | None) -> float | None:
+    """Whatever is accepted can be written as KM, and read back."""
+    if komi is not None and not abs(komi) <= LARGEST_KOMI:
+        raise InputError(f"unacceptable komi: the limit is {LARGEST_KOMI:,} either way")
+    return komi and round(komi, 4)
+
+
 def concluded(draft: GameRecord, black_value: float | None) -> GameRecord:
     """With the rules' result, if they have ended the game: benzene's winners resign too. But in a
     game of territory the players' own result knows of dead stones."""
@@ -310,7 +320,15 @@ def _next_mover(node: Node) -> int | None:
     return next((int("B" not in each.properties) for each in moves), None)
 
 
-def _set_up(position: Position, node: Node) -> list[Move]:
+def _is_turn_known(node: Node) -> bool:
+    """Before this node, from a move or from PL."""
+    while node.parent:
+        if (node := node.parent).has_turn or "PL" in node.properties:
+            return True
+    return False
+
+
+def _set_up(position: Position, node: Node) -> tuple[Move, ...]:
     game = position.game
     stones: dict[int, int | None] = {action: colour for colour, action in position.moves}
     if game.encoding.ownership and (board := game.stones(position.state)) is not None:
@@ -319,7 +337,7 @@ def _set_up(position: Position, node: Node) -> list[Move]:
         for word in filter(None, map(str.strip, node.properties.get(name, ()))):
             for point in _points_in(word):
                 stones[game.parse_sgf_move(position.state, point)] = colour
-    return [Move(colour, action) for action, colour in stones.items() if colour is not None]
+    return tuple(Move(colour, action) for action, colour in stones.items() if colour is not None)
 
 
 def _points_in(word: str) -> list[str]:

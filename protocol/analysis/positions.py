@@ -7,7 +7,7 @@ from contextlib import suppress
 import numpy as np
 
 from ...engine.errors import IllegalMoveError, InputError, MalformedMoveError
-from ...engine.games import BLACK, WHITE, Game
+from ...engine.games import BLACK, Game
 from ...engine.play.live_game import LiveGame
 from ...engine.position import Move, Position
 from .fields import FieldError, Fields
@@ -33,8 +33,8 @@ def positions_of(
 ) -> dict[int, Position]:
     """After each of these numbers of turns. All the turns are checked."""
     position = _set_up(empty, fields.turns("initialStones", []))
-    is_handicap = position.ply > 1 and all(move.colour == BLACK for move in position.moves)
-    first = turns[0][0] if turns else WHITE if is_handicap and empty.game.handicaps() else BLACK
+    may_be_handicap = position.ply > 1 and empty.game.default_komi is not None
+    first = turns[0][0] if turns else position.to_play if may_be_handicap else BLACK
     position = position.with_turn(
         fields.player("initialPlayer") if "initialPlayer" in fields else first
     )

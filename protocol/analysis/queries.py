@@ -9,15 +9,14 @@ import numpy as np
 
 from ...engine.errors import InputError
 from ...engine.games import Game, make_game
-from ...engine.games.go.rule_sets import Rules, Scoring, nearest_rules
+from ...engine.games.go.rule_sets import LARGEST_KOMI, Terms, changed, terms_of
 from ...engine.position import Position
 from ...engine.settings import MAX_SIMULATIONS, Settings
-from ..katago_config import WITHOUT_EFFECT, Configuration, Options, name_once
+from ..katago_config import RULE_KEYS, VIEWS, Configuration, Options, is_as_played
 from .fields import FieldError, Fields
 from .positions import action_of, positions_of
 
 DEFAULT_VISITS = 500
-LARGEST_KOMI, TERRITORY_KOMI = 400, 6.5
 FLAGS = (
     "includeOwnership",
     "includeOwnershipStdev",
@@ -27,7 +26,11 @@ FLAGS = (
     "includePVVisits",
     "includeNoResultValue",
 )
-FIXED_AT_START = ("max_memory", "leaf_batch", "device")  # or a client could take any memory
+# Or a client could take any memory, and any number of cores.
+FIXED_AT_START = ("max_memory", "leaf_batch", "device", "num_threads", "numAnalysisThreads")
+# Settings that choose a move in a game, which an analysis does not do.
+OF_PLAY = {"level", "book", "resign_below", "sampled_moves", "use_solver", "rules"}
+OF_PLAY |= {"ponder", "max_ponder_time", "lag_margin", "live_graphics", "on_little_golem"}
 
 
 class Restriction(NamedTuple):
@@ -78,13 +81,13 @@ def read_query(values: Mapping[str, Any], game: str, usual: Configuration, warn:
         visits = visits if settings.max_time else DEFAULT_VISITS
     options = configuration.options
     replies = fields.integer("analysisPVLen", 1, 1000, options.analysisPVLen)
-    fields.number("rootFpuReductionMax", 0, 2, 0)
-    fields.number("rootPolicyTemperature", 0.01, 100, 1)
-    name_once(name for name in WITHOUT_EFFECT if name in fields)
+    for name, low, high in (("rootFpuReductionMax", 0, 2), ("rootPolicyTemperature", 0.01, 100)):
+        if name in fields and not is_as_played(name, fields.number(name, low, high, low)):
+            warn(name, "This field has no effect")
     flags = frozenset(name for name in FLAGS if fields.flag(name))
     every = fields.number("reportDuringSearchEvery", 0.001, 1e6, math.inf)
     first = fields.number("firstReportDuringSearchAfter", 0.001, 1e6, every)
-    restrictions = _restrictions(fields)
+    restrictions = _restrictions(fields, warn)
     positions = positions_of(fields, empty, turns, list(priorities))
     query = Query(
         values["id"],
@@ -103,9 +106,22 @@ def read_query(values: Mapping[str, Any], game: str, usual: Configuration, warn:
         except InputError as error:
             name = "allowMoves" if restrictions[0].allows else "avoidMoves"
             raise FieldError(name, str(error)) from error
-    for name in fields.unused if options.warnUnusedFields else ():
-        warn(name, "This field is unknown, and was ignored")
+    if options.warnUnusedFields:
+        warn_of_unused(fields, warn)
     return query
+
+
+def warn_of_unused(fields: Fields, warn: Warn) -> None:
+    for name in fields.unused:
+        warn(name, "This field is unknown, and was ignored")
+
+
+def is_only_for_play(key: str) -> bool:
+    return key in (*RULE_KEYS, "allowResignation") or _setting_of(key) in OF_PLAY
+
+
+def _setting_of(key: str) -> str:
+    return VIEWS[key].setting if key in VIEWS else key
 
 
 def _board(fields: Fields, name: str) -> Game:
@@ -125,6 +141,8 @@ def _board(fields: Fields, name: str) -> Game:
 def _priorities(fields: Fields, length: int) -> dict[int, int]:
     """For each turn that is asked about."""
     turns, priorities = fields.integers("analyzeTurns"), fields.integers("priorities")
+    if turns == []:
+        raise FieldError("analyzeTurns", "Must name at least one turn")
     for turn in turns or ():
         if not 0 <= turn <= length:
             raise FieldError("analyzeTurns", f"Invalid turn number: {turn}")
@@ -140,15 +158,16 @@ def _priorities(fields: Fields, length: int) -> dict[int, int]:
 
 def _configuration(fields: Fields, usual: Configuration, warn: Warn) -> Configuration:
     keys = fields.of_type(name := "overrideSettings", (dict,), "an object", {})
+    # KataGo lets a query choose its threads, so that is no error.
+    idle = [key for key in keys if is_only_for_play(key) or _setting_of(key) == "num_threads"]
     try:
         if fixed := [key for key in FIXED_AT_START if key in keys]:
             raise InputError(f"{fixed[0]} is set when the engine starts")
-        configuration = usual.updated(keys)
+        configuration = usual.updated({key: keys[key] for key in keys if key not in idle})
     except InputError as error:
         raise FieldError(name, f"Could not set settings: {error}") from error
-    name_once(key for key in configuration.unused if key in WITHOUT_EFFECT)
-    if unknown := [key for key in configuration.unused if key not in WITHOUT_EFFECT]:
-        warn(name, f"These settings have no effect: {','.join(unknown)[:200]}")
+    if idle := [*idle, *configuration.unused]:
+        warn(name, f"These settings have no effect: {','.join(idle)[:2000]}")
     return configuration
 
 
@@ -156,29 +175,32 @@ def _empty_board(fields: Fields, game: Game, warn: Warn) -> Position:
     wanted = 'a name such as "chinese", or an object'
     given = fields.of_type("rules", (str, dict), wanted, None if game.has_rule_sets else "")
     bonus = fields.of_type("whiteHandicapBonus", (str,), "a string", "")
-    rules, komi = None, game.komi_or_default(None)
-    if game.has_rule_sets:
-        rules = _rules("rules", given, None, warn)
-        if bonus:
-            rules = _rules("whiteHandicapBonus", {"whiteHandicapBonus": bonus}, rules, warn)
-        komi = TERRITORY_KOMI if rules.scoring == Scoring.TERRITORY else komi
-    komi = fields.number("komi", -LARGEST_KOMI, LARGEST_KOMI, komi)
+    terms = _terms(given, bonus, warn) if game.has_rule_sets else None
+    usual = terms.komi if terms else game.komi_or_default(None)
+    komi = float(fields.number("komi", -LARGEST_KOMI, LARGEST_KOMI, usual))
     if 2 * komi != int(2 * komi):
         raise FieldError("rules", "The komi must be a multiple of 0.5")  # KataGo's choice of field
-    return Position.start(game, float(komi)).with_rules(rules)
+    if terms:
+        return Position.start(game, komi).with_rules(terms.rules)
+    idle = {"rules": given, "whiteHandicapBonus": bonus, "komi": komi * (game.default_komi is None)}
+    for name in filter(idle.get, idle):
+        warn(name, f"This field has no effect in {game.name}")
+    return Position.start(game, komi)
 
 
-def _rules(field: str, given: Any, base: Rules | None, warn: Warn) -> Rules:
+def _terms(given: Any, bonus: str, warn: Warn) -> Terms:
+    field = "rules"
     try:
-        rules, lacking = nearest_rules(given, base)
+        terms, field = terms_of(given), "whiteHandicapBonus"
+        terms = changed(terms, {field: bonus}) if bonus else terms
     except InputError as error:
         raise FieldError(field, f"Could not parse rules: {error}") from error
-    if lacking:
-        warn(field, f"plyzero does not play {lacking}, and uses the nearest rules")
-    return rules
+    if terms.warning:
+        warn("rules", terms.warning)
+    return terms
 
 
-def _restrictions(fields: Fields) -> list[Restriction]:
+def _restrictions(fields: Fields, warn: Warn) -> list[Restriction]:
     if "allowMoves" in fields and "avoidMoves" in fields:
         raise FieldError("allowMoves", "Give allowMoves or avoidMoves, not both")
     name = "allowMoves" if (allows := "allowMoves" in fields) else "avoidMoves"
@@ -193,4 +215,6 @@ def _restrictions(fields: Fields) -> list[Restriction]:
         if allows and any(earlier.colour == colour for earlier in found):
             raise FieldError(name, "Must have at most one entry for each player")
         found.append(Restriction(colour, words, inner.integer("untilDepth", 1, 10**9), allows))
+        if inner.unused:
+            warn(name, f"These keys are unknown, and were ignored: {','.join(inner.unused)[:200]}")
     return found

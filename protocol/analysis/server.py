@@ -4,7 +4,7 @@ import json
 import logging
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -16,9 +16,9 @@ from ...engine.search.searcher import Searcher
 from ...engine.support.limits import LINE_TOO_LONG, LONGEST_LINE, MOST_OPEN_POSITIONS
 from ...engine.version import VERSION
 from ...models.catalogue import load_evaluator
-from ..katago_config import Configuration
+from ..katago_config import Configuration, name_once
 from .fields import FieldError, Fields
-from .queries import read_query
+from .queries import is_only_for_play, read_query, warn_of_unused
 from .replies import Analysis
 from .scheduler import Job, Scheduler
 
@@ -39,6 +39,7 @@ class AnalysisServer:
         """With no `game`, a query is of Go if it has rules, and otherwise of Hex."""
         self._game, self._model, self._configuration, self._send = game, model, configuration, send
         self._scheduler = Scheduler(self._search)
+        name_once(filter(is_only_for_play, [*configuration.changes, *configuration.rule_words]))
         self._evaluator = cache(self._load)
         if game:
             self._evaluator(game)
@@ -60,25 +61,28 @@ class AnalysisServer:
         except InputError as error:
             return self._reply({"error": str(error)})
         try:
+            _check_numbers(request)
             self._act(request) if isinstance(request.get("action"), str) else self._open(request)
         except Exception as error:
             self._fail({"id": request["id"]}, error)
 
     def _load(self, game: str) -> Evaluator:
+        if not self._game:
+            log.info(f"taking a query for {game}, by its rules and komi; --game says otherwise")
         device = self._configuration.changes.get("device", "auto")
         return load_evaluator(self._model, make_game(game), device)
 
     def _open(self, request: Message) -> None:
-        def warn(field: str, text: str) -> None:
-            self._reply({"id": request["id"], "field": field, "warning": text})
-
         asked = len(turns) if isinstance(turns := request.get("analyzeTurns"), list) else 1
         if self._scheduler.open_count + asked > MOST_OPEN_POSITIONS:
             limit = f"the limit is {MOST_OPEN_POSITIONS:,}"
             raise FieldError("analyzeTurns", f"Too many positions are waiting: {limit}")
         game = self._game_of(request)
-        query = read_query(request, game, self._configuration, warn)
+        query = read_query(request, game, self._configuration, partial(self._warn, request))
         self._scheduler.add(query, searches_at_once(self._evaluator(game)))
+
+    def _warn(self, request: Message, field: str, text: str) -> None:
+        self._reply({"id": request["id"], "field": field, "warning": text})
 
     def _game_of(self, request: Message) -> str:
         return self._game or ("go" if "rules" in request or "komi" in request else "hex")
@@ -93,7 +97,8 @@ class AnalysisServer:
                 self._fail({"id": job.query.id, "turnNumber": job.turn}, error)
 
     def _act(self, request: Message) -> None:
-        action, fields, added = request["action"], Fields(request), {}
+        fields, added = Fields(request), {}
+        action = fields.of_type("action", (str,), "a string")
         if action == "query_version":
             added = {"version": VERSION, "git_hash": "<omitted>"}
         elif action == "query_models":
@@ -104,6 +109,8 @@ class AnalysisServer:
             is_one = action == "terminate"
             name = fields.of_type("terminateId", (str,), "a query's id") if is_one else None
             self._terminate(name, fields.integers("turnNumbers"))
+            if self._configuration.options.warnUnusedFields:
+                warn_of_unused(fields, partial(self._warn, request))
         else:
             raise FieldError("action", f"Must be one of {', '.join(ACTIONS)}")
         self._reply({**request, **added})
@@ -138,6 +145,15 @@ def model_figures(model: str) -> Message:
         "version": 0,
         "usingFP16": "auto",
     }
+
+
+def _check_numbers(request: Message) -> None:
+    """One such as 1e999 is read as infinite, and no reply could hold it."""
+    for name, value in request.items():
+        try:
+            json.dumps(value, allow_nan=False)
+        except (ValueError, RecursionError):
+            raise FieldError(name, "Holds a number that is too large, or nests too deep") from None
 
 
 def _request_in(line: str) -> Message:

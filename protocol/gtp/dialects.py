@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from ...engine.version import VERSION
+
 # GTP fixes these texts, and some clients compare them exactly.
 FIXED_ERRORS = (
     "unknown command",
@@ -19,6 +21,8 @@ FIXED_ERRORS = (
 class Dialect:
     """The defaults are the standard's."""
 
+    name: str = "plyzero"
+    version: str = VERSION
     groups: frozenset[str] = frozenset({"gogui", "gogui rules"})  # of commands beyond the general
     fixed_errors: tuple[str, ...] = FIXED_ERRORS  # their reasons go to the log
     is_lenient: bool = False  # `undo` on an empty board and `cannot score` are successes
@@ -35,6 +39,8 @@ class Dialect:
         return next((text for text in self.fixed_errors if message.startswith(text)), message)
 
 
+# Lizzie and LizzieYzy ask for scores and ownership only of a name that begins like this.
+IN_KATAGOS_PLACE = "KataGo-compatible plyzero"
 STANDARD = Dialect()
 GO = replace(
     STANDARD,
@@ -43,7 +49,7 @@ GO = replace(
 )
 # GoGui would misread Hex's cell names without a word, so it is offered nothing.
 HEX = Dialect(
-    frozenset(),
+    groups=frozenset(),
     fixed_errors=(),
     is_lenient=True,
     loadsgf_plays_move=True,

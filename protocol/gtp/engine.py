@@ -13,7 +13,7 @@ from ...engine.analysis.scoring import Count, final_count
 from ...engine.analysis.territory import Territory, chains_of, judge_territory
 from ...engine.errors import IllegalMoveError, InputError, MalformedMoveError
 from ...engine.games import WHITE, colour_sign, make_game
-from ...engine.games.go.rule_sets import name_of, nearest_rules
+from ...engine.games.go.rule_sets import Terms, name_of
 from ...engine.play.live_game import LiveGame
 from ...engine.play.pass_resign import as_searched
 from ...engine.play.session import Decision, Session
@@ -28,7 +28,7 @@ from ...engine.search.searcher import Control, node_bytes
 from ...engine.settings import ENDLESS, Settings
 from ...models.catalogue import find_model, load_evaluator, shipped_books, shipped_names
 from ...selfplay.from_session import play_from_session
-from ..katago_config import Configuration
+from ..katago_config import Configuration, name_once
 from .dialects import dialect_of
 from .reports import uct_graphics
 from .set_up import handicap_points, with_handicap, with_stones
@@ -46,7 +46,7 @@ class Engine:
         self.session = Session(board, PlayoutEvaluator(), settings)
         self.network_name = "none (random playouts)"
         self.game_time = DEFAULT_GAME_TIME
-        self.idle_parameters: dict[str, Any] = {}  # MoHex's and KataGo's, which have no effect
+        self.idle_parameters: dict[str, Any] = {}  # MoHex's, which have no effect
         self.katago = Configuration()
         self._owners: tuple[Position, np.ndarray] | None = None
         if model or board.family in self.shipped_networks():
@@ -83,25 +83,25 @@ class Engine:
         self.adopt(Configuration(kept, self.katago.options).updated(keys))
 
     def adopt(self, configuration: Configuration) -> None:
-        changes = dict(configuration.changes)
+        changes = {name: value for name, value in configuration.changes.items() if name != "rules"}
         if not self.session.game.has_rule_sets:
-            changes.pop("rules", None)
-        elif "rules" in changes or configuration.rule_words:
-            named, lacking = nearest_rules(changes.get("rules", self.session.settings.rules))
-            rules, also_lacking = nearest_rules(configuration.rule_words, named)
-            if lacking or also_lacking:
-                log.warning(f"plyzero does not play {lacking or also_lacking}")
-            changes["rules"] = name_of(rules)
+            name_once(configuration.rule_keys)
+        elif terms := configuration.terms():
+            self.play_by(terms)
+            self.session.live.tree.komi = terms.komi
         self.configure(changes)
         self.katago = configuration
+
+    def play_by(self, terms: Terms) -> None:
+        self.session.configure({"rules": name_of(terms.rules)})
+        if terms.has_button:  # the name has lost it
+            log.warning(terms.warning)
 
     # Set-up
 
     def set_up(self, stones: Sequence[tuple[int, str]], to_play: int | None = None) -> None:
         position = with_stones(self._empty_board(), stones)
         self._begin_at(position if to_play is None else position.with_turn(to_play))
-        if to_play is not None and stones:
-            self.session.live.state_turn()
 
     def set_handicap(self, words: Sequence[str]) -> None:
         self._begin_at(with_handicap(self._board_for_handicap(), words))
@@ -121,7 +121,7 @@ class Engine:
         return self._empty_board()
 
     def _begin_at(self, position: Position) -> None:
-        self.session.new_game(position.game, LiveGame.set_up(position))
+        self.session.new_game(position.game, LiveGame.after(position))
 
     # Moves
 

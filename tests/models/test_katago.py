@@ -10,7 +10,7 @@ from support.katago import differences, random_network, raw_outputs, running_kat
 from plyzero.engine.analysis.forecast import forecast_of
 from plyzero.engine.errors import InputError
 from plyzero.engine.games import Go, Gomoku, Hex
-from plyzero.engine.games.go.rule_sets import Compensation, Ko, Rules, Scoring
+from plyzero.engine.games.go.rule_sets import RULE_SETS, Compensation, Ko, Rules
 from plyzero.engine.position import Position
 from plyzero.engine.support import batches
 from plyzero.engine.support.compiling import compiled
@@ -86,7 +86,7 @@ def test_outputs_agree_with_katago_on_every_kind_of_board(real):
 @pytest.mark.parametrize(
     ("name", "rules"),
     [
-        ("japanese", Rules(Ko.SIMPLE, Scoring.TERRITORY)),
+        ("japanese", RULE_SETS["japanese"]),
         ("aga", Rules(Ko.SITUATIONAL, compensation=Compensation.N_MINUS_1)),
         ("new-zealand", Rules(Ko.SITUATIONAL, suicide=True)),
     ],

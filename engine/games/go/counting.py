@@ -36,6 +36,11 @@ def seki(stones: np.ndarray, area: np.ndarray) -> np.ndarray:
     return found & (area != 0)
 
 
+def group_tax(area: np.ndarray) -> int:
+    """Black's less White's: each group pays for the two eyes that it could never fill."""
+    return 2 * (len(parts_of(area > 0)) - len(parts_of(area < 0)))
+
+
 def lost_ladders(stones: np.ndarray, in_atari: np.ndarray) -> list[int]:
     """The cells that extend the chains `in_atari` along a long ladder that catches them."""
     work, points, cells = _work_on(stones), _points_of(stones), []

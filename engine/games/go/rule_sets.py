@@ -1,11 +1,16 @@
 """What Go's rule sets differ in, as values that a state carries, and their names."""
 
+import json
+import logging
 import re
 from collections.abc import Mapping
 from enum import IntEnum
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from ...errors import InputError
+
+log = logging.getLogger(__name__)
 
 
 class Ko(IntEnum):
@@ -27,97 +32,179 @@ class Compensation(IntEnum):
     N_MINUS_1 = 2
 
 
+class Tax(IntEnum):
+    """Points that the final count denies."""
+
+    NONE = 0
+    SEKI = 1  # the eyes of groups in seki
+    ALL = 2  # those, and two of every other group
+
+
 class Rules(NamedTuple):
     ko: Ko = Ko.POSITIONAL
     scoring: Scoring = Scoring.AREA
     suicide: bool = False  # of two or more stones; a lone stone's is never legal
     compensation: Compensation = Compensation.NONE
+    tax: Tax = Tax.NONE
+    friendly_pass: bool = True  # dead stones need not be captured before the count
+
+
+class Terms(NamedTuple):
+    """All that KataGo's rules can state."""
+
+    rules: Rules
+    has_button: bool = False
+    stated_komi: float | None = None
+
+    @property
+    def komi(self) -> float:
+        usual = 6.5 if self.rules.scoring == Scoring.TERRITORY else 7.0 if self.has_button else 7.5
+        return usual if self.stated_komi is None else self.stated_komi
+
+    @property
+    def warning(self) -> str:
+        """Of what is not played as stated, if anything."""
+        lacking = ["plays without the button"] * self.has_button
+        if (tax := self.rules.tax) != _usual_tax(self.rules.scoring):
+            lacking.append(f"applies tax {tax.name} to the final count, but not to the search")
+        return f"plyzero {', and '.join(lacking)}" if lacking else ""
 
 
 DEFAULT_NAME = "default"
+JAPANESE = Rules(Ko.SIMPLE, Scoring.TERRITORY, tax=Tax.SEKI)
 # As KataGo defines them. The first name of a set is the one that is written.
 RULE_SETS = {
     DEFAULT_NAME: Rules(),
     "chinese": Rules(Ko.SIMPLE, compensation=Compensation.N),
     "chinese-kgs": Rules(compensation=Compensation.N),
-    "japanese": Rules(Ko.SIMPLE, Scoring.TERRITORY),
-    "korean": Rules(Ko.SIMPLE, Scoring.TERRITORY),
+    "japanese": JAPANESE,
+    "korean": JAPANESE,
     "aga": Rules(Ko.SITUATIONAL, compensation=Compensation.N_MINUS_1),
     "new-zealand": Rules(Ko.SITUATIONAL, suicide=True),
-    "tromp-taylor": Rules(suicide=True),
+    "tromp-taylor": Rules(suicide=True, friendly_pass=False),
 }
-OTHER_NAMES = {"chinese-ogs": "chinese-kgs", "jp": "japanese", "nz": "new-zealand"}
-OTHER_NAMES |= {"bga": "aga", "french": "aga", "goe": "tromp-taylor", "ing": "tromp-taylor"}
-OPTIONAL = ("tax", "hasButton")
-NEAREST = {
-    "stone-scoring": ("koSIMPLEscoreAREAsui0", "tax ALL"),
-    "ancient-area": ("koSIMPLEscoreAREAsui0", "tax ALL"),
-    "ancient-territory": ("japanese", "tax ALL"),
-    "aga-button": ("aga", "hasButton true"),
+NAMED = {name: Terms(rules) for name, rules in RULE_SETS.items()} | {
+    "ing": Terms(Rules(suicide=True)),
+    "stone-scoring": Terms(Rules(Ko.SIMPLE, tax=Tax.ALL)),
+    "ancient-territory": Terms(JAPANESE._replace(tax=Tax.ALL)),
+    "aga-button": Terms(RULE_SETS["aga"], has_button=True),
 }
-# KataGo's words for the values of each field.
+OTHER_NAMES = {
+    "chinese": "china cn 中国 中國",
+    "chinese-kgs": "chineseogs",
+    "japanese": "japan jp jpn 日本",
+    "korean": "korea kr 한국 韩国",
+    "aga": "bga french agaarea agaterritory",
+    "new-zealand": "nz",
+    "ing": "goe inggoe",
+    "stone-scoring": "ancientarea oldchinese",
+}
+BY_LETTERS = {
+    letters: terms
+    for name, terms in NAMED.items()
+    for letters in (name.replace("-", ""), *OTHER_NAMES.get(name, "").split())
+}
+NO_PART_OF_A_NAME = re.compile(r"rules?(?:et)?|规则|規則|(?:19|20)\d\d|[\W_]")
+FLAG = {"0": False, "1": True, "FALSE": False, "TRUE": True}
+# KataGo's words for the values of each field of `Rules`, then for the button.
 WORDS: dict[str, dict[str, Any]] = {
     "ko": {ko.name: ko for ko in Ko},
     "scoring": {scoring.name: scoring for scoring in Scoring},
-    "suicide": {"0": False, "1": True, "FALSE": False, "TRUE": True},
+    "suicide": FLAG,
     "whiteHandicapBonus": dict(zip(("0", "N", "N-1"), Compensation, strict=True)),
+    "tax": {tax.name: tax for tax in Tax},
+    "friendlyPassOk": FLAG,
+    "hasButton": FLAG,
 }
-SPELLED_OUT = re.compile(r"ko([A-Z]+)score([A-Z]+)(?:tax[A-Z]+)?sui(\d)(?:whb(N-1|N|0))?(?:fpok1)?")
+SHORT_KEYS = {"score": "scoring", "sui": "suicide", "whb": "whiteHandicapBonus"}
+SHORT_KEYS |= {"button": "hasButton", "fpok": "friendlyPassOk"}
+SPELLED_OUT = re.compile(r"\s*(komi|ko|scoring|score|tax|sui|button|whb|fpok)\s*([-+.0-9A-Z]+)")
+LARGEST_KOMI = 400
 
 
+def terms_of(given: str | Mapping[str, Any]) -> Terms:
+    """From a name, KataGo's JSON or KataGo's way to spell rules out. Raises InputError."""
+    if not isinstance(given, str):
+        return _from_words(given)
+    if (text := given.strip()).startswith("{"):
+        try:
+            words = json.loads(text)
+        except (ValueError, RecursionError):
+            raise InputError("the rules are not valid JSON") from None
+        return _from_words(words)
+    if terms := BY_LETTERS.get(NO_PART_OF_A_NAME.sub("", text.lower())):
+        return terms
+    if not text or len(text) > 200 or SPELLED_OUT.sub("", text):
+        raise InputError(f"unknown rules {text[:40]!r}; choose from {', '.join(NAMED)}")
+    return _from_words(dict(SPELLED_OUT.findall(text)))
+
+
+@lru_cache(maxsize=32)
 def rules_named(text: str) -> Rules:
-    """From a usual name, or from KataGo's way to spell any out. Raises InputError."""
-    if match := SPELLED_OUT.fullmatch(text):
-        return changed(Rules(), dict(zip(WORDS, match.groups("0"), strict=True)))
-    name = re.sub(r"[ _]", "-", text.strip().lower()).removesuffix("-rules")
-    if (rules := RULE_SETS.get(OTHER_NAMES.get(name, name))) is None:
-        raise InputError(f"unknown rules {text[:40]!r}; choose from {', '.join(RULE_SETS)}")
-    return rules
+    """`terms_of` where the komi is given apart. Each text's warning is logged once."""
+    if (terms := terms_of(text)).stated_komi is not None:
+        raise InputError("the komi is given apart from the rules")
+    if terms.warning:
+        log.warning(terms.warning)
+    return terms.rules
 
 
 def name_of(rules: Rules) -> str:
     """One that `rules_named` reads."""
-    words = as_words(rules)
+    words = as_words(Terms(rules))
     spelled = "ko{ko}score{scoring}tax{tax}sui{suicide:d}whb{whiteHandicapBonus}".format(**words)
-    return next((name for name, known in RULE_SETS.items() if known == rules), spelled)
+    spelled += "fpok1" * words["friendlyPassOk"]
+    return next((name for name, known in NAMED.items() if known.rules == rules), spelled)
 
 
-def as_words(rules: Rules) -> dict[str, Any]:
+def as_words(terms: Terms) -> dict[str, Any]:
     """As KataGo's `kata-get-rules` gives them."""
+    rules = terms.rules
     return {
-        "friendlyPassOk": False,
-        "hasButton": False,
+        "friendlyPassOk": rules.friendly_pass and rules.scoring == Scoring.AREA,
+        "hasButton": terms.has_button,
         "ko": rules.ko.name,
         "scoring": rules.scoring.name,
         "suicide": rules.suicide,
-        "tax": "SEKI" if rules.scoring == Scoring.TERRITORY else "NONE",
+        "tax": rules.tax.name,
         "whiteHandicapBonus": list(WORDS["whiteHandicapBonus"])[rules.compensation],
     }
 
 
-def changed(rules: Rules, words: Mapping[str, Any]) -> Rules:
-    """With some of `as_words` replaced. Raises InputError for what plyzero cannot play."""
-    for (key, values), field in zip(WORDS.items(), Rules._fields, strict=True):
-        if key in words:
-            if (word := str(words[key]).upper()) not in values:
-                raise InputError(f"{key} must be one of {', '.join(values)}, not {word[:20]!r}")
-            rules = rules._replace(**{field: values[word]})
-    # `friendlyPassOk` is advice on manners, which `leave_dead_stones` gives here.
-    for key in words.keys() - WORDS.keys() - {"friendlyPassOk"}:
-        if (fixed := as_words(rules).get(key)) is None:
+def changed(terms: Terms, words: Mapping[str, Any]) -> Terms:
+    """With some of `as_words` replaced. Raises InputError."""
+    return _from_words({**as_words(terms), "komi": terms.stated_komi, **words})
+
+
+def _from_words(words: Mapping[str, Any]) -> Terms:
+    """What they leave out is as in Tromp and Taylor's rules."""
+    values, komi = {}, words.get("komi")
+    for given in filter("komi".__ne__, words):
+        if (key := SHORT_KEYS.get(given, given)) not in WORDS:
             raise InputError(f"unknown rule {key[:20]!r}")
-        if str(words[key]).upper() != str(fixed).upper():
-            raise InputError(f"with these rules plyzero plays only {key} {fixed}")
-    return rules
+        if (word := str(words[given]).upper()) not in WORDS[key]:
+            raise InputError(f"{key} must be one of {', '.join(WORDS[key])}, not {word[:20]!r}")
+        values[key] = WORDS[key][word]
+    fields = {
+        field: values[key]
+        for field, key in zip(Rules._fields, WORDS, strict=False)
+        if key in values
+    }
+    rules = RULE_SETS["tromp-taylor"]._replace(**fields)
+    rules = rules._replace(
+        tax=values.get("tax", _usual_tax(rules.scoring)),
+        friendly_pass=rules.friendly_pass or rules.scoring == Scoring.TERRITORY,
+    )
+    return Terms(
+        rules, values.get("hasButton", False), None if komi is None else _komi_in(str(komi))
+    )
 
 
-def nearest_rules(given: str | Mapping[str, Any], base: Rules | None = None) -> tuple[Rules, str]:
-    """From KataGo's name or words, with what had to be left out of them. Raises InputError."""
-    if isinstance(given, str):
-        name, lacking = NEAREST.get(re.sub(r"[ _]", "-", given.strip().lower()), (given, ""))
-        return rules_named(name), lacking
-    playable = {key: value for key, value in given.items() if key not in (*OPTIONAL, "komi")}
-    rules = changed(RULE_SETS["tromp-taylor"] if base is None else base, playable)
-    ours = as_words(rules)
-    differs = [k for k in OPTIONAL if str(given.get(k, ours[k])).upper() != str(ours[k]).upper()]
-    return rules, " and ".join(f"{key} {given[key]!s:.20}" for key in differs)
+def _komi_in(text: str) -> float:
+    if not re.fullmatch(r"[-+]?[0-9]{1,3}(\.[05]?0*)?", text) or abs(float(text)) > LARGEST_KOMI:
+        raise InputError(f"komi must be a multiple of 0.5 up to {LARGEST_KOMI}, not {text[:20]!r}")
+    return float(text)
+
+
+def _usual_tax(scoring: Scoring) -> Tax:
+    return Tax.SEKI if scoring == Scoring.TERRITORY else Tax.NONE

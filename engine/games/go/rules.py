@@ -6,6 +6,7 @@ return to any older one.
 """
 
 from dataclasses import dataclass
+from enum import IntEnum
 from functools import cached_property
 from typing import NamedTuple
 
@@ -16,10 +17,20 @@ from jax import Array
 from jax.typing import ArrayLike
 
 from ..grid import GridGame
-from ..interface import BLACK, Encoding, Game, Observation, Outcome, Seki, Tactics, colour_sign
+from ..interface import (
+    BLACK,
+    Encoding,
+    Game,
+    Observation,
+    Outcome,
+    Seki,
+    Tactics,
+    Tally,
+    colour_sign,
+)
 from . import counting
 from .handicap import fixed_handicap, most_fixed_stones
-from .rule_sets import Compensation, Ko, Rules, Scoring
+from .rule_sets import Compensation, Ko, Rules, Scoring, Tax
 
 REMEMBERED_BOARDS = 32
 REMEMBERED_MOVES, REMEMBERED_KOS = 5, 3  # what KataGo's networks look back on
@@ -29,6 +40,15 @@ OFF_BOARD = 2
 TURN_BIT = np.uint32(1)  # of a key, where the ko rule minds who is to move
 SIDES = ((-1, 0), (1, 0), (0, -1), (0, 1))  # (row, column) steps
 CORNERS = ((-1, -1), (-1, 1), (1, -1), (1, 1))
+OF_A_SET_UP = ("board", "chain", "liberties", "view", "to_play", "komi", "rules")
+
+
+class Origin(IntEnum):
+    """Where the history begins."""
+
+    EMPTY_BOARD = 0
+    OUT_OF_TURN = 1  # the last such stone: that is how a GUI sets a board up with `play`
+    SET_UP = 2
 
 
 class GoState(NamedTuple):
@@ -45,7 +65,8 @@ class GoState(NamedTuple):
     passes: Array  # int8, in a row
     komi: Array  # float32
     rules: Array  # [1, len(Rules)] int8; flat, `transform` would take it for a 2x2 board
-    placed: Array  # [3] int32: Black's stones, White's, and Black's before White's first
+    placed: Array  # [3] int32: Black's stones, White's, and Black's handicap
+    origin: Array  # int8
 
 
 @dataclass(frozen=True)
@@ -92,6 +113,7 @@ class Go(GridGame):
             komi=jnp.float32(self.default_komi),
             rules=jnp.array([Rules()], jnp.int8),
             placed=jnp.zeros(3, jnp.int32),
+            origin=jnp.int8(Origin.EMPTY_BOARD),
         )
 
     def step(self, state: GoState, action: ArrayLike) -> GoState:
@@ -113,7 +135,7 @@ class Go(GridGame):
         chain = jnp.where(removed, 0, jnp.where(joined, label, state.chain))
         is_ko = jnp.all((colours < 0) | ~is_real) & (captured.sum() == 1)
         recapture = is_ko * -sign * jnp.max((cells + 1) * ((colours < 0) & in_atari))
-        black, white = state.placed[:2] + ((jnp.arange(2) == state.to_play) & ~is_pass)
+        is_out_of_turn = (sign * state.moves[0] > 0) & ~is_pass
         return state._replace(
             board=board,
             chain=chain,
@@ -122,10 +144,11 @@ class Go(GridGame):
             moves=jnp.append(sign * label, state.moves[:-1]),
             kos=jnp.append(recapture.astype(jnp.int16), state.kos[:-1]),
             barred=jnp.zeros_like(here),
-            keys=self._remembered(state, board, is_pass),
+            keys=self._remembered(state, board, is_pass, is_out_of_turn),
             to_play=1 - state.to_play,
             passes=jnp.where(is_pass, jnp.minimum(state.passes + 1, 2), 0),
-            placed=jnp.stack([black, white, jnp.where(white == 0, black, state.placed[2])]),
+            placed=self._placed_after(state, is_pass, is_out_of_turn),
+            origin=jnp.maximum(state.origin, is_out_of_turn.astype(jnp.int8)),
         )
 
     def legal(self, state: GoState) -> Array:
@@ -138,8 +161,8 @@ class Go(GridGame):
         """[cells] where only the ko rule bars a stone."""
         low, high = self.keys_after(state)[:, : self.cells, None]
         repeats = jnp.any((low == state.keys[0]) & (high == state.keys[1]), -1)
-        # No move made the empty board, whose key is 0, so no trail has it. A handicap replaces it.
-        repeats = jnp.where((low | high)[:, 0] == 0, state.placed[2] < 2, repeats)
+        # No move made the empty board, whose key is 0, so no trail has it.
+        repeats = jnp.where((low | high)[:, 0] == 0, state.origin == Origin.EMPTY_BOARD, repeats)
         retakes = colour_sign(state.to_play) * state.kos[0] == jnp.arange(self.cells) + 1
         bans = jnp.where(rules_of(state).ko == Ko.SIMPLE, retakes, repeats | state.barred)
         return bans & self._placeable(state)
@@ -172,6 +195,21 @@ class Go(GridGame):
 
     def with_rules(self, state: GoState, rules: ArrayLike) -> GoState:
         return state._replace(rules=jnp.asarray(rules, jnp.int8)[None])
+
+    def as_set_up(self, state: GoState, tally: ArrayLike) -> tuple[GoState, Array]:
+        tally, blank = jnp.asarray(tally, jnp.int32), self.start()
+        black, white = jnp.stack([state.board > 0, state.board < 0]).sum(-1) + tally[:2]
+        key = self._key(state, state.board) | _turn_key(state._replace(to_play=1 - state.to_play))
+        return blank._replace(
+            **{name: getattr(state, name) for name in OF_A_SET_UP},
+            keys=blank.keys.at[:, :1].set(key),
+            placed=jnp.stack([black, white, jnp.where(white == 0, black, tally[2])]),
+            origin=jnp.int8(Origin.SET_UP),
+        ), key
+
+    def tally(self, state: GoState) -> Tally:
+        board, (black, white, handicap) = np.asarray(state.board), np.asarray(state.placed).tolist()
+        return Tally(black - int(np.sum(board > 0)), white - int(np.sum(board < 0)), handicap)
 
     def area_komi(self, state: GoState) -> Array:
         """What White adds to its area. Territory and prisoners are the area less stones played."""
@@ -220,8 +258,9 @@ class Go(GridGame):
 
     def seki(self, state: GoState, dead: np.ndarray, area: np.ndarray) -> Seki:
         living = self.stones(state) * ~dead
-        groups, denies = counting.seki(living, area), rules_of(state).scoring == Scoring.TERRITORY
-        return Seki(groups & (living != 0), groups & (living == 0) & bool(denies))
+        groups, tax = counting.seki(living, area), int(rules_of(state).tax)
+        owed = counting.group_tax(area * ~groups) if tax == Tax.ALL else 0
+        return Seki(groups & (living != 0), groups & (living == 0) & (tax != Tax.NONE), owed)
 
     def observe(self, state: GoState) -> Observation:
         sign = colour_sign(state.to_play)
@@ -298,12 +337,21 @@ class Go(GridGame):
         joins = sum(self._around(state.board == colour_sign(state.to_play), False)) > 0
         return self._breathes(state) | (state.board == 0) & joins & (rules_of(state).suicide != 0)
 
-    def _remembered(self, state: GoState, board: Array, is_pass: Array) -> Array:
+    def _placed_after(self, state: GoState, is_pass: Array, is_out_of_turn: Array) -> Array:
+        """Black's stones before White's first are a handicap. But where that was only presumed from
+        the moves, two stones of a colour in a row later show that a position is being set up."""
+        black, white = state.placed[:2] + ((jnp.arange(2) == state.to_play) & ~is_pass)
+        follows_stone = jnp.abs(state.moves[0]) <= self.cells
+        stands = ~(is_out_of_turn & follows_stone) | (state.origin == Origin.SET_UP)
+        return jnp.stack([black, white, jnp.where(white == 0, black, stands * state.placed[2])])
+
+    def _key(self, state: GoState, board: Array) -> Array:
+        return jnp.sum(self._stone_keys(state, board), -1, keepdims=True, dtype=jnp.uint32)
+
+    def _remembered(self, state: GoState, board: Array, is_pass: Array, restarts: Array) -> Array:
         """The keys once a move has made this board. Under simple ko a pass breaks a cycle."""
-        ko = rules_of(state).ko
-        key = jnp.sum(self._stone_keys(state, board), -1, keepdims=True, dtype=jnp.uint32)
-        is_handicap = (state.placed[1] == 0) & (state.moves[0] > 0) & (state.to_play == BLACK)
-        older = jnp.where(jnp.where(is_pass, ko == Ko.SIMPLE, is_handicap), 0, state.keys[:, :-1])
+        ko, key = rules_of(state).ko, self._key(state, board)
+        older = jnp.where(restarts | is_pass & (ko == Ko.SIMPLE), 0, state.keys[:, :-1])
         keys = jnp.hstack([key | _turn_key(state), older])
         return jnp.where(is_pass & (ko == Ko.POSITIONAL), state.keys, keys)
 

@@ -1,6 +1,5 @@
 """The handshake, and control of the conversation. It never waits for the engine."""
 
-from ....engine.version import VERSION
 from .table import Context, command, commands_in, parse_path
 
 
@@ -12,14 +11,14 @@ def protocol_version(context: Context) -> str:
 
 @command("name")
 def name(context: Context) -> str:
-    """`plyzero`."""
-    return "plyzero"
+    """`plyzero`, or under `plyzero gtp`, `KataGo-compatible plyzero`."""
+    return context.dialect.name
 
 
 @command("version")
 def version(context: Context) -> str:
     """The engine's version."""
-    return VERSION
+    return context.dialect.version
 
 
 @command("known_command NAME")

@@ -11,28 +11,20 @@ STATUSES = ("alive", "dead", "seki")
 
 @command("kata-get-rules", "go")
 def get_rules(context: Context) -> str:
-    """The present game's rules, as KataGo's JSON."""
-    position = context.engine.session.live.position
-    return json.dumps(_rule_sets().as_words(position.rules or _rule_sets().Rules()))
+    """The rules that the present game is played by, as KataGo's JSON."""
+    return json.dumps(_rule_sets().as_words(_terms(context)))
 
 
 @command("kata-set-rules NAME|JSON", "go")
 def set_rules(context: Context, *words: str) -> None:
     """Play this game and later ones by these rules, such as `japanese`."""
-    if not (text := " ".join(words)).startswith("{"):
-        return context.engine.session.configure({"rules": text})
-    try:
-        changes = json.loads(text)
-    except (ValueError, RecursionError):
-        raise InputError("the rules are not valid JSON") from None
-    _change_rules(context, _rule_sets().Rules(), changes)
+    _play_by(context, _rule_sets().terms_of(" ".join(words)))
 
 
 @command("kata-set-rule NAME VALUE", "go")
 def set_rule(context: Context, name: str, value: str) -> None:
     """Change one of the rules that `kata-get-rules` shows."""
-    present = context.engine.session.live.position.rules or _rule_sets().Rules()
-    _change_rules(context, present, {name: value})
+    _play_by(context, _rule_sets().changed(_terms(context), {name: value}))
 
 
 @command("kgs-rules NAME", "go")
@@ -41,9 +33,14 @@ def kgs_rules(context: Context, name: str) -> None:
     set_rules(context, "chinese-kgs" if name.lower() == "chinese" else name)
 
 
-def _change_rules(context: Context, rules: Any, changes: dict[str, Any]) -> None:
-    name = _rule_sets().name_of(_rule_sets().changed(rules, changes))
-    context.engine.session.configure({"rules": name})
+def _terms(context: Context) -> Any:
+    return _rule_sets().Terms(context.engine.session.live.position.rules or _rule_sets().Rules())
+
+
+def _play_by(context: Context, terms: Any) -> None:
+    if terms.stated_komi is not None:
+        raise InputError("the komi is no rule here: set it with `komi`")
+    context.engine.play_by(terms)
 
 
 def _rule_sets() -> Any:

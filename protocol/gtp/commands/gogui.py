@@ -30,7 +30,6 @@ def analyze_menu(context: Context) -> str:
     return "\n".join(line for line in entries if line.split("/")[2].split()[0] in offered)
 
 
-@command("set_position [COLOUR VERTEX]...", "gogui")
 @command("gogui-setup [COLOUR VERTEX]...", "gogui")
 def set_up(context: Context, *words: str) -> None:
     """Start a new game from these stones, which `undo` does not take back."""

@@ -119,14 +119,12 @@ def _values(context: Context) -> dict[str, Any]:
     values = {
         key: view.from_setting(getattr(settings, view.setting)) for key, view in VIEWS.items()
     }
-    idle = {key: engine.idle_parameters.get(key, value) for key, value in WITHOUT_EFFECT.items()}
-    return values | engine.katago.options.values() | idle
+    return values | engine.katago.options.values() | WITHOUT_EFFECT
 
 
 def _assign(context: Context, keys: Mapping[str, Any]) -> None:
     for key in keys.keys() - _values(context).keys():
         raise unknown_name("parameter", str(key), _values(context))
     context.engine.configure_as_katago(keys)
-    name_once(idle := context.engine.katago.unused)
-    context.engine.idle_parameters |= {key: keys[key] for key in idle}
+    name_once(context.engine.katago.unused)
     context.prepare()

@@ -9,7 +9,7 @@ from plyzero.engine.analysis import scoring
 from plyzero.engine.analysis.scoring import final_count
 from plyzero.engine.errors import IllegalMoveError
 from plyzero.engine.games import BLACK, WHITE, Go
-from plyzero.engine.games.go.rule_sets import Compensation, Ko, Rules, Scoring
+from plyzero.engine.games.go.rule_sets import RULE_SETS, Compensation, Ko, Rules, Scoring
 from plyzero.engine.games.go.rules import REMEMBERED_BOARDS
 from plyzero.engine.position import Position
 from plyzero.engine.search.evaluators import ConstantEvaluator
@@ -122,7 +122,9 @@ def test_simple_ko_lets_a_cycle_run_and_then_ends_it_with_no_result():
     ],
 )
 def test_the_count_follows_the_rules(rules, margin):
-    walls = position_of(BOARD, "C1 C2 C3 C4 C5 A1", "D1 D2 D3 D4 D5").with_komi(0)
+    walls = position_of(BOARD, "C1 C2 C3 C4 C5 A1", "D1").with_turn(BLACK).with_komi(0)
+    for row in range(2, 6):
+        walls = walls.play_text("pass").play_text(f"D{row}")
     assert walls.with_rules(rules).margin == margin
 
 
@@ -169,9 +171,7 @@ def test_the_eyes_of_a_seki_are_no_territory():
     seki = position_of(
         BOARD, "A2 A3 B1 B2 B3 A4 A5 B4 B5 C3 C4 C5 C2", "D1 D2 D3 D4 D5 E2 E3 E4 E5"
     )
-    by_territory = final_count(
-        seki.with_rules(Rules(scoring=Scoring.TERRITORY)), ConstantEvaluator()
-    )
+    by_territory = final_count(seki.with_rules(RULE_SETS["japanese"]), ConstantEvaluator())
     assert len(by_territory.seki) == 22 and np.count_nonzero(by_territory.area) == 22
     assert np.count_nonzero(final_count(seki, ConstantEvaluator()).area) == 24
 

@@ -136,7 +136,9 @@ def test_rules_are_chosen_by_name_or_as_json_and_outlast_the_game(ask, server):
         ("kata-set-rules ancient", "choose from"),
         ("kata-set-rules {", "not valid JSON"),
         ("kata-set-rule ko spight", "ko must be one of"),
-        ("kata-set-rule hasButton true", "only hasButton False"),
+        ("kata-set-rule komi 5", "set it with `komi`"),
+        ("kata-set-rules koSIMPLEscoreAREAkomi5", "set it with `komi`"),
+        ("kata-set-rule colour red", "unknown rule"),
     ]:
         assert cause in refusal(server, line)
     assert rules() == japanese | {"suicide": True}

@@ -27,7 +27,7 @@ def test_parameters_are_views_of_the_settings(ask):
     ask("kata-set-param maxTime 2", "kata-set-param maxVisits 17", "kata-set-param antiMirror true")
     assert (ask("param max_simulations"), ask("param max_time")) == ("17", "2")
     values = json.loads(ask('kata-set-params {"maxTime": 1e20}', "kata-get-params"))
-    assert (values["maxVisits"], values["antiMirror"], ask("param max_time")) == (17, "true", "0")
+    assert (values["maxVisits"], values["antiMirror"], ask("param max_time")) == (17, "false", "0")
     assert ask("kata-list-params").split() == list(values)
 
 
