@@ -15,6 +15,7 @@ from .games import BLACK, WHITE, Game, State
 from .games.go.rule_sets import Rules
 from .games.interface import Tally
 from .games.trail import Move, Trail
+from .support import batches
 from .support.compiling import compiled
 
 MOVES_IN_ONE_CALL = 128
@@ -35,6 +36,11 @@ def _facts_of(game: Game, state: State) -> _Facts:
     over, black_value = game.outcome(state)
     keys = game.keys_after(state)
     return _Facts(state, game.to_play(state), game.legal(state), over, black_value, keys)
+
+
+@compiled(static_argnums=0, on_host=True)
+def _facts_of_each(game: Game, states: State) -> _Facts:
+    return jax.vmap(lambda state: _facts_of(game, state))(states)
 
 
 def _on_host(arrays: Any) -> Any:
@@ -129,6 +135,12 @@ class Position:
         """The game's own start, unless a `state` is given."""
         komi = game.komi_or_default(komi)
         return cls(game, komi, Trail(), _on_host(_facts_of(game, _started(game, komi, state))))
+
+    @classmethod
+    def starts(cls, game: Game, states: State) -> list[Self]:
+        """A `start` from each of a batch, many times faster. The states keep their own komi."""
+        facts, komi = _on_host(_facts_of_each(game, states)), game.komi_or_default(None)
+        return [cls(game, komi, Trail(), batches.take(facts, k)) for k in range(len(facts.over))]
 
     @property
     def moves(self) -> tuple[Move, ...]:
