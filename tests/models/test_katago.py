@@ -1,5 +1,8 @@
 import gzip
+import io
+import tracemalloc
 from dataclasses import replace
+from pathlib import Path
 
 import jax
 import numpy as np
@@ -18,6 +21,7 @@ from plyzero.models.catalogue import load_evaluator, load_model, load_weights
 from plyzero.models.katago import evaluator as evaluators
 from plyzero.models.katago import reader
 from plyzero.models.katago.evaluator import KataEvaluator
+from plyzero.models.katago.words import Words
 from plyzero.protocol.gtp.raw_nn import raw_nn_text
 
 needs_katago = pytest.mark.skipif(not katago.SMALLEST, reason="needs KataGo")
@@ -183,12 +187,56 @@ def edited(old, new):
         (lambda: edited(b"trunk\n3", b"trunk\n5000"), "blocks must be from 1 to 1000"),
         (lambda: edited(b"3\n3\n12\n40", b"3\n3\n11\n40"), "channels must be 12, not '11'"),
         (lambda: edited(b"0.001", b"nan"), "not finite"),
+        (lambda: edited(b"0.001", b"1e39"), "not finite"),
+        (lambda: edited(b"0.001", b"1" * 10**6), "a word is far too long"),
+        (lambda: edited(b"random", b"hex27x3"), r"network of hex \(hex27x3\), not of go"),
     ],
 )
 def test_a_bad_file_is_refused_in_one_line(file_of, content, cause):
     with pytest.raises(InputError, match=cause) as refusal:
         load_evaluator(file_of(content()), BOARD)
     assert "network.bin.gz" in str(refusal.value) and "\n" not in str(refusal.value)
+
+
+def peak_bytes(function):
+    tracemalloc.start()
+    try:
+        function()
+        return tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+
+
+def test_a_small_file_of_one_huge_line_is_refused_at_its_first_words(file_of):
+    path = Path(file_of(gzip.compress(b"10 " * 10**7, 1), "bomb.txt.gz"))
+
+    def refuse():
+        with pytest.raises(InputError, match="input planes must be 22"):
+            reader.read_network(path)
+
+    assert peak_bytes(refuse) < 5e6
+
+
+def test_text_takes_no_more_memory_than_its_weights_and_reads_as_binary_does():
+    numbers = np.random.default_rng(0).normal(size=500_000).astype(np.float32)
+    text = " ".join(map(str, numbers)).encode() + b"\r\n@BIN@" + numbers[:3].tobytes()
+    words, read = Words(io.BufferedReader(io.BytesIO(text))), []
+    assert peak_bytes(lambda: read.append(words.array(numbers.size))) < 8 * numbers.size
+    assert np.array_equal(read[0], numbers) and np.array_equal(words.array(3), numbers[:3])
+
+
+@pytest.mark.parametrize("title", ["g170-b6c96-s175395328", "g170e-b10c128", "kata1-b18c384nbt"])
+def test_a_network_of_katagos_go_runs_is_refused_for_hex(file_of, title):
+    path = file_of(edited(b"random", title.encode()), "hex.bin.gz")
+    with pytest.raises(InputError, match=f"network of go .{title}., not of hex"):
+        load_weights(path, Hex(4, 4))
+    assert title in load_weights(path, BOARD).describe()
+
+
+def test_a_guessed_game_is_named(file_of, caplog):
+    caplog.set_level("INFO")
+    load_weights(file_of(random_network(15)), Hex(4, 4))
+    assert "taking network.bin.gz for a network of hex" in caplog.text
 
 
 def test_a_network_too_large_for_the_machine_is_refused_after_its_first_block(file_of, monkeypatch):
