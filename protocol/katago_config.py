@@ -64,7 +64,7 @@ RULE_KEYS = {
 }
 # Clients set these as a matter of course, and must not be refused. We play as with these values.
 WITHOUT_EFFECT = {
-    "analysisIgnorePreRootHistory": "true",
+    "analysisIgnorePreRootHistory": "false",
     "analysisWideRootNoise": "0",
     "antiMirror": "false",
     "conservativePass": "true",
@@ -75,6 +75,7 @@ WITHOUT_EFFECT = {
     "rootPolicyTemperature": "1",
     "wideRootNoise": "0",
 }
+OF_QUERIES = ("ignorePreRootHistory", "nnRandomize")  # of `Options`, these do nothing over GTP
 SHORT_WORDS = {"B": "BLACK", "W": "WHITE"}
 
 
@@ -114,7 +115,8 @@ class Configuration:
     changes: Mapping[str, Any] = field(default_factory=dict)  # to `Settings`
     options: Options = field(default_factory=Options)
     rule_words: Mapping[str, str] = field(default_factory=dict)  # by `RULE_KEYS`
-    unused: tuple[str, ...] = ()  # of the keys that came last
+    given: tuple[str, ...] = ()  # the keys that came last
+    unused: tuple[str, ...] = ()  # of those
 
     @property
     def rule_keys(self) -> list[str]:
@@ -162,6 +164,7 @@ class Configuration:
             changes={**self.changes, **changes},
             options=self.options.updated(options),
             rule_words={**self.rule_words, **words},
+            given=tuple(keys),
             unused=tuple(unused),
         )
 

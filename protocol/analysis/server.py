@@ -39,7 +39,7 @@ class AnalysisServer:
         """With no `game`, a query is of Go if it has rules, and otherwise of Hex."""
         self._game, self._model, self._configuration, self._send = game, model, configuration, send
         self._scheduler = Scheduler(self._search)
-        name_once(filter(is_only_for_play, [*configuration.changes, *configuration.rule_words]))
+        name_once(filter(is_only_for_play, configuration.given))
         self._evaluator = cache(self._load)
         if game:
             self._evaluator(game)

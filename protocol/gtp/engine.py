@@ -28,7 +28,7 @@ from ...engine.search.searcher import Control, node_bytes
 from ...engine.settings import ENDLESS, Settings
 from ...models.catalogue import find_model, load_evaluator, shipped_books, shipped_names
 from ...selfplay.from_session import play_from_session
-from ..katago_config import Configuration, name_once
+from ..katago_config import OF_QUERIES, Configuration, name_once
 from .dialects import dialect_of
 from .reports import uct_graphics
 from .set_up import handicap_points, with_handicap, with_stones
@@ -91,6 +91,7 @@ class Engine:
             self.session.live.tree.komi = terms.komi
         self.configure(changes)
         self.katago = configuration
+        name_once(key for key in configuration.given if key in OF_QUERIES)
 
     def play_by(self, terms: Terms) -> None:
         self.session.configure({"rules": name_of(terms.rules)})

@@ -58,6 +58,7 @@ def test_gtp2ogs_and_lizzie_with_katagos_command_line(config):
     rules = json.loads(found["kata-get-rules"])
     assert (rules["ko"], rules["suicide"]) == ("SIMPLE", True)
     assert int(found["version"].split(".")[1]) >= 15  # or Lizzie warns
+    assert found["name"].startswith("KataGo") and "plyzero" in found["name"]  # or it shows no score
 
 
 def test_playhex_as_katahex_and_as_mohex(config):

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from ....engine.errors import InputError
+from ...katago_config import name_once
 from ...katago_figures import move_figures, value_figures
 from ..reports import ON_REQUEST, info_line, kata_graphics, listed_moves
 from .table import COLOURS, Context, command, parse_colour, parse_count
@@ -81,7 +82,9 @@ def _parse(context: Context, arguments: tuple[str, ...], as_floats: bool) -> _St
             stream.flags |= {key} if values[0] == "true" else set()
         elif key in ("avoid", "allow"):
             stream.bans.append(_ban(stream, key, *values))
-        elif key not in IGNORED_KEYS:
+        elif key in IGNORED_KEYS:
+            name_once([key] * (values[0] == "true"))
+        else:
             raise InputError(f"unknown analysis option {key!r}")
     return stream
 
