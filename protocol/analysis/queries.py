@@ -106,14 +106,9 @@ def read_query(values: Mapping[str, Any], game: str, usual: Configuration, warn:
         except InputError as error:
             name = "allowMoves" if restrictions[0].allows else "avoidMoves"
             raise FieldError(name, str(error)) from error
-    if options.warnUnusedFields:
-        warn_of_unused(fields, warn)
-    return query
-
-
-def warn_of_unused(fields: Fields, warn: Warn) -> None:
-    for name in fields.unused:
+    for name in fields.unused if options.warnUnusedFields else ():
         warn(name, "This field is unknown, and was ignored")
+    return query
 
 
 def is_only_for_play(key: str) -> bool:

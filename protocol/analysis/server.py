@@ -18,7 +18,7 @@ from ...engine.version import VERSION
 from ...models.catalogue import load_evaluator
 from ..katago_config import Configuration, name_once
 from .fields import FieldError, Fields
-from .queries import is_only_for_play, read_query, warn_of_unused
+from .queries import is_only_for_play, read_query
 from .replies import Analysis
 from .scheduler import Job, Scheduler
 
@@ -97,8 +97,7 @@ class AnalysisServer:
                 self._fail({"id": job.query.id, "turnNumber": job.turn}, error)
 
     def _act(self, request: Message) -> None:
-        fields, added = Fields(request), {}
-        action = fields.of_type("action", (str,), "a string")
+        action, fields, added = request["action"], Fields(request), {}
         if action == "query_version":
             added = {"version": VERSION, "git_hash": "<omitted>"}
         elif action == "query_models":
@@ -109,8 +108,9 @@ class AnalysisServer:
             is_one = action == "terminate"
             name = fields.of_type("terminateId", (str,), "a query's id") if is_one else None
             self._terminate(name, fields.integers("turnNumbers"))
-            if self._configuration.options.warnUnusedFields:
-                warn_of_unused(fields, partial(self._warn, request))
+            # Other fields are the client's own, to be echoed. These were meant to narrow it.
+            for field in {"turnNumber", "analyzeTurns", "terminateId"} & {*fields.unused}:
+                self._warn(request, field, f"This field has no effect on {action}")
         else:
             raise FieldError("action", f"Must be one of {', '.join(ACTIONS)}")
         self._reply({**request, **added})

@@ -154,6 +154,13 @@ def test_a_bad_field_is_named_in_the_one_reply(replies, field, text):
     assert (reply["id"], reply["field"]) == ("q", field) and "internal" not in reply["error"]
 
 
+def test_a_terminate_that_was_meant_to_be_narrower_says_so(replies):
+    action = {"id": "t", "action": "terminate", "terminateId": "q", "turnNumber": 3, "note": 1}
+    AnalysisServer(None, None, Configuration(), replies.append).serve([json.dumps(action)])
+    warning, echo = map(json.loads, replies)
+    assert (warning["field"], echo) == ("turnNumber", action)
+
+
 def test_stone_scoring_taxes_each_group(ask, caplog):
     """White's wall cuts Black's points in two."""
     stones = [f"b {c}{r}" for c in "CG" for r in range(1, 10)]
