@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,8 @@ import click
 from ..engine.errors import InputError, describe, printable
 from ..engine.games import Game
 from ..engine.play.live_game import LiveGame
-from ..engine.records.formats import files_in, games_in, is_typed_game, name_of
+from ..engine.records import sgf
+from ..engine.records.formats import files_in, is_typed_game, name_of, read_and_warn
 from ..engine.records.record import GameRecord
 from ..engine.records.stone_lists import Assumed
 from ..engine.support.declarations import Declaration
@@ -126,10 +127,11 @@ def _jobs(
     files: Sequence[Path], game: str | None, size: str | None, chosen: str | None, out: Path
 ) -> Iterator[_Job]:
     first, last = _bounds(chosen) if chosen else (1, None)
+    assumed = Assumed(game, size)
     taken: set[str] = set()
     skipped: list[InputError] = []
     for file in files:
-        read = [each for part in files_in([file]) for each in games_in(part, Assumed(game, size))]
+        read = [each for part in files_in([file]) for each in read_and_warn(part, assumed)]
         if first > len(read):
             raise InputError(f"{file} has no game {first}: it holds {len(read)}")
         games = {}
@@ -138,9 +140,17 @@ def _jobs(
                 skipped.append(record)
                 continue
             try:
-                games[number] = (record, LiveGame.of_record(record))
+                line = LiveGame.of_record(record)
             except InputError as error:
                 skipped.append(InputError(f"{file}, game {number}: {error}"))
+                continue
+            nodes = line.node.path()
+            last_set_up = max((at for at, node in enumerate(nodes) if node.has_setup), default=0)
+            if earlier := sum(node.has_turn for node in nodes[:last_set_up]):
+                warning = f"stones are set up after move {earlier}, and the review begins there"
+                click.echo(printable(f"warning: {file}, game {number}: {warning}"), err=True)
+                record = replace(record, warnings=(*record.warnings, warning))
+            games[number] = (record, line)
         if not games:
             continue
         stem = "game" if is_typed_game(file) else file.stem.strip(".") or "games"
@@ -178,8 +188,11 @@ def _written(
         number: Review(record, line, [next(waiting) for _ in line.positions])
         for number, (record, line) in job.games.items()
     }
-    text = "".join(annotated_sgf(review, least_loss, simulations) for review in reviews.values())
-    write_atomically(job.sgf, text)
+    games = (
+        sgf.encoded(annotated_sgf(review, least_loss, simulations), review.record.charset)
+        for review in reviews.values()
+    )
+    write_atomically(job.sgf, b"".join(games))
     for path, numbers in job.pictures.items():
         write_atomically(path, win_rate_picture({n: reviews[n] for n in numbers}, least_loss))
     return {

@@ -64,7 +64,7 @@ def convert(
         click.echo(f"skipped {describe(error)}", err=True)
     losses = left_out(records, chosen)
     if is_printed:
-        click.echo(formats.text_in(chosen, records).encode(errors="replace"), nl=False)
+        click.echo(formats.bytes_in(chosen, records), nl=False)
     else:
         formats.write_records(out, records, chosen)
     for part, count in losses.items():

@@ -63,6 +63,7 @@ def figures_of(review: Review, least_loss: float) -> dict[str, Any]:
         "black": record.black,
         "white": record.white,
         "result": verdict and verdict.in_words(line.game.colour_names),
+        "warnings": list(record.warnings),
         "moves": line.words(),
         "black_win_rates": [round(rate, 4) for rate in review.black_win_rates],
         "best_moves": [

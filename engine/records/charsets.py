@@ -1,18 +1,19 @@
-"""The character set of a record file, which SGF may declare."""
+"""The character set of a record file: the one that SGF declares, or else a guess."""
 
 import codecs
 import re
 from contextlib import suppress
-from itertools import groupby
 from pathlib import Path
+from typing import NamedTuple
 
-from ..support.files import encoding_of, read_bytes
+from ..support.files import likely_encodings, read_bytes
 from ..support.limits import LARGEST_TEXT_FILE
-from .sgf_syntax import NEW_GAME
+from .sgf_syntax import NEW_GAME, RUNS_ON
 
-DECLARED = re.compile(rb"CA\s*\[\s*([\w -]{1,30})\]")
-# A record is nearly all coordinates, which say nothing about its names and comments.
-WORDS = re.compile(rb"(?<![A-Za-z])[A-Za-z]*+(?:[\x80-\xff].?[A-Za-z ]*+)++")
+UTF8 = "utf_8"
+KEEPS_BYTES = "surrogateescape"  # of those that are no character
+MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+DECLARED = re.compile(r"CA\s*\[\s*([A-Za-z0-9_ -]{1,30})\]")
 # Programs declare the standard, and write its Windows superset.
 SUPERSETS = {
     "gb2312": "gb18030",
@@ -21,44 +22,71 @@ SUPERSETS = {
     "euc_kr": "cp949",
     "big5": "cp950",
     "iso8859-1": "cp1252",
+    "utf-8": UTF8,
 }
 
 
-def encoding_of_record(data: bytes) -> str:
-    """An editor that saves a file as Unicode leaves its CA as it was, so Unicode comes first."""
-    words = data if b"\0" in data[:99] else b" ".join(WORDS.findall(data * (not data.isascii())))
-    likeliest = encoding_of(words) if words else "utf_8"
-    if likeliest not in ("utf_8", "utf_16") and (declared := DECLARED.search(data)):
-        with suppress(LookupError, ValueError):
-            name = codecs.lookup(declared[1].decode().strip()).name
-            if declared[0].decode(name) == declared[0].decode():  # it is one that SGF can be in
-                return SUPERSETS.get(name, name)
-    return likeliest
+class RecordText(NamedTuple):
+    text: str  # with its own line ends
+    charsets: dict[str, str]  # by what CA says, since files that were joined each keep their own
+
+    def charset_of(self, game: str) -> str:
+        """In which to write back this part of the text. Empty if it has no bytes to keep."""
+        if game.isascii() or not self.charsets:
+            return ""
+        charset = self.charsets.get(_declared(game)) or next(iter(self.charsets.values()))
+        return "" if charset == "utf_16" else charset  # which is no guess, and few programs read
 
 
-def read_record_text(path: Path) -> str:
-    """With its own line ends. Files that were joined each keep their own character set."""
-    data = read_bytes(path, LARGEST_TEXT_FILE)
-    parts = [data] if data.isascii() else re.split(f"(?={NEW_GAME.pattern})".encode(), data)
-    groups = groupby(filter(None, parts), lambda part: DECLARED.findall(part)[:1])
-    return "".join(_text_of(b"".join(group)) for _, group in groups)
+def read_record_text(path: Path) -> RecordText:
+    if (data := read_bytes(path, LARGEST_TEXT_FILE)).isascii():
+        return RecordText(data.decode(), {})
+    if data.startswith(MARKS):  # an editor that adds one leaves CA as it was
+        parts = [("", data)]
+    else:
+        games = filter(None, re.split(f"(?={NEW_GAME.pattern})".encode(), data))
+        parts = [(_declared(game.decode("latin_1")), game) for game in games]
+    alike: dict[str, list[bytes]] = {}
+    for declared, part in parts:
+        alike.setdefault(declared, []).append(part)
+    charsets = {declared: _charset_for(declared, b"".join(alike[declared])) for declared in alike}
+    text = "".join(part.decode(charsets[declared], KEEPS_BYTES) for declared, part in parts)
+    return RecordText(text.removeprefix("\ufeff"), charsets)
 
 
-def _text_of(data: bytes) -> str:
-    text = data.decode(encoding := encoding_of_record(data), errors="replace").removeprefix(
-        "\ufeff"
-    )
-    if encoding == "utf_8" or text.isascii() or DECLARED.search(text.encode()):
-        return text
-    # It will be written as UTF-8, which SGF must declare.
-    return re.sub(rf"(?:\A\s*|(?={NEW_GAME.pattern}))\(\s*;?", r"\g<0>CA[UTF-8]", text)
-
-
-def as_declared(text: str, declared: str) -> bytes | None:
-    """None if that would lose a character, or end one in a byte that SGF gives a meaning."""
+def codec_named(declared: str) -> str | None:
+    """None unless it is one that SGF can be in."""
     with suppress(LookupError, ValueError):
-        data = text.encode(declared)
-        is_plain = all(data.count(mark.encode()) == text.count(mark) for mark in "\\[]")
-        if is_plain and _text_of(data) == text:
-            return data
+        name = codecs.lookup(declared.strip()).name
+        if b"CA[\\]\xff".decode(name, KEEPS_BYTES).startswith("CA[\\]"):
+            return SUPERSETS.get(name, name)
     return None
+
+
+def encoded(text: str, charset: str) -> bytes:
+    """A character that the set lacks is written as in HTML, so that nothing is lost."""
+    try:
+        return text.encode(charset or UTF8, KEEPS_BYTES)
+    except UnicodeEncodeError:
+        if len(text) > 1:
+            return b"".join(encoded(letter, charset) for letter in text)
+        return f"&#{ord(text)};".encode()
+
+
+def _declared(game: str) -> str:
+    return found[1] if (found := DECLARED.search(game)) else ""
+
+
+def _charset_for(declared: str, data: bytes) -> str:
+    """A wrong set may spoil names on the screen, but must cost no move and no byte."""
+
+    def harm(charset: str) -> tuple[int, bool]:
+        text = data.decode(charset, KEEPS_BYTES)
+        is_sure = charset == UTF8 and text.encode(errors="ignore") == data  # no byte is stray
+        swallowed = 0 if is_sure else len(RUNS_ON.findall(text))
+        return swallowed, text.encode(charset, KEEPS_BYTES) != data
+
+    with suppress(UnicodeError):  # a set of 7 bits cannot keep stray bytes
+        if named := codec_named(declared):
+            return min([named, *likely_encodings(data)], key=harm) if harm(named)[0] else named
+    return min(likely_encodings(data), key=harm)

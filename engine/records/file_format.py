@@ -8,6 +8,7 @@ from typing import Literal, TypeVar
 
 from ..errors import InputError
 from ..games import Game
+from ..support.outputs import HEAD_BYTES
 from .record import GameRecord
 from .stone_lists import Assumed
 
@@ -26,6 +27,7 @@ Part = Literal[
     "komi",
     "rules",
     "which stones were set up",
+    "the side to move",
     "moves before set-up stones",
     "swaps",
     "passes",
@@ -61,6 +63,13 @@ class BinaryFormat(_Described):
 
 
 Format = TextFormat | BinaryFormat
+
+
+def check_is_text(text: str) -> None:
+    """A picture or an archive has, somewhere, what looks like the start of a record."""
+    head = text[:HEAD_BYTES].rstrip("\0")  # some servers pad their files
+    if "\0" in head.partition("(;")[0] or head.startswith("%PDF"):
+        raise InputError("it is no game record, but a picture, an archive or other binary data")
 
 
 def attempts(read: Callable[[S], T], sources: Iterable[tuple[str, S]]) -> Iterator[T | InputError]:

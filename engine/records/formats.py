@@ -1,20 +1,24 @@
 """Reads and writes game records, in the format that a file's name or content gives."""
 
+import logging
 import os
 import re
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import groupby
 from pathlib import Path
 
-from ..errors import InputError
+from ..errors import InputError, printable
 from ..games import Game
 from ..support.files import plain_text, write_atomically
 from ..support.outputs import check_output
-from . import gib, guerzhoy, hexworld, mohex, move_list, ngf, packed, pgn, psq, sgf
-from .charsets import read_record_text
-from .file_format import BinaryFormat, Format, Read, TextFormat
+from . import charsets, gib, guerzhoy, hexworld, mohex, move_list, ngf, packed, pgn, psq, sgf
+from .file_format import BinaryFormat, Format, Read, TextFormat, check_is_text
 from .record import GameRecord
 from .stone_lists import Assumed
+
+log = logging.getLogger(__name__)
 
 # A text whose name does not tell is tried in this order.
 FORMATS: tuple[Format, ...] = (
@@ -52,13 +56,25 @@ def read_files(
     skip: Callable[[InputError], None] = _warn,
 ) -> list[GameRecord]:
     """As `read_records`, for all the files that `files_in` finds."""
-    games = [read for file in files_in(paths) for read in games_in(file, Assumed(game, size))]
+    games = [read for file in files_in(paths) for read in read_and_warn(file, Assumed(game, size))]
     records = [read for read in games if isinstance(read, GameRecord)]
     for error in (read for read in games if isinstance(read, InputError)):
         if not records:
             raise error
         skip(error)
     return records
+
+
+def read_and_warn(path: Path, assumed: Assumed) -> list[Read]:
+    """As `games_in`, and each warning is logged once, with the first game that has it."""
+    games, numbers = list(games_in(path, assumed)), {}
+    for number, read in enumerate(games, 1):
+        for warning in () if isinstance(read, InputError) else read.warnings:
+            numbers.setdefault(warning, []).append(number)
+    for warning, (first, *others) in numbers.items():
+        more = f" and {len(others)} more" * bool(others)
+        log.warning(printable(f"warning: {name_of(path)}, game {first}{more}: {warning}"))
+    return games
 
 
 def files_in(paths: Iterable[Path]) -> Iterator[Path]:
@@ -101,12 +117,21 @@ def games_in(path: Path, assumed: Assumed) -> Iterator[Read]:
     elif is_typed_game(path):
         games = games_in_text(str(path), assumed)
     else:
-        games = games_in_text(read_record_text(path), assumed, named)
+        games = _games_in_file(charsets.read_record_text(path), assumed, named)
     for read in games:
         is_empty = False
         yield InputError(f"{name_of(path)}, {read}") if isinstance(read, InputError) else read
     if is_empty:
         yield InputError(f"{path} holds no games")
+
+
+def _games_in_file(
+    file: charsets.RecordText, assumed: Assumed, named: TextFormat | None
+) -> Iterator[Read]:
+    for read in games_in_text(file.text, assumed, named):
+        if isinstance(read, GameRecord) and file.charsets:
+            read = replace(read, charset=file.charset_of(read.sgf or read.black + read.white))
+        yield read
 
 
 def games_in_text(text: str, assumed: Assumed, named: TextFormat | None = None) -> Iterator[Read]:
@@ -116,6 +141,7 @@ def games_in_text(text: str, assumed: Assumed, named: TextFormat | None = None) 
         found = (each for each in TEXT_FORMATS if each.start.search(text))
         named = format_of_text(text) or named or next(found, None)
     try:
+        check_is_text(text)
         if named:
             yield from named.games(as_stored if named is sgf.FORMAT else text, assumed)
         elif text.strip():
@@ -160,6 +186,18 @@ def text_in(chosen: Format, records: Sequence[GameRecord]) -> str:
     return chosen.dumps(records)
 
 
+def bytes_in(chosen: Format, records: Sequence[GameRecord]) -> bytes:
+    """Each game in the character set that it was read in."""
+    if len(used := {record.charset for record in records} - {""}) > 1:  # then UTF-8 must say so
+        records = [replace(r, charset="") if r.charset == charsets.UTF8 else r for r in records]
+    if not used or chosen is psq.FORMAT:
+        return charsets.encoded(text_in(chosen, records), min(used, default=""))
+    if chosen is sgf.FORMAT:
+        return b"".join(sgf.encoded(sgf.dumps(record), record.charset) for record in records)
+    runs = groupby(records, lambda record: record.charset)
+    return b"".join(charsets.encoded(text_in(chosen, list(run)), name) for name, run in runs)
+
+
 def check_replaceable(path: Path, inputs: Iterable[Path] = ()) -> None:
     """Records may replace records or text, but no weights, no picture and none of the inputs."""
     kinds = [each.kind for each in FORMATS if isinstance(each, BinaryFormat)]
@@ -177,5 +215,4 @@ def write_records(path: Path, records: Sequence[GameRecord], chosen: Format | No
         _check_records(chosen, records)
         chosen.write(path, records)
     else:
-        content = sgf.in_own_charset(records) if chosen is sgf.FORMAT else None
-        write_atomically(path, content or text_in(chosen, records))
+        write_atomically(path, bytes_in(chosen, records))

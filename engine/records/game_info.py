@@ -3,16 +3,20 @@
 import re
 from contextlib import suppress
 from functools import lru_cache
+from itertools import takewhile
 from typing import NamedTuple
 
 from ..errors import InputError
-from ..games import GAMES, Game, colour_sign, make_game
-from ..games.go.rule_sets import DEFAULT_NAME, Rules, name_of, rules_named
-from .node import Node
+from ..games import GAMES, ExactGomoku, Game, Gomoku, colour_sign, make_game
+from ..games.go.rule_sets import DEFAULT_NAME, Rules, name_of, rules_named, terms_of
+from .gomoku_rules import game_ruled
+from .node import Node, Properties
 from .record import Ending
 
 COLOUR_LETTERS = "BW"
 GAME_NAME = "PZ"  # our own property, for the games and variants that GM cannot name
+FACTS = {GAME_NAME, "GM", "SZ", "KM", "RU", "HA", "RE"}  # of the whole game
+FACTS |= {"PB", "PW", "BR", "WR", "GN", "GC", "EV", "DT"}
 ENDING_WORDS: dict[Ending, str] = {"resignation": "Resign", "forfeit": "Forfeit", "time": "Time"}
 ENDING_LETTERS: dict[str, Ending] = {word[0]: ending for ending, word in ENDING_WORDS.items()}
 NUMBER = re.compile(r"[+-]?[0-9]{0,6}[.,]?[0-9]{1,20}|[+-]?[0-9]{1,6}\.")
@@ -59,13 +63,54 @@ def _numbered(number: str) -> str | None:
     return next((name for name, rules in GAMES.items() if str(rules.sgf_number) == number), None)
 
 
-def game_of(root: Node) -> Game:
+def borrow(root: Node) -> Properties:
+    """Gives the root the game's facts that only later nodes of the main line state. SGF allows
+    that for all but the game and the size, with which some programs do it too."""
+    borrowed: Properties = {}
+    for node in root.onward():
+        if not FACTS.isdisjoint(node.properties):
+            for name in FACTS & node.properties.keys():
+                if node.text(name) and not root.text(name):
+                    root.properties[name] = borrowed[name] = node.properties[name]
+    return borrowed
+
+
+def game_of(root: Node, assumed: str | None = None) -> Game:
+    """The `assumed` game is taken only for a Gomoku that states no rule."""
     if not (number := root.text("GM")):  # SGF's default is Go, whose points have no digits
         points = (node.text(name) for node in root.onward() for name in ("B", "W", "AB"))
         number = "11" if re.search(r"\d", "".join(points)) else "1"
     if not (name := root.text(GAME_NAME) or _numbered(number)):
         raise InputError(f"it is not a game that plyzero plays, but has GM[{number[:20]}]")
+    if name == Gomoku.name:
+        name = game_ruled(root.text("RU")) or (assumed if assumed == ExactGomoku.name else name)
     return make_game(name, root.text("SZ") or None)
+
+
+def unapplied(root: Node, game: Game) -> tuple[str, ...]:
+    """Warnings of all that the game states, that could change an answer, and that has no effect."""
+    found = []
+    if (rules := root.text("RU")) and not (
+        rules_of(root, game) or (isinstance(game, Gomoku) and game_ruled(rules))
+    ):
+        instead = "Go with area scoring" if game.has_rule_sets else game.name
+        found.append(f"RU[{rules[:40]}] is unknown, so the game is played as {instead}")
+    elif rules and game.has_rule_sets and (lacking := terms_of(rules).warning):
+        found.append(f"under RU[{rules[:40]}], {lacking}")
+    if game.default_komi is None:
+        return tuple(found)
+    line = list(root.onward())
+    for name in ("KM", "RU"):
+        later = {node.text(name) for node in line if name in node.properties} - {root.text(name)}
+        found += [
+            f"{name}[{text[:40]}] is passed over for the earlier {name}[{root.text(name)[:40]}]"
+            for text in sorted(later - {""})
+        ]
+    if re.fullmatch(r"[2-9]|[1-9]\d", handicap := root.text("HA")):
+        opening = takewhile(lambda node: "W" not in node.properties, line)
+        if all(node.properties.keys().isdisjoint(("AB", "B")) for node in opening):
+            found.append(f"HA[{handicap}] is passed over, since no handicap stones are placed")
+    return tuple(found)
 
 
 def komi_of(root: Node, game: Game) -> float | None:

@@ -9,6 +9,7 @@ import re
 from .node import Node
 
 OTHER_COLOUR = {"B": "W", "W": "B"}
+NEVER_WRITTEN = {"GM", "PZ", "KM", "RU", "HA", "AB", "AW", "PL"}
 
 
 def standardised(root: Node) -> Node:
@@ -25,7 +26,7 @@ def standardised(root: Node) -> Node:
 
 def _is_little_golem(root: Node) -> bool:
     names = root.properties.keys()
-    if names & {"GM", "KM", "HA", "AB"} or not names & {"EV", "SO"}:
+    if names & NEVER_WRITTEN or not names & {"EV", "SO"}:
         return False
     return not root.children or "W" in root.children[0].properties
 

@@ -4,8 +4,10 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import get_args
 
+from ..games import ExactGomoku, Gomoku
 from . import sgf
 from .file_format import Format, Part
+from .gomoku_rules import game_ruled
 from .record import GameRecord
 from .tree import GameTree
 
@@ -20,23 +22,46 @@ def left_out(records: Sequence[GameRecord], chosen: Format) -> dict[str, int]:
     known = IN_A_RECORD | OF_THE_FILE | PROPERTY_PARTS.keys() | set(chosen.properties)
     others: set[str] = set()
     for record in records:
-        parts = _parts_of(record).difference(chosen.keeps)
-        if "results" in parts and record.ending == "rules" and record.last_position().is_over:
-            parts.remove("results")  # the moves tell it
+        kept = _kept(chosen, record)
+        parts = _parts_of(record) - kept
+        if "results" in parts and record.ending == "rules" and _moves_tell_result(record):
+            parts.remove("results")
         if record.sgf and chosen is not sgf.FORMAT:
             tree = next(sgf.trees(record.sgf))
             names = {k for node in tree.root.walk() for k, v in node.properties.items() if any(v)}
+            if isinstance(record.game, Gomoku) and game_ruled(tree.root.text("RU")):
+                names.remove("RU")  # it is in the game's name
+            if "RE" in names and tree.result.black_value is None:
+                others.add("RE")  # in words that we cannot read
+                parts.add("other properties")
             parts.update(_parts_of_tree(tree), (p for k, p in PROPERTY_PARTS.items() if k in names))
             if names - known:
                 parts.add("other properties")
                 others |= names - known
-        counts.update(parts.difference(chosen.keeps))
+        counts.update(parts - kept)
     listed = f" ({', '.join(sorted(others))})"
     return {
         part + listed * (part == "other properties"): counts[part]
         for part in get_args(Part)
         if counts[part]
     }
+
+
+def _kept(chosen: Format, record: GameRecord) -> set[Part]:
+    kept = set(chosen.keeps)
+    if chosen.name in ("link", "moves") and record.ending not in ("resignation", "forfeit"):
+        kept.remove("how games ended")  # they have no other words for an ending
+        if record.ending == "rules" or not record.black_value:
+            kept.remove("results")
+    # Gomoku's own formats are read as freestyle, but for a league in the line of the result.
+    is_nameless = chosen.name == "npy" or (chosen.name == "psq" and record.black_value is None)
+    if isinstance(record.game, ExactGomoku) and not is_nameless:
+        kept.add("rules")
+    return kept
+
+
+def _moves_tell_result(record: GameRecord) -> bool:
+    return (end := record.last_position()).is_over and end.black_value == record.black_value
 
 
 def _parts_of(record: GameRecord) -> set[Part]:
@@ -47,7 +72,9 @@ def _parts_of(record: GameRecord) -> set[Part]:
         "how games ended": record.ending != "rules",
         "scores": record.margin is not None,
         "komi": record.komi is not None,
+        "rules": record.rules is not None or isinstance(record.game, ExactGomoku),
         "which stones were set up": record.setup,
+        "the side to move": record.setup and record.next_colour == record.moves[-1].colour,
         "swaps": record.swap,
         "the search's policies": record.policies is not None,
         "the search's values": record.action_values is not None,

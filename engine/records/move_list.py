@@ -1,19 +1,23 @@
 """Games as people type them: `a3 swap f6 g6`, or `1.a3 2.swap 3.f6`.
 
 A game may begin with its name and size, as in `go 9x9 E5 pass`; otherwise it is taken to be Hex.
-It runs on over the next lines, up to an empty one or one that begins another.
+It runs on over the next lines, up to an empty one or one that begins another, unless the moves
+show that each line is a game.
 """
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from itertools import chain
+from typing import NamedTuple
 
 from ..errors import InputError
-from ..games import BLACK, WHITE, Hex, make_game
+from ..games import BLACK, WHITE, Game, Gomoku, Hex, make_game
 from ..support.limits import check_game_length
 from . import sgf
 from .file_format import Read, TextFormat, attempts, numbered
-from .game_info import Result
+from .game_info import COLOUR_LETTERS, Result
 from .node import Node
 from .record import GameRecord
 from .stone_lists import Assumed
@@ -27,16 +31,27 @@ CODES |= {
 WORDS: dict[str, Word] = {"swap": "swap-pieces", "resigns": "resign"}
 WORDS |= {word: word for word in ("pass", "swap-pieces", "swap-sides", "resign", "forfeit")}
 _HEADING = r"(?:([a-z][a-z0-9_-]*)[ \t]+)?(\d+x\d+)\b:?"
-_MOVE = rf"(?:\d+[.)]\s*)?(?:(?:a[a-f]|[a-z])\d{{1,2}}(?!\d)|(?:{'|'.join(WORDS)})(?:-[a-z]+)?(?![a-z-]))"
+_CELL = r"(?:a[a-f]|[a-z])\d{1,2}(?!\d)"
+_MOVE = rf"(?:\d+[.)]\s*)?(?:{_CELL}|(?:{'|'.join(WORDS)})(?:-[a-z]+)?(?![a-z-]))"
 HEADING = re.compile(_HEADING, re.IGNORECASE)
 TYPED = re.compile(rf"\s*(?:{_HEADING}\s.*|(?:{_MOVE}[\s,;]*){{2,}}+)", re.IGNORECASE)
 START = re.compile(rf"\A\s*+(?:{_HEADING}|(?:{_MOVE}[ ,;\t]*+)++$)", re.IGNORECASE | re.MULTILINE)
+APART = "if each line is a game, put an empty line between them"
+NUMBER = re.compile(r"(?<![\w*])\d+[.)]+")
 NEXT_GAME = re.compile(rf"\n\s*\n|\n(?=[ \t]*(?:{_HEADING}|1[.)]))", re.IGNORECASE)
+
+
+class _List(NamedTuple):
+    game: Game
+    lines: list[list[str]]  # of one game, as far as the moves show
+    advice: str  # for an error
+    could_be_several: bool = False
 
 
 def games(text: str, assumed: Assumed) -> Iterator[Read]:
     parts = NEXT_GAME.split(text)[:: NEXT_GAME.groups + 1]
-    return attempts(lambda part: _read(part, assumed), numbered(_joined(parts)))
+    lists = (each for part in _joined(parts) for each in _lists_in(part, assumed))
+    return attempts(_read, numbered(lists))
 
 
 def _joined(parts: list[str]) -> Iterator[str]:
@@ -54,19 +69,69 @@ def _joined(parts: list[str]) -> Iterator[str]:
     yield from filter(None, [heading])
 
 
-def _read(text: str, assumed: Assumed) -> GameRecord:
+def _lists_in(text: str, assumed: Assumed) -> Iterator[_List | InputError]:
     name, size = heading.groups() if (heading := HEADING.match(text)) else (None, None)
-    game = make_game((name or "").lower() or assumed.game or Hex.name, size or assumed.size)
-    text = re.sub(r"(?<![\w*])\d+[.)]+|[,;]", " ", text[heading.end() if heading else 0 :])
+    try:
+        game = make_game((name or "").lower() or assumed.game or Hex.name, size or assumed.size)
+    except InputError as error:
+        yield error
+        return
+    advice = "" if size or assumed.size else " (for another board, give --boardsize)"
+    text, numbers = NUMBER.subn(" ", text[heading.end() if heading else 0 :])
     if isinstance(game, Hex):  # cells may be run together
         text = re.sub(r"(?<=\d)(?=[A-Za-z])", " ", text)
-    tree = GameTree.new(game)
+    lines = list(filter(None, map(str.split, re.sub(r"[,;]", " ", text).split("\n"))))
+    # A score sheet has numbers, or a line for each turn or two.
+    could_be_several = len(lines) > 1 and not numbers and max(map(len, lines)) > 2
+    if could_be_several and _is_a_game_a_line(game, lines):
+        yield from (_List(game, [line], advice) for line in lines)
+    else:
+        yield _List(game, lines, advice, could_be_several)
+
+
+def _is_a_game_a_line(game: Game, lines: list[list[str]]) -> bool:
+    """They hold far too many moves for one game, or the first line is a whole one."""
+    moves = [word.lower() for word in chain.from_iterable(lines) if word.lower() not in WORDS]
+    if len(moves) > game.max_moves + len(lines):
+        return True
+    if isinstance(game, Hex | Gomoku):  # no cell comes twice, but for a slip or after a swap
+        begin_alike = len({line[0].lower() for line in lines}) == 1
+        if begin_alike or len(moves) - len(set(moves)) > max(2, len(lines) // 2):
+            return True
+    with suppress(InputError):
+        first = _record_of(game, lines[0])
+        has_ended = first.black_value is not None
+        return has_ended and not lines[1][0].lower().startswith(("resign", "forfeit"))
+    return False
+
+
+def _read(moves: _List | InputError) -> GameRecord:
+    if isinstance(moves, InputError):
+        raise moves
     try:
-        play_words(tree, text.split())
-        return finished(tree)
+        record = _record_of(moves.game, list(chain.from_iterable(moves.lines)))
     except InputError as error:
-        advice = "" if size or assumed.size else " (for another board, give --boardsize)"
-        raise InputError(f"{error}{advice}") from error
+        apart = f" ({APART})" * moves.could_be_several
+        raise InputError(f"{error}{moves.advice}{apart}") from error
+    if moves.could_be_several and not _ends_at_last_move(record):
+        return replace(record, warnings=(f"its lines are read as one game; {APART}",))
+    return record
+
+
+def _ends_at_last_move(record: GameRecord) -> bool:
+    before = replace(record, moves=record.moves[:-1]).last_position()
+    return record.black_value is not None and not before.is_over
+
+
+def _record_of(game: Game, words: Sequence[str]) -> GameRecord:
+    tree = GameTree.new(game)
+    if isinstance(game, Hex) and all(re.fullmatch(r"[A-Za-z]{1,2}[1-9][0-9]?", w) for w in words):
+        node = tree.root  # bare cells, which the rules then check in one call
+        for index, word in enumerate(words):
+            node = Node(node, {COLOUR_LETTERS[index % 2]: [word.lower()]})
+    else:
+        play_words(tree, words)
+    return finished(tree)
 
 
 def play_words(tree: GameTree, words: Sequence[str], first: int | None = None) -> list[Node]:

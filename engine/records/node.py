@@ -6,6 +6,7 @@ from typing import Any
 
 Properties = dict[str, list[str]]
 _ESCAPE = re.compile(r"\\(?:\n|(.))")
+_STRAY_BYTE = re.compile("[\ud800-\udfff]")  # which is kept for the file, and is no character
 _LINE_END = re.compile(r"\r\n?|\n\r")
 
 
@@ -16,6 +17,11 @@ def escaped(text: str) -> str:
 def unescaped(value: str) -> str:
     value = _LINE_END.sub("\n", value) if "\r" in value else value
     return _ESCAPE.sub(r"\1", value) if "\\" in value else value
+
+
+def one_line(text: str) -> str:
+    """Only ASCII's spaces count, since the others may be letters of a misread name."""
+    return re.sub(r"\s+", " ", text, flags=re.ASCII).strip(" ")
 
 
 class Node:
@@ -36,7 +42,12 @@ class Node:
 
     def text(self, name: str) -> str:
         """The property's first value as plain text, or "" if the node has none."""
-        return unescaped(values[0]).strip() if (values := self.properties.get(name)) else ""
+        text = self.exact_text(name).strip()
+        return text if text.isascii() else _STRAY_BYTE.sub("\ufffd", text)
+
+    def exact_text(self, name: str) -> str:
+        """For another file: under a wrong guess at the character set, any of it may be a letter."""
+        return unescaped(values[0]) if (values := self.properties.get(name)) else ""
 
     def set_text(self, name: str, text: str) -> None:
         """An empty text removes the property. `C` is the comment."""

@@ -8,87 +8,81 @@ from dataclasses import replace
 from ..errors import InputError
 from ..games import make_game
 from ..games.chess import AnyChess, Chess, GardnerChess
+from ..position import Position
 from ..support.limits import check_game_length
 from . import san, sgf
 from .file_format import Read, TextFormat, attempts, numbered
 from .game_info import Result
-from .node import Node, escaped, unescaped
+from .node import Node, escaped, one_line, unescaped
+from .pgn_words import NULL_MOVES, RESULTS, TAG, GameText, games_in, value_of
 from .record import Ending, GameRecord
 from .stone_lists import Assumed
-from .tree import GameTree, Turn
+from .tree import GameTree, Turn, Word
 
-RESULTS = {1.0: "1-0", -1.0: "0-1", 0.0: "1/2-1/2", None: "*"}
 TERMINATIONS: dict[Ending, str] = {
     "forfeit": "rules infraction",
     "move limit": "adjudication",
     "time": "time forfeit",
 }
 GARDNER = "gardner"
-VARIANTS: dict[str, str] = dict.fromkeys(("", "standard", "chess", "from position"), Chess.name)
-VARIANTS[GARDNER] = GardnerChess.name
+VARIANTS = dict.fromkeys(("", "standard", "normal", "chess", "fromposition"), Chess.name)
+VARIANTS |= {GARDNER: GardnerChess.name}
 # As SGF's properties. Other tags are kept in TAG, and a move's numbered glyphs in NAG.
 TAGS = {"Event": "EV", "Site": "PC", "Date": "DT", "Round": "RO", "White": "PB", "Black": "PW"}
 TAGS["Comment"] = "GC"
 UNKNOWN = {"Date": "????.??.??"}
-GLYPHS = {"!": "1", "?": "2", "!!": "3", "??": "4", "!?": "5", "?!": "6"}
-TAG = r'\[\s*(?P<tag>\w+)\s*"(?P<text>(?:[^"\\\n]|\\.)*+)"\s*\]'
-TOKEN = re.compile(
-    rf"{TAG}|^%.*|\d+\.+|\.+|e\.p\."  # numbers are passed over
-    r"|(?P<word>\{[^}]*\}?|;.*|\$\d+|[!?]+|[()*]|[^\s(){;$!?]+)",
-    re.MULTILINE,
-)
+NULL_MOVE = NULL_MOVES[0]
 
 
 def games(text: str, _: Assumed | None = None) -> Iterator[Read]:
-    return attempts(lambda game: _record(*game), numbered(_games_in(text)))
+    return attempts(_record, numbered(games_in(text)))
 
 
-def _games_in(text: str) -> Iterator[tuple[dict[str, str], list[str]]]:
-    tags, words, depth, has_moves = {}, [], 0, False
-    for token in TOKEN.finditer(text):
-        if token["tag"]:
-            if has_moves or token["tag"] in tags:  # the game before had no result at its end
-                yield tags, words
-                tags, words, depth, has_moves = {}, [], 0, False
-            tags[token["tag"]] = re.sub(r"\\(.)", r"\1", token["text"])
-        elif (word := token["word"]) in RESULTS.values():
-            if not depth:
-                yield {"Result": word} | tags, words
-                tags, words, has_moves = {}, [], False
-        elif word and (depth or word != ")"):
-            depth += (word == "(") - (word == ")")
-            has_moves |= word[0] not in "{;"
-            words.append(word)
-    if tags or has_moves:
-        yield tags, words
-
-
-def _record(tags: dict[str, str], words: list[str]) -> GameRecord:
-    if not (name := VARIANTS.get(tags.get("Variant", "").lower())):
-        raise InputError(f"plyzero does not play the variant {tags['Variant'][:40]!r}")
-    tree = GameTree.new(game := make_game(name))
-    assert isinstance(game, AnyChess)
+def _record(written: GameText) -> GameRecord:
+    tags, words, _ = written
+    tree = GameTree.new(game := _game_of(tags))
     if (fen := tags.get("FEN", game.start_fen)).split() != game.start_fen.split():
         tree.root.set_text("FEN", fen)
+    stated, last = tags.get("Result", "*"), value_of(written.ending)
+    value = last if (value := value_of(stated)) is None else value
+    is_odd = value is None and stated.strip() not in ("", "*", "?")  # such as +/- for a default
     for tag, text in tags.items():
         if tag in TAGS:
             tree.root.set_text(TAGS[tag], "" if text == UNKNOWN.get(tag, "?") else text)
-        elif tag not in ("Result", "FEN", "SetUp") and text.lower() != GARDNER:
+        elif tag not in ("Result", "FEN", "SetUp") or (tag == "Result" and is_odd):
             tree.root.properties.setdefault("TAG", []).append(escaped(f"{tag}:{text}"))
-    check_game_length(sum(word[0].isalnum() for word in words))
+    check_game_length(sum(word[0] not in "(){;$" for word in words))
     _play(game, tree, words)
     end = tree.position(tree.main_line()[-1])
-    value = next((value for value, text in RESULTS.items() if text == tags.get("Result")), None)
     endings: dict[str, Ending] = {text: ending for ending, text in TERMINATIONS.items()}
     unmarked = "resignation" if value and not end.black_value else "rules"
     ending = endings.get(tags.get("Termination", "").lower(), unmarked)
     tree.result = Result(value, ending)
     # The tag outranks the rules, since players need not claim a draw.
-    return replace(tree.record(), black_value=value, ending=ending, sgf=sgf.text_of(tree))
+    others = {"its moves end with": last, "its last move mates for": end.black_value or None}
+    warnings = [f'[Result "{stated[:20]}"] is unknown, so the game has none'] * is_odd + [
+        f"its result is taken to be {RESULTS[value]}, but {source} {RESULTS[other]}"
+        for source, other in others.items()
+        if value is not None and other not in (None, value)
+    ]
+    record = replace(tree.record(), black_value=value, ending=ending, sgf=sgf.text_of(tree))
+    return replace(record, warnings=tuple(warnings))
+
+
+def _game_of(tags: dict[str, str]) -> AnyChess:
+    """Draughts has the same text, with a GameType."""
+    variant = tags.get("Variant", "")
+    if re.match(r"[1-9]\d", tags.get("GameType", "")):
+        raise InputError(f"it is not chess, but has GameType {tags['GameType'][:40]!r}")
+    if not (name := VARIANTS.get(re.sub(r"[\s_-]", "", variant.lower()))):
+        raise InputError(f"plyzero does not play the variant {variant[:40]!r}")
+    game = make_game(name)
+    assert isinstance(game, AnyChess)
+    return game
 
 
 def _play(game: AnyChess, tree: GameTree, words: list[str]) -> None:
-    """A variation goes on as a comment from a move that cannot be played, such as a null move."""
+    """A variation goes on as a comment from a move that cannot be played."""
     node, forks, unplayed, depth = tree.root, [], [], 0
     for word in words:
         if unplayed and (depth or word != ")"):
@@ -102,24 +96,39 @@ def _play(game: AnyChess, tree: GameTree, words: list[str]) -> None:
                 node.add_comment(" ".join(unplayed))
             node, unplayed = forks.pop(), []
         elif word[0] in "{;":
-            node.add_comment(" ".join(word[1:].removesuffix("}").split()))
-        elif word[0] in "$!?":
-            node.properties.setdefault("NAG", []).append(GLYPHS.get(word, word.strip("$!?") or "0"))
+            node.add_comment(one_line(word[1:].removesuffix("}")))
+        elif word[0] == "$":
+            node.properties.setdefault("NAG", []).append(word[1:])
         else:
             position = tree.position(node)
             try:
-                node = tree.play(node, Turn(position.to_play, san.action_of(game, position, word)))
+                node = tree.play(node, Turn(position.to_play, _action_of(game, position, word)))
             except InputError as error:
                 if not forks:
-                    raise InputError(f"move {position.ply // 2 + 1}: {error}") from error
+                    number = (_first_ply(tree) + len(node.path()) - 1) // 2
+                    raise InputError(f"move {number}: {error}") from error
                 unplayed = [word]
+
+
+def _action_of(game: AnyChess, position: Position, word: str) -> int | Word:
+    if word not in NULL_MOVES:
+        return san.action_of(game, position, word)
+    if san.in_check(game, position.state):
+        raise InputError("a null move is no answer to a check")
+    return "pass"
+
+
+def _first_ply(tree: GameTree) -> int:
+    """Counted so that half of a move's is its number."""
+    stated = "".join(tree.root.text("FEN").split()[5:6])
+    return 2 * max(int(stated or 1), 1) + tree.start().to_play
 
 
 def dumps(record: GameRecord) -> str:
     tree, game = sgf.tree_of(record), record.game
     assert isinstance(game, AnyChess)
     root, result = tree.root, RESULTS.get(record.black_value, "*")
-    *roster, (_, comment) = ((tag, root.text(name)) for tag, name in TAGS.items())
+    *roster, (_, comment) = ((tag, root.exact_text(name)) for tag, name in TAGS.items())
     tags = {tag: text or UNKNOWN.get(tag, "?") for tag, text in roster} | {"Result": result}
     if isinstance(game, GardnerChess):
         tags["Variant"] = GARDNER
@@ -139,14 +148,13 @@ def dumps(record: GameRecord) -> str:
 
 
 def _quoted(text: str) -> str:
-    return re.sub(r'["\\]', r"\\\g<0>", " ".join(text.split()))
+    return re.sub(r'["\\]', r"\\\g<0>", one_line(text))
 
 
 def _words(game: AnyChess, tree: GameTree) -> Iterator[str]:
     """A move, then the variations in its place, then what follows it."""
-    stated = "".join(tree.root.text("FEN").split()[5:6])
-    first_ply = 2 * max(int(stated or 1), 1) + tree.start().to_play
     waiting: list[str | tuple[Node, bool]] = [(tree.root, True), (tree.root, False)]
+    plies: dict[Node | None, int] = {None: _first_ply(tree)}  # of the move after each node
     needs_number = True
     while waiting:
         if isinstance(item := waiting.pop(), str):
@@ -160,23 +168,31 @@ def _words(game: AnyChess, tree: GameTree) -> Iterator[str]:
             waiting.append((main, False))
         elif not item[1]:
             node = item[0]
-            if (turn := tree.turn(node)) and isinstance(turn.action, int):
-                before = tree.position(node.parent)
-                if turn.colour != before.to_play:
-                    raise InputError("PGN cannot hold a game in which a side moves twice in a row")
-                number = f"{(first_ply + before.ply) // 2}{'...' if turn.colour else '.'}\0"
-                name = san.name_of(game, before, tree.position(node))
-                yield number * (needs_number or not turn.colour) + name
+            plies[node] = plies[node.parent]
+            for name in _names(game, tree, node):
+                number, colour = divmod(plies[node], 2)
+                yield f"{number}{'...' if colour else '.'}\0" * (needs_number or not colour) + name
+                plies[node] += 1
                 needs_number = False
             yield from (f"${n}" for n in node.properties.get("NAG", ()) if n.isdecimal())
-            if comment := node.text("C"):
-                waiting.append(f"{{{' '.join(comment.replace('}', ')').split())}}}")
+            if comment := one_line(node.exact_text("C").replace("}", ")")):
+                waiting.append(f"{{{comment}}}")
+
+
+def _names(game: AnyChess, tree: GameTree, node: Node) -> list[str]:
+    """Of the node's move, after a null move if it is out of turn."""
+    if not (turn := tree.turn(node)) or not (isinstance(turn.action, int) or turn.action == "pass"):
+        return []
+    before, after = tree.position(node.parent), tree.position(node)
+    is_null = turn.action == "pass"
+    name = NULL_MOVE if is_null else san.name_of(game, before.with_turn(turn.colour), after)
+    return [NULL_MOVE] * (turn.colour != before.to_play) + [name]
 
 
 FORMAT = TextFormat(
     name="pgn",
     suffixes=(".pgn",),
-    keeps=("variations", "comments", "players' names", "results", "how games ended"),
+    keeps=("variations", "comments", "players' names", "results", "how games ended", "passes"),
     properties=("FEN", "TAG", "NAG", *TAGS.values()),
     takes=lambda game: isinstance(game, AnyChess),
     holds="chess",

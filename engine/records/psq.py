@@ -20,6 +20,8 @@ from dataclasses import replace
 from ..errors import InputError
 from ..games import ExactGomoku, Gomoku
 from .file_format import TextFormat
+from .gomoku_rules import game_ruled
+from .node import one_line
 from .record import GameRecord
 from .stone_lists import Assumed, cells_of, is_of_stones, replayed
 
@@ -33,17 +35,17 @@ BROKEN_MOVE = re.compile(r"[0-9]+[\s,;]+([0-9]|$)")
 STATUS = re.compile(r"-?[0-9]+(?:,.*)?")
 OUTCOME = re.compile(r"([012])\s*,\s*([A-Za-z]+).*")
 BLACK_VALUES = (0.0, 1.0, -1.0)
-LEAGUES = {"Freestyle": Gomoku.name, "Standard": ExactGomoku.name, "Fastgame": Gomoku.name}
+LEAGUES, OTHER_LEAGUE = {Gomoku.name: "Freestyle", ExactGomoku.name: "Standard"}, "Other"
 
 
 def dumps(records: Sequence[GameRecord]) -> str:
     (cells,), record = cells_of(records), records[0]
     width = record.game.width
     moves = [f"{cell % width + 1},{cell // width + 1},0" for cell in cells]
-    names = [" ".join(name.split()) or "?" for name in (record.black, record.white)]
+    names = [one_line(name) or "?" for name in (record.black, record.white)]
     trailer = [*names, "-1"] if record.black or record.white else ["-1"]
     if record.black_value in BLACK_VALUES:
-        league = next((word for word, name in LEAGUES.items() if name == record.game.name), "Other")
+        league = LEAGUES.get(record.game.name, OTHER_LEAGUE)
         trailer.append(f"{BLACK_VALUES.index(record.black_value)},{league}")
     return "\n".join([f"Piskvorky {record.game.size_text}, 11:11, 0", *moves, *trailer, ""])
 
@@ -54,9 +56,9 @@ def loads(text: str, assumed: Assumed) -> GameRecord:
     size = f"{heading[1]}x{heading[2]}"
     game, cells, trailer = assumed.gomoku(size), [], []
     first_number = text[: heading.end()].count("\n") + 1
-    for number, line in enumerate(map(str.strip, text[heading.end() :].split("\n")), first_number):
-        if not (move := MOVE.fullmatch(line)):
-            trailer += [(number, line)] if line else []
+    for number, line in enumerate(map(one_line, text[heading.end() :].split("\n")), first_number):
+        if not (move := MOVE.fullmatch(line.strip())):
+            trailer += [(number, line)] if line.strip() else []
         elif trailer:
             raise _not_a_move(*trailer[0])
         elif 1 <= int(move[1]) <= game.width and 1 <= int(move[2]) <= game.height:
@@ -69,11 +71,14 @@ def loads(text: str, assumed: Assumed) -> GameRecord:
     names = [line for _, line in trailer[:2]] if len(trailer) > 2 + bool(outcome) else []
     names = names or [line for _, line in trailer if not STATUS.fullmatch(line)]
     black, white = [*names, "", ""][:2][:: -1 if heading[3] == "1" else 1]
-    rule = outcome and LEAGUES.get(outcome[2].capitalize())
+    rule = outcome and game_ruled(outcome[2])
     record = _by_either_rule(Assumed(rule) if rule else assumed, size, cells)
-    # A five outranks the line, except under a rule that we do not know, such as Renju's.
+    # A five outranks the line, except under a rule that we do not know.
     if outcome and (record.black_value is None or not rule):
         record = replace(record, black_value=BLACK_VALUES[int(outcome[1])])
+    if outcome and not rule and outcome[2] != OTHER_LEAGUE:
+        warning = f"the league {outcome[2][:40]} is unknown, so the game is played as"
+        record = replace(record, warnings=(f"{warning} {record.game.name}",))
     return replace(record, black=black, white=white)
 
 

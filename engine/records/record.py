@@ -49,6 +49,8 @@ class GameRecord:
     rules: Rules | None = None  # in Go, if the file names them
     sgf: str = field(default="", repr=False)  # all that its file held: variations, notes, ranks
     tally: Tally = NO_TALLY  # in Go, the prisoners and handicap from before a set-up in mid-game
+    charset: str = ""  # that its file was read in, if it has bytes to keep
+    warnings: tuple[str, ...] = ()  # of what its file states, and plyzero does not apply
 
     @property
     def komi_or_default(self) -> float:

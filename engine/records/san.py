@@ -11,7 +11,8 @@ from ..games.chess import AnyChess, Motion
 from ..position import Position
 from ..support.compiling import compiled
 
-SAN = re.compile(r"([NBRQK]?)([a-h]?)([1-8]?)[x-]?([a-h][1-8])=?([NBRQnbrq]?)[+#]*")
+SAN = re.compile(r"([PNBRQK]?)([a-h]?)([1-8]?)[x:-]?([a-h][1-8])[=/]?([NBRQnbrq]?)(?:ep)?[+#]*")
+FIGURINES = str.maketrans("♔♕♖♗♘♙♚♛♜♝♞♟", "KQRBNP" * 2)
 CASTLINGS = {"O-O": 2, "O-O-O": -2}  # the king's step
 
 
@@ -29,14 +30,17 @@ def _castling(piece: str, motion: Motion) -> str | None:
 
 
 def action_of(game: AnyChess, position: Position, word: str) -> int:
-    parts, castling = SAN.fullmatch(word), word.rstrip("+#").replace("0", "O")
+    """Two squares, as engines write them, need no letter for the piece."""
+    word = word.lower() if re.match(r"[A-H][1-8]-?[A-H][1-8]", word) else word.translate(FIGURINES)
+    parts, castling = SAN.fullmatch(word), word.rstrip("+#").upper().replace("0", "O")
 
     def fits(piece: str, motion: Motion) -> bool:
         if not parts:
             return _castling(piece, motion) == castling
         origin, target = map(game.square_name, motion[:2])
         return (
-            (piece, target, motion.promotion) == (parts[1], parts[4], parts[5].lower())
+            (piece == parts[1].strip("P") or bool(not parts[1] and parts[2] and parts[3]))
+            and (target, motion.promotion) == (parts[4], parts[5].lower())
             and parts[2] in origin
             and parts[3] in origin
         )
@@ -51,7 +55,7 @@ def action_of(game: AnyChess, position: Position, word: str) -> int:
 def name_of(game: AnyChess, before: Position, after: Position) -> str:
     moves = {action: (piece, motion) for action, piece, motion in _moves(game, before)}
     piece, motion = moves[after.moves[-1].action]
-    mark = "#" if after.black_value else "+" if _in_check(game, after.state) else ""
+    mark = "#" if after.black_value else "+" if in_check(game, after.state) else ""
     if castling := _castling(piece, motion):
         return castling + mark
     origin, target = map(game.square_name, motion[:2])
@@ -70,5 +74,5 @@ def name_of(game: AnyChess, before: Position, after: Position) -> str:
 
 
 @compiled(static_argnums=0)
-def _in_check(game: AnyChess, state: State) -> Array:
+def in_check(game: AnyChess, state: State) -> Array:
     return game.in_check(state)

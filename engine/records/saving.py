@@ -8,10 +8,9 @@ from typing import Self
 
 from ..errors import InputError
 from ..games import Game
-from ..support.files import append_whole, locked, plain_text, write_atomically
+from ..support.files import append_whole, likely_encodings, locked, plain_text, write_atomically
 from ..support.outputs import check_output
-from . import formats, sgf, sgf_syntax
-from .charsets import read_record_text
+from . import charsets, formats, sgf, sgf_syntax
 from .file_format import BinaryFormat, TextFormat, strictly
 from .record import GameRecord
 from .stone_lists import Assumed
@@ -22,13 +21,13 @@ HEAD_BYTES = 2**20
 UTF16_MARKS = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 
 
-def save_sgf_game(path: Path, text: str) -> None:
+def save_sgf_game(path: Path, text: str, charset: str = "") -> None:
     """As a GUI's Save: it may replace one game, but no collection and no other kind of file."""
     check_output(path, "text")
     if isinstance(formats.format_for(path), BinaryFormat):
         raise InputError(f"cannot write {path}: SGF could not be read back; choose another name")
     with locked(path):
-        if path.exists() and (held := read_record_text(path).strip()):
+        if path.exists() and (held := charsets.read_record_text(path).text.strip()):
             if formats.format_of_text(held) is not sgf.FORMAT:
                 raise InputError(f"cannot write {path}: it is not an SGF file; choose another name")
             first = next(sgf_syntax.roots(held))
@@ -36,7 +35,7 @@ def save_sgf_game(path: Path, text: str) -> None:
                 raise InputError(
                     f"cannot write {path}: it holds a collection or a bad game; choose another name"
                 )
-        write_atomically(path, text)
+        write_atomically(path, sgf.encoded(text, charset))
 
 
 class RecordAppender:
@@ -76,7 +75,7 @@ class RecordAppender:
                 chosen, encoding = self._text_format(named)
                 text = "\n" * _lacks_ending(path, "\n".encode(encoding))
                 text += formats.text_in(chosen, self._waiting)
-                append_whole(path, text.encode(encoding, errors="replace"))
+                append_whole(path, charsets.encoded(text, encoding))
         pause = max(SAVE_SECONDS, (time.monotonic() - started) / SAVING_SHARE)
         self._waiting, self._next_save = [], time.monotonic() + pause
 
@@ -112,6 +111,8 @@ class RecordAppender:
             raise InputError(
                 f"no game can be added to {path}: a {chosen.suffixes[0]} file holds only one"
             )
+        if encoding == "utf-8" and chosen is not sgf.FORMAT:  # where each game names its own
+            encoding = likely_encodings(head.rpartition(b"\n")[0] or head)[0]
         return chosen, encoding
 
 

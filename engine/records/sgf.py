@@ -1,13 +1,15 @@
 """SGF for every game: text to game trees and records, and back."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
+from pathlib import Path
 from typing import get_args
 
 from ..errors import InputError
-from ..games import BLACK
-from . import charsets, little_golem, sgf_syntax
-from .file_format import Part, Read, TextFormat, strictly
+from ..games import BLACK, ExactGomoku, Hex
+from . import charsets, game_info, little_golem, sgf_syntax
+from .file_format import Part, Read, TextFormat, check_is_text, strictly
 from .game_info import COLOUR_LETTERS, Result
 from .node import Node
 from .record import GameRecord
@@ -19,47 +21,93 @@ SUFFIXES = (".sgf", ".hsgf")
 TEXTS = {"black": "PB", "white": "PW", "comment": "GC"}
 
 
-def trees(text: str) -> Iterator[GameTree]:
+def trees(text: str, assumed: str | None = None) -> Iterator[GameTree]:
     """Each game of a collection. Its moves are checked only when they are asked for."""
-    for root, source in strictly(sgf_syntax.roots(text)):
-        tree = GameTree(little_golem.standardised(root))
-        tree.came_undeclared = not (source.isascii() or root.text("CA"))
-        yield tree
+    return (_tree(root, assumed) for root, _ in strictly(sgf_syntax.roots(text)))
+
+
+def first_tree(path: Path, assumed: str | None = None) -> GameTree:
+    file = charsets.read_record_text(path)
+    check_is_text(file.text)
+    root, source = next(strictly(sgf_syntax.roots(file.text)))
+    (tree := _tree(root, assumed)).charset = file.charset_of(source)
+    return tree
+
+
+def _tree(root: Node, assumed: str | None) -> GameTree:
+    borrowed = game_info.borrow(little_golem.standardised(root))
+    tree = GameTree(root, game_info.game_of(root, assumed))
+    tree.borrowed = borrowed
+    if assumed == ExactGomoku.name and tree.game != game_info.game_of(root):
+        root.set_text(game_info.GAME_NAME, assumed)
+    return tree
 
 
 def text_of(tree: GameTree) -> str:
-    """To be stored as UTF-8."""
-    text = sgf_syntax.text_of(tree.root)
-    if not (text.isascii() or tree.came_undeclared or tree.root.text("CA").upper() == "UTF-8"):
-        tree.root.set_text("CA", "UTF-8")
-        return text_of(tree)
-    return text
+    """To be stored in the tree's character set, as `encoded` does. CA never names another."""
+    own = {n: v for n, v in tree.root.properties.items() if tree.borrowed.get(n) != v}
+    (root := Node(None, own)).children = tree.root.children
+    text, declared = sgf_syntax.text_of(root), root.text("CA")
+    charset, named = tree.charset or charsets.UTF8, charsets.codec_named(declared)
+    if text.isascii() or named == charset or (tree.charset and not named):
+        return text
+    root.set_text("CA", "UTF-8" * (charset == charsets.UTF8))  # a guess is not declared
+    return sgf_syntax.text_of(root)
 
 
-def games(text: str, _: Assumed | None = None) -> Iterator[Read]:
-    drafts = enumerate(map(_draft, sgf_syntax.roots(text)), 1)
+def in_utf8(text: str) -> str:
+    """One game, for a reader who is given no other character set."""
+    return text if text.isascii() else text_of(next(trees(text)))
+
+
+def encoded(text: str, charset: str) -> bytes:
+    """One game. It leaves a declared character set for UTF-8 if new text needs that."""
+    data = charsets.encoded(text, charset)
+    if data.count(b"&#") > text.count("&#") and next(trees(text)).root.text("CA"):
+        return charsets.encoded(in_utf8(text), charsets.UTF8)
+    return data
+
+
+def games(text: str, assumed: Assumed | None = None) -> Iterator[Read]:
+    name = assumed.game if assumed else None
+    drafts = enumerate((_draft(parsed, name) for parsed in sgf_syntax.roots(text)), 1)
     while some := list(islice(drafts, GAMES_IN_ONE_CALL)):
         values = outcomes([draft[1] for _, draft in some if not isinstance(draft, InputError)])
         for number, draft in some:
             try:
                 record, transcript = next(strictly([draft]))
                 is_checked = transcript in values
-                yield concluded(
+                yield _concluded(
                     record, values[transcript] if is_checked else transcript.black_value()
                 )
             except InputError as error:
                 yield InputError(f"game {number}: {error}")
 
 
-def _draft(parsed: tuple[Node, str] | InputError) -> tuple[GameRecord, Transcript] | InputError:
+def _draft(
+    parsed: tuple[Node, str] | InputError, assumed: str | None
+) -> tuple[GameRecord, Transcript] | InputError:
     if isinstance(parsed, InputError):
         return parsed
     try:
-        return GameTree(little_golem.standardised(parsed[0])).draft(sgf=parsed[1])
+        record, transcript = (tree := _tree(parsed[0], assumed)).draft(sgf=parsed[1])
+        warnings = game_info.unapplied(tree.root, tree.game)
+        return replace(record, warnings=warnings) if warnings else record, transcript
     except InputError as error:
         return error
     finally:
         parsed[0].dismantle()
+
+
+def _concluded(draft: GameRecord, black_value: float | None) -> GameRecord:
+    """Another result than the board's is a sign of other rules, except in Hex, where winners
+    resign too."""
+    record = concluded(draft, black_value)
+    if draft.black_value in (None, record.black_value) or isinstance(record.game, Hex):
+        return record
+    stated, found = (str(Result(each.black_value)) for each in (draft, record))
+    warning = f"its result is {stated}, but the rules of {record.game.name} give {found}"
+    return replace(record, warnings=(*record.warnings, warning))
 
 
 def loads(text: str) -> Iterator[GameRecord]:
@@ -68,30 +116,20 @@ def loads(text: str) -> Iterator[GameRecord]:
 
 
 def dumps(record: GameRecord) -> str:
+    """To be stored in the record's character set, as `encoded` does."""
     return text_of(tree_of(record))
-
-
-def in_own_charset(records: Sequence[GameRecord]) -> bytes | None:
-    """If all came in one character set other than UTF-8, and can go back in it."""
-    declared = {
-        b"".join(charsets.DECLARED.findall(each.sgf.encode(errors="replace"))) for each in records
-    }
-    if len(declared) != 1 or (name := declared.pop().decode()).upper() in ("", "UTF-8"):
-        return None
-    text = "".join(sgf_syntax.text_of(tree_of(record).root) for record in records)
-    return charsets.as_declared(text, name)
 
 
 def tree_of(record: GameRecord) -> GameTree:
     """A new tree. It has all that the record's file held, unless its moves have been changed."""
-    tree = next(trees(record.sgf)) if record.sgf else None
+    tree = next(trees(record.sgf, record.game.name)) if record.sgf else None
     as_read = tree and tree.record()
     if tree is None or as_read is None or _play_of(as_read) != _play_of(record):
         tree, as_read = _bare_tree(record), GameRecord(record.game, ())
     for field, name in TEXTS.items():
         if getattr(record, field) != getattr(as_read, field):
             tree.root.set_text(name, getattr(record, field))
-    tree.komi, tree.rules = record.komi, record.rules
+    tree.komi, tree.rules, tree.charset = record.komi, record.rules, record.charset
     if _result_of(record) != _result_of(as_read):
         tree.result = _counted_result(record)
     return tree

@@ -23,6 +23,8 @@ START = re.compile(
     r"\((?:\s*+;|(?<![^\n)]\()(?=\s*+[A-Za-z]++\[)|(?=\s*+[A-Z]{2}\[[^\]\n]{0,99}\]\s*+[A-Z;]))"
 )
 NEW_GAME = re.compile(rf"\(\s*+;?(?:\s*+[A-Za-z]*+\[[^\]]{{0,999}}\]){{0,30}}?\s*+{_ROOT_NAME}")
+# A value whose closing bracket a wrong character set has joined to a character, or escaped.
+RUNS_ON = re.compile(r"[^\0-\x7f](?:\\\])?(?:[\s;()]*+[A-Z]{1,2}\[|\)[\s)]*+\Z)", re.ASCII)
 LINE_WIDTH = 79
 
 

@@ -53,7 +53,8 @@ class GameTree:
 
     def __init__(self, root: Node, game: Game | None = None) -> None:
         self.root, self.game = root, game or game_info.game_of(root)
-        self.came_undeclared = False  # as UTF-8 without CA, and so it goes back
+        self.charset = ""  # of its file, in which it is written back; empty for any text in UTF-8
+        self.borrowed: Properties = {}  # in the root, from a later node that is to keep them
 
     @classmethod
     def new(cls, game: Game, komi: float | None = None) -> "GameTree":

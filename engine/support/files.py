@@ -16,7 +16,7 @@ PARTIAL_SUFFIX = ".partial"
 LOCK_NAME = ".lock"
 PIECE_BYTES = 2**20
 # Those that players' files come in. With more to choose from, short names are guessed wrong.
-ENCODINGS = ["utf_8", "utf_16", "cp1252", "gb18030", "cp932", "cp949", "big5"]
+ENCODINGS = ["utf_8", "utf_16", "cp1252", "gb18030", "cp932", "cp949", "cp950"]
 
 
 def check_size(path: Path, size: int, limit: int) -> None:
@@ -40,13 +40,14 @@ def read_bytes(path: Path, limit: int = LARGEST_BINARY_FILE) -> bytes:
     return b"".join(pieces)
 
 
-def encoding_of(data: bytes) -> str:
-    """UTF-8 if it can be that, and otherwise the likeliest."""
+def likely_encodings(data: bytes) -> list[str]:
+    """Those that it can be in: Unicode, then the likeliest. Short names leave many ties."""
     from charset_normalizer import from_bytes  # the GTP handshake must not wait for the import
 
     fits = from_bytes(data, threshold=10.0, cp_isolation=ENCODINGS, preemptive_behaviour=False)
-    names = [name for fit in fits for name in fit.could_be_from_charset]
-    return min(names, key=lambda name: name not in ("utf_8", "utf_16"), default="utf_8")
+    chaos = {name: fit.chaos for fit in fits for name in fit.could_be_from_charset}
+    names = [name for name in ENCODINGS if name in chaos]
+    return sorted(names, key=lambda name: chaos[name] * ("utf" not in name)) or ["latin_1"]
 
 
 def plain_text(text: str) -> str:
@@ -56,7 +57,7 @@ def plain_text(text: str) -> str:
 
 def read_text(path: Path) -> str:
     data = read_bytes(path, LARGEST_TEXT_FILE)
-    return plain_text(data.decode(encoding_of(data), errors="replace"))
+    return plain_text(data.decode(likely_encodings(data)[0], errors="replace"))
 
 
 def write_atomically(path: Path, content: bytes | str) -> None:

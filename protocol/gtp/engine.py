@@ -19,7 +19,7 @@ from ...engine.play.pass_resign import as_searched
 from ...engine.play.session import Decision, Session
 from ...engine.position import Position
 from ...engine.records import sgf
-from ...engine.records.charsets import read_record_text
+from ...engine.records.game_info import unapplied
 from ...engine.records.saving import save_sgf_game
 from ...engine.records.tree import LOSING, SWAPS
 from ...engine.search.evaluators import GuessEvaluator, PlayoutEvaluator
@@ -273,10 +273,10 @@ class Engine:
 
     # Records
 
-    def load_sgf(self, path: Path, moves: int | None) -> None:
-        """The whole tree is kept, wherever in it the game goes on."""
+    def load_sgf(self, path: Path, moves: int | None) -> tuple[str, ...]:
+        """The whole tree is kept, wherever in it the game goes on. Gives its warnings."""
         try:
-            live = LiveGame.of_tree(tree := next(sgf.trees(read_record_text(path))))
+            live = LiveGame.of_tree(tree := sgf.first_tree(path, self.session.game.name))
             stated = set(tree.root.properties)
             if tree.komi is None and self._empty_board().komi != live.position.komi:
                 tree.komi = self._empty_board().komi
@@ -294,12 +294,13 @@ class Engine:
             raise InputError(f"cannot load file: {path} is a game of {live.game.name}")
         self.session.new_game(live.game, live)
         live.assumed = {n: v for n, v in tree.root.properties.items() if n not in stated}
+        return unapplied(tree.root, tree.game)
 
     def print_sgf(self, path: Path | None) -> str:
         text = replace(self.session.live, judge=lambda: self.session.evaluator).sgf_text()
         if path:
-            save_sgf_game(path, text)
-        return "" if path else text
+            save_sgf_game(path, text, self.session.live.tree.charset)
+        return "" if path else sgf.in_utf8(text)
 
     def self_play(
         self, colour: int | None, count: int, path: Path, interrupted: Callable[[], bool]

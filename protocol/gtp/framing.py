@@ -28,12 +28,16 @@ def parse_request(line: str) -> Request | None:
 
 
 def format_reply(identifier: str, succeeded: bool, text: str) -> str:
-    """An empty line would end the reply early, so one inside it becomes a space."""
-    first, *rest = text.rstrip("\n").split("\n")
-    head = f"{'=' if succeeded else '?'}{identifier} {first}"
-    return "\n".join([head, *(line or " " for line in rest)]) + "\n\n"
+    return _ended(f"{'=' if succeeded else '?'}{identifier} {text}")
 
 
 def format_streamed_end(text: str) -> str:
     """Ends a reply whose `=` line and reports have already been sent."""
-    return f"{text}\n\n" if text else "\n"
+    return _ended(text) if text else "\n"
+
+
+def _ended(text: str) -> str:
+    """An empty line would end the reply early, so one inside it becomes a space. Clients differ
+    in what ends a line, and drop control characters, so only the newline is left of those."""
+    lines = (_CONTROL_CHARACTERS.sub("", line) for line in text.rstrip("\r\n").splitlines())
+    return "\n".join(line or " " for line in lines) + "\n\n"

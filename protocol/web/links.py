@@ -8,15 +8,16 @@ from dataclasses import replace
 from ...engine.errors import InputError
 from ...engine.games import Game
 from ...engine.play.live_game import LiveGame
-from ...engine.records import hexworld, move_list, sgf
+from ...engine.records import hexworld, move_list
 from ...engine.records.formats import games_in_text
 from ...engine.records.game_info import Result
 from ...engine.records.node import Node
+from ...engine.records.record import GameRecord
 from ...engine.records.stone_lists import Assumed
 from ...engine.records.tree import GameTree
 
 
-def pasted_game(text: str, board: Game) -> GameTree:
+def pasted_game(text: str, board: Game) -> GameRecord:
     """A bare list of moves is taken to be for this board. Our own address ends as a link does."""
     text = re.sub(r"\Ahttps?://\S*?(?=#)", "", text.strip().encode(errors="replace").decode())
     game = next(
@@ -26,7 +27,7 @@ def pasted_game(text: str, board: Game) -> GameTree:
         is_bare = move_list.TYPED.fullmatch(text) and not move_list.HEADING.match(text)
         advice = " (for another board, begin with its size, such as 13x13)" if is_bare else ""
         raise InputError(f"cannot read what was pasted: {game}{advice}")
-    return sgf.tree_of(game)
+    return game
 
 
 def shown_node(tree: GameTree) -> Node:

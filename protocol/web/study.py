@@ -24,6 +24,7 @@ class Study:
     live: LiveGame
     origin: Origin | None = None
     record: GameRecord | None = None  # from a file, which may have kept the search
+    warnings: tuple[str, ...] = ()  # of what the game states, and plyzero does not apply
     is_edited: bool = False  # since it was opened or saved
     _tip: Node | None = None  # so that a step back and a step forward stay in the variation
 

@@ -1,6 +1,7 @@
 """One tab's connection. Its requests and its engine's news are dealt with in turn."""
 
 import asyncio
+import base64
 import contextlib
 import json
 import logging
@@ -9,6 +10,7 @@ from typing import Any
 from aiohttp import WSMsgType, web
 
 from ...engine.errors import InputError, describe
+from ...engine.records import sgf
 from .library import Library
 from .match import Match
 from .menu import Menu, Setup
@@ -89,8 +91,9 @@ class Tab:
             case {"do": "download"}:
                 game = (study := self._state.study).live.game
                 name, text = f"{game.name}-{game.size_text}.sgf", study.live.sgf_text()
+                content = base64.b64encode(sgf.encoded(text, study.live.tree.charset)).decode()
                 study.is_edited = False
-                return [{"type": "download", "name": name, "text": text}]
+                return [{"type": "download", "name": name, "base64": content}]
             case {"do": "restore", "saved": list(commands)}:
                 return [error for command in commands for error in self._errors_of(command)]
             case {"do": "load", "setup": dict(choices)}:

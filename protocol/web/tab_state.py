@@ -13,6 +13,8 @@ from ...engine.games import BLACK, WHITE, Game
 from ...engine.play.book import Book
 from ...engine.play.live_game import LiveGame, allows_swap
 from ...engine.records import sgf
+from ...engine.records.charsets import codec_named
+from ...engine.records.game_info import unapplied
 from ...engine.records.node import Node
 from ...engine.records.tree import SWAPS, GameTree
 from ...engine.solver.in_play import can_advise
@@ -116,12 +118,14 @@ class TabState:
             case {"do": "study"}:
                 self._analyse(self.study)
             case {"do": "open", "file": str(file), "number": int(number), **more}:
-                self._hold(browsed=self._opened(Origin(file, number), more.get("sgf")))
+                self._hold(browsed=self._opened(Origin(file, number), more))
                 self.mode = "browse"
             case {"do": "study again", "file": str(file), "number": int(number), **more}:
-                self._analyse(self._opened(Origin(file, number), more.get("sgf")))
+                self._analyse(self._opened(Origin(file, number), more))
             case {"do": "paste", "text": str(text)}:
-                self._analyse(self._study_of(pasted_game(text, self.study.live.game)))
+                record = pasted_game(text, self.study.live.game)
+                (study := self._study_of(sgf.tree_of(record))).warnings = record.warnings
+                self._analyse(study)
             case {"do": "analyse", "isOn": bool(is_on)}:
                 self.is_analysing = is_on
             case {"do": "solver", "isOn": bool(is_on)}:
@@ -231,15 +235,17 @@ class TabState:
     def _go_to(self, turn: int) -> None:
         self.study.go_to(self.line[: max(turn, 0) + 1][-1])
 
-    def _opened(self, origin: Origin, text: object) -> Study:
-        """The text is the game as the page remembers it, and may have outlived its file."""
+    def _opened(self, origin: Origin, source: Command) -> Study:
+        """Its SGF is the game as the page remembers it, and may have outlived its file."""
         for study in (self.browsed, self.analysed):
             if study and study.origin == origin:
                 return study
-        record = None
+        record, text = None, source.get("sgf")
         with suppress(*(InputError, OSError) if text else ()):
             record = self._library.record(*origin)
-        study = self._study_of(sgf.tree_of(record) if record and not text else _tree_of(text))
+        tree = sgf.tree_of(record) if record and not text else _tree_of(text, source.get("charset"))
+        study = self._study_of(tree)
+        study.warnings = record.warnings if record else study.warnings
         study.origin = origin if origin.file else None
         study.record = record
         return study
@@ -248,14 +254,17 @@ class TabState:
         live, networks = LiveGame.of_tree(tree), self._menu.networks
         live.swap_rule = allows_swap(live.game)
         live.judge = lambda: networks.load(networks.known("", live.game), live.game)
-        (study := Study(live)).go_to(shown_node(tree))
+        (study := Study(live, warnings=unapplied(tree.root, tree.game))).go_to(shown_node(tree))
         return study
 
 
 def _source_of(study: Study) -> Command:
     file, number = study.origin or ("", 0)
-    return {"file": file, "number": number, "sgf": study.live.sgf_text()}
+    text, charset = study.live.sgf_text(), study.live.tree.charset
+    return {"file": file, "number": number, "sgf": text, "charset": charset}
 
 
-def _tree_of(text: object) -> GameTree:
-    return next(sgf.trees(str(text)))
+def _tree_of(text: object, charset: object = None) -> GameTree:
+    tree = next(sgf.trees(str(text)))
+    tree.charset = charset if isinstance(charset, str) and codec_named(charset) else ""
+    return tree

@@ -21,6 +21,8 @@ def tab_view(state: TabState, rates: WinRates) -> View:
     live, game, root = study.live, study.live.game, line[0]
     verdict, fork = study.verdict_at(line[-1]), None if state.mode == "play" else study.fork
     is_swap = (turn := live.tree.turn(live.node)) and turn.action in SWAPS
+    facts = [f"Warning: {warning}." for warning in study.warnings]
+    facts += map(root.text, ("GN", "EV", "DT", "GC"))
     view = {
         "type": "view",
         "mode": state.mode,
@@ -38,7 +40,7 @@ def tab_view(state: TabState, rates: WinRates) -> View:
         **verdict_view(verdict),
         "finalRate": verdict and (1 + verdict.black_value) / 2,
         "origin": study.origin and study.origin._asdict(),
-        "facts": "\n".join(filter(None, map(root.text, ("GN", "EV", "DT", "GC")))),
+        "facts": "\n".join(filter(None, facts)),
         "comment": live.node.text("C"),
         "swapNote": live.swap_in_words() if is_swap or _answers_swap(live, state) else "",
         "swapMap": _swap_map(live, state),

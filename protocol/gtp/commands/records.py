@@ -1,20 +1,28 @@
 """Games to and from files."""
 
-from ....engine.errors import InputError
+import logging
+
+from ....engine.errors import InputError, printable
 from .table import COLOURS, Context, command, parse_colour, parse_count, parse_path
+
+log = logging.getLogger(__name__)
 
 
 @command("loadsgf FILE [N]")
-def loadsgf(context: Context, *words: str) -> None:
+def loadsgf(context: Context, *words: str) -> str:
     """Start from the file's first game: its set-up, then its moves before number N (in Hex, up
-    to and with it), or all of them. `printsgf` gives back all the rest too."""
+    to and with it), or all of them. `printsgf` gives back all the rest too. The reply is
+    empty, or warns of what the file states and plyzero does not apply."""
     last = "".join(words[1:][-1:])
     has_count = last.lstrip("-").isdecimal()
     moves = parse_count("the number of moves", last) if has_count else None
     if moves and not context.dialect.loadsgf_plays_move:
         moves -= 1
-    context.engine.load_sgf(parse_path(words[: len(words) - has_count]), moves)
+    warnings = context.engine.load_sgf(parse_path(words[: len(words) - has_count]), moves)
     context.prepare()
+    if text := printable("; ".join(warnings)):
+        log.warning(text)  # GUIs show their console, and seldom a reply that they do not need
+    return text and f"warning: {text}"
 
 
 @command("printsgf [FILE]")

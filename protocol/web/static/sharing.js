@@ -6,8 +6,9 @@ import { showToast } from "./toast.js";
 
 let link;
 
-export function download({ name, text }) {
-  const href = URL.createObjectURL(new Blob([text], { type: "application/x-go-sgf" }));
+export function download({ name, base64 }) {
+  const bytes = Uint8Array.from(atob(base64), (byte) => byte.charCodeAt(0));
+  const href = URL.createObjectURL(new Blob([bytes], { type: "application/x-go-sgf" }));
   html("a", { href, download: name }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }

@@ -99,5 +99,5 @@ def test_convert_writes_them(tmp_path):
         result = CliRunner().invoke(convert, [str(tmp_path / "a.sgf"), "-", "--to", name])
         assert (result.stdout, result.stderr) == (
             f"{text}\n",
-            "left out of 1 game: players' names\n",
+            "left out of 1 game: players' names\nleft out of 1 game: how games ended\n",
         )

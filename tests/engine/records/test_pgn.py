@@ -70,6 +70,9 @@ def test_the_main_line_is_found_among_comments_and_variations(tmp_path):
         ("1. d4 a6 2. Nf3 a5 3. Nd2 *", "ambiguous"),
         ('[FEN "k7/8/8/8/8/8/8/7R w - - 0 1"] *', "one king"),
         ('[Variant "Atomic"] *', "variant 'Atomic'"),
+        ('[variant "Chess960"] *', "variant 'Chess960'"),
+        ('[GameType "20"] 1. 32-28 *', "not chess"),
+        ("1. e4 f5 2. Qh5+ -- *", "move 2: a null move is no answer to a check"),
     ],
 )
 def test_bad_games_are_refused_with_the_cause(text, cause):
@@ -112,5 +115,60 @@ def test_a_game_from_a_fen_is_read_and_kept_from_formats_that_would_misplace_it(
 
 
 def test_a_variation_that_cannot_be_played_is_kept_as_a_comment():
-    (record,) = pgn.games("1. e4 e5 (1... c5 2. -- d6 (2... e6)) 2. Nf3 *")
-    assert "(1... c5 {-- d6 (e6)}) 2. Nf3" in pgn.dumps(record)
+    (record,) = pgn.games("1. e4 e5 (1... c5 2. Ke3 d6 (2... e6)) 2. Nf3 *")
+    assert "(1... c5 {Ke3 d6 (e6)}) 2. Nf3" in pgn.dumps(record)
+
+
+def moves_of(record):
+    return " ".join(pgn.dumps(record).partition("\n\n")[2].split())
+
+
+@pytest.mark.parametrize(
+    ("name", "moves"),
+    [
+        ("black-to-move", "30... Rd1# 0-1"),
+        ("null-move", "1. d4 d5 2. c4 -- 3. cxd5 Qxd5 *"),
+        ("coordinate-moves", "1. Nc3 d5 2. e4 dxe4 *"),
+    ],
+)
+def test_the_samples_survive_every_format_that_can_hold_them(tmp_path, name, moves):
+    path = Path(__file__).parent / f"samples/{name}.pgn"
+    for suffix in ("pgn", "sgf", *["moves", "games"] * (name != "black-to-move")):
+        write_records(copy := tmp_path / f"a.{suffix}", read_records(path))
+        assert list(map(moves_of, read_records(copy))) == [moves]
+
+
+@pytest.mark.parametrize(
+    ("text", "moves"),
+    [
+        ("1. e4 += e5 = 2. Nf3± Nc6+/= ½-½", "1. e4 $14 e5 $10 2. Nf3 $16 Nc6 $14 1/2-1/2"),
+        (
+            "1 e2-e4 1… ♞f6 2 E4E5 d5 3 exd6ep +\N{EN DASH} 1\N{EN DASH}0",
+            "1. e4 Nf6 2. e5 d5 3. exd6 $18 1-0",
+        ),
+        ("1. e4 f5 2. Qh5+-+ g6N 0.5-0.5", "1. e4 f5 2. Qh5+ $19 g6 $146 1/2-1/2"),
+        ('[Result "*"] 1. e4 (1. -- e5) 0000 2. d4 1-0', "1. e4 (1. -- e5) 1... -- 2. d4 1-0"),
+        ('[fen "4k3/P7/8/8/8/8/8/4K2R w K - 0 9"] a8N Kd7 e1g1 *', "9. a8=N Kd7 10. O-O *"),
+    ],
+)
+def test_other_spellings(text, moves):
+    assert list(map(moves_of, strictly(pgn.games(text)))) == [moves]
+
+
+@pytest.mark.parametrize(
+    ("text", "warning"),
+    [
+        ('[Result "1-0"] 1. e4 0-1', "taken to be 1-0, but its moves end with 0-1"),
+        ("1. f3 e5 2. g4 Qh4# 1-0", "its last move mates for 0-1"),
+        ('[Result "+/-"] *', '[Result "+/-"] is unknown'),
+    ],
+)
+def test_a_doubtful_result_is_warned_of(text, warning):
+    (record,) = pgn.games(text)
+    assert warning in record.warnings[0]
+
+
+def test_no_tag_is_lost():
+    tags = ['[Result "+/-"]', '[Annotator "Gardner"]', '[Variant "From Position"]']
+    (record,) = pgn.games(" ".join(tags))
+    assert set(tags) <= set(pgn.dumps(record).split("\n"))

@@ -127,33 +127,6 @@ def test_a_name_with_bare_brackets_is_read_and_written_escaped(name):
 
 
 @pytest.mark.parametrize(
-    ("text", "encoding", "declared"),
-    [
-        ("この手は可能", "cp932", ""),
-        ("髙橋さんの表", "cp932", "CA[Shift_JIS]"),
-        ("這是一盤精彩的對局。黑棋成功", "big5", ""),
-        ("这是一盘精彩的对局。黑棋中盘胜", "gbk", ""),
-        ("хороший ход", "cp1251", "CA[windows-1251]"),
-        ("“très” bien", "cp1252", ""),
-        ("★☆●○ →", "utf-8", ""),
-        ("井山", "utf-8", "CA[Shift_JIS]"),
-        ("井山", "utf-16", "CA[UTF-8]"),
-    ],
-)
-def test_text_is_read_in_its_character_set_and_written_as_utf8(tmp_path, text, encoding, declared):
-    game = f"(;GM[11]SZ[5]{declared};B[a1]C[{text}];W[a2]C[x]{';B[pass]' * 500})"
-    (record,) = saved(tmp_path, "a.sgf", game.encode(encoding))
-    assert comments(record)[:2] == [text, "x"]
-    assert ("CA[UTF-8]" in sgf.dumps(record)) == (encoding != "utf-8" or bool(declared))
-
-
-def test_joined_files_keep_their_own_character_sets(tmp_path):
-    parts = {"Shift_JIS": "表", "UTF-8": "é", "GB2312": "古力"}
-    data = b"".join(f"(;GM[11]CA[{ca}]PB[{name}])".encode(ca) for ca, name in parts.items())
-    assert [record.black for record in saved(tmp_path, "a.sgf", data)] == list(parts.values())
-
-
-@pytest.mark.parametrize(
     ("line", "name", "value"),
     [("2,Standard1", "gomoku-exact", -1), ("0,Fastgame", "gomoku", 0), ("", "gomoku", None)],
 )
@@ -211,16 +184,6 @@ def test_convert_keeps_notes_or_says_what_it_left_out(tmp_path):
     for part in ("variations", "comments", "(BR, DT)", "rules", "moves before set-up"):
         assert part in lost
     assert "result" not in lost
-
-
-@pytest.mark.parametrize(("name", "encoding"), [("井山", "Shift_JIS"), ("表", "UTF-8")])
-def test_a_declared_character_set_is_kept_unless_it_would_hide_a_backslash(
-    tmp_path, name, encoding
-):
-    game = "(;GM[11]CA[{}]PB[" + name + "])\n"
-    records = saved(tmp_path, "a.sgf", game.format("Shift_JIS").encode("shift_jis"))
-    write_records(tmp_path / "b.sgf", records)
-    assert (tmp_path / "b.sgf").read_bytes() == game.format(encoding).encode(encoding)
 
 
 def test_a_root_without_its_semicolon_is_not_lost_before_variations():

@@ -273,3 +273,14 @@ def test_a_link_is_pasted_copied_and_bookmarked(page, open_page):
     other.fill("#typed-move input", "1.a3 2.swap 3.f6")
     other.keyboard.press("Enter")
     expect(listed_moves(other)).to_have_text(["a3", "swap", "f6"])
+
+
+def test_a_file_keeps_its_bytes_through_a_reload_and_its_unknown_rules_are_named(page):
+    data = b"(;GM[11]SZ[7]RU[misere]PB[%s];B[a1])\n" % "Первый Игрок".encode("cp1251")
+    page.set_input_files("#upload", {"name": "a.sgf", "mimeType": "text/plain", "buffer": data})
+    expect(page.locator("#facts")).to_contain_text("RU[misere] is unknown")
+    page.reload()
+    expect(page.locator("#facts")).to_contain_text("RU[misere] is unknown")
+    with page.expect_download() as download:
+        page.click("#download")
+    assert download.value.path().read_bytes() == data
