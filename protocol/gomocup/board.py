@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
@@ -71,8 +72,16 @@ class Board:
         kept = {other: is_own for other, is_own in self.stones.items() if other != point}
         return type(self)(self.width, self.height, kept)
 
-    def quick_move(self, overlines_win: bool) -> Point:
-        """Needs no engine: a five, a block of one, or the rule-based best nearest to the stones."""
+    def quick_move(self, overlines_win: bool, blocked: Collection[Point] = ()) -> Point:
+        """Needs no engine. If the best point is blocked, it is the free one nearest to that."""
+        best = self._rule_based_move(overlines_win)
+        points = (Point(x, y) for y in range(self.height) for x in range(self.width))
+        if not (free := [p for p in points if p not in self.stones and p not in blocked]):
+            raise InputError("every empty point is blocked")
+        return min(free, key=lambda point: math.dist(point, best))
+
+    def _rule_based_move(self, overlines_win: bool) -> Point:
+        """A five, a block of one, or the rule-based player's best nearest to the stones."""
         if not self.stones:
             return Point(self.width // 2, self.height // 2)
         marks = {True: run_counting.OWN, False: run_counting.OPPOSING, None: run_counting.EMPTY}

@@ -38,6 +38,7 @@ class Brain:
         self._model, self._settings, self._send = model, settings, send
         self._limits = ManagerLimits()
         self._board: Board | None = None
+        self._blocked: frozenset[Point] = frozenset()
         self._background = ThreadPoolExecutor(1)
         self._loading: tuple[object, Future[GomokuEngine]] | None = None
         self._inbox: queue.SimpleQueue[tuple[str, float] | None] = queue.SimpleQueue()
@@ -57,6 +58,9 @@ class Brain:
             "SWAP2BOARD": self._swap2,
             "YXBOARD": self._set_up_only,
             "YXNBEST": self._best_moves,
+            "YXBLOCK": lambda _: self._set_blocked(self._blocked | self._listed_points()),
+            "YXBLOCKUNDO": lambda _: self._set_blocked(self._blocked - self._listed_points()),
+            "YXBLOCKRESET": lambda _: self._set_blocked(frozenset()),
             "YXSHOWINFO": lambda _: f"MESSAGE INFO MAX_THREAD_NUM {available_cores()}",
             "YXSHOWFORBID": lambda _: "FORBID .",  # only Renju has forbidden points
             **dict.fromkeys((*STOP_WORDS, "YXHASHCLEAR"), lambda _: None),
@@ -146,6 +150,13 @@ class Brain:
             board = board.with_field(line)
         return board
 
+    def _listed_points(self) -> frozenset[Point]:
+        return frozenset(map(_point, self._block()))
+
+    def _set_blocked(self, points: frozenset[Point]) -> None:
+        """They outlast START, which Yixin-Board sends before every move."""
+        self._blocked = points
+
     def _take_back(self, text: str) -> str:
         self._board = self._started().without_stone(_point(text))
         return "OK"
@@ -202,7 +213,7 @@ class Brain:
             raise InputError("the board is full")
         if engine is None:
             self._send("MESSAGE the engine is still loading, so this move is rule-based")
-            return board.quick_move(overlines_win=self._limits.game == GAMES_BY_RULE[0])
+            return board.quick_move(self._limits.game == GAMES_BY_RULE[0], budget.blocked)
         show = (lambda line: self._send(f"MESSAGE {line}")) if self._limits.shows_detail else None
         point = engine.move(board, budget, show)
         self._send(f"MESSAGE {engine.report()}")
@@ -226,7 +237,8 @@ class Brain:
             deadlines = (end := time.perf_counter() + self._settings.max_time, end)
         try:
             engine = loading.result() if loading.done() else None
-            yield engine, MoveBudget(simulations, deadlines, self._interrupt.is_set)
+            budget = MoveBudget(simulations, deadlines, self._interrupt.is_set)
+            yield engine, budget._replace(blocked=self._blocked)
         finally:
             self._limits.charge(time.perf_counter() - started)
 

@@ -40,10 +40,12 @@ class GomokuEngine:
         if position.is_over:
             raise InputError("the game is over")
         self._session.configure({"max_simulations": budget.simulations})
-        control = replace(_control(budget), watch=show and partial(_show_live, show))
+        game, watch = position.game, show and partial(_show_live, show)
+        blocked = [a for a in position.legal_actions if _point_of(game, a) in budget.blocked]
+        control = replace(_control(budget), watch=watch, excluded=blocked)
         action = self._session.decide(position, control, early_stop=budget.stops_early)
         assert isinstance(action, int)  # it neither resigns nor swaps
-        return _point_of(position.game, action)
+        return _point_of(game, action)
 
     def report(self) -> str:
         """One line on the last search, with the protocol's coordinates."""

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from ...engine.errors import InputError
 from ...engine.play.clock import Clock
 from ...engine.settings import MAX_SIMULATIONS
+from .board import Point
 
 GAMES_BY_RULE = {0: "gomoku", 1: "gomoku-exact"}
 NUMERIC_KEYS = ("timeout_turn", "timeout_match", "time_left", "max_memory", "max_node", "rule")
@@ -20,6 +21,8 @@ MATCH_MARGIN_SECONDS = 0.3
 TREE_BYTES = 80_000_000
 FEWEST_TREE_BYTES = 1_000_000
 BYTES_BESIDE_TREE = 265_000_000  # Python, JAX and the network
+LEAST_MEMORY = BYTES_BESIDE_TREE + FEWEST_TREE_BYTES
+LASTING = ("rule", "max_memory")
 
 
 class MoveBudget(NamedTuple):
@@ -29,6 +32,7 @@ class MoveBudget(NamedTuple):
     deadlines: tuple[float, float] | None  # by `time.perf_counter()`: usual, and for a hard move
     interrupted: Callable[[], bool]
     stops_early: bool = True
+    blocked: frozenset[Point] = frozenset()
 
 
 @dataclass
@@ -51,17 +55,19 @@ class ManagerLimits:
             self._complaints[key] = (
                 f"rule {value} is not supported: only 0 (freestyle) and 1 (exactly five) are"
             )
+        elif key == "max_memory" and 0 < value < LEAST_MEMORY:
+            self._complaints[key] = (
+                f"max_memory {value} is too little: plyzero needs {LEAST_MEMORY} bytes"
+            )
         else:
             self._values[key] = min(value, 2**62) if value > 0 else 0
             self._complaints.pop(key, None)
 
     def check(self) -> None:
-        """A bad number is reported once; an unknown rule for as long as it stands."""
+        """A bad number is reported once; a rule or a limit that cannot be kept, while it stands."""
         if self._complaints:
             message = "; ".join(self._complaints.values())
-            self._complaints = {
-                key: text for key, text in self._complaints.items() if key == "rule"
-            }
+            self._complaints = {k: text for k, text in self._complaints.items() if k in LASTING}
             raise InputError(message)
 
     @property
@@ -83,7 +89,7 @@ class ManagerLimits:
     @property
     def tree_bytes(self) -> int:
         allowed = (self._values.get("max_memory") or math.inf) - BYTES_BESIDE_TREE
-        return int(max(min(allowed, TREE_BYTES), FEWEST_TREE_BYTES))
+        return int(min(allowed, TREE_BYTES))
 
     def allowance(self, empty_cells: int) -> tuple[float, float] | None:
         """Seconds for an ordinary move and for a hard one, or None if time is not limited."""

@@ -88,7 +88,9 @@ def test_bad_commands_are_answered_and_change_nothing():
         "BOARD|0,0,3|2,2,1|DONE": "ERROR the field in 0,0,3",
         "INFO rule 4|TURN 2,2": "ERROR rule 4 is not supported",
         "INFO rule 0|INFO timeout_turn soon|TURN 2,2": "ERROR INFO timeout_turn takes",
-        "TAKEBACK 2,2": "ERROR there is no stone on 2,2",
+        "INFO max_memory 83886080|TURN 2,2": "ERROR max_memory 83886080 is too little",
+        "TURN 2,2": "ERROR max_memory",
+        "INFO max_memory 0|TAKEBACK 2,2": "ERROR there is no stone on 2,2",
         "TAKEBACK 1,1": "OK",
         "BOARD|" + "".join(f"{x},0,2|" for x in range(5)) + "DONE": "ERROR the game is over",
     }
@@ -116,7 +118,8 @@ def test_a_move_is_made_in_time_even_if_the_engine_is_still_loading(monkeypatch)
     four = "".join(f"{x},3,2|" for x in range(4))
     try:
         script = f"RECTSTART 9,7|INFO timeout_turn 100|BEGIN|BOARD|{four}DONE"
-        assert answers(script) == ["OK", "4,3", "4,3"]
+        script += f"|YXBLOCK|4,3|DONE|BOARD|{four}DONE"
+        assert answers(script) == ["OK", "4,3", "4,3", "4,2"]
     finally:
         release.set()
 
