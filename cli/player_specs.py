@@ -27,7 +27,7 @@ from .program_specs import WITHOUT_SEARCH, ProgramSpec, names_program, parse_pro
 
 DEFAULT_SIMULATIONS = 200
 # A match's terms name these only where they are not the default, so that older matches resume.
-SETTINGS_SINCE_FORMAT_1 = ("book", "device", "rules", "lcb_margin", "vcf_nodes")
+SETTINGS_SINCE_FORMAT_1 = ("book", "device", "rules", "lcb_margin", "vcf_nodes", "max_ponder_time")
 
 
 @dataclass(frozen=True)

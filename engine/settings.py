@@ -59,6 +59,7 @@ class Settings(Declared):
         False, "Go: pass once the board is settled, without capturing dead stones first."
     )
     ponder: bool = setting(False, "Search on after a move, until the next command.")
+    max_ponder_time: float = setting(60.0, "Seconds of that at most; 0 means no limit.", high=1e7)
     reuse_subtree: bool = setting(True, "Keep the part of the tree below the moves played.")
     use_solver: bool = setting(True, "Spend part of each move's time on an exact proof.")
     vcf_nodes: int = setting(

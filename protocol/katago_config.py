@@ -27,15 +27,17 @@ VISITS = View(
     accepts=Declaration(1, "", 1, 2**62),
 )
 THREADS = View("num_threads", lambda count: min(count, 64), accepts=Declaration(1, "", 1, 2**20))
+TIME = View(
+    "max_time",
+    lambda seconds: 0 if seconds > 1e7 else max(seconds, 1e-6),
+    lambda seconds: seconds or NO_TIME_LIMIT,
+    Declaration(0.0, ""),
+)
 VIEWS = {
     "maxVisits": VISITS,
     "maxPlayouts": VISITS,
-    "maxTime": View(
-        "max_time",
-        lambda seconds: 0 if seconds > 1e7 else max(seconds, 1e-6),
-        lambda seconds: seconds or NO_TIME_LIMIT,
-        Declaration(0.0, ""),
-    ),
+    "maxTime": TIME,
+    "maxTimePondering": TIME._replace(setting="max_ponder_time"),
     "numSearchThreads": THREADS,
     "numSearchThreadsPerAnalysisThread": THREADS,
     "numEigenThreadsPerModel": THREADS,

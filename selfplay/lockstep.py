@@ -11,8 +11,9 @@ from ..engine.games import Game, State
 from ..engine.search import gumbel, visits
 from ..engine.search.allocation import bytes_per_node, new_tree, reroot
 from ..engine.search.evaluators import Evaluator
+from ..engine.search.pruning import judge
 from ..engine.search.selection import Selection, selection_scores
-from ..engine.search.simulate import judge, simulate
+from ..engine.search.simulate import simulate
 from ..engine.search.tree import NO_NODE, Edges, Extras, Tree, child_of, edges_of
 from ..engine.support import batches
 from ..engine.support.compiling import compiled
@@ -47,7 +48,7 @@ class Played(NamedTuple):
     action: Array  # [B]
     policy: Array  # [B, A] the search's improvement on the prior
     action_values: Array  # [B, A]; NaN where not searched
-    evaluator_value: Array  # [B] before any search
+    evaluator_value: Array  # [B] before any search; NaN if any evaluation was not finite
     over: Array  # [B]
     black_value: Array  # [B]
     evaluations: Array  # [B] simulations that needed the evaluator

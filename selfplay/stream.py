@@ -13,7 +13,7 @@ from jax.sharding import Mesh
 from ..engine.errors import InputError
 from ..engine.position import Position
 from ..engine.records.record import GameRecord
-from ..engine.search.evaluators import Evaluator
+from ..engine.search.evaluators import Evaluator, check_finite
 from ..engine.search.gumbel import halving_schedule
 from ..engine.search.selection import Selection
 from ..engine.settings import Settings
@@ -138,6 +138,7 @@ class SelfPlay:
             rollout = older.result()
         else:
             rollout = self._roll_out(evaluator)
+        check_finite(rollout.steps.played.evaluator_value[rollout.steps.is_played])
         self.evaluations += int(rollout.steps.played.evaluations.sum())
         self.positions += int(rollout.steps.is_played.sum())
         finished = self._recorder.take_in(rollout)

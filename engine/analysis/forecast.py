@@ -9,7 +9,7 @@ from jax import Array
 
 from ..games import Game, State, colour_sign
 from ..position import Position
-from ..search.evaluators import Evaluator, hints_of
+from ..search.evaluators import Evaluator, check_finite, hints_of
 from ..search.symmetry import canonical_symmetry, unoriented
 from ..support import batches
 from ..support.compiling import compiled
@@ -44,6 +44,7 @@ class Forecaster(Protocol):
 def forecast_of(position: Position, evaluator: Evaluator, symmetry: int | None = 0) -> Forecast:
     """None is the symmetry that the search would see it through."""
     found = jax.device_get(_forecast(position.game, evaluator, position.state, symmetry))
+    check_finite(found._replace(logits=found.logits.max(), pass_logit=None))
     value = found.win - found.loss
     shift = (hints_of(evaluator, position.game).true_value(value) - value) / 2
     return found._replace(win=found.win + shift, loss=found.loss - shift)

@@ -10,7 +10,7 @@ from jax import Array
 from ..games import Game, State, colour_sign
 from ..games.grid import parts_of
 from ..position import Position
-from ..search.evaluators import Evaluator
+from ..search.evaluators import Evaluator, check_finite
 from ..search.symmetry import unoriented
 from ..support.compiling import compiled
 from .forecast import Forecaster, forecast_of
@@ -57,6 +57,7 @@ def _expected(position: Position, evaluator: Evaluator) -> tuple[np.ndarray, flo
         found, sign = forecast_of(position.reopened(), evaluator), colour_sign(position.to_play)
         return sign * np.reshape(found.ownership, shape), sign * float(found.lead)
     ownership = np.asarray(_ownership(game, evaluator, position.state))
+    check_finite(ownership)
     return ownership.reshape(shape), float(ownership.sum()) - area_komi(position)
 
 

@@ -54,6 +54,9 @@ class AnyChess(PieceGame):
         is_drawn = ~has_move | is_dead | (state.quiet_moves >= FIFTY_MOVES)
         return ~has_move & self.in_check(state), is_drawn
 
+    def may_be_won(self, state: PieceState) -> Array:
+        return self.in_check(state)
+
     def guess(self, state: PieceState) -> Array:
         # Fading towards the fifty-move draw gives the side that leads a reason to make progress.
         return super().guess(state) * (1 - state.quiet_moves / FIFTY_MOVES)

@@ -210,10 +210,9 @@ class Game(ABC):
         return Tally()
 
     def tactics(self, state: State) -> Tactics:
-        """Looks two moves ahead by brute force. Override it where the rules give a shortcut.
-
-        Where actions outnumber the legal moves that would take too long, so it finds only wins.
-        """
+        """Looks two moves ahead by brute force. Override it where the rules give a shortcut."""
+        if self.most_legal_moves < self.num_actions:
+            return self._tactics_of_listed_moves(state)
         actions, legal = jnp.arange(self.num_actions), self.legal(state)
         sign = colour_sign(self.to_play(state))
 
@@ -228,15 +227,42 @@ class Game(ABC):
             punished &= ~over & (self.to_play(after) != self.to_play(state))
             return sign * black_value > 0, (sign * black_value < 0) | punished
 
-        if self.most_legal_moves < self.num_actions:
-            listed, none = true_places(legal, self.most_legal_moves, 0), jnp.zeros_like(legal)
-
-            def note(index: Array, wins: Array) -> Array:
-                return wins.at[listed[index]].set(value_after(state, listed[index]) > 0)
-
-            return Tactics(jax.lax.fori_loop(0, legal.sum(), note, none), none)
         wins, loses = jax.lax.map(judge, actions)
         return Tactics(wins & legal, loses & legal)
+
+    def _tactics_of_listed_moves(self, state: State) -> Tactics:
+        """The same, trying only the legal moves, and of their replies those that `may_be_won`."""
+        sign, legal = colour_sign(self.to_play(state)), self.legal(state)
+
+        def for_each(moves: Array, visit: Any, start: Any) -> Any:
+            listed = true_places(moves, self.most_legal_moves, 0)
+            count = jnp.minimum(moves.sum(), self.most_legal_moves)
+            return jax.lax.fori_loop(0, count, lambda at, found: visit(listed[at], found), start)
+
+        def judge(action: Array, found: Tactics) -> Tactics:
+            after = self.step(state, action)
+            over, black_value = self.outcome(after)
+
+            def punishes(reply: Array, is_lost: Array) -> Array:
+                last = self.step(after, reply)
+
+                def looked(*_: Array) -> Array:
+                    return sign * self.outcome(last).black_value < 0
+
+                # A loop of one trip or none: a kernel has no other way to skip work.
+                is_worth_it = (self.may_be_won(last) & ~is_lost).astype(jnp.int32)
+                return jax.lax.fori_loop(0, is_worth_it, looked, is_lost)
+
+            replies = self.legal(after) & ~over & (self.to_play(after) != self.to_play(state))
+            loses = for_each(replies, punishes, sign * black_value < 0)
+            wins = found.wins.at[action].set(sign * black_value > 0)
+            return Tactics(wins, found.loses.at[action].set(loses))
+
+        return for_each(legal, judge, Tactics(jnp.zeros_like(legal), jnp.zeros_like(legal)))
+
+    def may_be_won(self, state: State) -> Array:
+        """False only if the last move cannot have won the game. It saves `tactics` time."""
+        return jnp.bool_(True)
 
     def forced_win(self, state: State, nodes: ArrayLike) -> ForcedWin | None:
         """A win by threats that leave no choice, if a search of so many positions finds one.

@@ -139,6 +139,10 @@ class Shogi(AnyShogi):
         in_check = self.pgx._is_checked(self.pgx._set_cache(self._shown(state)))
         return state._replace(keys=state.keys.at[0].set(state.keys[0] >> 1 << 1 | in_check))
 
+    def may_be_won(self, state: PieceState) -> Array:
+        """This overlooks a stalemate, which only composed positions have."""
+        return (state.keys[0] & 1 > 0) | (self._repetitions(state) >= self.repetitions_to_draw)
+
     def outcome(self, state: PieceState) -> Outcome:
         """A repetition is lost by the side that gave check with every move of it."""
         over, black_value = super().outcome(state)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..search.report import Report
-from ..settings import MAX_SIMULATIONS
+from ..settings import MAX_SIMULATIONS, TOP_LEVEL, Settings
 
 
 class Level(NamedTuple):
@@ -28,6 +28,14 @@ LEVELS = {
     9: Level(320),
     10: Level(MAX_SIMULATIONS),
 }
+
+
+def limits_of_level(settings: Settings) -> dict[str, int]:
+    """The changes that hold a search to the level."""
+    return {
+        "max_simulations": min(settings.max_simulations, LEVELS[settings.level].simulations),
+        "vcf_nodes": settings.vcf_nodes * (settings.level == TOP_LEVEL),
+    }
 
 
 def sampled_by_prior(report: Report, level: Level, random: np.random.Generator) -> int:

@@ -18,17 +18,18 @@ from ..games import BLACK, WHITE, Game
 from ..games.go.rule_sets import Rules, rules_named
 from ..position import Move, Position
 from ..search.blends import blended
+from ..search.control import Control, without_lost_ladders
 from ..search.evaluators import Evaluator
 from ..search.raw_evaluation import RawEvaluation, raw_evaluation_of
 from ..search.report import Report, unsearched_report
-from ..search.searcher import Control, Searcher, deadlines_of, excluded_at
-from ..settings import MAX_SIMULATIONS, TOP_LEVEL, Settings
+from ..search.searcher import Searcher, deadlines_of
+from ..settings import ENDLESS, MAX_SIMULATIONS, TOP_LEVEL, Settings
 from ..solver.in_play import Adviser, Budget, can_advise
 from ..solver.solver import Solver
 from ..support.memory import check_fits
 from .book import Book, Books, cached_book, no_books
 from .clock import Clock
-from .levels import LEVELS, sampled, sampled_by_prior
+from .levels import LEVELS, limits_of_level, sampled, sampled_by_prior
 from .live_game import LiveGame
 from .pass_resign import as_searched, pass_resign_of
 from .preparation import Preparation
@@ -147,17 +148,18 @@ class Session:
     def analyse(self, position: Position, control: Control) -> Report:
         """The search and the solver together, as they choose a move."""
         invites_swap = self.settings.allow_swap and position.is_opening  # the solver seeks a win
-        if self._uses_solver(position.game) and not invites_swap:
+        is_free = control.avoided is None  # and knows of no bans below the root
+        if self._uses_solver(position.game) and not invites_swap and is_free:
             return self._search_with_solver(position, control)
-        settings = self.settings
-        simulations = min(settings.max_simulations, LEVELS[settings.level].simulations)
-        nodes = settings.vcf_nodes * (settings.level == TOP_LEVEL)
-        return self.search(position, control, max_simulations=simulations, vcf_nodes=nodes)
+        return self.search(position, control, **limits_of_level(self.settings))
 
     def ponder(self, position: Position, interrupted: Callable[[], bool]) -> None:
-        """Grow the tree for the next search. It too may run in another thread."""
+        """Grow the tree for the next move. It too may run in another thread."""
         with self._searcher_in_use:
-            settings = replace(self.settings, max_time=0, early_stop=False)
+            limits = {**ENDLESS, **limits_of_level(self.settings), "extend_unstable": False}
+            settings = replace(
+                self.settings, **limits | {"max_time": self.settings.max_ponder_time}
+            )
             if not position.is_over and not interrupted():
                 self._searcher.search(position, self.evaluator, settings, Control(interrupted))
 
@@ -194,28 +196,32 @@ class Session:
         position = as_searched(position, settings)
         if position.is_over:
             return "resign"
+        permitted = control.permitted(position)
         if (known := self._from_book(position, control)) is not None:
             return known
         control = self._on_the_clock(position, control, started)
         simulations = min(settings.max_simulations, level.simulations)
         control, can_search = self._wait_for_search(position, control, simulations)
         pass_resign = pass_resign_of(position, self.evaluator, settings)
-        if pass_resign.due is not None and pass_resign.due not in control.excluded:
+        if pass_resign.due is not None and pass_resign.due in permitted:
             return pass_resign.due
-        control = replace(control, excluded={*control.excluded, *pass_resign.excluded})
+        control = control.discouraging(pass_resign.excluded)
         if can_search:
             report = self.analyse(position, control)
         else:
-            raw = self.raw_evaluation(position)
-            excluded = excluded_at(position, self.evaluator, control)
-            report = self.last_report = unsearched_report(position, raw, excluded)
+            discouraged = without_lost_ladders(control, position, self.evaluator).discouraged
+            moves = [move for move in permitted if move not in discouraged] or permitted
+            report = unsearched_report(position, self.raw_evaluation(position), moves)
+            self.last_report = report
         if settings.allow_swap and position.is_opening:
-            return report.best.action if report.simulations > 1 else self._even_at_a_look(position)
-        if self._may_swap(position) and report.value < 0:
-            book = self.book(position.game)
+            is_searched = report.simulations > 1
+            return report.best.action if is_searched else self._even_at_a_look(position, permitted)
+        if self._may_swap(position) and report.value < 0 and not control.must_move:
+            book = None if control.has_bans else self.book(position.game)
             if not book or book.value_of(position) is None:
                 return "swap"
-        if (1 + report.value) / 2 < settings.resign_below and pass_resign.may_resign:
+        may_resign = pass_resign.may_resign and not control.has_bans
+        if (1 + report.value) / 2 < settings.resign_below and may_resign:
             return "resign"
         if level.temperature:
             return sampled_by_prior(report, level, self._random)
@@ -284,20 +290,19 @@ class Session:
         if advice.proven:
             self.last_report = advice.proven
             return advice.proven
-        excluded = {*control.excluded, *advice.excluded}
-        report = self.search(position, replace(control, deadlines=deadlines, excluded=excluded))
+        # A move that the solver drops may be the best that the bans have left.
+        control = control if control.excluded else control.discouraging(advice.excluded)
+        report = self.search(position, replace(control, deadlines=deadlines))
         self.adviser.load(position.game, self.evaluator)  # only now, or it would slow this search
         self.last_report = replace(report, value=-1.0) if advice.is_lost else report
         return self.last_report
 
-    def _even_at_a_look(self, position: Position) -> int:
+    def _even_at_a_look(self, position: Position, moves: list[int]) -> int:
         def lean(action: int) -> float:
             return abs(self.raw_evaluation(position.play(action)).value)
 
         q = self.raw_evaluation(position).action_values
-        return min(
-            sorted(position.legal_actions, key=lambda a: abs(q[a]))[:OPENINGS_SEEN], key=lean
-        )
+        return min(sorted(moves, key=lambda a: abs(q[a]))[:OPENINGS_SEEN], key=lean)
 
     def book(self, game: Game) -> Book | None:
         name = self.settings.book
@@ -309,7 +314,7 @@ class Session:
         is_swap_phase = settings.allow_swap and position.ply < 2
         plays_on = settings.book != "auto" and settings.level == TOP_LEVEL
         book = self.book(position.game) if is_swap_phase or plays_on else None
-        if not book or control.excluded or control.avoided is not None:
+        if not book or control.has_bans:
             return None
         lots = random.Random(self.draw_seed())
         if is_swap_phase and position.is_opening:

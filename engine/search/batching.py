@@ -13,7 +13,7 @@ from ..games import Game, State
 from ..support import batches
 from ..support.compiling import compiled
 from ..support.devices import is_on_host
-from .evaluators import Evaluation, Evaluator, HostInputs
+from .evaluators import Evaluation, Evaluator, HostInputs, check_finite
 
 Result = TypeVar("Result")
 
@@ -99,7 +99,9 @@ batcher = Batcher()
 def evaluate(game: Game, evaluator: Evaluator, states: State) -> Evaluation:
     """Outside a search, wherever the evaluator is."""
     inputs = None if is_on_host(evaluator) else _host_inputs(game, evaluator, states)
-    return jax.device_get(_evaluate(game, evaluator, states, inputs, np.uint32(0)))
+    found = jax.device_get(_evaluate(game, evaluator, states, inputs, np.uint32(0)))
+    check_finite(found._replace(logits=found.logits.max(-1)))  # -inf rules a move out
+    return found
 
 
 def searches_at_once(evaluator: Evaluator) -> int:

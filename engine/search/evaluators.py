@@ -9,6 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from ..errors import InputError
 from ..games import Game, State, colour_sign
 from ..support import batches
 
@@ -23,6 +24,12 @@ class Evaluation(NamedTuple):
     played: Array | None = None
     ownership: Array | None = None  # [batch, cells] who will own each in the end
     scores: Array | None = None  # [batch, len(Scores)], in a game of territory
+
+
+def check_finite(*figures: Any) -> None:
+    """On the host, for arrays or pytrees that came from an evaluator."""
+    if not all(np.isfinite(array).all() for array in jax.tree.leaves(figures)):
+        raise InputError("the network gave a number that is not finite: its weights are unusable")
 
 
 class Evaluator(Protocol):

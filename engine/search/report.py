@@ -8,7 +8,7 @@ import numpy as np
 
 from ..position import Position
 from .descent import NO_ACTION
-from .evaluators import Hints
+from .evaluators import Hints, check_finite
 from .raw_evaluation import RawEvaluation
 from .scores import Scores
 from .slices import Findings
@@ -113,6 +113,7 @@ def report_of(
     hints: Hints,
 ) -> Report:
     edges, lines = found.edges, np.asarray(found.lines)
+    check_finite(edges.node_value)
     ranks, is_proven = np.asarray(found.ranks), ~np.isnan(edges.proof)
     if move_select != "count":
         figure = {"value": found.values, "bound": found.bounds, "estimate": found.estimates}
@@ -181,10 +182,9 @@ def _with_equals(move: Candidate, symmetries: np.ndarray) -> list[Candidate]:
     return list(found.values())
 
 
-def unsearched_report(position: Position, raw: RawEvaluation, excluded: Collection[int]) -> Report:
-    """The moves in the network's order."""
-    legal = position.legal_actions
-    actions = sorted({*legal} - {*excluded} or legal, key=lambda action: -raw.priors[action])
+def unsearched_report(position: Position, raw: RawEvaluation, moves: Collection[int]) -> Report:
+    """These moves, in the network's order."""
+    actions = sorted(moves, key=lambda action: -raw.priors[action])
     candidates = tuple(
         Candidate(action, float(raw.priors[action]), 0, 0.0, float(not rank), False, (action,))
         for rank, action in enumerate(actions)

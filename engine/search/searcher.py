@@ -2,8 +2,8 @@
 
 import math
 import time
-from collections.abc import Callable, Collection
-from dataclasses import dataclass, replace
+from collections.abc import Collection
+from dataclasses import replace
 
 import jax
 import numpy as np
@@ -18,12 +18,14 @@ from ..support.memory import check_fits, sized_by
 from . import slices
 from .allocation import bytes_per_node
 from .blends import blend_weights, blended
+from .control import Control, without_lost_ladders
 from .descent import NO_ACTION
 from .evaluators import BoardByBoard, Evaluator, hints_of, on_threads
+from .pruning import Bans
 from .report import Report, report_of
 from .runners import LANES, Fused, Split
 from .selection import Selection
-from .slices import Quota
+from .slices import Quota, Rooting
 from .tree import Extras, Tree
 from .visits import draw_log_gammas
 
@@ -34,37 +36,6 @@ UNSTABLE_EXTENSION = 1.5
 # One thread walks the tree for all of them, so that more would mostly wait.
 MOST_THREADS_UNASKED = 8
 SIZING_SETTINGS = "max_memory or leaf_batch"
-
-
-@dataclass(frozen=True)
-class Control:
-    """How the caller steers one search."""
-
-    interrupted: Callable[[], bool] = lambda: False
-    watch: Callable[[Report], None] | None = None
-    watch_seconds: float = 0.5
-    # In place of `max_time`: the `time.perf_counter()` at which to stop, and the same if the
-    # choice is still unstable then.
-    deadlines: tuple[float, float] | None = None
-    excluded: Collection[int] = ()  # moves not to be searched at the root
-    # [2, num_actions] the depth before which each colour may not make each move
-    avoided: np.ndarray | None = None
-
-    def avoiding(self, depths: np.ndarray, to_play: int) -> "Control":
-        """A ban that reaches only the root needs no other program, and keeps the tree."""
-        excluded = np.flatnonzero(depths[to_play]).tolist()
-        return replace(self, excluded=excluded, avoided=depths if depths.max() > 1 else None)
-
-
-def excluded_at(position: Position, evaluator: Evaluator, control: Control) -> Collection[int]:
-    """The caller's bans, and the lost ladders too unless the caller left nothing else."""
-    if not hints_of(evaluator, position.game).overlooks_ladders:
-        return control.excluded
-    if not (ladders := position.game.lost_ladders(position.state)):
-        return control.excluded
-    both = {*control.excluded, *ladders}
-    others = {*position.legal_actions} - both - {position.game.pass_action}
-    return both if others else control.excluded
 
 
 def threads_of(settings: Settings) -> int:
@@ -119,11 +90,16 @@ class Searcher:
     ) -> Report:
         if position.is_over:
             raise InputError("the game is over")
-        if control and control.avoided is not None:  # what is allowed then depends on the depth
+        control = without_lost_ladders(control or Control(), position, evaluator)
+        if control.has_bans:
+            # A forced move needs no search, but one that is asked about needs its figures.
+            has_choice = len(control.permitted(position)) > 1
+            settings = replace(settings, early_stop=settings.early_stop and has_choice)
+        if control.avoided is not None:  # what is allowed then depends on the depth
             settings = replace(settings, share_transpositions=False, vcf_nodes=0)
         self.prepare(position, evaluator, settings)
         with on_threads(evaluator, threads_of(settings)):
-            return self._search(position, evaluator, settings, control or Control(), seed)
+            return self._search(position, evaluator, settings, control, seed)
 
     def _search(
         self,
@@ -145,7 +121,8 @@ class Searcher:
             found = jax.device_get(slices.findings(runner.tree, runner.root, runner.rule))
             seconds = time.perf_counter() - started
             report = report_of(position, found, settings.move_select, inherited, seconds, hints)
-            return replace(report, may_swap=settings.allow_swap and position.answers_opening)
+            may_swap = settings.allow_swap and position.answers_opening and not control.must_move
+            return replace(report, may_swap=may_swap)
 
         quota = Quota(0, settings.max_simulations, settings.max_simulations * stops_early)
         simulations, is_settled, is_full = runner.run(quota)
@@ -200,31 +177,45 @@ class Searcher:
         added = [move.action for move in position.moves[self._known_moves :][:LONGEST_KEPT_PATH]]
         path = np.array(added + [NO_ACTION] * (LONGEST_KEPT_PATH - len(added)), np.int32)
         avoided, rule = control.avoided, Selection.of(settings)
-        terms = (blend_weights(settings), rule.forcing_nodes, None if avoided is None else object())
+        # With dead stones left, a second pass would have the board counted as it stands. So a pass
+        # that the caller insists on is judged by the position after it, as if none had been made.
+        is_ordered = control.has_bans and control.permitted(position) == [game.pass_action]
+        reopens = is_ordered and settings.leave_dead_stones and game.encoding.ownership
+        once = object() if reopens or avoided is not None else None  # such a tree serves no other
+        terms = (blend_weights(settings), rule.forcing_nodes, once)
         same_judge = evaluator is self._judge[0] and terms == self._judge[1]
         self._known_moves, self._judge = position.ply, (evaluator, terms)
-        tree, root = slices.move_root(
-            game,
-            tree,
-            path,
-            position.state,
+        random = np.random.default_rng(seed)
+        rooting = Rooting(
             settings.max_simulations * (settings.reuse_subtree and same_judge),
-            np.isin(np.arange(game.num_actions), list(excluded_at(position, evaluator, control))),
+            _bans_at_root(position, control, reopens),
+            _mask_of(game, control.discouraged),
             settings.dirichlet_alpha,
-            draw_log_gammas(
-                np.random.default_rng(seed), settings.dirichlet_alpha, game.num_actions
-            ),
+            draw_log_gammas(random, settings.dirichlet_alpha, game.num_actions),
             np.uint32(seed),
             hints_of(judge, game).is_symmetric and avoided is None,
             rule.forcing_nodes,
         )
+        tree, root = slices.move_root(game, tree, path, position.state, rooting)
         root = root._replace(
             avoided=avoided,
+            reopens=reopens,
             invites_swap=settings.allow_swap and position.is_opening,
             lcb_margin=settings.lcb_margin * (settings.move_select == "count"),
         )
         runner = Fused if is_on_host(judge) else Split
         return runner(game, tree, root, judge, rule, _leaves(game, judge, settings))
+
+
+def _bans_at_root(position: Position, control: Control, reopens: bool) -> Bans:
+    moves, mover = _mask_of(position.game, control.excluded), position.to_play
+    if (avoided := control.avoided) is None:
+        return Bans(moves, np.bool_(reopens))
+    return Bans(moves | (avoided[mover] > 0), np.any(avoided[1 - mover] > 1) | reopens)
+
+
+def _mask_of(game: Game, actions: Collection[int]) -> np.ndarray:
+    return np.isin(np.arange(game.num_actions), list(actions))
 
 
 def _leaves(game: Game, evaluator: Evaluator, settings: Settings) -> int:

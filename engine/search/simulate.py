@@ -13,9 +13,12 @@ from . import edge_stats, transpositions
 from .backup import back_up_proof, back_up_value
 from .descent import NO_ACTION, Leaf, RootRule, find_leaves
 from .evaluators import BoardByBoard, Evaluation, Evaluator
+from .pruning import bans_at, judge, with_forced_win
 from .scores import seen_by, with_bonus
 from .selection import Selection
-from .tree import NO_NODE, UNPROVEN, WIN_SCORE, Tree
+from .tree import NO_NODE, UNPROVEN, Tree
+
+INFINITY_BITS = 0x7F800000
 
 
 class Batch(NamedTuple):
@@ -32,6 +35,16 @@ class Batch(NamedTuple):
     transposed: Evaluation | None = None  # with priors in place of logits
 
 
+class Restriction(NamedTuple):
+    """What a caller's bans ask of the search of one tree."""
+
+    # [A] and a proof for the mover. The root gets these moves even if the rules would prune them.
+    root_moves: Array
+    root_proof: Array
+    avoided: Array | None  # as in `bans_at`
+    reopens: Array  # in a game of territory, the root's children start `reopened`
+
+
 def simulate(
     game: Game,
     evaluator: Evaluator,
@@ -42,14 +55,13 @@ def simulate(
     root_rule: RootRule,
     target: Array,
     leaves_per_tree: int,
-    avoided: Array | None = None,
+    restriction: Restriction | None = None,
 ) -> Tree:
     """Evaluate up to `leaves_per_tree` leaves in each tree, short of `target` [B] root visits.
 
     An unevaluated root is a leaf like any other, so it takes the first simulation.
-    `avoided` [2, A] has the depth before which each colour may not make each move.
     """
-    tree, batch = gather(game, tree, rule, root_rule, target, leaves_per_tree, avoided)
+    tree, batch = gather(game, tree, rule, root_rule, target, leaves_per_tree, restriction)
     if isinstance(evaluator, BoardByBoard):
         evaluation = evaluator.evaluate_only(game, batch.states, batch.wanted)
     else:
@@ -64,23 +76,38 @@ def gather(
     root_rule: RootRule,
     target: Array,
     leaves_per_tree: int,
-    avoided: Array | None = None,
+    restriction: Restriction | None = None,
 ) -> tuple[Tree, Batch]:
     """The rules get a kernel of their own: a game that needs XLA must not take the tree there."""
+    avoided = restriction and restriction.avoided
 
-    def descents(tree: Tree) -> tuple[Tree, Array, Leaf, Array, State, Array]:
+    def descents(tree: Tree) -> tuple[Any, ...]:
         tree, leaves = find_leaves(tree, rule, root_rule, target, leaves_per_tree)
         rows, leaves = jnp.repeat(tree.rows, leaves_per_tree), jax.tree.map(jnp.ravel, leaves)
         is_root = leaves.node == tree.root[rows]
         above = jnp.where(is_root, leaves.node, tree.parent[rows, leaves.node])
         before = batches.take(tree.states, (rows, above))
-        return tree, rows, leaves, is_root, before, tree.action[rows, leaves.node]
+        depth = None if avoided is None else _depths(tree, rows, leaves.node)
+        move = (tree.action[rows, leaves.node], above == tree.root[rows], depth)
+        return tree, rows, leaves, is_root, before, *move
+
+    def judged(state: State, depth: Any) -> tuple[Array, Array]:
+        bans = None if avoided is None else bans_at(avoided, game.to_play(state), depth)
+        return judge(game, state, game.has_fast_tactics, bans)
 
     def rules(
-        _: object, nodes: Array, is_new: Array, is_root: Array, before: State, action: Array
+        _: object, nodes: Array, is_new: Array, is_root: Array, before: State, *move: Array
     ) -> tuple[Any, ...]:
-        state = batches.select(is_root, before, jax.vmap(game.step)(before, action))
-        allowed, proof = jax.vmap(lambda one: judge(game, one, game.has_fast_tactics))(state)
+        action, is_from_root, depth = move
+        state = jax.vmap(game.step)(before, action)
+        if restriction is not None and game.encoding.ownership:
+            reopened = jax.vmap(game.reopened)(state)
+            state = batches.select(is_from_root & restriction.reopens, reopened, state)
+        state = batches.select(is_root, before, state)
+        allowed, proof = jax.vmap(judged)(state, depth)
+        if restriction is not None:
+            allowed |= is_root[:, None] & restriction.root_moves
+            proof = jnp.where(is_root & ~(restriction.root_proof > 0), UNPROVEN, proof)
         if type(game).forced_win is not Game.forced_win:
             # A root keeps all its moves, since the caller may have ruled the winning one out.
             lanes = (state, allowed, proof, nodes * (is_new & ~is_root))
@@ -95,17 +122,19 @@ def gather(
     tree, rows, leaves, *moves = in_one_kernel(descents, tree)
     nodes = jnp.asarray(rule.forcing_nodes)
     batch = Batch(rows, leaves, *in_one_kernel(rules, (), nodes, leaves.is_new, *moves))
-    if avoided is not None:
-        batch = in_one_kernel(_without_avoided, (), tree, batch, avoided)
     if tree.transpositions is not None:
         batch = in_one_kernel(_with_transpositions, (), tree, batch)
     return tree, batch
 
 
 def take_in(tree: Tree, rule: Selection, batch: Batch, evaluation: Evaluation) -> Tree:
-    """Expands the leaves of a batch, and backs their values up."""
+    """Expands the leaves of a batch, and backs their values up.
+
+    An evaluation that is not finite makes the root's value NaN, which the caller must look for.
+    """
 
     def back_up(tree: Tree, batch: Batch, evaluation: Evaluation) -> Tree:
+        is_broken = batch.wanted & ~_is_finite(evaluation, batch.allowed)
         if (known := batch.transposed) is not None:
             q = None if evaluation.action_values is None else known.action_values
             known = known._replace(
@@ -113,49 +142,33 @@ def take_in(tree: Tree, rule: Selection, batch: Batch, evaluation: Evaluation) -
             )
             evaluation = batches.select(batch.wanted, evaluation, known)
         tree = _expand(tree, rule, batch, evaluation)
-        return _back_up(tree, rule, batch, evaluation, held=len(batch.rows) > len(tree.root))
+        held = len(batch.rows) > len(tree.root)
+        return _back_up(tree, rule, batch, evaluation, is_broken, held)
 
     # XLA's exponential takes a register at a time.
     priors = jax.nn.softmax(evaluation.logits, where=batch.allowed)
     return in_one_kernel(back_up, tree, batch, evaluation._replace(logits=priors, ownership=None))
 
 
-def judge(game: Game, state: State, use_tactics: bool) -> tuple[Array, Array]:
-    """The moves worth searching [A], and what the rules prove for the side to move."""
-    allowed, proof = game.sensible(state), UNPROVEN
-    if use_tactics:
-        wins, loses = game.tactics(state)
-        safe = allowed & ~loses
-        allowed = jnp.where(wins.any(), wins, jnp.where(safe.any(), safe, allowed))
-        proof = jnp.where(wins.any(), WIN_SCORE - 1, jnp.where(safe.any(), proof, 2 - WIN_SCORE))
-    over, black_value = game.outcome(state)
-    result = colour_sign(game.to_play(state)) * black_value
-    return allowed & ~over, jnp.where(over, result * WIN_SCORE, proof)
+def _is_finite(evaluation: Evaluation, allowed: Array) -> Array:
+    """[L], with priors in place of logits. A sum is finite only if its parts are."""
+    of_moves, value = evaluation.logits.astype(jnp.float32), evaluation.value
+    if evaluation.action_values is not None:
+        of_moves += jnp.where(allowed, evaluation.action_values, 0)
+    if evaluation.scores is not None:
+        value += evaluation.scores.sum(-1)
+    # As integers a CPU compares a register at a time, and NaN lies above infinity.
+    largest = (jax.lax.bitcast_convert_type(of_moves, jnp.int32) & 2**31 - 1).max(-1)
+    return (jnp.abs(value) < jnp.inf) & (largest < INFINITY_BITS)
 
 
-def with_forced_win(
-    game: Game, state: State, allowed: Array, proof: Array, nodes: Array
-) -> tuple[Array, Array, Array | None]:
-    """What `judge` said or, if it left the position open, the first move of a forced win.
-
-    The third result is that win's line, padded with NO_ACTION.
-    """
-    if (win := game.forced_win(state, nodes * jnp.isnan(proof))) is None:
-        return allowed, proof, None
-    is_won, first = win.plies > 0, jnp.arange(len(allowed)) == win.action
-    line = jnp.where(jnp.arange(len(win.line)) < win.plies, win.line, NO_ACTION)
-    return jnp.where(is_won, first, allowed), jnp.where(is_won, WIN_SCORE - win.plies, proof), line
-
-
-def _without_avoided(_: object, tree: Tree, batch: Batch, avoided: Array) -> Batch:
+def _depths(tree: Tree, rows: Array, nodes: Array) -> Array:
     def climb(carry: tuple[Array, Array]) -> tuple[Array, Array]:
-        above = tree.parent[batch.rows, carry[0]]
+        above = tree.parent[rows, carry[0]]
         return above, carry[1] + (above != NO_NODE)
 
-    start = (batch.leaves.node, jnp.zeros_like(batch.rows))
-    _, depth = jax.lax.while_loop(lambda carry: jnp.any(carry[0] != NO_NODE), climb, start)
-    left = batch.allowed & (depth[:, None] >= batches.select(batch.sign > 0, *avoided[:, None]))
-    return batch._replace(allowed=batches.select(left.any(-1), left, batch.allowed))
+    start = (nodes, jnp.zeros_like(rows))
+    return jax.lax.while_loop(lambda carry: jnp.any(carry[0] != NO_NODE), climb, start)[1]
 
 
 def _with_transpositions(_: object, tree: Tree, batch: Batch) -> Batch:
@@ -209,7 +222,9 @@ def _in_slots(tree: Tree, words: Array, allowed: Array) -> tuple[Array, Array | 
     return listed, moves.astype(tree.moves.dtype)
 
 
-def _back_up(tree: Tree, rule: Selection, batch: Batch, evaluation: Evaluation, held: bool) -> Tree:
+def _back_up(
+    tree: Tree, rule: Selection, batch: Batch, evaluation: Evaluation, is_broken: Array, held: bool
+) -> Tree:
     leaves, at_leaf, scores = batch.leaves, (batch.rows, batch.leaves.node), None
     sign, proof, guess, played = tree.sign[at_leaf], tree.proof[at_leaf], evaluation.value, None
     if tree.q is not None:
@@ -226,6 +241,7 @@ def _back_up(tree: Tree, rule: Selection, batch: Batch, evaluation: Evaluation, 
         scores = batches.select(batch.wanted, seen_by(sign, evaluation.scores), means)
         scores = scores.at[:, 0].set(jnp.where(jnp.isnan(proof), scores[:, 0], 0))
         values += jnp.where(leaves.q_move == NO_ACTION, scores[:, 0], 0)  # a q has its bonus
+    values = jnp.where(is_broken, jnp.nan, values)
 
     def climb(tree: Tree, item: tuple[Any, ...]) -> tuple[Tree, None]:
         rows, leaf, value, scores, played = item

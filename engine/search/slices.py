@@ -13,9 +13,10 @@ from ..support.compiling import compiled, in_one_kernel
 from .allocation import blank_tree, reroot, thin
 from .descent import NO_ACTION
 from .evaluators import Evaluation, Evaluator
+from .pruning import Bans, judge_root
 from .scores import seen_by
 from .selection import Selection, best_of, selection_scores, with_rave
-from .simulate import Batch, gather, judge, simulate, take_in, with_forced_win
+from .simulate import Batch, Restriction, gather, simulate, take_in
 from .symmetry import representatives
 from .tree import EXCLUDED, NO_NODE, UNPROVEN, Edges, Extras, Tree, child_of, edges_of
 from .visits import move_ranks, noise_of, ranks_with_lcb, visit_shares, with_noise
@@ -38,7 +39,26 @@ class Root(NamedTuple):
     forced_line: Any = None  # as `with_forced_win` gives it
     invites_swap: Any = False  # the opponent may take any move over, so the most even is best
     lcb_margin: Any = 0.0
-    avoided: Any = None  # as in `simulate`
+    avoided: Any = None  # as in `Restriction`, like the next
+    reopens: Any = False
+
+    @property
+    def restriction(self) -> Restriction:
+        moves = jnp.asarray(self.allowed)[0, self.representatives]
+        return Restriction(moves, self.proof, self.avoided, self.reopens)
+
+
+class Rooting(NamedTuple):
+    """What `move_root` needs beside the position."""
+
+    max_kept: int  # simulations
+    bans: Bans
+    discouraged: Any  # [A]
+    dirichlet_alpha: float
+    log_gammas: Any  # [A]
+    seed: Any
+    merges: bool  # moves that are equal by symmetry are searched as one
+    forcing_nodes: int
 
 
 class Quota(NamedTuple):
@@ -75,55 +95,45 @@ def plant(game: Game, capacity: int, extras: Extras) -> Tree:
 
 
 @compiled(static_argnums=0, donate_argnums=1, on_host=True)
-def move_root(
-    game: Game,
-    tree: Tree,
-    path: Any,
-    state: State,
-    max_kept: int,
-    excluded: Any,
-    alpha: float,
-    log_gammas: Any,
-    seed: Any,
-    merges: bool,
-    forcing_nodes: int,
-) -> tuple[Tree, Root]:
-    """Follow `path`, padded with NO_ACTION, and keep what is there if it is really `state`.
+def move_root(game: Game, tree: Tree, path: Any, state: State, terms: Rooting) -> tuple[Tree, Root]:
+    """Follow `path`, padded with NO_ACTION, and keep what is there if it is really `state`."""
 
-    If it `merges`, moves that are equal by symmetry are searched as one.
-    """
-
-    def moved(tree: Tree, allowed: Array) -> Tree:
+    def moved(tree: Tree, root: Root) -> Tree:
         def follow(node: Array, action: Array) -> tuple[Array, None]:
             return jnp.where(action == NO_ACTION, node, child_of(tree, node, action)), None
 
         node, _ = jax.lax.scan(follow, tree.root, path)
         found = batches.take(tree.states, (0, node[0]))
         matches = jnp.all(jnp.array(jax.tree.leaves(jax.tree.map(jnp.array_equal, found, state))))
-        keeps = matches & (tree.visits[0, node] <= max_kept)
-        # A win by a move that is not searched is no use, and its node may list no other move.
-        edges, is_won = edges_of(tree, node), tree.sign[0, node] * tree.proof[0, node] > 0
-        wins = jnp.where(jnp.any(edges.proof > 0), edges.proof > 0, edges.allowed)
-        keeps &= ~is_won | jnp.any(wins & allowed)
+        keeps = matches & _serves(tree, node, root, terms)
         return reroot(tree, jnp.where(keeps, node, NO_NODE), batches.repeat(state, 1))
 
     def tactics(_: object) -> Root:
-        allowed, proof = judge(game, state, use_tactics=True)
-        nodes = jnp.asarray(ROOT_FORCING_FACTOR * forcing_nodes)
-        first, forced, line = with_forced_win(game, state, allowed, proof, nodes)
-        is_free = jnp.any(first & ~excluded)
-        allowed, proof = jnp.where(is_free, first, allowed), jnp.where(is_free, forced, proof)
-        allowed = jnp.where(jnp.any(allowed & ~excluded), allowed & ~excluded, allowed)
+        nodes, alpha = jnp.asarray(ROOT_FORCING_FACTOR * terms.forcing_nodes), terms.dirichlet_alpha
+        allowed, proof, line = judge_root(game, state, terms.bans, terms.discouraged, nodes)
         actions = jnp.arange(game.num_actions)
-        firsts = jnp.where(merges, representatives(game, state, allowed), actions)
+        firsts = jnp.where(terms.merges, representatives(game, state, allowed), actions)
         copies = jnp.zeros(game.num_actions).at[firsts].add(1)
         allowed = (allowed & (firsts == actions))[None]
-        noise = noise_of(log_gammas[None], alpha, allowed)
-        proof = jnp.float32(proof)
-        return Root(allowed, noise, jnp.float32(alpha), seed, proof, firsts, copies, line)
+        noise = noise_of(terms.log_gammas[None], alpha, allowed)
+        return Root(allowed, noise, jnp.float32(alpha), terms.seed, proof, firsts, copies, line)
 
     root = in_one_kernel(tactics, ())
-    return in_one_kernel(moved, tree, root.allowed), root
+    return in_one_kernel(moved, tree, root), root
+
+
+def _serves(tree: Tree, node: Array, root: Root, terms: Rooting) -> Array:
+    """Whether a node's subtree may be kept for this root, which it was not grown for."""
+    edges, moves = edges_of(tree, node), root.restriction.root_moves
+    has_all_moves = jnp.all(edges.allowed | ~moves)
+    # A win by a move that is not searched is no use, and its node may have no priors.
+    is_won = tree.sign[0, node] * tree.proof[0, node] > 0
+    still_wins = (root.proof > 0) | jnp.any(root.allowed & (edges.proof > 0))
+    # Visits to moves that are now left out still count against the quota, and in the root's mean.
+    is_spent = 2 * jnp.sum(edges.visits * ~root.allowed) > terms.max_kept
+    is_spent |= jnp.any(terms.bans.moves & (edges.visits > 0))
+    fits = tree.visits[0, node] <= terms.max_kept
+    return fits & has_all_moves & (~is_won | still_wins) & ~is_spent
 
 
 @compiled(static_argnums=(0, 1), donate_argnums=2, on_host=True)
@@ -137,6 +147,7 @@ def run_slice(
     quota: Quota,
 ) -> tuple[Tree, Progress]:
     """The result of a search does not depend on how it is cut into slices."""
+    restriction = root.restriction
 
     def run_batch(carry: tuple[Tree, Progress, Array]) -> tuple[Tree, Progress, Array]:
         tree, before, count = carry
@@ -149,7 +160,7 @@ def run_slice(
             root_rule=partial(_root_scores, root, rule),
             target=jnp.asarray(quota.simulations)[None],
             leaves_per_tree=leaf_batch,
-            avoided=root.avoided,
+            restriction=restriction,
         )
         return tree, progress(tree, root, quota, leaf_batch), count + 1
 
@@ -166,7 +177,7 @@ def gather_leaves(
     game: Game, lanes: int, tree: Tree, root: Root, rule: Selection, target: int
 ) -> tuple[Tree, Batch]:
     root_rule = partial(_root_scores, root, rule)
-    return gather(game, tree, rule, root_rule, jnp.asarray(target)[None], lanes, root.avoided)
+    return gather(game, tree, rule, root_rule, jnp.asarray(target)[None], lanes, root.restriction)
 
 
 @compiled(donate_argnums=0, on_host=True)
@@ -194,13 +205,16 @@ def findings(tree: Tree, root: Root, rule: Selection) -> Findings:
 
 def _findings(tree: Tree, root: Root, rule: Selection) -> Findings:
     edges = _restricted(edges_of(tree, tree.root), root)
+    is_lost = edges.allowed & jnp.isnan(edges.proof) & (root.proof < 0)  # tried or not
+    edges = edges._replace(proof=jnp.where(is_lost, root.proof - 1, edges.proof))
     top = (tree.rows[0], tree.root[0])
     _, by_slot = tree.for_each(
         lambda tree, node: (tree, _best_line(tree, node)), tree.children[top]
     )
     by_action = jax.vmap(lambda actions: tree.by_action(top, actions, NO_ACTION), 1, 1)
     lines, line_visits = map(by_action, by_slot)
-    lines = jnp.where(edges.visits[0, :, None] > 0, lines, NO_ACTION)
+    # A line that misses the win in one would mislead.
+    lines = jnp.where(((edges.visits > 0) & ~is_lost)[0, :, None], lines, NO_ACTION)
     if (forced := root.forced_line) is not None:  # it was read outside the tree
         replies = jnp.pad(forced[1:], (0, LINE_LENGTH), constant_values=NO_ACTION)[:LINE_LENGTH]
         begins = (jnp.arange(len(lines)) == forced[0])[:, None]
@@ -214,7 +228,7 @@ def _findings(tree: Tree, root: Root, rule: Selection) -> Findings:
         nodes = jnp.append(tree.by_action(top, tree.children[top], NO_NODE), tree.root)
         means = tree.score_sum[0, nodes] / jnp.maximum(tree.visits[0, nodes], 1)[:, None]
         scores = seen_by(tree.sign[top], means)
-    proof, evaluations = _root_proof(tree, root, edges), tree.evaluations[0]
+    proof, evaluations = _root_proof(root, edges), tree.evaluations[0]
     return Findings(*by_move, lines, proof, evaluations, line_visits, root.representatives, scores)
 
 
@@ -268,15 +282,13 @@ def _facing_swap(edges: Edges) -> Edges:
     )
 
 
-def _root_proof(tree: Tree, root: Root, edges: Edges) -> Array:
-    """For the mover. The tree does not know which moves were ruled out at the root alone."""
-    known = tree.sign[0, tree.root[0]] * tree.proof[0, tree.root[0]]
-    known = jnp.where(root.invites_swap, UNPROVEN, jnp.where(root.proof > 0, root.proof, known))
+def _root_proof(root: Root, edges: Edges) -> Array:
+    """For the mover. The tree's own would count moves that are ruled out at the root."""
     is_open = jnp.isnan(edges.proof)
     best = jnp.max(jnp.where(edges.allowed & ~is_open, edges.proof, -jnp.inf))
-    all_proven = (edges.node_visits[0, 0] > 0) & ~jnp.any(edges.allowed & is_open)
-    by_moves = jnp.where(all_proven, best - jnp.sign(best), UNPROVEN)
-    return jnp.where(jnp.isnan(known), by_moves, known)
+    is_proven = (edges.node_visits[0, 0] > 0) & ((best > 0) | ~jnp.any(edges.allowed & is_open))
+    by_moves = jnp.where(is_proven, best - jnp.sign(best), UNPROVEN)
+    return jnp.where((root.proof > 0) & jnp.logical_not(root.invites_swap), root.proof, by_moves)
 
 
 def _progress(tree: Tree, root: Root, quota: Quota, leaf_batch: int) -> Progress:
@@ -289,7 +301,8 @@ def _progress(tree: Tree, root: Root, quota: Quota, leaf_batch: int) -> Progress
     is_decided = (contenders.sum() <= 1) | (is_chosen & (lead > quota.horizon - simulations))
     is_settled = (
         (simulations >= quota.simulations)
-        | ~jnp.isnan(_root_proof(tree, root, edges))
+        | ~jnp.isnan(_root_proof(root, edges))
+        | jnp.isnan(edges.node_value[0, 0])  # the evaluator has failed
         | (is_decided & (quota.horizon > 0))
     )
     return Progress(simulations, is_settled & (simulations > 0), tree.free_count[0] < leaf_batch)

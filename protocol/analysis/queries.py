@@ -57,7 +57,7 @@ class Query:
         depths = np.zeros((2, position.game.num_actions), np.int32)
         for colour, words, depth, allows in self.restrictions:
             named = np.isin(np.arange(depths.shape[1]), [action_of(position, w) for w in words])
-            depths[colour, named != allows] = depth
+            depths[colour] = np.maximum(depths[colour], depth * (named != allows))
         return depths
 
 

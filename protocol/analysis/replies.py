@@ -38,7 +38,9 @@ class Analysis:
     ) -> Figures:
         """Gives the final reply, and sends any earlier ones."""
         query, position = self._query, self._position
-        if position.is_over or query.settings.max_simulations == 1:
+        avoided, mover = query.avoided(position), position.to_play
+        has_no_move = position.is_over or avoided[mover, position.legal_actions].all()
+        if has_no_move or query.settings.max_simulations == 1:
             return self._reply(None, is_final=True)
         due = time.perf_counter() + query.first_report
 
@@ -50,7 +52,8 @@ class Analysis:
 
         every = min(query.first_report, query.report_every)
         control = Control(stopped, watch if every < math.inf else None, every / 4)
-        control = control.avoiding(query.avoided(position), position.to_play)
+        must_move = any(each.allows and each.colour == mover for each in query.restrictions)
+        control = control.avoiding(avoided, mover, must_move)
         return self._reply(
             searcher.search(position, self._evaluator, self._settings, control), True
         )

@@ -71,11 +71,13 @@ class UciEngine:
             position := self._live.position
         ).is_over:  # a draw by repetition or fifty moves may go unclaimed
             position = position.without_history()
-        if position.is_over:
-            return next(map(position.format, position.legal_actions), None)
         wanted = {self._game.parse_move(position.state, word) for word in go.moves}
         excluded = set(position.legal_actions) - wanted if wanted else ()
         control = Control(go.stopped.is_set, self._inform, excluded=excluded)
+        if position.is_over:
+            return (
+                position.format(control.permitted(position)[0]) if position.legal_actions else None
+            )
         session, settings = self._session, self._session.settings
         if "ponder" in go.flags:
             session.search(position, replace(control, interrupted=go.released.is_set), **ENDLESS)

@@ -10,7 +10,7 @@ LARGEST_SPIN = 2**31 - 1
 # Of other games and other protocols, or set through a standard option.
 HIDDEN = {
     *("allow_swap", "on_little_golem", "leave_dead_stones", "use_solver", "live_graphics"),
-    *("resign_below", "ponder", "max_memory", "num_threads", "vcf_nodes"),
+    *("resign_below", "ponder", "max_ponder_time", "max_memory", "num_threads", "vcf_nodes"),
 }
 _SETTINGS = Settings.declarations()
 OPTIONS = {

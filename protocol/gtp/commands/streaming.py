@@ -31,18 +31,27 @@ class _Stream:
     fewest: int = 0
     most: int | None = None
     flags: set[str] = field(default_factory=set)
-    bans: list[tuple[int, set[int], int]] = field(default_factory=list)  # colour, moves, depth
+    avoids: list[tuple[int, set[int], int]] = field(default_factory=list)  # colour, moves, depth
+    allows: list[tuple[int, set[int], int]] = field(default_factory=list)  # they add to each other
 
     def control(self, interrupted: Callable[[], bool]) -> "Control":
         import numpy as np
 
         position = self.context.engine.session.live.position_for(self.colour)
         depths = np.zeros((2, position.game.num_actions), np.int32)
-        for colour, actions, depth in self.bans:
-            depths[colour, list(actions)] = depth
+        for colour, _, depth in self.allows:
+            depths[colour] = np.maximum(depths[colour], depth)
+        for colour, actions, _ in self.allows:
+            depths[colour, list(actions)] = 0
+        for colour, actions, depth in self.avoids:
+            depths[colour, list(actions)] = np.maximum(depths[colour, list(actions)], depth)
         seconds = max(self.centiseconds, SHORTEST_CENTISECONDS) / 100
         control = replace(self.context.control(interrupted), watch=self.send, watch_seconds=seconds)
-        return control.avoiding(depths, position.to_play)
+        must_move = any(colour == position.to_play and depth for colour, _, depth in self.allows)
+        control = control.avoiding(depths, position.to_play, must_move)
+        if not position.is_over:
+            control.permitted(position)  # refuses before the stream has begun
+        return control
 
     def send(self, report: "Report") -> None:
         engine, moves = self.context.engine, listed_moves(report, self.fewest, self.most)
@@ -81,7 +90,7 @@ def _parse(context: Context, arguments: tuple[str, ...], as_floats: bool) -> _St
         elif key in FLAGS:
             stream.flags |= {key} if values[0] == "true" else set()
         elif key in ("avoid", "allow"):
-            stream.bans.append(_ban(stream, key, *values))
+            (stream.avoids if key == "avoid" else stream.allows).append(_listed(stream, *values))
         elif key in IGNORED_KEYS:
             name_once([key] * (values[0] == "true"))
         else:
@@ -89,13 +98,10 @@ def _parse(context: Context, arguments: tuple[str, ...], as_floats: bool) -> _St
     return stream
 
 
-def _ban(
-    stream: _Stream, key: str, colour: str, moves: str, depth: str
-) -> tuple[int, set[int], int]:
+def _listed(stream: _Stream, colour: str, moves: str, depth: str) -> tuple[int, set[int], int]:
     position = stream.context.engine.session.live.position_for(stream.colour)
     named = {position.game.parse_move(position.state, text) for text in moves.split(",") if text}
-    banned = named if key == "avoid" else set(range(position.game.num_actions)) - named
-    return parse_colour(stream.context, colour), banned, parse_count("the depth", depth)
+    return parse_colour(stream.context, colour), named, parse_count("the depth", depth)
 
 
 def _analyse(stream: _Stream) -> None:

@@ -252,7 +252,7 @@ def test_excluding_the_kept_trees_only_move_lets_the_others_be_searched():
     report = searcher.search(
         START, evaluator, replace(SETTINGS, max_time=120), Control(excluded=[3])
     )
-    assert (report.inherited, report.simulations) == (2, 300)
+    assert (report.inherited, report.simulations) == (0, 300)
     assert sum(move.share for move in report.candidates) == pytest.approx(1)
 
 

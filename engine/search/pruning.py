@@ -1,0 +1,83 @@
+"""Which of a position's moves are searched, and what the rules prove without a search.
+
+A caller's bans come first. Everything else only narrows what they leave, and never to nothing.
+"""
+
+from typing import Any, NamedTuple
+
+import jax.numpy as jnp
+from jax import Array
+
+from ..games import Game, State, colour_sign
+from ..games.interface import Tactics
+from .descent import NO_ACTION
+from .tree import UNPROVEN, WIN_SCORE
+
+
+class Bans(NamedTuple):
+    """A caller's, in one position. If they leave no legal move they are void."""
+
+    moves: Any  # [A]
+    bind_reply: Any  # the opponent is not free to answer as it likes
+
+
+def bans_at(avoided: Array, colour: Array, depth: Array) -> Bans:
+    """`avoided` [2, A] has the depth before which each colour may not make each move."""
+    avoided = jnp.asarray(avoided)
+    return Bans(depth < avoided[colour], jnp.any(depth + 1 < avoided[1 - colour]))
+
+
+def judge(
+    game: Game, state: State, use_tactics: bool, bans: Bans | None = None
+) -> tuple[Array, Array]:
+    """The moves worth searching [A], and what the rules prove for the side to move."""
+    return _judged(game, state, game.tactics(state) if use_tactics else None, bans)
+
+
+def judge_root(
+    game: Game, state: State, bans: Bans, discouraged: Array, forcing_nodes: Array
+) -> tuple[Array, Array, Array | None]:
+    """As `with_forced_win`, with the tactics of every game, and no `discouraged` [A] moves if
+    there are others."""
+    tactics = game.tactics(state)
+    allowed, proof = _judged(game, state, tactics, bans)
+    nodes = forcing_nodes * ~tactics.wins.any()  # a win in one that is banned would mislead it
+    first, forced, line = with_forced_win(game, state, allowed, proof, nodes)
+    is_free = jnp.any(first & ~bans.moves)
+    allowed, proof = jnp.where(is_free, first, allowed), jnp.where(is_free, forced, proof)
+    return _narrowed(allowed, ~discouraged), jnp.float32(proof), line
+
+
+def with_forced_win(
+    game: Game, state: State, allowed: Array, proof: Array, nodes: Array
+) -> tuple[Array, Array, Array | None]:
+    """What `judge` said or, if it left the position open, the first move of a forced win.
+
+    The third result is that win's line, padded with NO_ACTION.
+    """
+    if (win := game.forced_win(state, nodes * jnp.isnan(proof))) is None:
+        return allowed, proof, None
+    is_won, first = win.plies > 0, jnp.arange(len(allowed)) == win.action
+    line = jnp.where(jnp.arange(len(win.line)) < win.plies, win.line, NO_ACTION)
+    return jnp.where(is_won, first, allowed), jnp.where(is_won, WIN_SCORE - win.plies, proof), line
+
+
+def _judged(
+    game: Game, state: State, tactics: Tactics | None, bans: Bans | None
+) -> tuple[Array, Array]:
+    allowed, proof = game.sensible(state), UNPROVEN
+    if bans is not None:
+        left = _narrowed(game.legal(state), ~bans.moves)
+        allowed = _narrowed(left, allowed)
+        tactics = tactics and Tactics(tactics.wins & left, tactics.loses & ~bans.bind_reply)
+    if tactics is not None:
+        wins, safe = tactics.wins, allowed & ~tactics.loses
+        allowed = jnp.where(wins.any(), wins, jnp.where(safe.any(), safe, allowed))
+        proof = jnp.where(wins.any(), WIN_SCORE - 1, jnp.where(safe.any(), proof, 2 - WIN_SCORE))
+    over, black_value = game.outcome(state)
+    result = colour_sign(game.to_play(state)) * black_value
+    return allowed & ~over, jnp.where(over, result * WIN_SCORE, proof)
+
+
+def _narrowed(moves: Array, wanted: Array) -> Array:
+    return jnp.where(jnp.any(moves & wanted), moves & wanted, moves)
