@@ -8,6 +8,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..games import make_game
+from ..games.go.rule_sets import name_of, rules_named
 from ..position import Move
 from ..support.limits import check_game_length
 from ..support.tensors import TensorFormat
@@ -36,7 +37,10 @@ def write(path: Path, records: Sequence[GameRecord]) -> None:
         "policies": np.concatenate([record.learned_policies() for record in records]),
         "action_values": np.concatenate([record.searched_values() for record in records]),
     }
-    TENSORS.write(path, {"game": game.name, "size": game.size_text}, arrays)
+    header: dict[str, object] = {"game": game.name, "size": game.size_text}
+    if any(record.rules for record in records):
+        header["rules"] = [record.rules and name_of(record.rules) for record in records]
+    TENSORS.write(path, header, arrays)
 
 
 def read(path: Path) -> list[GameRecord]:
@@ -58,6 +62,8 @@ def read(path: Path) -> list[GameRecord]:
         if not 0 <= arrays["policies"].min(initial=0) <= arrays["policies"].max(initial=0) <= 1:
             raise ValueError("it holds policies that are not shares")
         check_game_length(lengths.max())
+        names = header.get("rules", [None] * len(lengths))
+        rule_sets = [rules_named(name) if name else None for name in names]
         columns = (np.cumsum(lengths), lengths, arrays["results"], arrays["endings"], setups, komis)
         return [
             GameRecord(
@@ -69,8 +75,11 @@ def read(path: Path) -> list[GameRecord]:
                 action_values=arrays["action_values"][end - length : end],
                 setup=int(setup),
                 komi=None if np.isnan(komi) else float(komi),
+                rules=rules,
             )
-            for end, length, result, ending, setup, komi in zip(*columns, strict=True)
+            for end, length, result, ending, setup, komi, rules in zip(
+                *columns, rule_sets, strict=True
+            )
         ]
     except (LookupError, OverflowError, TypeError, ValueError) as error:
         raise TENSORS.damaged(path, error) from error
@@ -83,6 +92,7 @@ FORMAT = BinaryFormat(
         "results",
         "how games ended",
         "komi",
+        "rules",
         "which stones were set up",
         "the search's policies",
         "the search's values",
