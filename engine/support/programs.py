@@ -67,7 +67,7 @@ def _source() -> str:
 
 
 # Now, since an upgrade may replace the files while this process runs on.
-_SURROUNDINGS, _SOURCE = _surroundings(), _source()
+_SURROUNDINGS, SOURCE = _surroundings(), _source()
 
 
 def obtain(
@@ -81,7 +81,7 @@ def obtain(
     device = current_device()
     place = (_SURROUNDINGS, device.device_kind, device.id, on_cpu(), str(kinds))
     call = (function.__module__, function.__qualname__, static, str(inputs))
-    shortcut = cache.digest(_SOURCE, os.environ.get("PLYZERO_NATIVE"), place, call)
+    shortcut = cache.digest(SOURCE, os.environ.get("PLYZERO_NATIVE"), place, call)
     is_ours = function.__module__.startswith("plyzero.") and not function.__closure__
     is_ours = is_ours and _is_ours((static, *_nodes(inputs)))
     if is_ours and (found := cache.read(shortcut)):
