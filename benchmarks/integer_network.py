@@ -17,7 +17,8 @@ from plyzero.engine.support import batches  # noqa: E402
 from plyzero.models.catalogue import load_model  # noqa: E402
 from plyzero.models.resnet.evaluator import NativeEvaluator  # noqa: E402
 from plyzero.selfplay.bench import speed  # noqa: E402
-from plyzero.selfplay.match.fixtures import openings_for, read_openings, round_robin  # noqa: E402
+from plyzero.selfplay.match.fixtures import openings_for, round_robin  # noqa: E402
+from plyzero.selfplay.match.opening_files import read_openings  # noqa: E402
 from plyzero.selfplay.match.players import EnginePlayer  # noqa: E402
 from plyzero.selfplay.match.ratings import HeadToHead  # noqa: E402
 from plyzero.selfplay.match.referee import play_games  # noqa: E402

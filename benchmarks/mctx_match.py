@@ -24,7 +24,8 @@ from plyzero.engine.settings import Settings
 from plyzero.engine.support import batches
 from plyzero.engine.support.compiling import compiled
 from plyzero.models.catalogue import load_model
-from plyzero.selfplay.match.fixtures import openings_for, read_openings, round_robin
+from plyzero.selfplay.match.fixtures import openings_for, round_robin
+from plyzero.selfplay.match.opening_files import read_openings
 from plyzero.selfplay.match.players import EnginePlayer, Player
 from plyzero.selfplay.match.results import MatchResults
 from plyzero.selfplay.match.tournament import play_match, summary
@@ -94,11 +95,10 @@ def main(names: tuple[str, ...], games: int, seconds: float, changes: Any) -> No
         max_time=seconds, early_stop=False, use_solver=False, num_threads=1, max_memory=10**7
     )
     players["plyzero"] = EnginePlayer(evaluator, settings.updated(dict(changes)))
-    factories = {name: lambda _, name=name: players[name] for name in names}
     openings = openings_for(GAME, read_openings(OPENINGS, GAME), seed=0)
     with tempfile.TemporaryDirectory() as folder:
         results = MatchResults(Path(folder), {})
-        entries = list(play_match(factories, round_robin(names, openings, games // 2), results, 1))
+        entries = list(play_match([players], round_robin(names, openings, games // 2), results))
     print(json.dumps(summary(entries, names) | {"mctx simulations": simulations}, indent=2))
 
 

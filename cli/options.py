@@ -85,7 +85,9 @@ simulations = click.option(
     "--simulations", type=COUNT, help="A move.  [default: 200, without a time]"
 )
 seconds = click.option("--time", "seconds", type=POSITIVE, help="Seconds a move.")
-openings = click.option("--openings", type=FILE, help="One opening a line.  [default: random]")
+openings = click.option(
+    "--openings", type=FILE, help="EPD, PGN, SGF, or moves a line.  [default: random]"
+)
 match_seed = click.option("--seed", type=SEED, default=0, help="Seed of openings and players.")
 
 

@@ -1,6 +1,6 @@
 """`plyzero play`."""
 
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -15,13 +15,14 @@ from ..engine.records.saving import RecordAppender
 from ..engine.search.evaluators import Evaluator
 from ..engine.settings import TOP_LEVEL, Settings
 from ..models.catalogue import load_evaluator, shipped_books
-from ..protocol.clients.program import DEFAULT_TIMEOUT
 from ..selfplay.match.players import EnginePlayer
 from . import options
+from .go_options import komi_and_rules, komi_option, rules_option
 from .player_specs import PlayerSpec, check_swap_rule, parse_player_specs
+from .program_specs import ENGINE
 from .terminal_game import Seat, TerminalGame
 
-PERSON, ENGINE = "human", "engine"
+PERSON = "human"
 
 
 @click.command()
@@ -29,6 +30,8 @@ PERSON, ENGINE = "human", "engine"
 @click.argument("white", default=ENGINE)
 @options.game
 @options.boardsize
+@rules_option
+@komi_option
 @options.model
 @options.declared(Settings, "level")
 @click.option("--time", "seconds", type=options.POSITIVE, default=2.0, help="Seconds a move.")
@@ -41,6 +44,8 @@ def play(
     white: str,
     game: str,
     boardsize: str | None,
+    rules: str | None,
+    komi: float | None,
     model: str | None,
     level: int,
     seconds: float,
@@ -54,10 +59,11 @@ def play(
     A player is one of:
       human        whoever is at the keyboard
       engine       the search, with --model
-      any player of `plyzero match`, such as random, hex,level=3 or a GTP program
+      any player of `plyzero match`, such as random, hex,level=3 or uci:stockfish
     """
     board = make_game(game, boardsize)
     check_swap_rule(board, swap)
+    live = replace(LiveGame.start(board, *komi_and_rules(board, komi, rules)), swap_rule=swap)
     has_person = PERSON in (black, white)
     settings = Settings(max_time=seconds, level=level, seed=seed, leave_dead_stones=has_person)
     evaluator = cache(lambda: load_evaluator(model, board))
@@ -73,18 +79,17 @@ def play(
         spec = _engine(evaluator(), settings, books) if word == ENGINE else next(specs)
         if spec.thinks_for_ever:
             raise InputError(f"{word} has neither a time limit nor a limit on simulations")
-        player = spec.make((colour,), DEFAULT_TIMEOUT + 2 * seconds, None)
-        return Seat(spec.name, stack.enter_context(closing(player)))
+        if spec.clock:
+            raise InputError("a game in the terminal has no clocks; give --time, or play a match")
+        return Seat(spec.name, spec.started(colour, board, stack))
 
     with ExitStack() as stack:
         appender = stack.enter_context(RecordAppender(out, board)) if out else None
         seats = [seat(colour, word) for colour, word in enumerate((black, white))]
         adviser = cache(
-            lambda: EnginePlayer(evaluator(), replace(settings, level=TOP_LEVEL), None, books)
+            lambda: EnginePlayer(evaluator(), replace(settings, level=TOP_LEVEL), books=books)
         )
-        table = TerminalGame(
-            replace(LiveGame.start(board), swap_rule=swap), seats, adviser, evaluator
-        )
+        table = TerminalGame(live, seats, adviser, evaluator)
         try:
             table.run()
         finally:

@@ -1,9 +1,13 @@
 """Turns the words that name players on the command line into players."""
 
 import hashlib
+import logging
+import shutil
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,20 +18,28 @@ from ..engine.play.book import Books, no_books
 from ..engine.play.clock import Clock
 from ..engine.play.live_game import allows_swap
 from ..engine.play.session import check_book
-from ..engine.search.evaluators import Evaluator, PlayoutEvaluator
+from ..engine.search.evaluators import Evaluator, GuessEvaluator, PlayoutEvaluator
 from ..engine.settings import MAX_SIMULATIONS, TOP_LEVEL, Settings
 from ..engine.support.declarations import Declaration
 from ..engine.support.files import read_bytes
-from ..models.catalogue import find_model, load_evaluator, shipped_books
+from ..models.catalogue import find_model, load_evaluator, shipped_books, shipped_names
 from ..models.tabular import table
+from ..protocol.clients.program import ProgramPlayer
 from ..selfplay.match.baselines import DEFAULT_DEPTH, ExpertPlayer, LookaheadPlayer, RuleBasedPlayer
 from ..selfplay.match.players import EnginePlayer, Player, RandomPlayer
 from ..selfplay.td.learner import Learner
-from .program_specs import WITHOUT_SEARCH, ProgramSpec, names_program, parse_program, split_settings
+from .program_specs import (
+    ENGINE,
+    WITHOUT_SEARCH,
+    ProgramSpec,
+    names_program,
+    parse_program,
+    split_settings,
+)
+
+log = logging.getLogger(__name__)
 
 DEFAULT_SIMULATIONS = 200
-# A match's terms name these only where they are not the default, so that older matches resume.
-SETTINGS_SINCE_FORMAT_1 = ("book", "device", "rules", "lcb_margin", "vcf_nodes", "max_ponder_time")
 
 
 @dataclass(frozen=True)
@@ -41,32 +53,47 @@ class PlayerSpec:
     outside: ProgramSpec | None = None
     from_seed: Callable[[int], Player] = RandomPlayer  # makes any other player
     books: Books = no_books
+    clock: Clock | None = None
 
     @property
     def thinks_for_ever(self) -> bool:
         settings = self.settings
         is_unbounded = settings.max_simulations == MAX_SIMULATIONS and settings.level == TOP_LEVEL
-        return self.evaluator is not None and is_unbounded and not settings.max_time
+        return self.evaluator is not None and is_unbounded and not (settings.max_time or self.clock)
 
-    def make(self, entropy: Sequence[int], timeout: float, clock: int | None) -> Player:
+    def with_program(self, **changes: Any) -> "PlayerSpec":
+        """For an outside program. None changes nothing."""
+        if not self.outside:
+            return self
+        changes = {name: value for name, value in changes.items() if value is not None}
+        program = replace(self.outside.program, **changes)
+        return replace(self, outside=replace(self.outside, program=program))
+
+    def started(self, place: int, game: Game, stack: ExitStack) -> Player:
+        """Raises InputError if it is a program that cannot play."""
+        player = stack.enter_context(closing(self.make((place,))))
+        if isinstance(player, ProgramPlayer):
+            player.start(game)
+        return player
+
+    def make(self, entropy: Sequence[int]) -> Player:
         if self.outside:
-            program = self.outside.program
-            seconds = program.seconds or (0 if program.nodes else self.settings.max_time)
-            is_unlimited = not (seconds or clock) and self.outside.protocol != "gtp"
-            nodes = program.nodes or self.settings.max_simulations * is_unlimited
-            time = Clock(clock) if clock else None
-            return self.outside.make(timeout=timeout, seconds=seconds, nodes=nodes, clock=time)
+            return self.outside.make()
         seed = int(np.random.SeedSequence([self.settings.seed, *entropy]).generate_state(1)[0])
         if self.evaluator is None:
             return self.from_seed(seed)
         settings = replace(self.settings, seed=seed)
-        return EnginePlayer(self.evaluator, settings, Clock(clock) if clock else None, self.books)
+        return EnginePlayer(self.evaluator, settings, bool(self.clock), self.books)
 
 
-def parse_player_specs(words: Sequence[str], game: Game, settings: Settings) -> list[PlayerSpec]:
+def parse_player_specs(
+    words: Sequence[str], game: Game, settings: Settings, clock: Clock | None = None
+) -> list[PlayerSpec]:
+    """The `settings` and the `clock` are for those who have none of their own."""
     specs: list[PlayerSpec] = []
     for word in words:
-        spec = _program(word, settings) if names_program(word, game) else _own(word, game, settings)
+        is_program = names_program(word, game)
+        spec = _program(word, settings, clock) if is_program else _own(word, game, settings, clock)
         name, copy = spec.name, 1
         while name in (earlier.name for earlier in specs):
             copy += 1
@@ -80,60 +107,76 @@ def check_swap_rule(game: Game, is_wanted: bool) -> None:
         raise InputError(f"{game.name} has komi in place of the swap rule")
 
 
-def shared_settings(
-    simulations: int | None, seconds: float | None, seed: int, has_clock: bool = False
-) -> Settings:
-    """What a command's flags give all its players, before their own settings."""
-    budget = simulations or (MAX_SIMULATIONS if seconds or has_clock else DEFAULT_SIMULATIONS)
-    return Settings(budget, seconds or 0, seed=seed)
-
-
 def with_settings(word: str, changes: Mapping[str, Any]) -> str:
     source, given = split_settings(word)
     return ",".join([source, *(f"{name}={value}" for name, value in {**given, **changes}.items())])
 
 
-def _program(word: str, settings: Settings) -> PlayerSpec:
+def _program(word: str, settings: Settings, clock: Clock | None) -> PlayerSpec:
     outside = parse_program(word)
-    terms = {"command": word, "time": settings.max_time}
-    return PlayerSpec(outside.name, terms, settings, outside=outside)
+    if not ((own := outside.program).nodes or own.seconds or own.clock):
+        own = replace(own, seconds=settings.max_time, clock=clock)
+    # A GTP program has limits of its own. The others would search for ever.
+    if not (own.nodes or own.seconds or own.clock) and outside.protocol != "gtp":
+        is_counted = settings.max_simulations < MAX_SIMULATIONS
+        own = replace(own, nodes=settings.max_simulations if is_counted else DEFAULT_SIMULATIONS)
+        log.warning("%s has no other limit, so it gets %d nodes a move", outside.name, own.nodes)
+    terms = {"command": word, "program": _digest(shutil.which(own.command[0]) or "")}
+    terms |= {"time": own.seconds, "nodes": own.nodes}
+    outside = replace(outside, program=own)
+    return PlayerSpec(outside.name, terms, settings, outside=outside, clock=own.clock)
 
 
-def _own(word: str, game: Game, settings: Settings) -> PlayerSpec:
+def _digest(path: Path | str) -> str:
+    return hashlib.sha256(read_bytes(Path(path))).hexdigest()
+
+
+def _own(word: str, game: Game, settings: Settings, clock: Clock | None) -> PlayerSpec:
     source, changes = split_settings(word)
     name = changes.pop("name", word)
+    clock = Clock.parse(changes.pop("clock")) if "clock" in changes else clock
     if source in WITHOUT_SEARCH:
-        return _baseline(name, source, changes, game, settings)
+        return replace(_baseline(name, source, changes, game, settings), clock=clock)
     settings = settings.updated(changes)
+    is_limited = clock or settings.max_time or settings.max_simulations < MAX_SIMULATIONS
+    if not is_limited and "max_simulations" not in changes:
+        settings = replace(settings, max_simulations=DEFAULT_SIMULATIONS)
     check_book(settings)
+    if "rules" in changes:
+        raise InputError("the rules are for both players: give --rules in place of rules=")
     if settings.allow_swap:
         raise InputError("the swap rule is for both players: give --swap in place of allow_swap")
-    if source == "playouts":
-        return PlayerSpec(
-            name, {"player": source, **_terms_of(settings)}, settings, PlayoutEvaluator()
-        )
+    if source == ENGINE and game.family in shipped_names(game):
+        source = game.family
+    if source in (ENGINE, "playouts"):
+        # A game has a guess because its playouts are slow: in chess, one can lose on time.
+        is_timed = (clock or settings.max_time) and type(game).guess is not Game.guess
+        judge = load_evaluator(None, game) if source == ENGINE else PlayoutEvaluator()
+        if is_timed and source != ENGINE:
+            log.warning("%s counts material, since a playout of %s takes too long", name, game.name)
+            judge = GuessEvaluator()
+        terms = {"player": source, **_terms_of(settings)}
+        return PlayerSpec(name, terms, settings, judge, clock=clock)
     path = find_model(source, game)
-    terms = {"weights": hashlib.sha256(read_bytes(path)).hexdigest()}
+    terms = {"weights": _digest(path)}
     # A table plays its own best move, unless settings of the search follow its name.
     if table.is_table(path) and changes.keys() <= {"seed"}:
         greedy = partial(Learner.frozen, table.ValueTable.load(path, game))
-        return PlayerSpec(name, terms, settings, from_seed=greedy)
+        return PlayerSpec(name, terms, settings, from_seed=greedy, clock=clock)
     return PlayerSpec(
         name,
         terms | _terms_of(settings),
         settings,
         load_evaluator(str(path), game, settings.device),
         books=shipped_books(str(path)),
+        clock=clock,
     )
 
 
 def _terms_of(settings: Settings) -> dict[str, Any]:
+    """Only what was chosen, so that a later release finds the same folder."""
     plain = Settings().values()
-    return {
-        name: value
-        for name, value in settings.values().items()
-        if name not in SETTINGS_SINCE_FORMAT_1 or value != plain[name]
-    }
+    return {name: value for name, value in settings.values().items() if value != plain[name]}
 
 
 def _baseline(

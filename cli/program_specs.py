@@ -10,6 +10,7 @@ from typing import Any
 
 from ..engine.errors import InputError
 from ..engine.games import Game
+from ..engine.play.clock import Clock
 from ..engine.support.declarations import Declaration
 from ..models.catalogue import SUFFIX, shipped_names
 from ..models.tabular import table
@@ -24,6 +25,7 @@ CLIENTS: dict[str, type[ProgramPlayer[Any]]] = {
     "usi": UsiPlayer,
     "gomocup": GomocupPlayer,
 }
+ENGINE = "engine"
 WITHOUT_SEARCH = ("random", "rule-based", "expert", "lookahead")
 LAST_SETTING = re.compile(r"(.*),([^,=;]+)=([^,;]*)(?<![\"'])", re.DOTALL)
 # KataGo's own arguments look like settings, so a GTP program's are `COMMAND NAME=VALUE`.
@@ -44,7 +46,7 @@ def names_program(word: str, game: Game) -> bool:
     if _prefix_of(word):
         return True
     source = split_settings(word)[0]
-    is_own = source in (*WITHOUT_SEARCH, "playouts", *shipped_names(game))
+    is_own = source in (*WITHOUT_SEARCH, "playouts", ENGINE, *shipped_names(game))
     is_own |= source.endswith((SUFFIX, table.SUFFIX))
     is_own |= source.endswith(".gz") and os.path.isfile(source)  # noqa: PTH113 (as below)
     if is_own or os.path.isdir(source):  # noqa: PTH112 (a long command line is no error)
@@ -75,14 +77,16 @@ def parse_program(word: str) -> ProgramSpec:
     if not shutil.which(path):
         raise InputError(f"{word!r} is neither a network nor a program that can be run")
     name = options.pop("name", "")
-    nodes = Declaration(0, "", low=0).convert("nodes", options.pop("nodes", 0))
-    seconds = Declaration(0.0, "", low=0).convert("time", options.pop("time", 0))
+    nodes = Declaration(0, "", high=10**15).convert("nodes", options.pop("nodes", 0))
+    seconds = Declaration(0.0, "", high=1e6).convert("time", options.pop("time", 0))
+    clock = Clock.parse(options.pop("clock")) if "clock" in options else None
     program = Program(
         (path, *groups[0][1:]),
         tuple(" ".join(" ".join(group).split()) for group in groups[1:]),
         {key: " ".join(value.split()) for key, value in options.items()},
         nodes=nodes,
         seconds=seconds,
+        clock=clock,
     )
     return ProgramSpec(name or program.name, protocol, program)
 

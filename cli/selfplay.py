@@ -5,14 +5,17 @@ from typing import Any
 
 import click
 
+from ..engine.errors import InputError
 from ..engine.games import make_game
 from ..engine.position import Position
+from ..engine.records.formats import format_for
 from ..engine.records.saving import RecordAppender
 from ..engine.support.devices import current_device
 from ..models.catalogue import load_evaluator
 from ..selfplay.stream import SelfPlay, SelfPlayConfig
 from . import options
 from .display import Display, print_figures
+from .go_options import komi_and_rules, komi_option, rules_option
 
 
 @click.command()
@@ -20,6 +23,8 @@ from .display import Display, print_figures
 @click.option("--games", type=options.COUNT, default=100, help="Games to play.")
 @options.game
 @options.boardsize
+@rules_option
+@komi_option
 @options.model
 @options.declared(SelfPlayConfig)
 @options.seed
@@ -30,6 +35,8 @@ def selfplay(
     games: int,
     game: str,
     boardsize: str | None,
+    rules: str | None,
+    komi: float | None,
     model: str | None,
     seed: int,
     as_json: bool,
@@ -42,8 +49,12 @@ def selfplay(
     self-play format.
     """
     board = make_game(game, boardsize)
+    komi, rule_set = komi_and_rules(board, komi, rules)
+    if rule_set and "rules" not in format_for(file).keeps:
+        raise InputError(f"{file} could not say which rules its games had; choose .sgf or .games")
+    start = Position.start(board, komi).with_rules(rule_set)
     evaluator = load_evaluator(model, board, current_device().platform)
-    stream = SelfPlay(Position.start(board), SelfPlayConfig(**settings), seed, limit=games)
+    stream = SelfPlay(start, SelfPlayConfig(**settings), seed, limit=games)
     moves = black_wins = 0
     with RecordAppender(file, board) as appender, Display() as display:
         for done, record in enumerate(stream.play_all(evaluator), 1):

@@ -18,7 +18,6 @@ from ..engine.play.live_game import LiveGame
 from ..engine.settings import Settings
 from ..engine.support.outputs import check_output
 from ..models.tabular.evaluator import TableEvaluator
-from ..protocol.clients.program import DEFAULT_TIMEOUT
 from ..selfplay.match.players import Player
 from ..selfplay.td import experiments
 from ..selfplay.td.learner import Learner, LearnerConfig
@@ -153,7 +152,7 @@ class _School:
         if word == EXPERT:
             return examiner(self.game, seed)
         (spec,) = parse_player_specs([word], self.game, Settings(DEFAULT_SIMULATIONS, max_time=0))
-        return spec.make((seed,), DEFAULT_TIMEOUT, None)
+        return spec.make((seed,))
 
 
 def _walk(size: str | None) -> RandomWalk:

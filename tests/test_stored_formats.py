@@ -76,19 +76,20 @@ def test_a_run_goes_on(copy):
     assert run.trainer.state.steps > steps
 
 
-def test_a_match_goes_on(copy):
-    entries = results.MatchResults(copy / "match-1", TERMS).entries
-    assert [(entry.black, entry.black_value) for entry in entries] == [
-        ("random", 1),
-        ("random #2", 1),
-    ]
+@pytest.mark.parametrize(
+    ("name", "first", "points"),
+    [("match-1", "random", 1), ("match-1-searching", "playouts", 2), ("match-2", "playouts", 2)],
+)
+def test_another_plyzeros_match_reports_and_takes_no_more_games(copy, name, first, points):
+    def contents():
+        return {path: path.read_bytes() for path in (copy / name).rglob("[!.]*.*")}
 
-
-def test_settings_that_came_later_do_not_make_it_another_match(copy):
-    """A new setting belongs in `SETTINGS_SINCE_FORMAT_1`."""
-    command = ["playouts", "random", "--boardsize=4", "--games=2", "--simulations=4"]
-    result = CliRunner().invoke(match, [*command, f"--out={copy}/match-1-searching"])
-    assert result.exception is None and "after 2 games" in result.output
+    before = contents()
+    command = [first, "random", "--boardsize=4", "--games=6", "--simulations=4", "--json"]
+    result = CliRunner().invoke(match, [*command, f"--out={copy / name}"], catch_exceptions=False)
+    figures = json.loads(result.stdout)
+    assert (figures["games"], figures["players"][0]["points"]) == (2, points)
+    assert "another version of plyzero" in result.stderr and contents() == before
 
 
 def make_newer(path):

@@ -64,6 +64,12 @@ def final_verdict(position: Position, evaluator: Callable[[], Evaluator]) -> Ver
     return _counted(final_count(position, evaluator()))
 
 
+def verdict_without(position: Position, dead: frozenset[Cell]) -> Verdict:
+    mask = np.zeros((position.game.height, position.game.width), bool)
+    mask[*zip(*dead, strict=True)] = bool(dead)
+    return _counted(count_without(position, mask))
+
+
 def with_group_toggled(position: Position, verdict: Verdict, cell: Cell) -> Verdict:
     """Stones of one colour that no opposing wall parts live or die together."""
     stones = position.game.stones(position.state)

@@ -1,15 +1,16 @@
 """An outside Gomocup brain as a player."""
 
+import math
 import re
 import time
 
 from ...engine.errors import InputError
 from ...engine.games import Game
+from ...engine.play.clock import Clock
 from ...engine.position import Position
 from ...selfplay.match.players import ForfeitError
 from .process import Process, line_starting
-from .program import Advice, Program, ProgramPlayer
-from .uci import UNKNOWN_MATE_PLIES, milliseconds
+from .program import UNKNOWN_MATE_PLIES, Advice, Program, ProgramPlayer, milliseconds
 
 RULES = {"gomoku": 0, "gomoku-exact": 1}
 FAILURE = r"ERROR|UNKNOWN|Unknown command|\? "
@@ -23,7 +24,7 @@ DETAIL = re.compile(
     re.DOTALL,
 )
 NO_TIME_LIMIT = 2**31 - 1
-UNHURRIED_MILLISECONDS = 100_000
+UNHURRIED_SECONDS = 100
 RETRY_SECONDS = 0.05
 
 
@@ -32,11 +33,11 @@ class GomocupPlayer(ProgramPlayer[Process]):
 
     def __init__(self, program: Program) -> None:
         super().__init__(program)
-        self._is_rapfi = False
+        self._is_rapfi = self._is_empty = False
         self._info: dict[str, object] = {}
 
     def _launch(self) -> Process:
-        return Process(self.program.command, self.program.timeout, farewell="END")
+        return Process(self.program.command, self.program.patience, farewell="END")
 
     def _configure(self, process: Process, game: Game) -> None:
         if game.name not in RULES:
@@ -59,7 +60,7 @@ class GomocupPlayer(ProgramPlayer[Process]):
             raise InputError(f"{self.program.name} refused `{_start(game)}`: {reply[:200]}")
         if not reply.startswith("OK"):
             raise ForfeitError("it does not know `START`")
-        self._info = {}
+        self._info, self._is_empty = {}, True
         details = {"show_detail": 2} if self._is_rapfi else {}
         info = self._news(rule=RULES[game.name], **details)
         info += [f"INFO {name} {value}" for name, value in self.program.options.items()]
@@ -81,26 +82,35 @@ class GomocupPlayer(ProgramPlayer[Process]):
             process.read_through(INTRODUCED)
 
     def _choose(self, process: Process, position: Position) -> int:
-        seconds, told = self.program.seconds, self._told_before(position)
-        limits = self._limits(self.program.nodes, milliseconds(seconds) if seconds else None)
+        told, request = self._told_before(position), ["BOARD", *_stones(position), "DONE"]
         if told and told.ply + 1 == position.ply:
             request = [f"TURN {_point(position.game, position.moves[-1].action)}"]
-        else:
-            request = ["BOARD", *_stones(position), "DONE"]
-        action, _ = self._move(process, position, *limits, *request)
+        elif not position.ply and self._is_empty:
+            request = ["BEGIN"]
+        limits = self._limits(self.program.nodes, self.program.seconds, self.clocks[0])
+        action, said = self._move(process, position, *limits, *request)
         self._told = position.play(action)
+        if advice := self._last_complete_set(position, said):
+            self.score = advice[0].score
         return action
 
-    def _limits(self, nodes: int, turn: int | None) -> list[str]:
-        turn = turn or UNHURRIED_MILLISECONDS
+    def _limits(self, nodes: int, seconds: float = 0, clock: Clock | None = None) -> list[str]:
+        """The protocol has no increment and no periods, so a brain is told anew what is left."""
+        turn, whole, left = seconds or UNHURRIED_SECONDS, 0, NO_TIME_LIMIT
+        if clock:
+            first, clock = self.program.clock or clock, clock.without_overtime()
+            turn = min(seconds or math.inf, clock.main / (clock.moves_to_go or 1))
+            whole = milliseconds(max(first.main, clock.main))
+            left = milliseconds(clock.main)
+            self._info.pop("time_left", None)
         return self._news(
-            timeout_match=0, timeout_turn=turn, time_left=NO_TIME_LIMIT, max_node=nodes
+            timeout_match=whole, timeout_turn=milliseconds(turn), time_left=left, max_node=nodes
         )
 
     def _move(self, process: Process, position: Position, *request: str) -> tuple[int, str]:
         """With all that the brain said on the way."""
         self._wait_until_it_listens(process)
-        said = process.ask(*request, until=MOVED)
+        said, self._is_empty = process.ask(*request, until=MOVED), False
         if (point := POINT.match(_last_line(said))) and point[1]:
             said = process.ask(f"PLAY {point[2]},{point[3]}", until=MOVED)
         return self._action_at(position, _last_line(said)), said
@@ -118,7 +128,7 @@ class GomocupPlayer(ProgramPlayer[Process]):
         if self._is_rapfi:
             request = ["YXBOARD", *request[1:], f"YXNBEST {lines}"]
         self._told = None
-        action, said = self._move(process, position, *self._limits(nodes, None), *request)
+        action, said = self._move(process, position, *self._limits(nodes), *request)
         return self._last_complete_set(position, said) or [Advice(action)]
 
     def _last_complete_set(self, position: Position, said: str) -> list[Advice]:

@@ -1,15 +1,20 @@
 """An outside GTP program, as a conversation and as a player."""
 
 import contextlib
+import json
+import logging
 import math
 import re
-import time
+from functools import cache
 
-from ...engine.errors import InputError
+from ...engine.errors import InputError, MalformedMoveError
 from ...engine.games import Game
+from ...engine.games.go.rule_sets import Rules, Terms, as_words, name_of
+from ...engine.games.interface import Cell
 from ...engine.position import Position
 from ...engine.records.tree import SWAPS
-from ...selfplay.match.players import PASS, RESIGN, SWAP, ForfeitError
+from ...selfplay.match.players import CENTIPAWNS_PER_LOGIT, PASS, RESIGN, SWAP, ForfeitError
+from . import gtp_clocks
 from .process import Process, line_starting
 from .program import Advice, Program, ProgramPlayer
 
@@ -17,7 +22,14 @@ from .program import Advice, Program, ProgramPlayer
 REPLY = line_starting("[=?]|Unknown command|ERROR Unknown command|UNKNOWN")
 EMPTY_LINE = re.compile(rb"^\r*\n", re.MULTILINE)
 ANALYSING_MOVES = ("kata-search_analyze", "kata-genmove_analyze", "lz-genmove_analyze")
-CANDIDATE = re.compile(r"info move (\S+) visits (\d+) .*?winrate (-?[0-9.]+(?:e-?\d+)?)")
+CANDIDATE = re.compile(r"info move (\S+) visits (\d+) .*?winrate (-?\d+\.?\d*(?:e-?\d+)?)")
+CLEANING_MOVE = "kgs-genmove_cleanup"
+KGS_RULES = {
+    "chinese-kgs": "chinese",
+    "japanese": "japanese",
+    "aga": "aga",
+    "new-zealand": "new_zealand",
+}
 REPORT_CENTISECONDS = 100
 LEAST_WIN_RATE = 1e-4
 PLAYS_AT_ONCE = 500  # their replies must fit in a pipe
@@ -58,48 +70,95 @@ class GtpPlayer(ProgramPlayer[GtpProcess]):
 
     def __init__(self, program: Program) -> None:
         super().__init__(program)
-        self._seconds_used: float | None = None  # counted under the swap rule
         self._commands: list[str] = []
-        self._visits = 0
+        self._visits, self._komi, self._rules = 0, 0.0, Rules()
 
     def choose_under_swap_rule(self, position: Position) -> int:
         """The rule is on for this move alone. Programs disagree on what a swap does to their board,
         so they are never sent one, and get the position afresh after it."""
-        with self._talking(position.game) as process:
-            self._seconds_used = self._seconds_used or 0.0
+        with self._on_the_clock(position.game) as process:
             process.offer("param_game allow_swap 1")
             action = self._choose(process, position)
             process.offer("param_game allow_swap 0")
             return action
 
+    def dead_stones(self, position: Position) -> frozenset[Cell]:
+        game, state = position.game, position.state
+        with self._talking(game) as process:
+            self._set_up(process, position)
+            words = (process.offer("final_status_list dead") or "").split()
+        try:
+            cells = {game.cell_of(state, game.parse_move(state, word)) for word in words}
+        except MalformedMoveError:
+            return frozenset()
+        stones = game.stones(state)
+        return frozenset(cell for cell in cells if cell and stones is not None and stones[cell])
+
+    def clean_up(self, position: Position) -> int:
+        with self._on_the_clock(position.game) as process:
+            return self._choose(process, position, self._first_known(CLEANING_MOVE))
+
     def _launch(self) -> GtpProcess:
-        return GtpProcess(self.program.command, self.program.timeout)
+        return GtpProcess(self.program.command, self.program.patience)
 
     def _configure(self, process: GtpProcess, game: Game) -> None:
         program, self._visits = self.program, 0
         rows = "" if game.width == game.height else f" {game.height}"
         try:
             process.send(f"boardsize {game.width}{rows}")
+            self._commands = (process.offer("list_commands") or "").split()
+            self._komi, self._rules = game.komi_or_default(None), Rules()
             if game.default_komi is not None:
                 process.send(f"komi {game.default_komi:g}")
+            if game.has_rule_sets:
+                self._tell_rules(process, Rules())
+            self._tell_limits(process)
             process.send_all([*program.setup, *map(" ".join, program.options.items())])
-            if program.nodes:
-                process.send(f"kata-set-param maxVisits {program.nodes}")
         except RefusalError as error:
             raise InputError(f"{program.command[0]} {error}") from error
-        self._commands = (process.offer("list_commands") or "").split()
-        if program.clock:
-            process.offer(f"time_settings {program.clock.main:.0f} 0 0")  # MoHex has none
-        elif program.seconds >= 1:
-            process.offer(f"time_settings 0 {int(program.seconds)} 1")
+
+    def _first_known(self, *commands: str) -> str | None:
+        return next((command for command in commands if command in self._commands), None)
+
+    def _tell_rules(self, process: GtpProcess, rules: Rules) -> bool:
+        if self._first_known("kata-set-rules"):
+            words = json.dumps(as_words(Terms(rules)), separators=(",", ":"))
+            return process.offer(f"kata-set-rules {words}") is not None
+        name = KGS_RULES.get(name_of(rules))
+        return bool(name) and process.offer(f"kgs-rules {name}") is not None
+
+    def _tell_limits(self, process: GtpProcess) -> None:
+        program, clock, seconds = self.program, self.program.clock, self.program.seconds
+        if program.nodes:
+            process.send(f"kata-set-param maxVisits {program.nodes}")
+        if seconds and self._first_known("kata-set-param"):
+            process.send(f"kata-set-param maxTime {seconds:g}")
+        elif seconds and not clock and not self._tell_period(process, int(seconds)):
+            _warn_once(f"{program.name} cannot be told {seconds:g} s a move, and keeps its own")
+        if clock and process.offer(gtp_clocks.time_settings(clock, self._commands)) is None:
+            _warn_once(
+                f"{program.name} knows no time_settings, so set its clock by its own commands"
+            )
+
+    def _tell_period(self, process: GtpProcess, seconds: int) -> bool:
+        return seconds > 0 and process.offer(f"time_settings 0 {seconds} 1") is not None
 
     def _new_game(self, process: GtpProcess, game: Game) -> None:
-        self._seconds_used = None
-        self._set_up(process, Position.start(game))
+        process.send("clear_board")
+        self._told = Position.start(game)
 
     def _set_up(self, process: GtpProcess, position: Position) -> None:
         game, told = position.game, self._told_before(position)
         commands, known = ([], told.ply) if told else (["clear_board"], 0)
+        if (rules := position.rules or Rules()) != self._rules:
+            self._rules = rules
+            if not self._tell_rules(process, rules):
+                _warn_once(
+                    f"{self.program.name} cannot be told the rules, so set them by its flags"
+                )
+        if position.komi != self._komi and game.default_komi is not None:
+            self._komi = position.komi
+            commands.append(f"komi {position.komi:g}")
         for colour, action in position.moves[known:]:
             if game.has_fixed_move_names:
                 name = position.format(action)
@@ -110,17 +169,19 @@ class GtpPlayer(ProgramPlayer[GtpProcess]):
         process.send_all(commands)
         self._told = position
 
-    def _choose(self, process: GtpProcess, position: Position) -> int:
+    def _choose(self, process: GtpProcess, position: Position, command: str | None = None) -> int:
         self._set_up(process, position)
-        letter, clock, started = position.mover_name[0], self.program.clock, time.monotonic()
-        # A swap clears a program's clocks with its board, or gives it the other colour's.
-        if clock and self._seconds_used:
-            process.offer(f"time_left {letter} {max(clock.main - self._seconds_used, 0):.0f} 0")
-        reply, self._told = process.send(f"genmove {letter}"), None
-        if self._seconds_used is not None:
-            self._seconds_used += time.monotonic() - started
-        if (action := self._meaning(position, reply)) >= 0:
-            self._told = position.play(action)
+        letter = position.mover_name[0]
+        if clock := self.clocks[0]:
+            process.offer(f"time_left {letter} {gtp_clocks.time_left(clock, self._commands)}")
+        scoring = self.program.gives_scores and self._first_known(*ANALYSING_MOVES[1:])
+        if scoring and not command:
+            reply, advice = self._analysed(process, position, scoring, 1)
+            self.score = advice[0].score / 100 * CENTIPAWNS_PER_LOGIT if advice else math.nan
+        else:
+            reply = process.send(f"{command or 'genmove'} {letter}")
+        action = self._meaning(position, reply)
+        self._told = position.play(action) if action >= 0 else None
         return action
 
     def _meaning(self, position: Position, reply: str) -> int:
@@ -138,18 +199,35 @@ class GtpPlayer(ProgramPlayer[GtpProcess]):
         if nodes != self._visits:
             process.offer(f"kata-set-param maxVisits {nodes}")
             self._visits = nodes
-        if (command := next((c for c in ANALYSING_MOVES if c in self._commands), None)) is None:
+        if (command := self._first_known(*ANALYSING_MOVES)) is None:
             return [Advice(action)] if (action := self._choose(process, position)) >= 0 else []
         self._set_up(process, position)
-        reply = process.send(f"{command} {position.mover_name[0]} {REPORT_CENTISECONDS}")
+        move, advice = self._analysed(process, position, command, lines)
         if "genmove" in command:
             self._told = None
+        if not advice and (action := self._meaning(position, move)) >= 0:
+            return [Advice(action)]
+        return advice
+
+    def _analysed(
+        self, process: GtpProcess, position: Position, command: str, lines: int
+    ) -> tuple[str, list[Advice]]:
+        """The move that it chose, and its last report."""
+        reply = process.send(f"{command} {position.mover_name[0]} {REPORT_CENTISECONDS}")
         report, _, move = reply.rpartition("play ")
         whole, advice = 10_000 if command.startswith("lz") else 1, []
         for name, visits, rate in CANDIDATE.findall(report.rstrip().rpartition("\n")[2]):
-            if len(advice) < lines and int(visits) and (a := self._meaning(position, name)) >= 0:
-                chance = min(max(float(rate) / whole, LEAST_WIN_RATE), 1 - LEAST_WIN_RATE)
-                advice.append(Advice(a, 100 * math.log(chance / (1 - chance))))
-        if not advice and (action := self._meaning(position, move.strip())) >= 0:
-            return [Advice(action)]
-        return advice
+            chance = min(max(float(rate) / whole, LEAST_WIN_RATE), 1 - LEAST_WIN_RATE)
+            with contextlib.suppress(ForfeitError):  # a move that only its own rules allow
+                if (
+                    len(advice) < lines
+                    and int(visits)
+                    and (a := self._meaning(position, name)) >= 0
+                ):
+                    advice.append(Advice(a, 100 * math.log(chance / (1 - chance))))
+        return move.strip(), advice
+
+
+@cache
+def _warn_once(message: str) -> None:
+    logging.getLogger(__name__).warning("%s", message)

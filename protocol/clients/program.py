@@ -16,7 +16,8 @@ from ...selfplay.match.players import ForfeitError, Player
 from .process import QUIT_SECONDS, Process
 
 DEFAULT_TIMEOUT = 120  # seconds, beyond its thinking time, before a silent program forfeits
-MATE_SCORE = 30_000.0
+LATE_SECONDS = 1.0  # after its flag has fallen, before it is killed
+MATE_SCORE, UNKNOWN_MATE_PLIES = 30_000.0, 99
 
 AnyProcess = TypeVar("AnyProcess", bound=Process)
 
@@ -43,14 +44,20 @@ class Program:
     command: tuple[str, ...]
     setup: tuple[str, ...] = ()  # lines of its protocol
     options: Mapping[str, str] = field(default_factory=dict)
-    timeout: float = DEFAULT_TIMEOUT
+    timeout: float | None = None
     nodes: int = 0
     seconds: float = 0.0
-    clock: Clock | None = None
+    clock: Clock | None = None  # as a game begins
+    gives_scores: bool = False  # even if that takes other commands
 
     @property
     def name(self) -> str:
         return Path(self.command[0]).name
+
+    @property
+    def patience(self) -> float:
+        thinking = self.clock.time_for_move if self.clock else self.seconds
+        return self.timeout or DEFAULT_TIMEOUT + 2 * thinking
 
 
 class ProgramPlayer(Player, Generic[AnyProcess]):
@@ -81,7 +88,7 @@ class ProgramPlayer(Player, Generic[AnyProcess]):
             self._new_game(process, game)
 
     def choose(self, position: Position) -> int:
-        with self._talking(position.game) as process:
+        with self._on_the_clock(position.game) as process:
             return self._choose(process, position)
 
     def advise(self, position: Position, lines: int, nodes: int) -> list[Advice]:
@@ -131,6 +138,14 @@ class ProgramPlayer(Player, Generic[AnyProcess]):
         return action
 
     @contextlib.contextmanager
+    def _on_the_clock(self, game: Game) -> Iterator[AnyProcess]:
+        with self._talking(game) as process:
+            if clock := self.clocks[0]:
+                process.timeout = min(self.program.patience, clock.time_for_move + LATE_SECONDS)
+            yield process
+            process.timeout = self.program.patience
+
+    @contextlib.contextmanager
     def _talking(self, game: Game) -> Iterator[AnyProcess]:
         try:
             if (process := self._process) is None:
@@ -140,3 +155,8 @@ class ProgramPlayer(Player, Generic[AnyProcess]):
         except (ForfeitError, InputError):
             self.close(patience=0)
             raise
+
+
+def milliseconds(seconds: float) -> int:
+    """Never 0, which some programs take for no limit."""
+    return max(int(1000 * seconds), 1)

@@ -2,24 +2,25 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 from ...engine.errors import InputError
 from ...engine.games import Game
+from ...engine.play.clock import Clock
 from ...engine.position import Position
 from ...selfplay.match.players import RESIGN, ForfeitError
 from .diagrams import fen_of, sfen_of
 from .process import Process, line_starting
-from .program import Advice, Program, ProgramPlayer
+from .program import UNKNOWN_MATE_PLIES, Advice, Program, ProgramPlayer, milliseconds
 
 GREETED = line_starting(r"u[cs]iok|Unknown command|ERROR Unknown command|UNKNOWN|\? ")
 READY, BEST_MOVE = line_starting("readyok"), line_starting("bestmove")
 OPTION = re.compile(r"^option name (.+?) type (\w+)(.*)", re.MULTILINE)
 BOUNDS = re.compile(r" min (-?\d+) max (-?\d+)")
-SCORE = re.compile(r" score (cp|mate) ([+-]?)(\d*)( \w+bound)?")
-RANK, DEPTH = re.compile(r" multipv (\d+)"), re.compile(r" depth (\d+)")
+SCORE = re.compile(r" score (cp|mate) ([+-]?)(\d{0,9})( \w+bound)?")
+RANK, DEPTH = re.compile(r" multipv (\d{1,9})"), re.compile(r" depth (\d+)")
 FIRST_MOVE = re.compile(r" pv (\S+)")
-UNKNOWN_MATE_PLIES = 99
 
 
 class Option(NamedTuple):
@@ -57,6 +58,7 @@ class UciPlayer(ProgramPlayer[Process]):
     # The games that it can be asked to play, with Fairy-Stockfish's names for the variants.
     variants = (("chess", ""), ("gardner-chess", "gardner"))
     plies_in_mate_count = 2
+    colour_letters = "wb"  # the first player's comes first
 
     def __init__(self, program: Program) -> None:
         super().__init__(program)
@@ -67,7 +69,7 @@ class UciPlayer(ProgramPlayer[Process]):
         return f"fen {fen_of(position)}"
 
     def _launch(self) -> Process:
-        return Process(self.program.command, self.program.timeout)
+        return Process(self.program.command, self.program.patience)
 
     def _configure(self, process: Process, game: Game) -> None:
         name, word = self.program.name, self.protocol.lower()
@@ -103,11 +105,23 @@ class UciPlayer(ProgramPlayer[Process]):
             told = told.play(action) if told.ply + 1 < position.ply else position
         limits = [f"nodes {self.program.nodes}"] if self.program.nodes else []
         limits += [f"movetime {milliseconds(self.program.seconds)}"] if self.program.seconds else []
+        if own := self.clocks[0]:
+            limits += self._clock_words(own, self.clocks[1] or own, position.to_play)
         said = process.ask(self._position_line, " ".join(["go", *limits]), until=BEST_MOVE)
         if (action := self._best_move(position, said)) >= 0:
             self._add_move(position, action)
             self._told = position.play(action)
+        if lines := next(_sets_backwards(said), None):
+            self.score = self._advice(action, lines[0].score).score
         return action
+
+    def _clock_words(self, own: Clock, other: Clock, colour: int) -> list[str]:
+        own, other = own.without_overtime(), other.without_overtime()
+        clocks = sorted(zip(self.colour_letters[:: -1 if colour else 1], (own, other), strict=True))
+        words = [f"{letter}time {milliseconds(clock.main)}" for letter, clock in clocks]
+        if own.increment or other.increment:
+            words += [f"{letter}inc {round(1000 * clock.increment)}" for letter, clock in clocks]
+        return words + [f"movestogo {own.moves_to_go}"] * bool(own.moves_to_go)
 
     def _add_move(self, position: Position, action: int) -> None:
         self._position_line += " moves" * (" moves " not in self._position_line)
@@ -123,14 +137,11 @@ class UciPlayer(ProgramPlayer[Process]):
             commands, self._lines = [option.command(str(lines)), *commands], lines
         said = process.ask(*commands, until=BEST_MOVE)
         if found := _last_complete_set(said, min(self._lines, len(position.legal_actions))):
-            return [self._advice(position, line) for line in found]
+            return [self._advice(self._action_named(position, m), score) for m, score, _ in found]
         return [Advice(action)] if (action := self._best_move(position, said)) >= 0 else []
 
-    def _advice(self, position: Position, line: _Line) -> Advice:
-        action, (unit, sign, digits, _) = (
-            self._action_named(position, line.move),
-            line.score.groups(),
-        )
+    def _advice(self, action: int, score: re.Match[str]) -> Advice:
+        unit, sign, digits, _ = score.groups()
         if unit == "cp":
             return Advice(action, float(sign + (digits or "0")))
         plies = self.plies_in_mate_count * int(digits) if digits else UNKNOWN_MATE_PLIES
@@ -139,11 +150,23 @@ class UciPlayer(ProgramPlayer[Process]):
 
 class UsiPlayer(UciPlayer):
     protocol = "USI"
-    variants = (("shogi", ""), ("animal-shogi", "dobutsu"))
+    variants = (("shogi", ""),)
     plies_in_mate_count = 1
+    colour_letters = "bw"
 
     def _diagram(self, position: Position) -> str:
         return f"sfen {sfen_of(position)}"
+
+    def _clock_words(self, own: Clock, other: Clock, colour: int) -> list[str]:
+        """USI has byo-yomi, but no moves in a period."""
+        if not own.period_moves:
+            return super()._clock_words(replace(own, moves_to_go=0), other, colour)
+        first, second = (other, own) if colour else (own, other)
+        each = (
+            own.period_left / own.moves_left if own.in_overtime else own.period / own.period_moves
+        )
+        times = f"btime {int(1000 * first.main)} wtime {int(1000 * second.main)}"
+        return [times, f"byoyomi {milliseconds(each)}"]
 
     def _setting(self, name: str, value: str) -> str:
         if name in ("USI_Hash", "USI_Ponder"):  # every program has them, and need not say so
@@ -153,10 +176,6 @@ class UsiPlayer(UciPlayer):
     def _new_game(self, process: Process, game: Game) -> None:
         process.ask("isready", until=READY)
         process.write("usinewgame")
-
-
-def milliseconds(seconds: float) -> int:
-    return max(int(1000 * seconds), 1)
 
 
 def _last_complete_set(said: str, wanted: int) -> list[_Line]:

@@ -1,16 +1,18 @@
 """The Player interface, and the players that are built in."""
 
 import copy
+import math
 import random
 import threading
-import time
 from abc import ABC, abstractmethod
 from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 
+from ...engine.analysis.scoring import final_count
 from ...engine.games import Game
+from ...engine.games.interface import Cell
 from ...engine.play.book import Books, no_books
 from ...engine.play.clock import Clock
 from ...engine.play.live_game import Play
@@ -23,6 +25,7 @@ from ...engine.settings import Settings
 
 RESIGN, SWAP, PASS = -1, -2, -3
 WORDS: dict[int, Play] = {RESIGN: "resign", SWAP: "swap", PASS: "pass"}
+CENTIPAWNS_PER_LOGIT, SUREST_VALUE = 400 / math.log(10), 0.9999  # as `plyzero uci` reports
 
 
 class ForfeitError(Exception):
@@ -34,6 +37,9 @@ class Player(ABC):
 
     games_at_once: int = 1  # that it can play, each through `for_game`
     shares_batches = False  # its games go faster side by side
+    # The referee sets these before each move: the player's own clock, and the opponent's.
+    clocks: tuple[Clock | None, Clock | None] = (None, None)
+    score = math.nan  # what it thought of its last move, in centipawns
 
     @abstractmethod
     def choose(self, position: Position) -> int:
@@ -46,6 +52,17 @@ class Player(ABC):
     def choose_under_swap_rule(self, position: Position) -> int:
         """The first move, or the answer to it, which may be SWAP."""
         return self.choose(position)
+
+    def dead_stones(self, position: Position) -> frozenset[Cell]:
+        """Its claim after two passes, in a game of territory. May raise ForfeitError."""
+        return frozenset()
+
+    def clean_up(self, position: Position) -> int:
+        """A move once the claims have differed: it should capture what it calls dead."""
+        return self.choose(position)
+
+    def compile(self, position: Position) -> None:  # noqa: B027
+        """Called once before a match with clocks."""
 
     def prepare(self, game: Game) -> None:  # noqa: B027
         """Called before each game, off the clock. May raise ForfeitError."""
@@ -83,15 +100,14 @@ class EnginePlayer(Player):
         self,
         evaluator: Evaluator,
         settings: Settings,
-        clock: Clock | None = None,
+        has_clock: bool = False,
         books: Books = no_books,
     ) -> None:
-        self._evaluator, self._settings, self._clock = evaluator, settings, clock
-        self._books = books
+        self._evaluator, self._settings, self._books = evaluator, settings, books
         self._session: Session | None = None
         self._closed = threading.Event()
         # Searches that are timed must have the machine to themselves.
-        self.games_at_once = 1 if clock or settings.max_time else searches_at_once(evaluator)
+        self.games_at_once = 1 if has_clock or settings.max_time else searches_at_once(evaluator)
         self.shares_batches = self.games_at_once > 1
 
     def for_game(self, number: int) -> Self:
@@ -100,12 +116,15 @@ class EnginePlayer(Player):
         player._session, player._settings = None, replace(self._settings, seed=seed)
         return player
 
+    def compile(self, position: Position) -> None:
+        (player := self.for_game(0)).prepare(position.game)
+        if position.game.encoding.ownership:
+            player.dead_stones(position)
+
     def prepare(self, game: Game) -> None:
         if self._session is None:
             self._session = Session(game, self._evaluator, self._settings)
             self._session.books = self._books
-            self._session.set_clocks({}, keeps_max_time=True)
-            self._session.set_time_control(self._clock)
         self._session.new_game(game)
         self._session.prepare_search()
 
@@ -113,15 +132,26 @@ class EnginePlayer(Player):
         if self._session is None:
             self.prepare(position.game)
         assert self._session is not None
-        started = time.perf_counter()
-        decision = self._session.decide(position, Control(self._closed.is_set), started, **changes)
-        self._session.charge(position.to_play, time.perf_counter() - started)
-        if changes:  # the players may yet trade colours
-            self._session.share_lower_clock()
+        session, clock = self._session, self.clocks[0]
+        # The referee's own clock has no lag to allow for.
+        clocks = {position.to_play: replace(clock, moves_unconfirmed=0)} if clock else {}
+        session.set_clocks(clocks, keeps_max_time=True)
+        decision = session.decide(position, Control(self._closed.is_set), None, **changes)
+        if (report := session.last_report) and report.position.ply == position.ply:
+            value = min(max(report.value, -SUREST_VALUE), SUREST_VALUE)
+            self.score = CENTIPAWNS_PER_LOGIT * 2 * math.atanh(value)
         return decision if isinstance(decision, int) else SWAP if decision == "swap" else RESIGN
 
     def choose_under_swap_rule(self, position: Position) -> int:
         return self.choose(position, allow_swap=True)
+
+    def dead_stones(self, position: Position) -> frozenset[Cell]:
+        """Unless it leaves them, it has played for a count in which every stone lives."""
+        is_judging = self._settings.leave_dead_stones
+        return final_count(position, self._evaluator).dead if is_judging else frozenset()
+
+    def clean_up(self, position: Position) -> int:
+        return self.choose(position, leave_dead_stones=False)
 
     def close(self) -> None:
         self._closed.set()

@@ -97,10 +97,13 @@ class Rating(NamedTuple):
     margin: float  # half the width of the 95% interval
 
 
-def ratings(results: Iterable[Result], names: Sequence[str]) -> dict[str, Rating]:
-    """Bradley-Terry by maximum likelihood, with one draw added between every two players."""
+def ratings(
+    results: Iterable[Result], names: Sequence[str], gauntlet: bool = False
+) -> dict[str, Rating]:
+    """Bradley-Terry by maximum likelihood, with one draw added to every pairing."""
     index = {name: place for place, name in enumerate(names)}
     points = 0.5 * (1 - np.eye(len(names)))
+    points[1:, 1:] *= not gauntlet
     for result in results:
         points[index[result.black], index[result.white]] += result.points(result.black)
         points[index[result.white], index[result.black]] += result.points(result.white)

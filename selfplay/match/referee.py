@@ -1,18 +1,36 @@
 """Plays games between two players under our rules, several at once where a network gains by it."""
 
+import datetime
 import math
 import time
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from ...engine.errors import IllegalMoveError
+from ...engine.games import colour_sign
+from ...engine.games.go.rule_sets import Rules
+from ...engine.play.clock import Clock
 from ...engine.play.live_game import LiveGame
+from ...engine.play.verdict import Verdict, verdict_without
 from ...engine.position import Position
 from ...engine.records.record import Ending, GameRecord
+from .adjudication import Adjudication
+from .opening_files import FromFen
 from .players import SWAP, WORDS, ForfeitError, Player
 from .ratings import Result
+
+
+@dataclass(frozen=True)
+class Conditions:
+    """What holds for every game of a match."""
+
+    clocks: Mapping[str, Clock] = field(default_factory=dict)  # by name, for those who have one
+    swap_rule: bool = False
+    adjudication: Adjudication = field(default_factory=Adjudication)
+    komi: float | None = None
+    rules: Rules | None = None
 
 
 class Fixture(NamedTuple):
@@ -21,8 +39,23 @@ class Fixture(NamedTuple):
     number: int
     names: tuple[str, str]  # Black's, then White's, at the start
     opening: Position
-    clock: float = math.inf  # seconds for each side's whole game
-    swap_rule: bool = False
+    conditions: Conditions = Conditions()
+
+    def live_game(self) -> LiveGame:
+        opening, conditions = self.opening, self.conditions
+        if isinstance(opening, FromFen):
+            live = LiveGame.of_record(GameRecord(opening.game, opening.moves, fen=opening.fen))
+        else:
+            live = LiveGame.after(opening)
+        if conditions.komi is not None:
+            live.tree.komi, live.tree.rules = conditions.komi, conditions.rules
+        live.swap_rule, live.has_move_limit = conditions.swap_rule, True
+        return live
+
+
+class TimedMove(NamedTuple):
+    seconds: float
+    clock: Clock | None  # after it
 
 
 class PlayedGame(NamedTuple):
@@ -30,6 +63,10 @@ class PlayedGame(NamedTuple):
     record: GameRecord
     seconds: tuple[float, float]  # thinking time, by colour
     moves_made: tuple[int, int]
+    times: list[TimedMove]  # of the record's last moves, and of a swap among them
+    clocks: tuple[Clock | None, Clock | None]  # as they began, by the players' colours at the end
+    date: datetime.date
+    is_adjudicated: bool = False
 
     @property
     def result(self) -> Result:
@@ -42,10 +79,16 @@ class _Table:
 
     def __init__(self, fixture: Fixture, players: Mapping[str, Player]) -> None:
         self.players = players
-        self.fixture, self.names = fixture, list(fixture.names)
-        self.live = LiveGame.after(fixture.opening)
-        self.live.swap_rule, self.live.has_move_limit = fixture.swap_rule, True
+        self.fixture, self.names, self.live = fixture, list(fixture.names), fixture.live_game()
+        self.clocks = list(map(fixture.conditions.clocks.get, self.names))
         self.seconds, self.moves_made = [0.0, 0.0], [0, 0]
+        self.times: list[TimedMove] = []
+        self.scores: list[float] = []  # Black's
+        self.disputed: Position | None = None  # where play has gone on after two passes
+
+    @property
+    def position(self) -> Position:
+        return self.disputed or self.live.position
 
     def play_out(self, stopped: Callable[[], bool]) -> PlayedGame | None:
         for colour, name in enumerate(self.names):
@@ -55,41 +98,101 @@ class _Table:
                 return self.forfeited(colour, error)
         ended = None
         while not ended and not stopped():
-            position, started = self.live.position, time.perf_counter()
-            player = self.players[self.names[position.to_play]]
-            choose = player.choose_under_swap_rule if self.live.is_swap_phase else player.choose
-            try:
-                ended = self.play(choose(position), time.perf_counter() - started)
-            except ForfeitError as error:
-                ended = self.forfeited(position.to_play, error)
+            ended = self.take_turn()
         return None if stopped() else ended
 
-    def ended(self, comment: str = "") -> PlayedGame:
-        record = replace(self.live.record(*self.fixture.names), comment=comment)
-        seconds, moves = self.seconds, self.moves_made
-        return PlayedGame(
-            self.fixture.number, record, (seconds[0], seconds[1]), (moves[0], moves[1])
-        )
-
-    def forfeited(self, colour: int, reason: object, ending: Ending = "forfeit") -> PlayedGame:
-        self.live.lose(colour, ending)
-        side = self.live.game.colour_names[colour]
-        return self.ended(f"{self.names[colour]} ({side}) forfeits: {reason}")
-
-    def play(self, action: int, seconds: float) -> PlayedGame | None:
-        colour = self.live.position.to_play
+    def take_turn(self) -> PlayedGame | None:
+        position, colour = self.position, self.position.to_play
+        player, clock = self.players[self.names[colour]], self.clocks[colour]
+        choose = player.choose_under_swap_rule if self.live.is_swap_phase else player.choose
+        choose = player.clean_up if self.disputed else choose
+        player.clocks, player.score = (clock, self.clocks[1 - colour]), math.nan
+        started = time.perf_counter()
+        try:
+            action = choose(position)
+        except ForfeitError as error:
+            action = error
+        seconds = time.perf_counter() - started
         self.seconds[colour] += seconds
         self.moves_made[colour] += 1
-        if (used := self.seconds[colour]) > self.fixture.clock:
-            return self.forfeited(colour, f"lost on time, with {used:.2f} s used", "time")
+        if clock and seconds > (limit := clock.time_for_move):
+            reason = f"lost on time, by a move of {seconds:.3f} s with {limit:.3f} s left"
+            return self.forfeited(colour, reason, "time")
+        if isinstance(action, ForfeitError):
+            return self.forfeited(colour, action)
+        self.clocks[colour] = clock and clock.after_move(seconds)
+        self.scores.append(colour_sign(colour) * player.score)
+        return self.play(colour, action, seconds)
+
+    def play(self, colour: int, action: int, seconds: float) -> PlayedGame | None:
+        move, live = WORDS.get(action, action), self.live
+        if move == "resign":
+            return self.ended(Verdict(-colour_sign(colour), "resignation"))
         try:
-            self.live.play(WORDS.get(action, action))
+            live.play(move, colour if self.disputed else None)
         except IllegalMoveError as error:
             return self.forfeited(colour, error)
-        if action == SWAP and self.live.swap == "sides":
-            for by_colour in (self.names, self.seconds, self.moves_made):
-                by_colour.reverse()
-        return self.ended() if self.live.verdict else None
+        if move != "pass":  # a skipped turn is not recorded
+            self.times.append(TimedMove(seconds, self.clocks[colour]))
+        if action == SWAP:
+            self.scores.clear()
+            if live.swap == "sides":
+                for by_colour in (self.names, self.seconds, self.moves_made, self.clocks):
+                    by_colour.reverse()
+        if self.disputed:
+            self.disputed = self.disputed.play(action)
+        if (verdict := live.verdict) and (self.position.is_over or verdict.ending != "rules"):
+            return self.counted() if self.has_both_passes() else self.ended(verdict)
+        return self.adjudicated()
+
+    def has_both_passes(self) -> bool:
+        game, last = self.live.game, [move.action for move in self.position.moves[-2:]]
+        return game.encoding.ownership and last == [game.pass_action] * 2
+
+    def counted(self) -> PlayedGame | None:
+        """Players who disagree play on, once. Then a stone lives unless both call it dead."""
+        if (position := self.position).must_capture:
+            return self.ended(verdict_without(position, frozenset()))
+        claims = []
+        for colour, name in enumerate(self.names):
+            try:
+                claims.append(self.players[name].dead_stones(position))
+            except ForfeitError as error:
+                return self.forfeited(colour, error)
+        if claims[0] != claims[1] and not self.disputed:
+            self.disputed = position.reopened()
+            return None
+        return self.ended(verdict_without(position, claims[0] & claims[1]))
+
+    def adjudicated(self) -> PlayedGame | None:
+        value = self.fixture.conditions.adjudication.black_value(self.scores, self.position.ply)
+        if value is None:
+            return None
+        outcome = f"{self.names[value < 0]} wins" if value else "the game is drawn"
+        verdict = Verdict(value, "resignation" if value else "move limit")
+        return self.ended(verdict, f"both players agree that {outcome}", is_adjudicated=True)
+
+    def forfeited(self, colour: int, reason: object, ending: Ending = "forfeit") -> PlayedGame:
+        side = self.live.game.colour_names[colour]
+        comment = f"{self.names[colour]} ({side}) forfeits: {reason}"
+        return self.ended(Verdict(-colour_sign(colour), ending), comment)
+
+    def ended(
+        self, verdict: Verdict, comment: str = "", is_adjudicated: bool = False
+    ) -> PlayedGame:
+        fixture, seconds, moves = self.fixture, self.seconds, self.moves_made
+        record = verdict.applied_to(self.live.record(*fixture.names))
+        black_clock, white_clock = map(fixture.conditions.clocks.get, self.names)
+        return PlayedGame(
+            fixture.number,
+            replace(record, comment=comment, fen=self.live.tree.root.text("FEN")),
+            (seconds[0], seconds[1]),
+            (moves[0], moves[1]),
+            self.times,
+            (black_clock, white_clock),
+            datetime.date.today(),
+            is_adjudicated,
+        )
 
 
 def play_fixture(

@@ -6,14 +6,25 @@ from typing import Any, NamedTuple
 
 from ...engine.errors import InputError
 from ...engine.records.formats import write_records
-from ...engine.support.files import append_whole, check_writable, read_text, write_atomically
+from ...engine.support.files import (
+    append_whole,
+    check_writable,
+    read_bytes,
+    read_text,
+    write_atomically,
+)
 from ...engine.support.limits import check_game_length
 from ...engine.support.outputs import check_unused
+from ...engine.support.programs import SOURCE
 from ...engine.support.tensors import check_version
+from ...engine.version import VERSION
 from .ratings import Result
 from .referee import PlayedGame
+from .scoresheets import result_as_pgn, scoresheet
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+# The source too, since a working copy changes between releases.
+ENGINE = f"{VERSION} {SOURCE}"
 
 
 class Entry(NamedTuple):
@@ -30,49 +41,52 @@ class Entry(NamedTuple):
     def result(self) -> Result:
         return Result(self.number, self.black, self.white, self.black_value)
 
+    @property
+    def is_forfeit(self) -> bool:
+        return self.ending in ("forfeit", "time")
+
 
 class MatchResults:
     """Opens a folder that the caller has locked. A game counts once its line is in the results."""
 
-    def __init__(self, folder: Path, terms: dict[str, Any]) -> None:
-        self._games = folder / "games"
-        self._results = folder / "results.jsonl"
-        if not (folder / "match.json").exists():
-            check_unused(folder, "a match", self._games, self._results)
-        self._check_terms(folder / "match.json", {"version": FORMAT_VERSION, **terms})
-        self._games.mkdir(exist_ok=True)
-        for path in (self._games / "game", self._results):
-            check_writable(path)
+    def __init__(self, folder: Path, terms: dict[str, Any], is_ours: bool = True) -> None:
+        """`is_ours` if plyzero is among the players."""
+        self._games, self._all_games = folder / "games", folder / "games.pgn"
+        self._results, path = folder / "results.jsonl", folder / "match.json"
+        terms = {"version": FORMAT_VERSION, "plyzero": ENGINE if is_ours else None} | terms
+        if not path.exists():
+            check_unused(folder, "a match", self._games, self._results, self._all_games)
+            write_atomically(path, json.dumps(terms, indent=2) + "\n")
+        # Two engines' games would be counted in one rating.
+        self.is_closed = _is_of_another_engine(path, json.loads(json.dumps(terms)))
         self.entries = self._read_results()
-        names = {player["name"] for player in terms.get("players", ())}
+        names = set(_names_in(terms))
         if names and any({entry.black, entry.white} - names for entry in self.entries):
             raise InputError(f"{self._results} is damaged: it names a player of another match")
+        if not self.is_closed:
+            self._games.mkdir(exist_ok=True)
+            for path in (self._games / "game", self._results):
+                check_writable(path)
+            # A crash may have come between a game's two lines.
+            write_atomically(self._all_games, b"".join(map(self._as_pgn, self.entries)))
 
     def add(self, game: PlayedGame) -> Entry:
-        record = game.record
-        ending = "forfeit" if record.ending == "time" else record.ending
+        record = scoresheet(game)
+        ending = "adjudication" if game.is_adjudicated else record.ending
         entry = Entry(*game.result, ending, record.comment, game.seconds, game.moves_made)
-        write_records(self._games / f"{game.number + 1:05}{record.game.record_suffix}", [record])
+        write_records(self._file_of(entry, record.game.record_suffix), [record])
         append_whole(self._results, json.dumps(entry._asdict()) + "\n")
         self.entries.append(entry)
+        append_whole(self._all_games, self._as_pgn(entry))
         return entry
 
-    @staticmethod
-    def _check_terms(path: Path, terms: dict[str, Any]) -> None:
-        text = json.dumps(terms, indent=2) + "\n"
-        if not path.exists():
-            write_atomically(path, text)
-            return
-        try:
-            stored = dict(json.loads(read_text(path)))
-        except (OverflowError, RecursionError, TypeError, ValueError) as error:
-            raise InputError(f"{path} is damaged: {error}") from error
-        check_version(path, "match", stored.get("version"), FORMAT_VERSION)
-        for name in (wanted := json.loads(text)) | stored:
-            if stored.get(name) != wanted.get(name):
-                raise InputError(
-                    f"{path.parent} holds a match that differs in its {name}; choose another --out"
-                )
+    def _file_of(self, entry: Entry, suffix: str) -> Path:
+        return self._games / f"{entry.number + 1:05}{suffix}"
+
+    def _as_pgn(self, entry: Entry) -> bytes:
+        if (path := self._file_of(entry, ".pgn")).exists():
+            return read_bytes(path)
+        return result_as_pgn(entry.result).encode(errors="replace")
 
     def _read_results(self) -> list[Entry]:
         if not self._results.exists():
@@ -84,6 +98,33 @@ class MatchResults:
             return [_entry_of(line) for line in lines if line.strip()]
         except (OverflowError, RecursionError, TypeError, ValueError) as error:
             raise InputError(f"{self._results} is damaged: {error}") from error
+
+
+def _is_of_another_engine(path: Path, wanted: dict[str, Any]) -> bool:
+    """Raises InputError if it is another match altogether."""
+    try:
+        stored = dict(json.loads(read_text(path)))
+        stored_names = _names_in(stored)
+    except (KeyError, OverflowError, RecursionError, TypeError, ValueError) as error:
+        raise InputError(f"{path} is damaged: {error}") from error
+    if stored.get("version") != 1:
+        check_version(path, "match", stored.get("version"), FORMAT_VERSION)
+    is_other = any(stored.get(key) != wanted[key] for key in ("version", "plyzero"))
+    if is_other:  # it had other settings, so only what its report needs must agree
+        stored, wanted = (
+            {"game": terms.get("game"), "players": names, "gauntlet": bool(terms.get("gauntlet"))}
+            for terms, names in ((stored, stored_names), (wanted, _names_in(wanted)))
+        )
+    for name in wanted | stored:
+        if stored.get(name) != wanted.get(name):
+            raise InputError(
+                f"{path.parent} holds a match that differs in its {name}; choose another --out"
+            )
+    return is_other
+
+
+def _names_in(terms: dict[str, Any]) -> list[str]:
+    return [player["name"] for player in terms.get("players", ())]
 
 
 def _entry_of(line: str) -> Entry:

@@ -4,9 +4,12 @@ import itertools
 import queue
 import threading
 import time
-from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
+from ...engine.records.formats import SUFFIXES, text_in
+from .fixtures import pairings_of
 from .players import Player
 from .ratings import SPRT_BOUND, HeadToHead, ratings
 from .referee import Fixture, PlayedGame, play_games
@@ -14,31 +17,34 @@ from .results import Entry, MatchResults
 
 STOP_SECONDS = 1.0
 
-# Called once for each thread, with the thread's number.
-PlayerFactory = Callable[[int], Player]
+Lineup = Mapping[str, Player]
 
 
 def play_match(
-    factories: Mapping[str, PlayerFactory],
-    fixtures: Iterator[Fixture],
-    results: MatchResults,
-    threads: int,
+    lineups: Sequence[Lineup], fixtures: Iterator[Fixture], results: MatchResults
 ) -> Generator[Entry, None, None]:
-    """Yields each game once it is in the results. Closing the generator stops all players."""
+    """Each lineup has a thread. Yields each game once it is in the results. Closing the generator
+    stops all players."""
     played = {entry.number for entry in results.entries}
     remaining = (fixture for fixture in fixtures if fixture.number not in played)
+    if (first := next(remaining, None)) is None:
+        return
+    remaining = itertools.chain([first], remaining)
     taking, stopped = threading.Lock(), threading.Event()
-    news: queue.SimpleQueue[PlayedGame | Exception | None] = queue.SimpleQueue()
-    lineups = [{name: make(index) for name, make in factories.items()} for index in range(threads)]
+    news: queue.SimpleQueue[tuple[PlayedGame, threading.Event] | Exception | None]
+    news = queue.SimpleQueue()
 
     def next_fixture() -> Fixture | None:
         with taking:
             return next(remaining, None)
 
-    def referee(players: dict[str, Player]) -> None:
+    def referee(players: Lineup) -> None:
         try:
             for game in play_games(players, next_fixture, stopped.is_set):
-                news.put(game)
+                news.put((game, is_stored := threading.Event()))
+                # Writing it would otherwise slow the next game's first moves, on the clock.
+                while not is_stored.wait(STOP_SECONDS / 10) and not stopped.is_set():
+                    pass
         except Exception as error:
             news.put(error)
         finally:
@@ -47,13 +53,16 @@ def play_match(
 
     referees = [threading.Thread(target=referee, args=(players,)) for players in lineups]
     try:
+        if first.conditions.clocks:
+            _compile_for(first, lineups[0])
         for thread in referees:
             thread.start()
         for _ in referees:
             while (item := news.get()) is not None:
                 if isinstance(item, Exception):
                     raise item
-                yield results.add(item)
+                yield results.add(item[0])
+                item[1].set()
     finally:
         stopped.set()
         for players in lineups:
@@ -64,7 +73,17 @@ def play_match(
             thread.join(max(deadline - time.monotonic(), 0))
 
 
-def _close(players: dict[str, Player]) -> None:
+def _compile_for(fixture: Fixture, players: Lineup) -> None:
+    """What players, referee and records need. Later it would be on somebody's clock."""
+    live = fixture.live_game()
+    live.play(live.position.legal_actions[0])
+    record = replace(live.record(), fen=live.tree.root.text("FEN"))
+    text_in(SUFFIXES[live.game.record_suffix], [record])
+    for player in players.values():
+        player.compile(live.position)
+
+
+def _close(players: Lineup) -> None:
     for player in players.values():
         player.close()
 
@@ -79,17 +98,22 @@ def sequential_test(
     return {"elo_bounds": bounds, "llr": ratio, "llr_bound": SPRT_BOUND, "accepted": accepted}
 
 
-def summary(entries: Sequence[Entry], names: Sequence[str]) -> dict[str, Any]:
+def summary(
+    entries: Sequence[Entry], names: Sequence[str], gauntlet: bool = False
+) -> dict[str, Any]:
     results = [entry.result for entry in entries]
-    rated = ratings(results, names)
+    rated = ratings(results, names, gauntlet)
     players = [
         {"name": name, "elo": rated[name].elo, "elo_margin": rated[name].margin}
         | _conduct(entries, name)
         for name in names
     ]
-    pairings = []
-    for name, opponent in itertools.combinations(names, 2):
+    pairings, crosstable = [], {name: {} for name in names}
+    for name, opponent in pairings_of(names, gauntlet):
         games = HeadToHead.of(results, name, opponent)
+        count, points = len(games.points), sum(games.points)
+        crosstable[name][opponent] = {"points": points, "games": count}
+        crosstable[opponent][name] = {"points": count - points, "games": count}
         pairings.append(
             {
                 "player": name,
@@ -103,16 +127,23 @@ def summary(entries: Sequence[Entry], names: Sequence[str]) -> dict[str, Any]:
                 "elo_interval": games.elo_interval(),
             }
         )
-    return {"games": len(entries), "players": players, "pairings": pairings}
+    return {
+        "games": len(entries),
+        "players": players,
+        "pairings": pairings,
+        "crosstable": crosstable,
+    }
 
 
 def _conduct(entries: Sequence[Entry], name: str) -> dict[str, Any]:
     own = [(e, (e.black, e.white).index(name)) for e in entries if name in (e.black, e.white)]
+    lost = [entry for entry, _ in own if entry.result.points(name) == 0]
     moves = sum(entry.moves_made[colour] for entry, colour in own)
     return {
         "games": len(own),
         "points": sum(entry.result.points(name) for entry, _ in own),
-        "forfeits": sum(e.ending == "forfeit" and e.result.points(name) == 0 for e, _ in own),
+        "forfeits": sum(entry.is_forfeit for entry in lost),
+        "time_losses": sum(entry.ending == "time" for entry in lost),
         "seconds_per_game": sum(e.seconds[colour] for e, colour in own) / max(len(own), 1),
         "longest_game_seconds": max((e.seconds[colour] for e, colour in own), default=0),
         "seconds_per_move": sum(entry.seconds[colour] for entry, colour in own) / max(moves, 1),

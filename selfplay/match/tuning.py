@@ -6,11 +6,8 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from ...engine.errors import InputError
-from ...engine.position import Position
 from ...engine.settings import Settings
-from .fixtures import round_robin
-from .players import Player
-from .referee import play_games
+from ...engine.support.declarations import Declaration
 
 # In widths of a setting's range: how far each of the two players is from the present value, and
 # how far that value would wander in a whole run if the setting made no difference.
@@ -27,11 +24,16 @@ class Range(NamedTuple):
     high: float
 
     @classmethod
-    def parse(cls, text: str) -> Self:
+    def parse(cls, text: str, is_ours: bool = True) -> Self:
         name, _, bounds = text.partition("=")
         if bounds.count(":") != 1:
             raise InputError(f"write a setting to tune as NAME=LOW:HIGH, not as {text!r}")
-        low, high = (getattr(Settings().updated({name: end}), name) for end in bounds.split(":"))
+        ends = bounds.split(":")
+        if is_ours:
+            low, high = (getattr(Settings().updated({name: end}), name) for end in ends)
+        else:
+            kind = Declaration(0.0 if "." in bounds else 0, "", low=-1e15)
+            low, high = (kind.convert(name, end) for end in ends)
         if isinstance(low, bool | str):
             raise InputError(f"{name} is not a number; compare its values in a match")
         if low >= high:
@@ -61,19 +63,3 @@ def spsa(
         result = duel(*(values_at(shares + side * PERTURBATION * signs) for side in (1, -1)))
         shares = path[done] = np.clip(shares + WANDER / duels**0.5 * result * signs, 0, 1)
         yield values_at(path[done // 2 : done + 1].mean(0))
-
-
-def paired_games(make_player: Callable[[Values], Player], openings: Iterator[Position]) -> Duel:
-    """Each duel takes the next opening, and plays it with both colours."""
-
-    def duel(first: Values, second: Values) -> float:
-        players = {"first": make_player(first), "second": make_player(second)}
-        fixtures = round_robin(list(players), openings, pairs=1)
-        try:
-            games = play_games(players, lambda: next(fixtures, None))
-            return sum(game.result.points("first") for game in games) - 1
-        finally:
-            for player in players.values():
-                player.close()
-
-    return duel

@@ -16,9 +16,8 @@ from support import (
 )
 
 from plyzero.cli.match import match
-from plyzero.engine.errors import InputError
 from plyzero.engine.records.formats import read_records
-from plyzero.selfplay.match.fixtures import openings_for, read_openings, swap_openings
+from plyzero.selfplay.match.fixtures import swap_openings
 
 
 def test_a_round_robin_ranks_the_shipped_network_first(tmp_path):
@@ -81,16 +80,3 @@ def test_the_sequential_test_stops_a_one_sided_match(tmp_path):
     result = run_plyzero("match", "hex", "random", *options, "--sprt", 0, 100)
     assert "H1 accepted" in result.stdout
     assert line_count(tmp_path / "results.jsonl") < 40
-
-
-def test_openings_are_read_loosely_and_then_extended(tmp_path):
-    (path := tmp_path / "openings.txt").write_text("# mine\r\nA1, b2\r\n\r\nc3 # why\r\n", "utf-16")
-    given = read_openings(path, SMALL_BOARD)
-    openings = openings_for(SMALL_BOARD, given, seed=0)
-    lines = [[move.action for move in next(openings).moves] for _ in range(10)]
-    assert lines[:2] == [[0, 5], [10]]
-    assert [line[:-1] for line in lines[2:]] == lines[:2] * 4
-    assert len(set(map(tuple, lines))) == 10
-    path.write_text("a1\nb2 b2\n")
-    with pytest.raises(InputError, match="line 2: illegal move"):
-        read_openings(path, SMALL_BOARD)

@@ -109,7 +109,7 @@ def test_the_rule_based_player_knows_whether_an_overline_wins():
 )
 def test_a_match_names_them(word, game, kind):
     (spec,) = parse_player_specs([word], game, Settings())
-    assert isinstance(spec.make((0,), 1, None), kind)
+    assert isinstance(spec.make((0,)), kind)
 
 
 @pytest.mark.parametrize(

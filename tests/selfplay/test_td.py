@@ -150,7 +150,7 @@ def test_a_table_is_a_player_and_an_evaluator(trained):
     greedy, searching = parse_player_specs(
         [str(path), f"{path},max_simulations=9"], GAME, Settings()
     )
-    assert trial_of(greedy.make((0,), 1, None), GAME).score >= 0.85
+    assert trial_of(greedy.make((0,)), GAME).score >= 0.85
     assert greedy.evaluator is None and searching.evaluator is not None
 
     positions, draws = [], random.Random(0)

@@ -19,7 +19,10 @@ from plyzero.models.resnet.model import Model
 
 ROOT = Path(__file__).parents[2]
 PLYZERO = [sys.executable, "-P", "-m", "plyzero.cli"]
-GNU_GO = shutil.which("gnugo") or shutil.which("gnugo", path="/usr/games")
+GNU_GO, STOCKFISH, FAIRY_STOCKFISH = (
+    shutil.which(name) or shutil.which(name, path="/usr/games")
+    for name in ("gnugo", "stockfish", "fairy-stockfish")
+)
 TINY = Architecture(blocks=1, channels=8)
 SMALL_BOARD = Hex(4, 4)
 TINY_RUN = """

@@ -22,7 +22,7 @@ from plyzero.engine.records import sgf
 from plyzero.engine.records.fen import position_from_fen
 from plyzero.engine.records.formats import read_records, write_records
 from plyzero.engine.records.stone_lists import replayed
-from plyzero.selfplay.match.fixtures import read_openings
+from plyzero.selfplay.match.opening_files import read_openings
 
 TEXTS = {
     "hex.sgf": "(;GM[11]SZ[4]PB[A \\] b]RE[W+R];B[a2];W[swap-pieces];B[c3](;W[resign])(;W[a1]))",
@@ -97,7 +97,7 @@ def test_fen(text):
 def test_openings(folder, text):
     with accepted_or_refused(naming="openings.txt"):
         openings = read_openings(written(folder / "openings.txt", text), SMALL_BOARD)
-        assert all(opening.moves and not opening.is_over for opening in openings)
+        assert all(not opening.is_over for opening in openings)
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from plyzero.protocol.clients.gtp import GtpPlayer
 from plyzero.protocol.clients.program import Program
 from plyzero.selfplay.match.fixtures import openings_for, round_robin
 from plyzero.selfplay.match.players import RandomPlayer
-from plyzero.selfplay.match.referee import play_games
+from plyzero.selfplay.match.referee import Conditions, play_games
 
 
 def records_against(fault, setup=(), board=SMALL_BOARD, openings=None, swap_rule=False):
@@ -20,7 +20,10 @@ def records_against(fault, setup=(), board=SMALL_BOARD, openings=None, swap_rule
     program = GtpPlayer(Program(command, setup, timeout=2 if fault == "hang" else 60))
     players = {"program": program, "random": RandomPlayer()}
     fixtures = round_robin(
-        list(players), openings or openings_for(board, [], 0), 1, swap_rule=swap_rule
+        list(players),
+        openings or openings_for(board, [], 0),
+        1,
+        conditions=Conditions(swap_rule=swap_rule),
     )
     try:
         return [game.record for game in play_games(players, lambda: next(fixtures, None))]
