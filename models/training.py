@@ -106,6 +106,20 @@ def _packed(params: Params) -> tuple[dict[str, Array], Callable[[Any], Params]]:
     return {"trunk": jnp.stack([arrays[path] for path in in_trunk]), "rest": rest}, unpack
 
 
+def widened_optimiser(optimiser: Any, is_old: Params) -> Any:
+    """For a network that has gained inputs: the weights that are not marked start at rest."""
+    marks = np.asarray(_packed(is_old)[0]["rest"]) > 0
+
+    def widened(path: Any, array: np.ndarray) -> np.ndarray:
+        if path[-1] != jax.tree_util.DictKey("rest"):
+            return array
+        whole = np.zeros(len(marks), array.dtype)
+        whole[marks] = array.reshape(marks.sum())
+        return whole
+
+    return jax.tree.map_with_path(widened, optimiser)
+
+
 def _optimiser(weight_decay: float | Array) -> optax.GradientTransformation:
     """Its rate is 1; `_update` scales the steps."""
     matrices = optax.contrib.MuonDimensionNumbers(reduction_axis=(1, 2), output_axis=3)

@@ -37,6 +37,8 @@ class Encoding:
     extra_actions: int = 0  # actions that belong to no cell, such as a pass
     grid: Literal["square", "hexagonal"] = "square"
     ownership: bool = False  # the network also learns `Game.ownership` of the final position
+    # The numbers of planes and scalars that stored networks may have: inputs are only appended.
+    earlier_inputs: tuple[tuple[int, int], ...] = ()
 
 
 class Observation(NamedTuple):

@@ -9,7 +9,7 @@ import jax
 import numpy as np
 
 from ...engine.errors import InputError
-from ...engine.games import Game
+from ...engine.games import Encoding, Game
 from ...engine.support.compiling import compiled
 from ...engine.support.tensors import TensorFormat
 from ..interface import NAME_KEY
@@ -134,13 +134,30 @@ def _nested(arrays: dict[str, Any]) -> Params:
 
 
 def params_from_arrays(game: Game, architecture: Architecture, arrays: dict[str, Any]) -> Params:
-    """The reverse of `named_arrays`. Raises ValueError if the arrays do not fit."""
-    expected = array_shapes(game.encoding, architecture)
-    if odd := sorted(expected.keys() ^ arrays.keys()):
-        raise ValueError(f"the array {odd[0]} is {'missing' if odd[0] in expected else 'unknown'}")
+    """The reverse of `named_arrays`. Raises ValueError if the arrays do not fit.
+
+    Inputs that the game has gained since they were stored get weights of zero.
+    """
+    stored = array_shapes(_encoding_of(game, architecture, arrays), architecture)
+    if odd := sorted(stored.keys() ^ arrays.keys()):
+        raise ValueError(f"the array {odd[0]} is {'missing' if odd[0] in stored else 'unknown'}")
     for name, array in arrays.items():
-        if array.shape != expected[name]:
-            raise ValueError(f"{name} has the shape {array.shape}, not {expected[name]}")
+        if array.shape != stored[name]:
+            raise ValueError(f"{name} has the shape {array.shape}, not {stored[name]}")
         if not np.isfinite(array).all():
             raise ValueError(f"{name} holds numbers that are not finite")
-    return _nested({name: arrays[name].astype(np.float32) for name in expected})
+    shapes = array_shapes(game.encoding, architecture)
+    whole = {name: np.zeros(shape, np.float32) for name, shape in shapes.items()}
+    for name, array in arrays.items():
+        whole[name][tuple(map(slice, array.shape))] = array
+    return _nested(whole)
+
+
+def _encoding_of(game: Game, architecture: Architecture, arrays: dict[str, Any]) -> Encoding:
+    """An earlier one that the arrays fit exactly, or else today's."""
+    shapes = {name: array.shape for name, array in arrays.items()}
+    earlier = (
+        replace(game.encoding, input_planes=planes, scalar_inputs=scalars)
+        for planes, scalars in game.encoding.earlier_inputs
+    )
+    return next((e for e in earlier if array_shapes(e, architecture) == shapes), game.encoding)

@@ -21,7 +21,7 @@ from ...engine.support.tensors import TensorFormat, header_of
 from ...models.catalogue import BEST_OF_RUN, SUFFIX
 from ...models.resnet.architecture import Architecture
 from ...models.resnet.model import Model, named_arrays, params_from_arrays
-from ...models.training import Trainer, TrainingConfig, TrainState
+from ...models.training import Trainer, TrainingConfig, TrainState, widened_optimiser
 from .config import LoopConfig
 
 FORMAT = TensorFormat("run state", version=2)
@@ -148,6 +148,8 @@ class RunFolder:
             blank = trainer.state.optimiser
             leaves = [arrays[name] for name in _optimiser_arrays(blank)]
             optimiser = jax.tree.unflatten(jax.tree.structure(blank), leaves)
+            ones = jax.tree.map(np.ones_like, _under("params/", arrays))
+            optimiser = widened_optimiser(optimiser, params_from_arrays(game, architecture, ones))
             counts = (arrays["steps"], arrays.get("gentle_steps", 0))
             steps, gentle_steps = (np.int32(np.reshape(count, ())) for count in counts)
             trainer.restore(TrainState(params, average, optimiser, steps, gentle_steps))
