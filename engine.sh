@@ -14,7 +14,7 @@ done
 root=$(CDPATH='' cd -- "$(dirname -- "$script")" && pwd -P)
 
 case " $* " in
-  *chess* | *shogi* | *.pgn* | " uci "*) "$root/scripts/ensure-venv" pgx ;;
+  *shogi*) "$root/scripts/ensure-venv" pgx ;;
   *) "$root/scripts/ensure-venv" ;;
 esac
 exec "$root/.venv/bin/python" -P -m plyzero.cli "$@"

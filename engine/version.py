@@ -2,5 +2,5 @@
 
 VERSION = "0.15.0"  # Lizzie warns of a second number below 15
 
-# The games of pieces call pgx's private functions, so they need the release they were tested on.
+# Shogi calls pgx's private functions, so it needs the release that it was tested on.
 PGX_ADVICE = "needs the pgx extra: pip install 'pgx>=2.6,<2.7'"

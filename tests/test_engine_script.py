@@ -114,8 +114,7 @@ def test_a_gpu_brings_the_newest_cuda_that_it_can_run(clone, answer, extra):
     assert clone.log == ["venv", f"pip .[{extra}]"]
 
 
-@pytest.mark.parametrize("arguments", [["uci"], ["play", "--game", "animal-shogi"]])
-def test_the_games_of_pieces_get_their_extra(clone, arguments):
+def test_shogi_gets_its_extra(clone):
     clone.check_engine_runs()
-    clone.start(arguments=arguments).communicate("", timeout=60)
+    clone.start(arguments=["play", "--game", "animal-shogi"]).communicate("", timeout=60)
     assert clone.log[-2:] == ["pip .", "pip .[pgx]"]

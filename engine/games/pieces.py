@@ -1,14 +1,12 @@
-"""What the games of pieces share: pgx moves the pieces, and this module keeps the position.
+"""What the games of pieces share: the position, repetition and the end of a game.
 
-pgx's own states run to 10 kB, with a history for its network and a list of legal moves. A tree
-stores a state in every node, so only the pieces are kept, and pgx is shown them when it is needed.
-As in pgx, boards and actions are seen from the side to move.
+A tree stores a state in every node, so a state has only the pieces and the keys of earlier
+positions. Boards and actions are seen from the side to move.
 """
 
-import importlib
 from abc import abstractmethod
 from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple
 
 import jax.numpy as jnp
 import numpy as np
@@ -16,7 +14,6 @@ from jax import Array
 from jax.typing import ArrayLike
 
 from ..errors import InputError, MalformedMoveError
-from ..version import PGX_ADVICE
 from .interface import BLACK, Game, Observation, Outcome, colour_sign
 
 PLIES_PLANNED = 200
@@ -24,7 +21,7 @@ LEAD_SCALE = 8  # pawns
 
 
 class PieceState(NamedTuple):
-    board: Array  # [cells] int8, in pgx's codes and order
+    board: Array  # [cells] int8, in the game's own codes and order
     extras: Array  # int8: castling and en passant, or the pieces in hand
     quiet_moves: Array  # int16, since the last move that can never be undone
     keys: Array  # uint32, of this position and then of those before it; 0 where there is none
@@ -33,7 +30,6 @@ class PieceState(NamedTuple):
 
 @dataclass(frozen=True)
 class PieceGame(Game):
-    pgx_module: ClassVar[str]
     remembered: ClassVar[int]  # positions, for the repetition rule
     repetitions_to_draw: ClassVar[int]
     move_limit: ClassVar[int]
@@ -44,14 +40,6 @@ class PieceGame(Game):
             raise InputError(
                 f"unacceptable size {self.size_text}: {self.name} is {self.default_size}"
             )
-        try:
-            _ = self.pgx  # it makes arrays as it loads, which must not happen inside `jit`
-        except ImportError as error:
-            raise InputError(f"{self.name} {PGX_ADVICE}") from error
-
-    @property
-    def pgx(self) -> Any:
-        return importlib.import_module(self.pgx_module)
 
     @property
     def cells(self) -> int:
@@ -69,10 +57,6 @@ class PieceGame(Game):
         return PLIES_PLANNED
 
     # What each game supplies
-
-    @abstractmethod
-    def _shown(self, state: PieceState) -> Any:
-        """pgx's state."""
 
     @abstractmethod
     def _moved(self, state: PieceState, action: Array) -> tuple[Array, Array, Array]:
@@ -116,9 +100,6 @@ class PieceGame(Game):
         after = self.state_of(*self._flipped(board, extras), 1 - state.to_play, quiet)
         earlier = jnp.where(is_final, 0, state.keys[:-1])
         return after._replace(keys=jnp.concatenate([after.keys[:1], earlier]))
-
-    def legal(self, state: PieceState) -> Array:
-        return self.pgx._legal_action_mask(self._shown(state))
 
     def outcome(self, state: PieceState) -> Outcome:
         has_lost, is_drawn = self._ending(state, self.legal(state).any())

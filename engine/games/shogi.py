@@ -5,6 +5,7 @@ numbered from 0, the opponent's follow them, and -1 is empty. The extras are the
 then the opponent's. An action is a plane and a cell.
 """
 
+import importlib
 import re
 from abc import abstractmethod
 from dataclasses import dataclass
@@ -18,6 +19,8 @@ import numpy as np
 from jax import Array
 from jax.typing import ArrayLike
 
+from ..errors import InputError
+from ..version import PGX_ADVICE
 from .interface import BLACK, Encoding, Observation, Outcome, colour_sign
 from .pieces import PieceGame, PieceState
 
@@ -26,13 +29,34 @@ EMPTY = -1
 
 @dataclass(frozen=True)
 class AnyShogi(PieceGame):
+    """pgx's own states run to 10 kB, so pgx is shown the pieces only when it is needed."""
+
+    pgx_module: ClassVar[str]
     letters: ClassVar[tuple[str, ...]]  # of each kind of piece; those that can be held come first
     worth: ClassVar[tuple[int, ...]]
     held_kinds: ClassVar[int]
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        try:
+            _ = self.pgx  # it makes arrays as it loads, which must not happen inside `jit`
+        except ImportError as error:
+            raise InputError(f"{self.name} {PGX_ADVICE}") from error
+
+    @property
+    def pgx(self) -> Any:
+        return importlib.import_module(self.pgx_module)
+
+    @abstractmethod
+    def _shown(self, state: PieceState) -> Any:
+        """pgx's state."""
+
     @abstractmethod
     def _motion(self, state: PieceState, plane: int, cell: int) -> tuple[int, int, bool]:
         """For a move on the board: its origin and target, either -1 if none, and if it promotes."""
+
+    def legal(self, state: PieceState) -> Array:
+        return self.pgx._legal_action_mask(self._shown(state))
 
     def _flipped(self, board: Array, extras: Array) -> tuple[Array, Array]:
         kinds = len(self.letters)

@@ -13,7 +13,7 @@ FIELDS = re.compile(
     r"([pnbrqkPNBRQK1-8/]{1,90}) ([wb])(?: (-|[KQkq]{1,4})(?: (-|[a-h][36])"
     r"(?: ([0-9]{1,4})(?: [0-9]{1,9})?)?)?)?"
 )
-MOST_PIECES = 16  # of a colour; pgx would not move any beyond these
+MOST_PIECES = 16  # of a colour
 
 
 def position_from_fen(game: Game, text: str) -> Position:

@@ -1,26 +1,36 @@
-"""Chess and Gardner's 5x5 chess, on pgx's rules, with moves in UCI notation.
+"""Chess and Gardner's 5x5 chess, with moves in UCI notation.
 
 A cell is `file * ranks + rank`, counting ranks from the mover's side. The mover's pieces are
 positive. An action is a piece's cell and one of its planes, as in AlphaZero.
 """
 
 import re
-from abc import abstractmethod
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
 
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from .interface import Encoding, Observation
-from .pieces import PieceGame, PieceState
+from ..interface import Encoding, Observation
+from ..pieces import PieceGame, PieceState
+from . import inputs
+from .bitboards import UNDERPROMOTIONS, geometry_of
+from .board import (
+    BISHOP,
+    CASTLINGS,
+    KINDS,
+    KING,
+    KING_HOME,
+    KNIGHT,
+    PAWN,
+    QUEEN,
+    ROOK,
+    Board,
+    worth_of,
+)
 
 LETTERS, FILES = " PNBRQK", "abcdefgh"
-PAWN, KING = 1, 6
-WORTH = np.array([0, 1, 3, 3, 5, 9, 0])
-UNDERPROMOTIONS = "rrrbbbnnn"  # the first planes
 FIFTY_MOVES = 100
 NO_EN_PASSANT = -1
 
@@ -41,34 +51,67 @@ class AnyChess(PieceGame):
     repetitions_to_draw = 3
     start_fen: ClassVar[str]
 
-    @abstractmethod
-    def in_check(self, state: PieceState) -> Array: ...
+    def _board(self, state: PieceState) -> Board:
+        return Board(geometry_of(self.width), state.board)
 
-    @cached_property
-    @abstractmethod
-    def _targets(self) -> np.ndarray:
-        """[cells, planes]: where each action leads, or -1."""
+    def _first_board(self) -> np.ndarray:
+        board = np.zeros((self.width, self.height), np.int8)
+        board[:, 0] = [LETTERS.index(letter) for letter in self.start_fen[: self.width].upper()]
+        board[:, 1] = PAWN
+        return (board - board[:, ::-1]).ravel()
+
+    def in_check(self, state: PieceState) -> Array:
+        return self._board(state).in_check
+
+    def _targets(self, state: PieceState, board: Board) -> Array:
+        """For each cell, the set of those to which its piece may move."""
+        return board.targets()
+
+    def legal(self, state: PieceState) -> Array:
+        board = self._board(state)
+        return board.actions(self._targets(state, board))
+
+    def _ends_of(self, action: Array) -> tuple[Array, Array]:
+        targets = jnp.asarray(geometry_of(self.width).targets).ravel()
+        return action // self.encoding.policy_planes, targets[action].astype(jnp.int32)
+
+    def _moved(self, state: PieceState, action: Array) -> tuple[Array, Array, Array]:
+        board, cells = jnp.asarray(state.board), jnp.arange(self.cells)
+        (origin, target), plane = self._ends_of(action), action % self.encoding.policy_planes
+        chosen = jnp.array([*map(LETTERS.index, UNDERPROMOTIONS.upper()), QUEEN], jnp.int8)
+        is_pawn = board[origin] == PAWN
+        promotes = is_pawn & (target % self.height == self.height - 1)
+        piece = jnp.where(promotes, chosen[jnp.minimum(plane, len(UNDERPROMOTIONS))], board[origin])
+        after = jnp.where(cells == target, piece, jnp.where(cells == origin, 0, board))
+        return after, state.extras, is_pawn | (board[target] != 0)
 
     def _ending(self, state: PieceState, has_move: Array) -> tuple[Array, Array]:
-        is_dead = self.pgx.has_insufficient_pieces(self._shown(state))
-        is_drawn = ~has_move | is_dead | (state.quiet_moves >= FIFTY_MOVES)
+        is_drawn = ~has_move | self._lacks_material(state) | (state.quiet_moves >= FIFTY_MOVES)
         return ~has_move & self.in_check(state), is_drawn
 
     def may_be_won(self, state: PieceState) -> Array:
         return self.in_check(state)
+
+    def _lacks_material(self, state: PieceState) -> Array:
+        """Beside the kings there is one knight, or only bishops of one colour of cell."""
+        geometry, kinds = geometry_of(self.width), jnp.abs(state.board)
+        is_dark = (geometry.files + geometry.ranks) % 2 == 0
+        others = jnp.sum((kinds != 0) & (kinds != KING))
+        dark, light = (jnp.sum((kinds == BISHOP) & shade) for shade in (is_dark, ~is_dark))
+        return (others == jnp.maximum(dark, light)) | (others == 1) & jnp.any(kinds == KNIGHT)
 
     def guess(self, state: PieceState) -> Array:
         # Fading towards the fifty-move draw gives the side that leads a reason to make progress.
         return super().guess(state) * (1 - state.quiet_moves / FIFTY_MOVES)
 
     def _lead(self, state: PieceState) -> Array:
-        return jnp.sum(jnp.sign(state.board) * jnp.asarray(WORTH)[jnp.abs(state.board)])
+        return jnp.sum(jnp.sign(state.board) * worth_of(jnp.abs(state.board)))
 
     def _turned_board(self, board: Array) -> Array:
         return -board.reshape(self.width, self.height)[:, ::-1].ravel()
 
     def _piece_masks(self, state: PieceState) -> list[Array]:
-        return [state.board == sign * kind for sign in (1, -1) for kind in range(PAWN, KING + 1)]
+        return [state.board == sign * kind for sign in (1, -1) for kind in KINDS]
 
     # Text
 
@@ -86,7 +129,7 @@ class AnyChess(PieceGame):
     def motion(self, state: PieceState, action: int) -> Motion | None:
         """None for an action that leaves the board."""
         origin, plane = divmod(action, self.encoding.policy_planes)
-        if (target := int(self._targets[origin, plane])) < 0:
+        if (target := int(geometry_of(self.width).targets[origin, plane])) < 0:
             return None
         queens = state.board[origin] == PAWN and target % self.height == self.height - 1
         cells = [divmod(index, self.height) for index in (origin, target)]
@@ -120,47 +163,56 @@ class Chess(AnyChess):
     cell that a pawn has just passed, if another stands ready to take it."""
 
     name = "chess"
-    pgx_module = "pgx._src.games.chess"
-    encoding = Encoding(input_planes=15, scalar_inputs=6, policy_planes=73)
+    encoding = Encoding(
+        input_planes=15 + inputs.PLANES,
+        scalar_inputs=6 + inputs.SCALARS,
+        policy_planes=73,
+        earlier_inputs=((15, 6),),
+    )
     default_size = "8x8"
     size_range = (8, 8)
     start_fen = "rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq - 0 1"
     move_limit = 512
     widest_choice = 218
 
-    @cached_property
-    def _targets(self) -> np.ndarray:
-        return np.asarray(self.pgx.FROM_PLANE)
-
     def start(self) -> PieceState:
-        return self.state_of(self.pgx.INIT_BOARD, np.array([1, 1, 1, 1, NO_EN_PASSANT]))
+        return self.state_of(self._first_board(), np.array([1, 1, 1, 1, NO_EN_PASSANT]))
 
-    def _shown(self, state: PieceState) -> Any:
-        return self.pgx.GameState(
-            board=jnp.asarray(state.board, jnp.int32),
-            castling_rights=jnp.reshape(state.extras[:4], (2, 2)) > 0,
-            en_passant=jnp.asarray(state.extras[4], jnp.int32),
-        )
-
-    def in_check(self, state: PieceState) -> Array:
-        return self.pgx._is_checked(self._shown(state))
+    def _targets(self, state: PieceState, board: Board) -> Array:
+        extras = jnp.asarray(state.extras)
+        return board.targets(board.castlings(extras[:2]), board.en_passant(extras[4]))
 
     def _moved(self, state: PieceState, action: Array) -> tuple[Array, Array, Array]:
-        after = self.pgx._apply_move(self._shown(state), self.pgx.Action._from_label(action))
+        board, _, is_final = super()._moved(state, action)
+        (origin, target), cells = self._ends_of(action), jnp.arange(self.cells)
+        piece = jnp.asarray(state.board)[origin]
+        takes_in_passing = (piece == PAWN) & (target == state.extras[4])
+        board = jnp.where(takes_in_passing & (cells == target - 1), 0, board)
+        for rook, step in CASTLINGS:
+            castles = (piece == KING) & (target - origin == 2 * step)
+            board = jnp.where(castles & (cells == rook), 0, board)
+            board = jnp.where(castles & (cells == KING_HOME + step), ROOK, board)
+        rooks = np.array([rook for rook, _ in CASTLINGS])
+        keeps = jnp.append((origin != KING_HOME) & (origin != rooks), target != rooks + 7)
         # A capture that nobody could make must not make a position differ from its repetition.
-        beside = jnp.abs(jnp.arange(self.cells) - after.en_passant - 1) == self.height
-        is_open = (after.en_passant >= 0) & jnp.any(beside & (after.board == -PAWN))
-        passed = jnp.where(is_open, after.en_passant, NO_EN_PASSANT)
-        return after.board, jnp.append(after.castling_rights, passed), after.halfmove_count == 0
+        is_watched = jnp.any((jnp.abs(cells - target) == self.height) & (board == -PAWN))
+        is_open = (piece == PAWN) & (target - origin == 2) & is_watched
+        passed = jnp.where(is_open, origin + 1, NO_EN_PASSANT)
+        return board, jnp.append(state.extras[:4] * keeps, passed), is_final
 
     def _flipped(self, board: Array, extras: Array) -> tuple[Array, Array]:
-        passed = self.pgx._flip_pos(jnp.asarray(extras[4], jnp.int32))
+        passed = jnp.where(extras[4] == NO_EN_PASSANT, NO_EN_PASSANT, extras[4] ^ 7)
         return self._turned_board(board), jnp.append(jnp.roll(extras[:4], 2), passed)
 
     def observe(self, state: PieceState) -> Observation:
         masks = [*self._piece_masks(state), jnp.arange(self.cells) == state.extras[4]]
         scalars = jnp.append(state.extras[:4], state.quiet_moves / FIFTY_MOVES)
-        return self._observation(state, masks, scalars)
+        plain, board = self._observation(state, masks, scalars), self._board(state)
+        groups, scalars = inputs.tactical_inputs(board, self._targets(state, board))
+        planes = jnp.concatenate(groups).T.reshape(self.width, self.height, -1)
+        return Observation(
+            jnp.concatenate([plain.planes, planes], -1), jnp.append(plain.scalars, scalars)
+        )
 
 
 @dataclass(frozen=True)
@@ -168,7 +220,6 @@ class GardnerChess(AnyChess):
     """No castling and no double step, so the one extra is always 0."""
 
     name = "gardner-chess"
-    pgx_module = "pgx.gardner_chess"
     encoding = Encoding(input_planes=14, scalar_inputs=2, policy_planes=49)
     default_size = "5x5"
     size_range = (5, 5)
@@ -176,23 +227,8 @@ class GardnerChess(AnyChess):
     move_limit = 256
     widest_choice = 80  # far above what play reaches; the search would ignore any more
 
-    @cached_property
-    def _targets(self) -> np.ndarray:
-        return np.asarray(self.pgx.TO_MAP)
-
     def start(self) -> PieceState:
-        return self.state_of(self.pgx.INIT_BOARD, np.zeros(1))
-
-    def _shown(self, state: PieceState) -> Any:
-        shown = self.pgx.State(_board=jnp.asarray(state.board, jnp.int32))
-        return shown.replace(_possible_piece_positions=self.pgx._possible_piece_positions(shown))
-
-    def in_check(self, state: PieceState) -> Array:
-        return self.pgx._is_checking(self.pgx._flip(self._shown(state)))
-
-    def _moved(self, state: PieceState, action: Array) -> tuple[Array, Array, Array]:
-        after = self.pgx._apply_move(self._shown(state), self.pgx.Action._from_label(action))
-        return after._board, state.extras, after._halfmove_count == 0
+        return self.state_of(self._first_board(), np.zeros(1))
 
     def _flipped(self, board: Array, extras: Array) -> tuple[Array, Array]:
         return self._turned_board(board), extras
