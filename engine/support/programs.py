@@ -97,9 +97,19 @@ def obtain(
         release_compilers()
         _store(key, program := lowered.compile(), machine_code.NAME.findall(text))
         release_compilers()
-    if is_ours:
-        cache.write(shortcut, f"{key}\n".encode() + pickle.dumps(lowered.out_tree))
+    if is_ours and (outputs := _readable_pickle(lowered.out_tree)):
+        cache.write(shortcut, f"{key}\n".encode() + outputs)
     return program
+
+
+def _readable_pickle(outputs: Structure) -> bytes | None:
+    """None if they hold another library's classes. Such a program is found by its text."""
+    device = current_device()
+    try:
+        _Reader(pickled := pickle.dumps(outputs), device.client, [device]).load()
+    except (pickle.PickleError, AttributeError, TypeError):
+        return None
+    return pickled
 
 
 def _store(key: str, program: Any, native_calls: list[str]) -> None:

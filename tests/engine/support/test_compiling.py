@@ -7,12 +7,15 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 from jax import lax
+from jax.stages import Lowered
+from support import tiny_model
 
 from plyzero.engine.games import Hex
 from plyzero.engine.position import Position
 from plyzero.engine.support import compiling, programs
 from plyzero.engine.support.compiling import compiled, in_one_kernel
 from plyzero.engine.support.devices import SPLIT, across, host, local_mesh, place
+from plyzero.models import training
 
 FLOATS = np.float32(
     [[np.nan, -np.inf, np.inf, -0.0, 2.5], [3e9, -3e9, 0.5, -1.5, 7], [1, 1, 0, 2, 2]]
@@ -153,6 +156,15 @@ def test_a_program_that_was_dropped_comes_back_without_tracing(monkeypatch):
     monkeypatch.setattr(Hex, "legal", None)
     assert Position.start(Hex(4, 4)).play(5).legal_actions == expected
     assert len(compiling._slots) == 1 and not programs.trouble
+
+
+def test_so_does_one_that_gives_another_librarys_classes_without_compiling(monkeypatch):
+    monkeypatch.setattr(programs, "trouble", set())
+    first = training._initial_optimiser(tiny_model().params)
+    monkeypatch.setattr(compiling, "_slots", type(compiling._slots)())
+    monkeypatch.setattr(Lowered, "compile", None)
+    again = training._initial_optimiser(tiny_model().params)
+    assert jax.tree.structure(again) == jax.tree.structure(first) and not programs.trouble
 
 
 def test_a_game_of_ones_own_is_traced_again_so_that_an_edit_counts():
