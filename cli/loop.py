@@ -13,7 +13,7 @@ from ..engine.errors import InputError
 from ..engine.runtime import available_cores, limit_threads
 from ..engine.support.devices import on_cpu
 from ..engine.support.files import exclusive_folder
-from ..engine.support.memory import check_fits
+from ..engine.support.memory import check_fits, host_bytes
 from ..models.catalogue import load_model
 from ..selfplay.loop.cluster import cluster_pool
 from ..selfplay.loop.config import CARRYING_ON, LoopConfig
@@ -23,11 +23,12 @@ from ..selfplay.loop.pools import InlinePool, RemotePool, WorkerPool
 from ..selfplay.loop.run import Run
 from ..selfplay.loop.workers import ProcessWorker, ThreadWorker
 from . import options
-from .display import Display, print_figures
+from .display import Display, clock_text, print_figures
 
 PLOT_SECONDS = 120
 WORKER_BYTES = 400e6  # at the least
 CUT_OFF_SHARE_OF_NOTE = 0.05
+COMPILING = "compiling what the cache lacks, which can take minutes the first time"
 
 
 @click.command()
@@ -74,6 +75,7 @@ def loop(
         Display(deadline - time.monotonic()) as display,
         closing(_pool(workers, ray)) as pool,
     ):
+        display.update(COMPILING)
         run = Run(run_folder, settings, start)
         first = run.progress.round
         display.note(
@@ -85,6 +87,11 @@ def loop(
         _follow(run, pool, deadline, rounds or math.inf, display)
         if run.shortfall:
             display.note("the window is not full yet, so nothing was trained; run it again")
+        if not run.progress.best_round:
+            held = (
+                "the network that the run began with" if run.progress.from_weights else "untrained"
+            )
+            display.note(f"no round has been promoted, so {run_folder.best} is still {held}")
     progress = run.progress
     figures = {
         "rounds": progress.round,
@@ -93,6 +100,7 @@ def loop(
         "core_hours": round(progress.core_seconds / 3600, 3),
         "best_round": progress.best_round,
         "best_elo": round(progress.best_elo),
+        "best_is_trained": bool(progress.best_round or progress.from_weights),
         "best": str(run_folder.best),
     }
     print_figures(figures, as_json)
@@ -109,6 +117,11 @@ def _settings(
     return settings.updated({name: value for name, value in flags.items() if value is not None})
 
 
+def default_workers() -> int:
+    """One a core, if there is memory for them and for the trainer."""
+    return max(min(available_cores(), int(host_bytes() // WORKER_BYTES) - 1), 1)
+
+
 def _pool(workers: int | None, ray: str | None) -> WorkerPool:
     if ray:
         return cluster_pool(ray, workers)
@@ -116,7 +129,7 @@ def _pool(workers: int | None, ray: str | None) -> WorkerPool:
         if (workers or 1) > 1:
             raise InputError("one worker drives all this host's accelerators; leave out --workers")
         return RemotePool([ThreadWorker])
-    size = workers or available_cores()
+    size = workers or default_workers()
     check_fits(size * WORKER_BYTES, "--workers")
     return InlinePool() if size == 1 else RemotePool([ProcessWorker] * size)
 
@@ -132,6 +145,8 @@ def _follow(run: Run, pool: WorkerPool, deadline: float, rounds: float, display:
         for done, metrics in enumerate(each_round, 1):
             recent.append((time.monotonic(), metrics["games"]))
             rate = (recent[-1][1] - recent[0][1]) / (recent[-1][0] - recent[0][0])
+            if done == 1:
+                display.note(f"compiling and the first round took {clock_text(display.elapsed)}")
             if verdict := _verdict(metrics):
                 display.note(verdict)
             cut_off = metrics["cut_off_share"] or 0

@@ -1,7 +1,10 @@
 """Process-wide JAX set-up. Importing this module does not import JAX."""
 
+import math
 import os
 import sys
+
+from .support.quotas import cpu_quota
 
 THREADS_VARIABLE = "PJRT_NPROC"
 
@@ -29,9 +32,8 @@ def prefer_device(kind: str) -> None:
 
 
 def available_cores() -> int:
-    if sys.platform == "linux":
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    return math.ceil(min(cores, cpu_quota()))
 
 
 def limit_threads(count: int) -> None:

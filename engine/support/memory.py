@@ -14,14 +14,19 @@ import psutil
 
 from ..errors import InputError
 from .devices import current_device
+from .quotas import memory_quota
 
 COMPILERS_CODE = re.compile(r"^(\w+)-(\w+) r-xp .*/(?:jaxlib|llvmlite)/", re.MULTILINE)
 
 
+def host_bytes() -> int:
+    return int(min(psutil.virtual_memory().total, memory_quota()))
+
+
 def device_bytes() -> int:
-    """Of one device. A CPU has the machine's."""
+    """Of one device. A CPU has the machine's, or the container's."""
     stated = (current_device().memory_stats() or {}).get("bytes_limit")
-    return stated or psutil.virtual_memory().total
+    return stated or host_bytes()
 
 
 def check_fits(size: float, settings: str) -> None:

@@ -33,6 +33,12 @@ def wait_for_more_rounds(folder, count, process):
     wait_until(lambda: line_count(folder / "metrics.jsonl") >= target, process)
 
 
+def test_a_run_whose_time_went_on_compiling_says_so_and_that_its_best_is_untrained(loop):
+    result = run_plyzero(*loop, "--workers", 1, "--minutes", 1e-5, "--json")
+    assert "compiling" in result.stderr and "is still untrained" in result.stderr
+    assert json.loads(result.stdout)["best_is_trained"] is False
+
+
 def test_a_run_survives_a_lost_worker_an_interrupt_and_a_kill(loop):
     folder = loop[1]
     for stop, status in ((signal.SIGINT, 130), (signal.SIGKILL, -9)):
