@@ -4,7 +4,8 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby
+from functools import cached_property
+from itertools import accumulate, groupby
 from pathlib import Path
 from typing import Any
 
@@ -13,15 +14,17 @@ import click
 from ..engine.errors import InputError, describe, printable
 from ..engine.games import Game
 from ..engine.play.live_game import LiveGame
+from ..engine.position import Position
 from ..engine.records import sgf
 from ..engine.records.formats import files_in, is_typed_game, name_of, read_and_warn
 from ..engine.records.record import GameRecord
 from ..engine.records.stone_lists import Assumed
 from ..engine.support.declarations import Declaration
-from ..engine.support.files import write_atomically
+from ..engine.support.files import exclusive_file, write_atomically
 from ..engine.support.outputs import check_output
 from ..models.catalogue import load_evaluator
 from ..selfplay.review import Finding, Review, Reviewer
+from ..selfplay.review_journal import journal_in
 from ..selfplay.review_reports import EVEN_OPENING, annotated_sgf, figures_of, win_rate_picture
 from . import options
 from .display import Display
@@ -50,6 +53,14 @@ class _Job:
             page = f"-{place // GAMES_A_PICTURE + 1}" if place >= GAMES_A_PICTURE else ""
             pages.setdefault(Path(f"{self.stem}.review{page}.png"), []).append(number)
         return pages
+
+    @property
+    def outputs(self) -> list[Path]:
+        return [self.sgf, *self.pictures]
+
+    @cached_property
+    def positions(self) -> list[Position]:
+        return [position for _, line in self.games.values() for position in line.positions]
 
 
 @click.command()
@@ -103,22 +114,29 @@ def analyze(
     evaluators = {board: load_evaluator(model, board) for board in boards}
     out.mkdir(parents=True, exist_ok=True)
     inputs = [file for file in files_in(files) if not is_typed_game(file)]
-    for path in (path for job in jobs for path in (job.sgf, *job.pictures)):
+    for path in (path for job in jobs for path in job.outputs):
         check_output(path, "picture" if path.suffix == ".png" else "text", inputs=inputs)
-        if path.exists() and not force:
-            raise InputError(f"{path} exists; give --force to replace it, or another --out")
-
-    click.echo("preparing the search", err=True)
-    reviewers = {board: Reviewer(board, evaluators[board], simulations, seed) for board in boards}
-    total, done, results = sum(len(line.positions) for line in lines), 0, []
-    with Display() as display:
-        for job in jobs:
-            findings: list[Finding] = []
-            for finding in _findings(job, reviewers):
-                findings.append(finding)
-                done += 1
-                display.update(f"{done} of {total} positions", done / total)
-            results.append(_written(job, findings, threshold / 100, simulations))
+    states = [position.state for job in jobs for position in job.positions]
+    terms = (simulations, seed, threshold, swap, [*boards], [job.stem.name for job in jobs])
+    total, results = len(states), []
+    with journal_in(out, terms, ([*evaluators.values()], states)) as journal, Display() as display:
+        ends = list(accumulate(len(job.positions) for job in jobs))
+        kept = len(journal.findings)  # by the same command, which was stopped
+        unfinished = (job for job, end in zip(jobs, ends, strict=True) if end > kept)
+        for path in (path for job in unfinished for path in job.outputs):
+            if path.exists() and not force:
+                raise InputError(f"{path} exists; give --force to replace it, or another --out")
+        display.note(f"continuing after {kept} positions" if kept else "preparing the search")
+        reviewers = {each: Reviewer(each, evaluators[each], simulations, seed) for each in boards}
+        for job, end in zip(jobs, ends, strict=True):
+            first = end - len(job.positions)
+            with exclusive_file(job.sgf):
+                for finding in _findings(job.positions[len(journal.findings) - first :], reviewers):
+                    journal.add(finding)
+                    done = len(journal.findings)
+                    display.update(f"{done} of {total} positions", done / total)
+                findings, replaces = journal.findings[first:end], force or end > kept
+                results.append(_written(job, findings, threshold / 100, simulations, replaces))
     figures = {"simulations": simulations, "positions": total, "files": results}
     click.echo(json.dumps(figures) if as_json else "\n\n".join(_text(r, top) for r in results))
 
@@ -174,14 +192,14 @@ def _bounds(text: str) -> tuple[int, int]:
     raise InputError(f"--games takes a number like 3 or a range like 1-10, not {text!r}")
 
 
-def _findings(job: _Job, reviewers: dict[Game, Reviewer]) -> Iterator[Finding]:
+def _findings(positions: list[Position], reviewers: dict[Game, Reviewer]) -> Iterator[Finding]:
     """Neighbouring games on the same board share batches."""
-    for board, lines in groupby((line for _, line in job.games.values()), lambda line: line.game):
-        yield from reviewers[board].findings([p for line in lines for p in line.positions])
+    for board, alike in groupby(positions, lambda position: position.game):
+        yield from reviewers[board].findings(list(alike))
 
 
 def _written(
-    job: _Job, findings: list[Finding], least_loss: float, simulations: int
+    job: _Job, findings: list[Finding], least_loss: float, simulations: int, replaces: bool
 ) -> dict[str, Any]:
     waiting = iter(findings)
     reviews = {
@@ -192,9 +210,11 @@ def _written(
         sgf.encoded(annotated_sgf(review, least_loss, simulations), review.record.charset)
         for review in reviews.values()
     )
-    write_atomically(job.sgf, b"".join(games))
+    if replaces or not job.sgf.exists():
+        write_atomically(job.sgf, b"".join(games))
     for path, numbers in job.pictures.items():
-        write_atomically(path, win_rate_picture({n: reviews[n] for n in numbers}, least_loss))
+        if replaces or not path.exists():
+            write_atomically(path, win_rate_picture({n: reviews[n] for n in numbers}, least_loss))
     return {
         "file": name_of(job.file),
         "sgf": str(job.sgf),

@@ -4,7 +4,7 @@ import itertools
 import json
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, nullcontext
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -16,8 +16,11 @@ from ..engine.errors import InputError
 from ..engine.games import Game, make_game
 from ..engine.play.live_game import LiveGame
 from ..engine.settings import Settings
-from ..engine.support.outputs import check_output
+from ..engine.support.cache import digest
+from ..engine.support.files import exclusive_file, read_bytes
+from ..engine.support.outputs import check_output, kind_of
 from ..models.tabular.evaluator import TableEvaluator
+from ..models.tabular.table import ValueTable
 from ..selfplay.match.players import Player
 from ..selfplay.td import experiments
 from ..selfplay.td.learner import Learner, LearnerConfig
@@ -32,6 +35,7 @@ from .terminal_game import Seat, TerminalGame
 LEARNER, SELF, EXPERT, PUPIL = "learner", "self", "expert", "td"
 PICTURE_SUFFIXES = (".png", ".svg", ".pdf")
 GAMES_PER_UPDATE = 100
+SAVE_SECONDS = 60
 
 
 @click.command()
@@ -47,7 +51,9 @@ GAMES_PER_UPDATE = 100
 )
 @options.declared(LearnerConfig)
 @click.option("--load", type=options.FILE, help="Go on from this table.")
-@click.option("--out", type=options.FILE, help="Save the table, as NAME.table.")
+@click.option(
+    "--out", type=options.FILE, help="Save the table, as NAME.table. If it exists, go on with it."
+)
 @click.option("--play", is_flag=True, help="Play it yourself, with --games before each game.")
 @click.option("--curves", type=options.FILE, help="Plot the score against each opponent in turn.")
 @click.option("--histogram", type=options.FILE, help="Plot the table's values.")
@@ -94,18 +100,21 @@ def td(
         raise InputError("--curves needs some --games")
 
     school = _School(board, config, load, seed)
-    with school.pool_of(opponents or (LEARNER,)) as (learner, pool):
+    with (
+        exclusive_file(out) if out else nullcontext(),
+        school.pool_of(opponents or (LEARNER,)) as (learner, pool),
+    ):
+        done = _take_up(learner, load, out) if out else 0
         for flag in ("discount", "initial_value"):
             if options.was_given(context, flag) and getattr(learner.table, flag) != settings[flag]:
-                raise InputError(f"{load} has its own {flag}, {getattr(learner.table, flag)}")
+                raise InputError(
+                    f"{load or out} has its own {flag}, {getattr(learner.table, flag)}"
+                )
         try:
-            _play_rounds(learner, pool, games) if play else _train(learner, pool, games)
-        except KeyboardInterrupt:
-            if out and (out == load or not out.exists()):  # half a run replaces no other table
+            _play_rounds(learner, pool, games) if play else _train(learner, pool, games - done, out)
+        finally:
+            if out:
                 learner.save(out)
-            raise
-    if out:
-        learner.save(out)
     figures = {"game": board.name, "games": learner.table.games}
     figures |= experiments.standing(learner, seed)
     figures["pool"] = {name: asdict(tally) for name, tally in pool.tallies.items()}
@@ -174,12 +183,32 @@ def _check_outputs(table: Path | None, pictures: list[Path], shares_stdout: bool
             raise InputError(f"cannot draw {path}: end its name in {' or '.join(PICTURE_SUFFIXES)}")
 
 
-def _train(learner: Learner, pool: Pool, games: int) -> None:
+def _take_up(learner: Learner, load: Path | None, out: Path) -> int:
+    """Gives the learner the table that an earlier run left, and says how many games that played."""
+    if load and out.exists() and load.samefile(out):
+        return 0
+    start = learner.table
+    start.origin = digest(read_bytes(load)) if load else ""
+    if not kind_of(out):
+        return 0
+    learner.table = ValueTable.load(out, start.game)
+    if load and learner.table.origin != start.origin:
+        raise InputError(f"{out} was not begun from {load}; name a new file")
+    done = learner.table.games - start.games
+    click.echo(f"continuing {out} after {done} games; to start afresh, name a new file", err=True)
+    return done
+
+
+def _train(learner: Learner, pool: Pool, games: int, out: Path | None = None) -> None:
+    next_save = SAVE_SECONDS
     with Display() as display:
         for done in range(0, games, GAMES_PER_UPDATE):
             pool.play(count := min(GAMES_PER_UPDATE, games - done))
             status = f"{done + count} games, {len(learner.table)} states"
             display.update(status, (done + count) / games)
+            if out and display.elapsed >= next_save:
+                learner.save(out)
+                next_save = display.elapsed + SAVE_SECONDS
 
 
 def _play_rounds(learner: Learner, pool: Pool, games: int) -> None:

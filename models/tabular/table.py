@@ -30,6 +30,7 @@ class ValueTable:
     discount: float = 1.0
     values: dict[int, Any] = field(default_factory=dict)  # by key
     games: int = 0  # learned from
+    origin: str = ""  # a digest of the table that it was begun from, if any
 
     def __getitem__(self, key: int) -> Any:
         return self.values.get(key, self.initial_value)
@@ -53,6 +54,7 @@ class ValueTable:
             "initial_value": self.initial_value,
             "discount": self.discount,
             "games": self.games,
+            "origin": self.origin,
         }
         FORMAT.write(path, header, dict(zip(("keys", "values"), self.arrays(), strict=True)))
 
@@ -71,6 +73,6 @@ class ValueTable:
             if not np.all(np.abs([*numbers, *values]) < np.finfo(np.float32).max):
                 raise ValueError("it holds numbers that are not finite")
             entries = dict(zip(keys.tolist(), values.tolist(), strict=True))
-            return cls(game, *numbers, entries, int(header["games"]))
+            return cls(game, *numbers, entries, int(header["games"]), str(header.get("origin", "")))
         except (KeyError, OverflowError, TypeError, ValueError) as error:
             raise FORMAT.damaged(path, error) from error

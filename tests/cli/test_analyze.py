@@ -12,7 +12,7 @@ from plyzero.engine.play.live_game import LiveGame
 from plyzero.engine.records import sgf
 from plyzero.engine.records.formats import read_records
 from plyzero.engine.search.report import Candidate, Report
-from plyzero.selfplay.review import Finding, Review
+from plyzero.selfplay.review import Finding, Review, Reviewer
 from plyzero.selfplay.review_reports import annotated_sgf, figures_of
 
 # Black could finish at a4 with move 7, and lets White block there and win along the bottom.
@@ -114,6 +114,23 @@ def test_a_lucky_move_with_few_visits_does_not_set_the_win_rate():
         return Report(None, tuple(moves), 0.7, np.nan, sum(visits), 0, 0).steady_value
 
     assert [steady(2, 1), steady(200, 100)] == [pytest.approx(0.3), 0.7]
+
+
+def test_the_same_command_goes_on_where_it_was_stopped(run, tmp_path, monkeypatch):
+    def counted(reviewer, position, finding=Reviewer._finding):
+        searched.append(position)
+        if len(searched) == 20:
+            raise KeyboardInterrupt
+        return finding(reviewer, position)
+
+    searched = []
+    monkeypatch.setattr(Reviewer, "_finding", counted)
+    assert run("games.sgf", "games.sgf", "--json").exit_code
+    (first := tmp_path / "games.review.sgf").write_text("with my notes")
+    figures = json.loads(run("games.sgf", "games.sgf", "--json").stdout)
+    assert len(searched) == 2 * 16 + 1 and first.read_text() == "with my notes"
+    assert [file["games"][0]["black_win_rates"][6:] for file in figures["files"]] == [[1, 0, 0]] * 2
+    assert (tmp_path / "games-2.review.sgf").exists() and not list(tmp_path.glob(".*"))
 
 
 def test_nothing_is_overwritten_unasked(run, tmp_path):

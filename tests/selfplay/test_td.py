@@ -18,6 +18,7 @@ from plyzero.engine.position import Position
 from plyzero.engine.search.searcher import Searcher
 from plyzero.engine.settings import Settings
 from plyzero.engine.support import batches
+from plyzero.engine.support.files import exclusive_file
 from plyzero.models.catalogue import load_evaluator
 from plyzero.models.tabular.afterstates import Snapshot, options_at
 from plyzero.models.tabular.exact import exact_values, graph_of
@@ -218,3 +219,20 @@ def test_the_example_in_the_docs_runs(tmp_path, monkeypatch, capsys):
     exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], {})
     assert float(capsys.readouterr().out.split()[-1]) > 0.5
     assert len(ValueTable.load(tmp_path / "noughts.table", GAME)) > 300
+
+
+def test_the_same_command_goes_on_and_no_other_replaces_its_table(trained, tmp_path):
+    def games_after(*arguments):
+        return json.loads(run(*arguments, "--opponent", "random", "--json"))["games"]
+
+    first, second = tmp_path / "first.table", tmp_path / "second.table"
+    assert [games_after("--out", first, "--games", n) for n in (30, 50, 20)] == [30, 50, 50]
+    assert [games_after("--load", first, "--out", second, "--games", n) for n in (5, 9)] == [55, 59]
+    assert games_after("--load", second, "--out", second, "--games", 1) == 60
+    before = second.read_bytes()
+    with pytest.raises(InputError, match="was not begun from"):
+        run("--load", trained[0], "--out", second)
+    (link := tmp_path / "link.table").symlink_to(second)
+    with exclusive_file(second), pytest.raises(InputError, match="is in use"):
+        run("--out", link)
+    assert second.read_bytes() == before

@@ -1,0 +1,47 @@
+"""What a review has found so far, on disk, so that one that was stopped can go on."""
+
+import hashlib
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import jax
+import numpy as np
+
+from ..engine.support.files import append_whole, exclusive_file, read_bytes, write_atomically
+from .review import Finding
+
+
+class Journal:
+    """A line for each position, in order."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self.findings: list[Finding] = []
+        if path.exists():
+            with suppress(ValueError, TypeError):  # a crash may have cut the last line short
+                for rate, line in map(json.loads, read_bytes(path).splitlines()):
+                    self.findings.append(Finding(float(rate), tuple(map(int, line))))
+            write_atomically(path, "".join(map(_line_of, self.findings)))
+
+    def add(self, finding: Finding) -> None:
+        append_whole(self._path, _line_of(finding))
+        self.findings.append(finding)
+
+
+@contextmanager
+def journal_in(folder: Path, terms: object, arrays: Any) -> Iterator[Journal]:
+    """The findings depend on nothing but the terms and the pytree of arrays. The file goes once
+    the block has succeeded."""
+    key = hashlib.blake2b(repr(terms).encode(), digest_size=8)
+    for array in jax.tree.leaves(arrays):
+        key.update(np.asarray(array).tobytes())
+    with exclusive_file(path := folder / f".review-{key.hexdigest()}.jsonl"):
+        yield Journal(path)
+        path.unlink(missing_ok=True)
+
+
+def _line_of(finding: Finding) -> str:
+    return json.dumps([float(finding.black_win_rate), list(map(int, finding.best_line))]) + "\n"
