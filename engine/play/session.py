@@ -20,6 +20,7 @@ from ..position import Move, Position
 from ..search.blends import blended
 from ..search.control import Control, without_lost_ladders
 from ..search.evaluators import Evaluator
+from ..search.pruning import moves_at_a_glance
 from ..search.raw_evaluation import RawEvaluation, raw_evaluation_of
 from ..search.report import Report, unsearched_report
 from ..search.searcher import Searcher, deadlines_of
@@ -210,7 +211,8 @@ class Session:
             report = self.analyse(position, control)
         else:
             discouraged = without_lost_ladders(control, position, self.evaluator).discouraged
-            moves = [move for move in permitted if move not in discouraged] or permitted
+            moves = moves_at_a_glance(position, permitted)
+            moves = [move for move in moves if move not in discouraged] or moves
             report = unsearched_report(position, self.raw_evaluation(position), moves)
             self.last_report = report
         if settings.allow_swap and position.is_opening:
@@ -263,6 +265,7 @@ class Session:
     def _prepare_network(self, position: Position) -> None:
         """All that a move without a search needs."""
         self.raw_evaluation(position)
+        moves_at_a_glance(position, position.legal_actions)
         pass_resign_of(position, self.evaluator, self.settings)
         for action in position.legal_actions[:1]:
             position.play(action).with_turn(position.to_play)

@@ -6,10 +6,13 @@ A caller's bans come first. Everything else only narrows what they leave, and ne
 from typing import Any, NamedTuple
 
 import jax.numpy as jnp
+import numpy as np
 from jax import Array
 
 from ..games import Game, State, colour_sign
 from ..games.interface import Tactics
+from ..position import Position
+from ..support.compiling import compiled
 from .descent import NO_ACTION
 from .tree import UNPROVEN, WIN_SCORE
 
@@ -32,6 +35,19 @@ def judge(
 ) -> tuple[Array, Array]:
     """The moves worth searching [A], and what the rules prove for the side to move."""
     return _judged(game, state, game.tactics(state) if use_tactics else None, bans)
+
+
+def moves_at_a_glance(position: Position, permitted: list[int]) -> list[int]:
+    """On the host: those that `judge` leaves, for a move that cannot wait for the search."""
+    if not position.game.has_fast_tactics:  # any other's take as long to compile as the search
+        return permitted
+    bans = Bans(~np.isin(np.arange(position.game.num_actions), permitted), np.bool_(False))
+    return np.flatnonzero(_at_a_glance(position.game, position.state, bans)).tolist()
+
+
+@compiled(static_argnums=0, on_host=True)
+def _at_a_glance(game: Game, state: State, bans: Bans) -> Array:
+    return judge(game, state, True, bans)[0]
 
 
 def judge_root(

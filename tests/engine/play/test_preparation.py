@@ -3,13 +3,15 @@
 import threading
 
 import pytest
-from support import SMALL_BOARD, tiny_model
+from support import SMALL_BOARD, position_of, tiny_model
 
-from plyzero.engine.games import BLACK
+from plyzero.engine.games import BLACK, WHITE, Hex
 from plyzero.engine.play.clock import Clock
 from plyzero.engine.play.session import Session
+from plyzero.engine.search.evaluators import PlayoutEvaluator
 from plyzero.engine.search.searcher import Control, Searcher
 from plyzero.engine.settings import Settings
+from plyzero.protocol.katago_config import Configuration
 
 
 @pytest.fixture
@@ -42,7 +44,17 @@ def test_the_networks_move_is_played_until_the_search_is_ready(compiled, clock):
     assert session.last_report.simulations > 0
 
 
-def test_so_is_an_opening_under_the_swap_rule(compiled):
+@pytest.mark.parametrize("to_play", [BLACK, WHITE])
+@pytest.mark.parametrize("column", "ad")
+def test_but_it_takes_or_blocks_a_win_in_one(compiled, to_play, column):
+    session = session_with()
+    session.set_time_control(Clock(1))
+    cells = {"a": ("a1 a2 a3", "a4"), "d": ("d2 d3 d4", "d1")}[column]
+    position = position_of(SMALL_BOARD, cells[0], to_play=to_play)
+    assert position.format(session.decide(position, Control())) == cells[1]
+
+
+def test_an_opening_under_the_swap_rule_does_not_wait_either(compiled):
     session = session_with(allow_swap=True)
     session.set_clocks({BLACK: Clock(2)})
     position = session.live.position
@@ -57,3 +69,11 @@ def test_a_search_waits_if_it_is_counted_or_nobody_asked_for_a_deadline(compiled
     threading.Timer(0.5, compiled.set).start()
     session.decide(session.live.position, Control())
     assert session.last_report.simulations >= 1
+
+
+def test_pondering_ends_by_itself():
+    assert Settings().max_ponder_time == 60
+    changes = Configuration().updated({"maxTimePondering": 0.05}).changes
+    session = Session(Hex(7, 7), PlayoutEvaluator(), Settings(max_memory=20_000_000, **changes))
+    session.ponder(session.live.position, lambda: False)
+    assert session.search(session.live.position, Control(lambda: True)).inherited > 0
