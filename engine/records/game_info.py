@@ -83,7 +83,9 @@ def game_of(root: Node, assumed: str | None = None) -> Game:
     if not (name := root.text(GAME_NAME) or _numbered(number)):
         raise InputError(f"it is not a game that plyzero plays, but has GM[{number[:20]}]")
     if name == Gomoku.name:
-        name = game_ruled(root.text("RU")) or (assumed if assumed == ExactGomoku.name else name)
+        name = game_ruled(root.text("RU")) or (
+            ExactGomoku.name if assumed == ExactGomoku.name else name
+        )
     return make_game(name, root.text("SZ") or None)
 
 

@@ -25,8 +25,8 @@ TERMINATIONS: dict[Ending, str] = {
     "time": "time forfeit",
 }
 GARDNER = "gardner"
-VARIANTS = dict.fromkeys(("", "standard", "normal", "chess", "fromposition"), Chess.name)
-VARIANTS |= {GARDNER: GardnerChess.name}
+VARIANTS: dict[str, str] = {GARDNER: GardnerChess.name}
+VARIANTS |= dict.fromkeys(("", "standard", "normal", "chess", "fromposition"), Chess.name)
 # As SGF's properties. Other tags are kept in TAG, and a move's numbered glyphs in NAG.
 TAGS = {"Event": "EV", "Site": "PC", "Date": "DT", "Round": "RO", "White": "PB", "Black": "PW"}
 TAGS["Comment"] = "GC"

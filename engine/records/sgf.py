@@ -39,7 +39,7 @@ def _tree(root: Node, assumed: str | None) -> GameTree:
     tree = GameTree(root, game_info.game_of(root, assumed))
     tree.borrowed = borrowed
     if assumed == ExactGomoku.name and tree.game != game_info.game_of(root):
-        root.set_text(game_info.GAME_NAME, assumed)
+        root.set_text(game_info.GAME_NAME, tree.game.name)
     return tree
 
 
