@@ -33,8 +33,10 @@ def _parsed(game: AnyChess, text: str) -> Position:
     to_play = "wb".index(mover)
     board = _board(game, placement, to_play)
     rights = [letter in castling for letter in ("qkQK" if to_play else "QKqk")]
-    is_full = isinstance(game, Chess)
-    extras = [*rights, _passed_cell(game, board, passed)] if is_full else game.start().extras
+    if isinstance(game, Chess):
+        extras = [*rights, _passed_cell(game, board, passed)]
+    else:
+        extras = game.start().extras
     state = game.state_of(board, np.array(extras), to_play, int(quiet or 0))
     if game.in_check(game.with_turn(state, 1 - to_play)):
         raise InputError("the side that is not to move is in check")
@@ -57,11 +59,11 @@ def _board(game: AnyChess, placement: str, to_play: int) -> np.ndarray:
     return board
 
 
-def _passed_cell(game: AnyChess, board: np.ndarray, square: str) -> int:
-    """As in the game's own states, it counts only if a pawn stands ready to capture there."""
+def _passed_cell(game: Chess, board: np.ndarray, square: str) -> int:
+    """As in the game's own states, it counts only if a pawn may capture there."""
     if square in ("", "-"):
         return NO_EN_PASSANT
     file, ranks = FILES.index(square[0]), board.reshape(game.width, game.height)
     can_capture = PAWN in ranks[max(file - 1, 0) : file + 2, 4]
     is_open = can_capture and ranks[file, 4:6].tolist() == [-PAWN, 0]
-    return file * game.height + 5 if is_open else NO_EN_PASSANT
+    return int(game.if_open(board, file * game.height + 5)) if is_open else NO_EN_PASSANT

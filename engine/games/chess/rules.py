@@ -160,7 +160,7 @@ class AnyChess(PieceGame):
 @dataclass(frozen=True)
 class Chess(AnyChess):
     """The extras are the castling rights (the mover's long and short, then the opponent's) and the
-    cell that a pawn has just passed, if another stands ready to take it."""
+    cell that a pawn has just passed, if another may take it."""
 
     name = "chess"
     encoding = Encoding(
@@ -194,15 +194,19 @@ class Chess(AnyChess):
             board = jnp.where(castles & (cells == KING_HOME + step), ROOK, board)
         rooks = np.array([rook for rook, _ in CASTLINGS])
         keeps = jnp.append((origin != KING_HOME) & (origin != rooks), target != rooks + 7)
-        # A capture that nobody could make must not make a position differ from its repetition.
-        is_watched = jnp.any((jnp.abs(cells - target) == self.height) & (board == -PAWN))
-        is_open = (piece == PAWN) & (target - origin == 2) & is_watched
-        passed = jnp.where(is_open, origin + 1, NO_EN_PASSANT)
+        passed = jnp.where((piece == PAWN) & (target - origin == 2), origin + 1, NO_EN_PASSANT)
         return board, jnp.append(state.extras[:4] * keeps, passed), is_final
 
     def _flipped(self, board: Array, extras: Array) -> tuple[Array, Array]:
         passed = jnp.where(extras[4] == NO_EN_PASSANT, NO_EN_PASSANT, extras[4] ^ 7)
-        return self._turned_board(board), jnp.append(jnp.roll(extras[:4], 2), passed)
+        board = self._turned_board(board)
+        return board, jnp.append(jnp.roll(extras[:4], 2), self.if_open(board, passed))
+
+    def if_open(self, pieces: Any, passed: Any) -> Array:
+        """The cell that a pawn has passed, if the mover may take there. A capture that nobody
+        could make must not make a position differ from its repetition."""
+        may_take = Board(geometry_of(self.width), pieces).en_passant(passed).any()
+        return jnp.where(may_take, passed, NO_EN_PASSANT)
 
     def observe(self, state: PieceState) -> Observation:
         masks = [*self._piece_masks(state), jnp.arange(self.cells) == state.extras[4]]

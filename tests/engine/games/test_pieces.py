@@ -118,6 +118,17 @@ def test_repetition_draws(name, moves):
     assert not position.without_history().is_over
 
 
+def test_a_pinned_pawns_en_passant_does_not_tell_a_repetition_apart():
+    board = chess.Board("4r1k1/3p4/8/4P3/8/8/8/4K3 b - - 0 1")
+    position = from_fen(board.fen())
+    for word in ["d7d5", *["e1e2", "g8h8", "e2e1", "h8g8"] * 2]:
+        assert not position.is_over
+        board.push_uci(word)
+        position = position.play_text(word)
+        assert from_fen(board.fen(en_passant="fen")).state.keys[0] == position.state.keys[0]
+    assert board.is_repetition(3) and position.is_over
+
+
 @pytest.mark.parametrize(
     ("opening", "cycle"),
     [("2c2d 5a5b 2d3d", "5b5a 3d2d 5a5b 2d3d"), ("2c3d 9d9e", "3d2d 5a5b 2d3d 5b5a")],
