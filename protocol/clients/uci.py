@@ -21,6 +21,8 @@ BOUNDS = re.compile(r" min (-?\d+) max (-?\d+)")
 SCORE = re.compile(r" score (cp|mate) ([+-]?)(\d{0,9})( \w+bound)?")
 RANK, DEPTH = re.compile(r" multipv (\d{1,9})"), re.compile(r" depth (\d+)")
 FIRST_MOVE = re.compile(r" pv (\S+)")
+# Debian's release plays shogi by its opponent's clock, and would lose on time.
+EXCHANGES_CLOCKS = "id name Fairy-Stockfish 11."
 
 
 class Option(NamedTuple):
@@ -64,6 +66,7 @@ class UciPlayer(ProgramPlayer[Process]):
         super().__init__(program)
         self._offered: dict[str, Option] = {}
         self._position_line, self._lines = "", 1
+        self._exchanges_clocks = False
 
     def _diagram(self, position: Position) -> str:
         return f"fen {fen_of(position)}"
@@ -78,6 +81,7 @@ class UciPlayer(ProgramPlayer[Process]):
             raise InputError(f"{self.protocol} is not for {game.name}: give --game {games}")
         if not (greeting := process.ask(word, until=GREETED)).rstrip().endswith(f"{word}ok"):
             raise ForfeitError(f"it does not know `{word}`")
+        self._exchanges_clocks = word == "usi" and EXCHANGES_CLOCKS in greeting
         self._offered = {found[0].lower(): Option(*found) for found in OPTION.findall(greeting)}
         self._lines, settings = 1, dict(self.program.options)
         if variant:
@@ -106,7 +110,8 @@ class UciPlayer(ProgramPlayer[Process]):
         limits = [f"nodes {self.program.nodes}"] if self.program.nodes else []
         limits += [f"movetime {milliseconds(self.program.seconds)}"] if self.program.seconds else []
         if own := self.clocks[0]:
-            limits += self._clock_words(own, self.clocks[1] or own, position.to_play)
+            colour = position.to_play ^ self._exchanges_clocks
+            limits += self._clock_words(own, self.clocks[1] or own, colour)
         said = process.ask(self._position_line, " ".join(["go", *limits]), until=BEST_MOVE)
         if (action := self._best_move(position, said)) >= 0:
             self._add_move(position, action)

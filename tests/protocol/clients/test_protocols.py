@@ -206,6 +206,16 @@ def test_a_clock_is_told_in_the_protocols_words(tmp_path, protocol, own, told):
     assert script.heard("go", "INFO time", "time_") == told.split("|")
 
 
+def test_an_old_fairy_stockfish_is_told_the_clocks_as_it_reads_them(tmp_path):
+    rules = {"usi$": "id name Fairy-Stockfish 11.1 LB 64\nusiok", "go": "bestmove 7g7f"}
+    with closing(
+        started_program((script := Script(tmp_path, "usi", rules)).word, SHOGI)
+    ) as program:
+        program.clocks = Clock(60), Clock(9)
+        program.choose(Position.start(SHOGI))
+    assert script.heard("go") == ["go btime 9000 wtime 60000"]
+
+
 @pytest.mark.parametrize(
     ("clock", "command", "settings", "left"),
     [
