@@ -34,7 +34,7 @@ def wait_for_more_rounds(folder, count, process):
 
 
 def test_a_run_whose_time_went_on_compiling_says_so_and_that_its_best_is_untrained(loop):
-    result = run_plyzero(*loop, "--workers", 1, "--minutes", 1e-5, "--json")
+    result = run_plyzero(*loop, "--workers", 1, "--minutes", 0.001, "--json")
     assert "compiling" in result.stderr and "is still untrained" in result.stderr
     assert json.loads(result.stdout)["best_is_trained"] is False
 

@@ -15,6 +15,10 @@ from plyzero.engine.search.evaluators import Evaluation
 from plyzero.engine.search.raw_evaluation import raw_evaluation_of
 from plyzero.engine.search.searcher import Searcher
 from plyzero.engine.settings import Settings
+from plyzero.models.catalogue import load_model
+from plyzero.protocol.gtp.engine import Engine
+from plyzero.protocol.gtp.framing import parse_request
+from plyzero.protocol.gtp.server import Server
 from plyzero.selfplay.stream import SelfPlay, SelfPlayConfig
 
 START = Position.start(SMALL_BOARD)
@@ -54,3 +58,13 @@ def test_every_use_of_the_network_refuses(head, number):
         with pytest.raises(InputError, match="not finite"):
             use()
     assert searcher.search(START, overflowing(head, 0, 0), SETTINGS).simulations == 60
+
+
+def test_weights_that_overflow_get_one_line_of_error_over_gtp(tmp_path):
+    shipped = load_model("hex", SMALL_BOARD)
+    params = jax.tree.map(lambda array: 30 * array, shipped.params)
+    replace(shipped, params=params).save(path := tmp_path / "large.safetensors")
+    server = Server(lambda: Engine("hex", "4", str(path), Settings(60, max_time=0)), print)
+    for command in ("genmove b", "kata-raw-nn 0"):
+        succeeded, text = server.execute(parse_request(command))
+        assert not succeeded and "not finite" in text and "\n" not in text
