@@ -1,0 +1,52 @@
+"""A chess run of release 0.15.0, whose network had 15 planes and 6 scalars, must open whole."""
+
+import jax
+import numpy as np
+import pytest
+from support import ROOT
+
+from plyzero.engine.games import make_game
+from plyzero.engine.position import Position
+from plyzero.engine.search.raw_evaluation import raw_evaluation_of
+from plyzero.models import training
+from plyzero.models.resnet import model
+from plyzero.models.resnet.architecture import Architecture
+from plyzero.selfplay.loop import folder
+
+RUN = folder.RunFolder(ROOT / "tests" / "stored" / "run-2-chess")
+GAME = make_game("chess")
+
+
+def test_weights_compute_what_they_did():
+    position = Position.start(GAME).play_text("e2e4").play_text("d7d5").play_text("f1b5")
+    opinion = raw_evaluation_of(position, model.Model.load(RUN.best, GAME).evaluator())
+    priors = [0.20388, 0.2052, 0.19917, 0.19632, 0.19543]
+    values = [-0.01009, -0.01982, 0.01924, 0.04282, 0.04558]
+    assert opinion.value == pytest.approx(0.01095, abs=1e-4)
+    assert opinion.priors[position.legal_actions] == pytest.approx(priors, abs=1e-4)
+    assert opinion.action_values[position.legal_actions] == pytest.approx(values, abs=1e-4)
+
+
+def test_each_weight_of_a_run_keeps_its_moments():
+    progress, trainer = RUN.resume(GAME, training.TrainingConfig())
+    state, stored = jax.device_get(trainer.state), folder.FORMAT.read(RUN.state)[1]
+    assert progress.round == 2 and state.steps == stored["steps"] > 0
+    packed, unpack = training._packed(state.params)
+    arrays = folder._optimiser_arrays(state.optimiser)
+    names = [name for name in arrays if name.endswith("/rest")]
+    assert len(names) == 2
+    for name in names:
+        moments = unpack(packed | {"rest": arrays[name]})
+        for layer, inputs in (("stem", 15), ("scalars", 6)):
+            old, new = np.split(moments[layer]["kernel"], [inputs], -2)
+            assert old.any() and not new.any()
+            moments[layer]["kernel"] = old
+        assert np.array_equal(training._packed(moments)[0]["rest"], stored[name])
+
+
+@pytest.mark.parametrize(("planes", "scalars"), [(14, 6), (16, 6), (15, 9), (48, 6), (49, 9)])
+def test_other_numbers_of_inputs_are_refused(planes, scalars):
+    arrays = model.FORMAT.read(RUN.best)[1]
+    arrays |= {"stem/kernel": np.zeros((9, planes, 4)), "scalars/kernel": np.zeros((scalars, 4))}
+    with pytest.raises(ValueError, match="kernel has the shape"):
+        model.params_from_arrays(GAME, Architecture(blocks=1, channels=4), arrays)
