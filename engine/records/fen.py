@@ -40,7 +40,10 @@ def _parsed(game: AnyChess, text: str) -> Position:
     state = game.state_of(board, np.array(extras), to_play, int(quiet or 0))
     if game.in_check(game.with_turn(state, 1 - to_play)):
         raise InputError("the side that is not to move is in check")
-    return Position.start(game, state=state)
+    position = Position.start(game, state=state)
+    if (moves := len(position.legal_actions)) > game.most_legal_moves:
+        raise InputError(f"it has {moves} legal moves, and a search holds {game.most_legal_moves}")
+    return position
 
 
 def _board(game: AnyChess, placement: str, to_play: int) -> np.ndarray:

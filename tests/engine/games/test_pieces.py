@@ -175,6 +175,7 @@ def test_moves_are_refused_with_the_reason():
         ("k7/8/8/8/8/8/8/8 w - - 0 1", "one king"),
         ("kP6/8/8/8/8/8/8/K7 w - - 0 1", "last rank"),
         ("k7/8/8/8/8/8/8/R3K3 w - - 0 1", "in check"),
+        ("Q6Q/3Q4/1Q4Q1/4Q3/2Q4Q/Q4Q2/pp1Q4/kBNN1KB1 w - - 0 1", "224 legal moves"),
         ("k7/8/8/8/8/8/8/K7 x - - 0 1", "written like"),
     ],
 )
