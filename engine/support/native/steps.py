@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+import jax
 import numpy as np
 from jax.extend.core import Literal
 
@@ -66,14 +67,13 @@ class Inliner:
         jaxpr = program.jaxpr
         known = dict(zip(jaxpr.invars[len(jaxpr.invars) - len(inputs) :], inputs, strict=True))
         for name, value in zip(jaxpr.constvars, program.consts, strict=True):
-            known[name] = self._constants.setdefault(id(value), _like(name.aval, value))
+            known[name] = self._constants.setdefault(_key_of(value), _like(name.aval, value))
 
         def read(name: Any) -> Variable:
             if not isinstance(name, Literal):
                 return known[name]
             value = np.asarray(name.val).astype(_like(name.aval).dtype)[()]
-            key = (value.dtype, value.shape, value.tobytes())
-            return self._constants.setdefault(key, _like(name.aval, value))
+            return self._constants.setdefault(_key_of(value), _like(name.aval, value))
 
         for equation in jaxpr.eqns:
             name, params = equation.primitive.name, equation.params
@@ -91,6 +91,14 @@ class Inliner:
                 ).outputs
             known.update(zip(equation.outvars, results, strict=True))
         return list(map(read, jaxpr.outvars))
+
+
+def _key_of(constant: Any) -> object:
+    """Equal tables are one, or the steps that read them would not be seen to repeat."""
+    if isinstance(constant, jax.Array):
+        return id(constant)
+    array = np.asarray(constant)
+    return array.dtype, array.shape, array.tobytes()
 
 
 def _like(aval: Any, value: Any = None) -> Variable:
