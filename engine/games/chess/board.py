@@ -10,7 +10,6 @@ from jax import Array
 from .bitboards import (
     ALL,
     IS_DIAGONAL,
-    NONE,
     UNDERPROMOTIONS,
     WORD,
     Geometry,
@@ -114,14 +113,13 @@ class Board:
 
     def castlings(self, rights: Array) -> Array:
         """[2, cells]: the king's targets, given its long and short right."""
-        found = NONE
-        for right, (rook, step) in zip(rights, CASTLINGS, strict=True):
-            path = self.geometry.cell[:, KING_HOME + step * np.arange(3)]
-            sees_rook = meets(self.lines[1, :, KING_HOME, None], self.geometry.cell[:, [rook]])
-            is_safe = ~meets(self.attacked, path.sum(1, np.uint32, keepdims=True))
-            is_ready = (right > 0) & (self.pieces[rook] == ROOK) & self.is_king[KING_HOME]
-            found |= only_if(is_ready & sees_rook & is_safe, path[:, -1:])
-        return only_if(self.is_king, found)
+        rooks, steps = np.array(CASTLINGS).T
+        cell, rank = self.geometry.cell, self.lines[1, :, KING_HOME, None]
+        own_rooks = self.of_kind[ROOK] & self.sides[MOVER]
+        path = np.bitwise_or.reduce([cell[:, KING_HOME + n * steps] for n in range(3)])
+        may = (rights > 0) & meets(rank & own_rooks, cell[:, rooks]) & ~meets(self.attacked, path)
+        is_at_home = self.is_king & (np.arange(len(self.pieces)) == KING_HOME)
+        return only_if(is_at_home, union(cell[:, KING_HOME + 2 * steps], may))
 
     def en_passant(self, passed: Array) -> Array:
         """[2, cells]. Two pawns leave their lines at once, so each capture is tried out."""
