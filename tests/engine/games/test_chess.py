@@ -1,7 +1,7 @@
 """Chess's hard cases, and the network's inputs, against python-chess."""
 
 import random
-from functools import cache
+from functools import cache, partial
 
 import chess
 import jax
@@ -10,6 +10,7 @@ import pytest
 
 from plyzero.engine.games import make_game
 from plyzero.engine.records.fen import position_from_fen
+from plyzero.engine.support.compiling import in_one_kernel, left_to_xla
 
 GAME = make_game("chess")
 WORTH = dict(zip(chess.PIECE_TYPES, (1, 3, 3, 5, 9, 0), strict=True))
@@ -158,3 +159,18 @@ def test_a_move_is_safe_where_nothing_wins_the_piece():
     assert set(groups["safe_moves"][0]) == {chess.H1}  # a pawn has b3, and the rook c2
     groups, _ = inputs_of("k1r5/8/8/8/p7/8/8/NB5K w - - 0 1")
     assert groups["safe_moves"][0][chess.A1] == 1 / 8
+
+
+def test_the_rules_and_the_inputs_are_the_same_in_a_kernel():
+    def everything(_, state, action):
+        after = GAME.step(state, action)
+        return GAME.legal(after), GAME.outcome(after), GAME.observe(after)
+
+    position = position_from_fen(GAME, "r3k2r/1b6/8/8/3p4/8/2P3q1/R3K2R w KQkq - 0 1")
+    action = np.int32(GAME.parse_move(position.state, "c2c4"))
+    legal, _, seen = jax.jit(partial(in_one_kernel, everything, ()))(position.state, action)
+    assert "everything" not in left_to_xla
+    after = position.play(action)
+    assert np.flatnonzero(legal).tolist() == after.legal_actions
+    for found, expected in zip(seen, observe()(after.state), strict=True):
+        np.testing.assert_allclose(found, expected, atol=1e-6)
