@@ -4,7 +4,6 @@ A weight is a fraction of 2^15, and a product is rounded to the input's scale, w
 instruction. Totals saturate. A `Board` or a `Layer`'s outputs count words, of two channels each.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,7 +11,7 @@ import numpy as np
 from llvmlite import ir
 
 from ...engine.support.native import machine_code
-from ...engine.support.native.assembly import FLOAT, INT, Assembler, Value, vector
+from ...engine.support.native.assembly import INT, Assembler, Value, vector
 from .boards import Board, lanes_for
 from .layer import Layer
 
@@ -23,11 +22,6 @@ ROUNDED_PRODUCTS = {
     16: ("avx2", "llvm.x86.avx2.pmul.hr.sw"),
     32: ("avx512bw", "llvm.x86.avx512.pmul.hr.sw.512"),
 }
-
-
-def halvings_for(kernel: np.ndarray) -> int:
-    """So many bring all its weights below 1."""
-    return max(int(np.frexp(np.abs(kernel).max())[1]), 0)
 
 
 def as_words(kernel: np.ndarray) -> np.ndarray:
@@ -75,54 +69,28 @@ def kind_of(board: Board) -> Any:
     return vector(SHORT, 2 * lanes_for(board.channels))
 
 
-def to_shorts(code: Assembler, floats: Value, board: Board, piece: int, scale: Value) -> Value:
-    """One register of a cell, from the float32 channels at that address."""
-    ops, lanes = code.ops, kind_of(board).count
-    loaded = code.load(code.at(floats, (piece, 2)), vector(FLOAT, lanes))
-    scaled = code.intrinsic("rint", ops.fmul(loaded, code.spread(scale, lanes)))
-    low, high = (code.spread(FLOAT(limit), lanes) for limit in (-LARGEST, LARGEST))
-    scaled = code.larger(scaled, low)
-    scaled = ops.select(ops.fcmp_ordered("<", scaled, high), scaled, high)
-    return ops.fptosi(scaled, kind_of(board))
+def load(code: Assembler, board: Board, cell: tuple[Value, Value], piece: int) -> Value:
+    return code.load(code.at(board.place(code, *cell), (piece, 1)), kind_of(board))
 
 
-def store_floats(code: Assembler, floats: Value, piece: int, numbers: Value, unit: Value) -> None:
-    lanes = numbers.type.count
-    converted = code.ops.sitofp(numbers, vector(FLOAT, lanes))
-    code.store(code.at(floats, (piece, 2)), code.ops.fmul(converted, code.spread(unit, lanes)))
+def store(
+    code: Assembler, board: Board, cell: tuple[Value, Value], piece: int, shorts: Value
+) -> None:
+    code.store(code.at(board.place(code, *cell), (piece, 1)), shorts)
 
 
-def map_shorts(code: Assembler, board: Board, change: Callable[[Any, int, Value], Value]) -> None:
-    """In place. `change` gets the cell, the piece and its numbers, and gives None to leave them."""
-    with board.cells(code) as cell:
-        for piece in board.pieces():
-            place = code.at(board.place(code, *cell), (piece, 1))
-            if (changed := change(cell, piece, code.load(place, kind_of(board)))) is not None:
-                code.store(place, changed)
+def rounded(code: Assembler, floats: Value, at_most_ceiling: bool = False) -> Value:
+    """To the nearest that 16 bits hold, and right for positive numbers. A NaN gives the lowest."""
+    ops, lanes = code.ops, floats.type.count
 
+    def all_of(number: float) -> Value:
+        return floats.type([number] * lanes)
 
-def fold_shorts(
-    code: Assembler, board: Board, element: Any, combine: Callable[[Value, Value], Value]
-) -> dict[int, Value]:
-    """For each piece, `combine(so far, cell's numbers)` over all cells, starting from 0."""
-    zero = vector(element, kind_of(board).count)(None)
-    totals = {piece: code.variable(zero) for piece in board.pieces()}
-
-    def add(_: Any, piece: int, shorts: Value) -> None:
-        code.ops.store(combine(code.ops.load(totals[piece]), shorts), totals[piece])
-
-    map_shorts(code, board, add)
-    return {piece: code.ops.load(total) for piece, total in totals.items()}
-
-
-def peak(code: Assembler, board: Board, either_sign: bool) -> Value:
-    """The largest number, or magnitude."""
-
-    def larger(top: Value, shorts: Value) -> Value:
-        top = code.intrinsic("smax", top, shorts)
-        return code.intrinsic("smax", top, code.ops.not_(shorts)) if either_sign else top
-
-    top, *others = fold_shorts(code, board, SHORT, larger).values()
-    for other in others:
-        top = code.intrinsic("smax", top, other)
-    return code.call(f"llvm.vector.reduce.smax.v{top.type.count}i16", SHORT, top)
+    floats = code.larger(ops.fadd(floats, all_of(0.5), flags=["contract"]), all_of(-LARGEST))
+    if not at_most_ceiling:
+        floats = code.intrinsic("minnum", floats, all_of(LARGEST))
+    whole = ops.fptosi(floats, vector(INT, lanes))
+    # Clamped, the narrowing is one instruction.
+    whole = code.intrinsic("smin", whole, whole.type([LARGEST] * lanes))
+    whole = code.intrinsic("smax", whole, whole.type([-LARGEST - 1] * lanes))
+    return ops.trunc(whole, vector(SHORT, lanes))

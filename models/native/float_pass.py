@@ -19,7 +19,17 @@ from .boards import (
 from .layer import Layer, add_convolution, note_words
 
 CACHE_LINE_WORDS = 16
-BUFFERS = ("trunk", "hidden", "notes", "pooled", "offsets", "board_hidden")
+BUFFERS = (
+    "trunk",
+    "hidden",
+    "shorts",
+    "peaks",
+    "marks",
+    "notes",
+    "pooled",
+    "offsets",
+    "board_hidden",
+)
 FIRST_BUFFER = 2  # among the results
 
 
@@ -41,8 +51,8 @@ class Plan:
         """The shapes of each thread's BUFFERS, in whole cache lines."""
         frame = (framed_cells(rows, columns), max(self.cell_outputs, self.channels))
         notes = note_words(rows * columns, max(self.planes, self.channels))
-        sizes = (notes, 2 * self.channels, self.channels, self.board_hidden)
-        return [frame, frame, *((size + -size % CACHE_LINE_WORDS, 1) for size in sizes)]
+        sizes = (frame[0], frame[0], notes, 2 * self.channels, self.channels, self.board_hidden)
+        return [frame, frame, frame, *((size + -size % CACHE_LINE_WORDS, 1) for size in sizes)]
 
 
 class FloatPass:

@@ -6,7 +6,7 @@ are computed, which are seven of nine on hexagons.
 """
 
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
@@ -22,6 +22,8 @@ from ...engine.support.native.assembly import (
     vector,
 )
 from .boards import CHANNEL_MULTIPLE, Board, clear, lanes_for, padded
+
+CellTest = Callable[[Value, Value], Value]  # of a row and a column
 
 MASK_BITS = 64
 # Sums held at once, in AVX-512's 32 registers and in AVX2's 16. More than 21 would fit, but
@@ -108,11 +110,18 @@ def note_words(cells: int, inputs: int) -> int:
 
 
 def add_convolution(
-    code: Assembler, layer: Layer, source: Board, kernel: Value, target: Board, notes: Value
+    code: Assembler,
+    layer: Layer,
+    source: Board,
+    kernel: Value,
+    target: Board,
+    notes: Value,
+    only: CellTest | None = None,
 ) -> None:
-    """Adds to the framed `target`. `notes` has room for `note_words`."""
+    """Adds to the framed `target` what all cells give, or `only` some. `notes` has room for
+    `note_words`."""
     ops, span = code.ops, layer.span
-    lists = _cells_by_count(code, layer, source, target, notes)
+    lists = _cells_by_count(code, layer, source, target, notes, only)
     for group in layer.groups(WIDE_SUMS if has_wide_registers() else NARROW_SUMS):
         with code.loop(span + 1) as count, code.linked(code.at(lists, (count, 2))) as note:
             inputs, outputs = (code.load(code.at(note, (k, 2)), POINTER) for k in (INPUTS, OUTPUTS))
@@ -175,7 +184,7 @@ def add_gradients(
 
 
 def _cells_by_count(
-    code: Assembler, layer: Layer, source: Board, target: Board, notes: Value
+    code: Assembler, layer: Layer, source: Board, target: Board, notes: Value, only: CellTest | None
 ) -> Value:
     """Writes each cell's note, and links those with equally many inputs into a list.
 
@@ -183,7 +192,10 @@ def _cells_by_count(
     """
     span, size = layer.span, 2 * (MASKS + layer.inputs // layer.span)
     clear(code, lists := notes, LISTS_WORDS)
-    with source.cells(code) as (row, column):
+    with (
+        source.cells(code) as (row, column),
+        code.ops.if_then(only(row, column)) if only else nullcontext(),
+    ):
         above = code.product(row, source.columns)
         note = code.at(notes, (LISTS_WORDS, 1), (above, size), (column, size))
         inputs, outputs = (board.place(code, row, column) for board in (source, target))

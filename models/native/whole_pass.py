@@ -37,11 +37,8 @@ def pack(params: Params, blocks: int, precision: str) -> np.ndarray:
     for block in (params[f"block{index}"] for index in range(blocks)):
         first, second = arrays(block["first"]), arrays(block["second"])
         pooling = arrays(block.get("pooling"), architecture.BLOCK_POOLING_SCALE)
-        parts += (
-            block_words(first, pooling, second)
-            if precision == "int16"
-            else first + pooling + second
-        )
+        in_integers = precision == "int16"
+        parts += block_words(first, second) + pooling if in_integers else first + pooling + second
     parts += [array for name in HEAD_LAYERS for array in arrays(params[name])]
     return np.concatenate([array.ravel().view(np.int32) for array in parts])
 

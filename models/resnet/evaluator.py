@@ -93,7 +93,7 @@ class NativeEvaluator(_Orienting):
     @classmethod
     def of(cls, params: Params, architecture: Architecture, in_integers: bool = True) -> Self:
         params = jax.device_get(params)
-        precision = "int16" if in_integers and suits_integers(params) else "float32"
+        precision = "int16" if in_integers and suits_integers(architecture.channels) else "float32"
         weights = jax.device_put(pack(params, architecture.blocks, precision))
         return cls(architecture, Execution("native", precision, chunk=1), weights)
 

@@ -148,6 +148,12 @@ class Assembler:
             self.ops.fadd, [self.ops.extract_element(floats, INT(k)) for k in range(count)]
         )
 
+    def reduced(self, name: str, integers: Value) -> Value:
+        """Over the lanes, by "add", "smax" or the like."""
+        kind = integers.type
+        suffix = f"v{kind.count}{kind.element.intrinsic_name}"
+        return self.call(f"llvm.vector.reduce.{name}.{suffix}", kind.element, integers)
+
     def larger(self, first: Value, second: Value) -> Value:
         """The second, if either is NaN."""
         return self.ops.select(self.ops.fcmp_ordered(">", first, second), first, second)
