@@ -219,6 +219,11 @@ def updates(
     return jax.lax.scan(step, state, in_chunks((examples, symmetry), batch_size))
 
 
+@compiled(static_argnums=(0, 1))
+def _losses(network: Network, game: Game, params: Params, examples: Examples) -> Losses:
+    return loss(params, network, game, examples, FOR_GAMES)[1]
+
+
 def _on_threads(count: int, function: Callable[..., Any], *batch: Any) -> Any:
     """The mean of the function's results for equal parts of a batch.
 
@@ -252,10 +257,13 @@ class Trainer:
         self.steps_per_call = 1 if on_cpu() else ACCELERATOR_STEPS
         weights = sum(array.nbytes for array in jax.tree.leaves(model.params))
         check_fits(COPIES_OF_WEIGHTS * weights, "blocks or channels")
-        execution = training_execution(model.game.encoding.grid, model.architecture)
-        self._network = Network(model.game.encoding, model.architecture, execution)
         optimiser = _initial_optimiser(model.params)
         self.restore(TrainState(model.params, model.params, optimiser, np.int32(0), np.int32(0)))
+
+    def network(self, game: Game) -> Network:
+        return Network(
+            game.encoding, self.architecture, training_execution(game, self.architecture)
+        )
 
     def restore(self, state: TrainState) -> None:
         self.state: TrainState = place(state, self._mesh, SHARED)
@@ -273,6 +281,13 @@ class Trainer:
         """The learning rate once this share of the time or of the steps has passed."""
         left = max(1 - progress, 0) / self.config.cool_down if self.config.cool_down else 1
         return self.config.learning_rate * max(min(left, 1), FINAL_RATE_SHARE)
+
+    def losses(self, sample: Iterable[tuple[Game, Examples]]) -> dict[str, float]:
+        """The averaged weights' mean losses. Nothing is learned."""
+        found = [
+            _losses(self.network(game), game, self.state.average, batch) for game, batch in sample
+        ]
+        return _means(found)
 
     @sized_by(SIZING_SETTINGS)
     def train(
@@ -292,7 +307,7 @@ class Trainer:
         weights = weights._replace(density=config.sparsity or None)
         for game, examples in sample:
             symmetry: Any = random.integers(len(game.symmetries()), size=len(examples.value))
-            static = (self._mesh, self._network, game)
+            static = (self._mesh, self.network(game), game)
             if len(symmetry) > self.batch_size:
                 state, losses = updates(
                     *static, self.batch_size, weights, state, examples, symmetry, constants
@@ -302,13 +317,16 @@ class Trainer:
                 gradient, losses = _on_threads(self._threads, of_part, examples, symmetry)
                 state = update(state, gradient, constants)
             history.append(losses)
-        if not history:
-            return {}
-        losses = Losses(*map(np.hstack, zip(*jax.device_get(history), strict=True)))  # pyright: ignore[reportArgumentType]
-        if not all(np.isfinite(array).all() for array in jax.tree.leaves((losses, state.params))):
+        means = _means(history)
+        if not all(np.isfinite(array).all() for array in jax.tree.leaves((means, state.params))):
             raise DivergenceError(
                 "training diverged: the loss is not finite. The last good weights are kept;"
                 " lower learning_rate"
             )
         self.state = state
-        return {name: float(values.mean()) for name, values in losses._asdict().items()}
+        return means
+
+
+def _means(history: list[Losses]) -> dict[str, float]:
+    columns = zip(Losses._fields, zip(*jax.device_get(history), strict=True), strict=False)
+    return {name: float(np.hstack(values).mean()) for name, values in columns}

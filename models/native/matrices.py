@@ -1,4 +1,6 @@
-"""A dense matrix product in native code, for weights that are read once from main memory."""
+"""A dense matrix product in native code, for weights that are not in a near cache."""
+
+from typing import NamedTuple
 
 import numpy as np
 from llvmlite import ir
@@ -29,6 +31,11 @@ def lanes() -> int:
     return 16 if has_wide_registers() else 8
 
 
+def panel_lanes(width: int) -> int:
+    """The most of which two registers divide this width, itself a multiple of 8."""
+    return max(count for count in (4, 8, lanes()) if width % (2 * count) == 0)
+
+
 def floats() -> ir.VectorType:
     return vector(FLOAT, lanes())
 
@@ -47,70 +54,80 @@ def routine(code: Assembler, pointers: int, numbers: int) -> Assembler:
     return callee
 
 
-def product(caller: Assembler) -> Value:
-    """A function (source, weights, target, rows, inputs, outputs, adds).
+def product(caller: Assembler, count: int = 0, transposed: bool = False) -> Value:
+    """A function (source, weights, target, rows, inputs, outputs, adds), of registers with `count`
+    lanes, or all.
 
     With `adds`, the product is added to the target. Source and target need room for FEWEST_ROWS
-    in each part: 4 rows if there are fewer, and 8 if there are 7.
+    in each part: 4 rows if there are fewer, and 8 if there are 7. If it is `transposed`, the
+    source is [inputs, rows], and the weights are [inputs, outputs] and not in panels.
     """
     code = routine(caller, pointers=3, numbers=4)
     ops, (source, weights, target, rows, inputs, outputs, adds) = code.ops, code.parameters
-    width = 2 * lanes()
+    kind = vector(FLOAT, count := count or lanes())
+    width = 2 * count
+    strides = _Strides(1, rows, outputs) if transposed else _Strides(inputs, 1, width)
     parts = ops.udiv(ops.add(rows, INDEX(MOST_ROWS - 1)), INDEX(MOST_ROWS))
     least, longer = ops.udiv(rows, parts), ops.urem(rows, parts)
     # The parts share the fetching of the next panel, so that memory is never idle.
     pace = ops.udiv(ops.add(parts, INDEX(UNROLLED * width - 1)), parts)
     with code.loop(ops.udiv(outputs, INDEX(width))) as column:
-        panel = code.at(weights, (column, code.product(inputs, width)))
+        panel = code.at(weights, (column, width if transposed else code.product(inputs, width)))
         ahead = code.variable(code.at(panel, (inputs, width), (PREFETCH_WORDS, 1)))
+
+        def fetch() -> None:
+            for line in range(0, 0 if transposed else UNROLLED * width, 16):
+                # To read, into the second cache, as data.
+                address = code.at(ops.load(ahead), (line, 1))
+                code.call("llvm.prefetch.p0", ir.VoidType(), address, INT(0), INT(2), INT(1))
+            ops.store(code.at(ops.load(ahead), (pace, 1)), ahead)
+
         done = code.variable(INDEX(0))
         with code.loop(parts) as part:
-            count = ops.add(least, ops.zext(ops.icmp_signed("<", part, longer), INDEX))
+            due = ops.add(least, ops.zext(ops.icmp_signed("<", part, longer), INDEX))
             first = ops.load(done)
-            ops.store(ops.add(first, count), done)
-            left = code.at(source, (first, inputs))
+            ops.store(ops.add(first, due), done)
+            left = code.at(source, (first, strides.row))
             result = code.at(target, (first, outputs), (column, width))
             for height in range(FEWEST_ROWS, MOST_ROWS + 1):
                 relation = "<=" if height == FEWEST_ROWS else "=="
-                with ops.if_then(ops.icmp_signed(relation, count, INDEX(height))):
-                    sums = _sums(code, height, left, panel, inputs, ahead, pace)
+                with ops.if_then(ops.icmp_signed(relation, due, INDEX(height))):
+                    sums = [code.variable(kind(None)) for _ in range(2 * height)]
+                    with code.loop(ops.udiv(inputs, INDEX(UNROLLED))) as group:
+                        fetch()
+                        _add_steps(code, sums, left, panel, strides, group)
                     places = [
-                        code.at(result, (row, outputs), (half, lanes()))
+                        code.at(result, (row, outputs), (half, count))
                         for row in range(height)
                         for half in range(2)
                     ]
                     with ops.if_then(ops.icmp_signed("!=", adds, INDEX(0))):
                         for place, total in zip(places, sums, strict=True):
-                            ops.store(ops.fadd(ops.load(total), code.load(place, floats())), total)
+                            ops.store(ops.fadd(ops.load(total), code.load(place, kind)), total)
                     for place, total in zip(places, sums, strict=True):
                         code.store(place, ops.load(total))
     return code.finish()
 
 
-def _sums(
-    code: Assembler,
-    height: int,
-    left: Value,
-    panel: Value,
-    inputs: Value,
-    ahead: Value,
-    pace: Value,
-) -> list[Value]:
-    """Variables with two registers of outputs for each of `height` rows."""
-    ops, width = code.ops, 2 * lanes()
-    sums = [code.variable(floats()(None)) for _ in range(2 * height)]
-    with code.loop(ops.udiv(inputs, INDEX(UNROLLED))) as group:
-        for line in range(0, UNROLLED * width, 16):
-            # To read, into the second cache, as data.
-            address = code.at(ops.load(ahead), (line, 1))
-            code.call("llvm.prefetch.p0", ir.VoidType(), address, INT(0), INT(2), INT(1))
-        ops.store(code.at(ops.load(ahead), (pace, 1)), ahead)
-        for step in range(UNROLLED):
-            start = code.at(panel, (group, UNROLLED * width), (step, width))
-            halves = [code.load(code.at(start, (half, lanes())), floats()) for half in range(2)]
-            for row in range(height):
-                place = code.at(left, (row, inputs), (group, UNROLLED), (step, 1))
-                entry = code.spread(code.load(place, FLOAT), lanes())
-                for half, weight in enumerate(halves):
-                    code.add_product(sums[2 * row + half], entry, weight)
-    return sums
+class _Strides(NamedTuple):
+    """In words."""
+
+    row: Value  # of the source
+    step: Value  # from one of its inputs to the next
+    weights: Value  # likewise
+
+
+def _add_steps(
+    code: Assembler, sums: list[Value], left: Value, panel: Value, strides: _Strides, group: Value
+) -> None:
+    """`sums` are variables, with two registers of outputs for each row."""
+    kind = sums[0].allocated_type
+    for step in range(UNROLLED):
+        index = code.ops.add(code.product(group, UNROLLED), INDEX(step))
+        start = code.at(panel, (index, strides.weights))
+        halves = [code.load(code.at(start, (half, kind.count)), kind) for half in range(2)]
+        for row in range(len(sums) // 2):
+            place = code.at(left, (row, strides.row), (index, strides.step))
+            entry = code.spread(code.load(place, FLOAT), kind.count)
+            for half, weight in enumerate(halves):
+                code.add_product(sums[2 * row + half], entry, weight)

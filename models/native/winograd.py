@@ -5,39 +5,43 @@ evaluated at a few points, where convolving is multiplying: one matrix product f
 """
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from functools import cache
-from typing import NamedTuple
+from itertools import combinations
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ...engine.support.native.assembly import INDEX, Assembler, Value
-from .matrices import FEWEST_ROWS, floats, lanes, routine
+from .matrices import FEWEST_ROWS, floats, routine
 
-# With infinity as a further one. Five cells a side fit 9x9, 13x13 and 19x19 with little to spare.
+# With infinity as a further one. A tile of n cells a side takes the first n + 1.
 POINTS = (0, 1, -1, 0.5, -0.5, 2)
-WINDOW = len(POINTS) + 1
-TILE = WINDOW - 2
+TILE = 5  # which fits 9x9, 13x13 and 19x19 with little to spare
+WINDOW = TILE + 2
 GROWTH = WINDOW**2 / 9  # of a kernel
 SLOT_GAP = 16  # words, or all slots would compete for one set of the cache
 
 
 class Transforms(NamedTuple):
-    inputs: np.ndarray  # [WINDOW, WINDOW]
-    kernel: np.ndarray  # [WINDOW, 3]
-    outputs: np.ndarray  # [TILE, WINDOW]
+    inputs: np.ndarray  # [window, window]
+    kernel: np.ndarray  # [window, 3]
+    outputs: np.ndarray  # [tile, window]
 
 
 @cache
-def transforms() -> Transforms:
+def transforms(tile: int = TILE) -> Transforms:
+    points = POINTS[: tile + 1]
+
     def powers(count: int) -> np.ndarray:
-        return np.vstack([np.vander(POINTS, count, increasing=True), np.eye(count)[-1]])
+        return np.vstack([np.vander(points, count, increasing=True), np.eye(count)[-1]])
 
     # Each row is the polynomial that vanishes at all other points. Its numbers are exact.
-    others = [np.delete(POINTS, index) for index in range(len(POINTS))]
-    inputs = [np.append(np.poly(rest)[::-1], 0) for rest in others] + [np.poly(POINTS)[::-1]]
-    heights = [np.prod(point - rest) for point, rest in zip(POINTS, others, strict=True)]
-    return Transforms(np.array(inputs), powers(3) / np.append(heights, 1)[:, None], powers(TILE).T)
+    others = [np.delete(points, index) for index in range(len(points))]
+    inputs = [np.append(np.poly(rest)[::-1], 0) for rest in others] + [np.poly(points)[::-1]]
+    heights = [np.prod(point - rest) for point, rest in zip(points, others, strict=True)]
+    return Transforms(np.array(inputs), powers(3) / np.append(heights, 1)[:, None], powers(tile).T)
 
 
 def transformed_kernel(kernel: np.ndarray) -> np.ndarray:
@@ -46,13 +50,103 @@ def transformed_kernel(kernel: np.ndarray) -> np.ndarray:
     return np.tensordot(both, kernel.reshape(9, *kernel.shape[2:]), 1).astype(np.float32)
 
 
-def tile_count(rows: int, columns: int) -> int:
-    return -(-rows // TILE) * -(-columns // TILE)
+def tile_count(rows: int, columns: int, tile: int = TILE) -> int:
+    return -(-rows // tile) * -(-columns // tile)
 
 
 def slot_words(tiles: int, channels: int) -> int:
     """Room for the WINDOW² products, each of which overwrites the inputs of the one before."""
     return (WINDOW**2 + 1) * ((tiles + FEWEST_ROWS) * channels + SLOT_GAP)
+
+
+@dataclass(frozen=True)
+class Tiles:
+    """Those of some boards. A slot holds their channels at one point, tile by tile."""
+
+    code: Assembler
+    boards: Value
+    rows: Value
+    columns: Value
+    zeros: Value  # a cell's worth
+    side: int
+    kind: Any  # of a register
+
+    @property
+    def count(self) -> Value:
+        return self.code.product(self.boards, *self._across())
+
+    def to_points(
+        self,
+        matrix: np.ndarray,
+        array: Value,
+        channels: Value,
+        slot: Callable[[int], Value],
+        rectifies: bool = False,
+    ) -> None:
+        """From the cells of each tile or, if the matrix is wider, of its window."""
+        code, zero = self.code, self.kind(None)
+        with self._each(array, channels, matrix.shape[1], self.zeros) as (cells, offset):
+
+            def cell(row: int, column: int) -> Value:
+                numbers = code.load(cells(row, column), self.kind)
+                return code.larger(zero, numbers) if rectifies else numbers
+
+            for (row, column), value in both_ways(code, matrix, cell):
+                code.store(code.at(slot(row * len(matrix) + column), (offset, 1)), value)
+
+    def to_cells(
+        self,
+        matrix: np.ndarray,
+        slot: Callable[[int], Value],
+        array: Value,
+        channels: Value,
+        spare: Value,
+        adds: Value,
+    ) -> None:
+        """The reverse. The `spare` cell takes what falls off the board."""
+        code, ops = self.code, self.code.ops
+        with self._each(array, channels, len(matrix), spare) as (cells, offset):
+
+            def point(row: int, column: int) -> Value:
+                place = code.at(slot(row * matrix.shape[1] + column), (offset, 1))
+                return code.load(place, self.kind)
+
+            for cell, value in both_ways(code, matrix, point):
+                before = code.load(ops.select(adds, cells(*cell), self.zeros), self.kind)
+                code.store(cells(*cell), ops.fadd(before, value))
+
+    def _across(self) -> list[Value]:
+        ops, side = self.code.ops, self.side
+        sides = (self.rows, self.columns)
+        return [ops.udiv(ops.add(length, INDEX(side - 1)), INDEX(side)) for length in sides]
+
+    @contextlib.contextmanager
+    def _each(self, array: Value, channels: Value, span: int, beyond: Value) -> Iterator[Value]:
+        """A loop over the tiles and their registers of channels. Gives where a cell's is, which is
+        `beyond` if off the board, and the register's offset in a slot."""
+        code, ops, lanes = self.code, self.code.ops, self.kind.count
+        (down, across), first = self._across(), (self.side - span) // 2
+        with code.loop(self.boards) as index, code.loop(down) as top, code.loop(across) as left:
+            board = code.at(array, (index, code.product(self.rows, self.columns, channels)))
+
+            def cell(row: int, column: int) -> Value:
+                y, x = (
+                    ops.add(code.product(tile, self.side), INDEX(first + offset))
+                    for tile, offset in ((top, row), (left, column))
+                )
+                inside = ops.and_(
+                    ops.icmp_unsigned("<", y, self.rows), ops.icmp_unsigned("<", x, self.columns)
+                )
+                place = code.at(board, (ops.add(ops.mul(y, self.columns), x), channels))
+                return ops.select(inside, place, beyond)
+
+            cells = [[cell(row, column) for column in range(span)] for row in range(span)]
+            tile = ops.add(ops.mul(ops.add(ops.mul(index, down), top), across), left)
+            with code.loop(ops.udiv(code.product(channels), INDEX(lanes))) as piece:
+                yield (
+                    lambda row, column: code.at(cells[row][column], (piece, lanes)),
+                    ops.add(code.product(tile, channels), code.product(piece, lanes)),
+                )
 
 
 def convolution(caller: Assembler, product: Value) -> Value:
@@ -63,78 +157,82 @@ def convolution(caller: Assembler, product: Value) -> Value:
     code = routine(caller, pointers=5, numbers=6)
     ops, (source, weights, target, slots, zeros) = code.ops, code.parameters[:5]
     boards, rows, columns, inputs, outputs, adds = code.parameters[5:]
-    down, across = (ops.udiv(ops.add(n, INDEX(TILE - 1)), INDEX(TILE)) for n in (rows, columns))
-    tiles = code.product(boards, down, across)
-    height = code.intrinsic("smax", tiles, INDEX(FEWEST_ROWS))
+    tiles = Tiles(code, boards, rows, columns, zeros, TILE, floats())
+    height = code.intrinsic("smax", tiles.count, INDEX(FEWEST_ROWS))
     stride = ops.add(ops.mul(height, code.intrinsic("smax", inputs, outputs)), INDEX(SLOT_GAP))
-
-    @contextlib.contextmanager
-    def each_tile(array: Value, channels: Value, offsets: range, beyond: Value) -> Iterator[Value]:
-        """Gives the tile's number, and where its cells are: `beyond` if off the board."""
-        with code.loop(boards) as index, code.loop(down) as top, code.loop(across) as left:
-            board = code.at(array, (index, code.product(rows, columns, channels)))
-
-            def cell(row: int, column: int) -> Value:
-                y, x = (
-                    ops.add(code.product(tile, TILE), INDEX(offset))
-                    for tile, offset in ((top, row), (left, column))
-                )
-                inside = ops.and_(
-                    ops.icmp_unsigned("<", y, rows), ops.icmp_unsigned("<", x, columns)
-                )
-                place = code.at(board, (ops.add(ops.mul(y, columns), x), channels))
-                return ops.select(inside, place, beyond)
-
-            cells = [[cell(row, column) for column in offsets] for row in offsets]
-            yield ops.add(ops.mul(ops.add(ops.mul(index, down), top), across), left), cells
-
-    def slot(number: Value, *steps: tuple[Value, Value]) -> Value:
-        return code.at(slots, (number, stride), *steps)
-
-    with (
-        each_tile(source, inputs, range(-1, WINDOW - 1), zeros) as (tile, cells),
-        code.loop(ops.udiv(inputs, INDEX(lanes()))) as piece,
-    ):
-        window = [[code.at(cell, (piece, lanes())) for cell in row] for row in cells]
-        for (row, column), value in _both_ways(code, transforms().inputs, window):
-            code.store(slot(1 + row * WINDOW + column, (tile, inputs), (piece, lanes())), value)
-
-    with code.loop(WINDOW**2) as point:
-        matrix = code.at(weights, (point, ops.mul(inputs, outputs)))
-        arrays = (slot(point, (stride, 1)), matrix, slot(point))
-        ops.call(product, [*arrays, tiles, inputs, outputs, INDEX(0)])
-
     is_added = ops.icmp_signed("!=", adds, INDEX(0))
-    with (
-        each_tile(target, outputs, range(TILE), slot(WINDOW**2)) as (tile, cells),
-        code.loop(ops.udiv(outputs, INDEX(lanes()))) as piece,
-    ):
-        steps = ((tile, outputs), (piece, lanes()))
-        window = [[slot(y * WINDOW + x, *steps) for x in range(WINDOW)] for y in range(WINDOW)]
-        for (row, column), value in _both_ways(code, transforms().outputs, window):
-            place = code.at(cells[row][column], (piece, lanes()))
-            before = code.load(ops.select(is_added, place, zeros), floats())
-            code.store(place, ops.fadd(before, value))
+    arrays = Arrays(source, weights, target, slots)
+    convolve_tiles(tiles, product, arrays, (inputs, outputs), stride, is_added)
     return code.finish()
 
 
-def _both_ways(
-    code: Assembler, matrix: np.ndarray, window: list[list[Value]]
+class Arrays(NamedTuple):
+    source: Value
+    weights: Value  # a matrix in panels for each point
+    target: Value
+    slots: Value  # one more than there are points
+
+
+def convolve_tiles(
+    tiles: Tiles,
+    product: Value,
+    arrays: Arrays,
+    channels: tuple[Value, Value],
+    stride: Value,
+    adds: Value,
+    rectifies: bool = False,
+    matrix_words: int = 0,
+) -> None:
+    code, (inputs, outputs), matrices = tiles.code, channels, transforms(tiles.side)
+
+    def slot(number: Value) -> Value:
+        return code.at(arrays.slots, (number, stride))
+
+    tiles.to_points(matrices.inputs, arrays.source, inputs, lambda k: slot(k + 1), rectifies)
+    with code.loop(points := matrices.inputs.size) as point:
+        matrix = code.at(arrays.weights, (point, matrix_words or code.product(inputs, outputs)))
+        places = (code.at(slot(point), (stride, 1)), matrix, slot(point))
+        code.ops.call(product, [*places, tiles.count, inputs, outputs, INDEX(0)])
+    tiles.to_cells(matrices.outputs, slot, arrays.target, outputs, slot(points), adds)
+
+
+def both_ways(
+    code: Assembler, matrix: np.ndarray, window: Callable[[int, int], Value]
 ) -> Iterator[tuple[tuple[int, int], Value]]:
-    """The entries of matrix · window · matrixᵀ, from the addresses of the window's."""
-    halfway = [_times(code, matrix, [code.load(at, floats()) for at in row]) for row in window]
+    """The entries of matrix · window · matrixᵀ."""
+    span = range(matrix.shape[1])
+    halfway = [_times(code, matrix, [window(row, column) for column in span]) for row in span]
     for column in range(len(matrix)):
         for row, value in enumerate(_times(code, matrix, [line[column] for line in halfway])):
             yield (row, column), value
 
 
 def _times(code: Assembler, matrix: np.ndarray, values: list[Value]) -> list[Value]:
-    results = []
-    for weights in matrix.tolist():
-        terms = [term for term in zip(weights, values, strict=True) if term[0]]
-        (factor, total), *others = sorted(terms, key=lambda term: term[0] != 1)
-        total = code.ops.fmul(floats()([factor] * lanes()), total)
-        for factor, value in others:
-            total = code.intrinsic("fmuladd", floats()([factor] * lanes()), value, total)
-        results.append(total)
+    """Opposite points give columns, or rows, that differ only in signs and can share their work."""
+    matrix, values, ops = matrix.copy(), list(values), code.ops
+    for first, second in _mirrored(matrix.T):
+        pair = values[first], values[second]
+        values[first], values[second] = ops.fadd(*pair), ops.fsub(*pair)
+        matrix[:, [first, second]] = matrix[:, [first, second]] @ [[0.5, 0.5], [0.5, -0.5]]
+    for first, second in (pairs := _mirrored(matrix)):
+        matrix[[first, second]] = [[0.5, 0.5], [0.5, -0.5]] @ matrix[[first, second]]
+    results = [_sum_of_terms(code, weights, values) for weights in matrix.tolist()]
+    for first, second in pairs:
+        pair = results[first], results[second]
+        results[first], results[second] = ops.fadd(*pair), ops.fsub(*pair)
     return results
+
+
+def _mirrored(rows: np.ndarray) -> list[tuple[int, int]]:
+    pairs = combinations(range(len(rows)), 2)
+    return [(a, b) for a, b in pairs if np.array_equal(abs(rows[a]), abs(rows[b]))]
+
+
+def _sum_of_terms(code: Assembler, weights: list[float], values: list[Value]) -> Value:
+    kind = values[0].type
+    terms = [term for term in zip(weights, values, strict=True) if term[0]]
+    (factor, total), *others = sorted(terms, key=lambda term: term[0] != 1)
+    total = code.ops.fmul(kind([factor] * kind.count), total)
+    for factor, value in others:
+        total = code.intrinsic("fmuladd", kind([factor] * kind.count), value, total)
+    return total

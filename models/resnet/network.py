@@ -11,6 +11,7 @@ from ...engine.games import Encoding, Game, State
 from ...engine.games.interface import Observation
 from ...engine.search.evaluators import Evaluation
 from ..native.convolution import convolve
+from ..native.winograd_training import convolve_block, suits_winograd
 from .architecture import (
     BLOCK_POOLING_SCALE,
     CENTRE,
@@ -49,6 +50,10 @@ class NeighbourConvolution(nn.Module):
         bias = self.param("bias", nn.initializers.zeros, (self.features,))
         offsets = jnp.broadcast_to(bias + offsets, (len(planes), self.features))
         if self.execution.form == "native":
+            _, rows, columns, inputs = planes.shape
+            is_in_block = self.rectifies and inputs == self.features
+            if is_in_block and suits_winograd(rows, columns, self.cells):
+                return convolve_block(planes, kernel, offsets, self.cells)
             return convolve(planes, kernel, offsets, self.cells, self.rectifies)
         planes = nn.relu(planes) if self.rectifies else planes
         result = self._through_xla(planes, kernel) + offsets[:, None, None]

@@ -13,13 +13,18 @@ from typing import Any
 import jax
 import numpy as np
 
+from ...engine.games import Game
 from ...engine.support import cache
 from ...engine.support.compiling import compiled, uses_native_code
 from ...engine.support.devices import current_device, on_cpu
+from ..native.winograd_training import suits_winograd
 from .architecture import KERNEL_CELLS, Architecture, Execution
 
 BOARD_SIDE = 11
 CPU_CHUNK = 8
+TILED_CELLS = (
+    3000  # trained at a time by Winograd's method: enough to pay for transforming the kernels
+)
 ACCELERATOR_BATCH = 2048  # as in self-play; with few boards the launches would decide
 # Rounding costs a little accuracy, so 16 bits have to be clearly faster.
 ROUNDING_HANDICAP = 1.15
@@ -75,10 +80,12 @@ def fastest_through_xla(grid: str, channels: int, processor: str) -> Execution:
     return fastest
 
 
-def training_execution(grid: str, architecture: Architecture) -> Execution:
-    fastest = fastest_execution(grid, architecture.channels)
+def training_execution(game: Game, architecture: Architecture) -> Execution:
+    fastest = fastest_execution(game.encoding.grid, architecture.channels)
     if fastest.form == "native":
-        return dataclasses.replace(fastest, chunk=CPU_CHUNK // 2)
+        is_tiled = suits_winograd(game.height, game.width, KERNEL_CELLS[game.encoding.grid])
+        boards = math.ceil(TILED_CELLS / (game.width * game.height))
+        return dataclasses.replace(fastest, chunk=boards if is_tiled else CPU_CHUNK // 2)
     # XLA's CPU gradient of a convolution is up to twenty times slower inside a loop.
     return Execution("matmul", "float32", CPU_CHUNK // 2) if on_cpu() else fastest
 

@@ -13,8 +13,6 @@ from ...engine.games import Game
 from ...engine.games.hex.rules import Hex
 from ...engine.support.devices import local_mesh, on_cpu
 from ...models.resnet.model import Model
-from ...models.resnet.network import Network
-from ...models.resnet.tuning import training_execution
 from ...models.training import Trainer
 from ..loop.config import LoopConfig
 from ..loop.schedule import Schedule
@@ -42,9 +40,7 @@ class HopperRun:
         grown = start.grown(architecture, config.seed)
         self.trainer = Trainer(grown, config.training, local_mesh(1))
         self.trainer.warm_up_gently()
-        self.network = Network(
-            Hex.encoding, architecture, training_execution(Hex.encoding.grid, architecture)
-        )
+        self.network = self.trainer.network(start.game)
         self._call_size = STEPS_PER_CALL * self.trainer.batch_size
         with ThreadPoolExecutor(len(mix)) as threads:  # it is mostly compilation
             seeds = self._random.integers(2**62, size=len(mix)).tolist()

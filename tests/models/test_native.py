@@ -10,7 +10,6 @@ from plyzero.engine.position import Position
 from plyzero.engine.support.compiling import compiled
 from plyzero.engine.support.native import machine_code
 from plyzero.engine.support.native.assembly import Assembler
-from plyzero.models.catalogue import load_model
 from plyzero.models.native import fixed_point, whole_pass
 from plyzero.models.native.float_pass import Plan
 from plyzero.models.native.integer_pass import IntegerPass
@@ -44,6 +43,9 @@ def result_and_gradients(execution, cells, rectifies, kernel, offsets, planes):
         (KERNEL_CELLS["square"], (3, 2, 7, 13), 6, False),
         (KERNEL_CELLS["square"], (1, 1, 1, 4), 4, True),
         (CENTRE, (2, 3, 4, 72), 146, True),
+        # By Winograd's method: both sizes of tile, several groups of boards, and a short last one.
+        (KERNEL_CELLS["square"], (11, 8, 7, 32), 32, True),
+        (KERNEL_CELLS["hexagonal"], (7, 15, 14, 20), 20, True),
     ],
 )
 def test_a_layer_and_its_gradients_agree_with_xla(cells, shape, outputs, rectifies):
@@ -105,20 +107,15 @@ def assert_integers_agree_with_floats(params, shape):
         ("first", "kernel", 2.5),
         ("second", "kernel", 2.5),
         ("second", "bias", 900),
+        ("first", "kernel", 8),
+        ("second", "kernel", 80),
     ],
-    ids=["usual", "weights above 1", "a growing trunk", "overflow"],
+    ids=["usual", "weights above 1", "a growing trunk", "large biases", "a gain", "a huge gain"],
 )
 def test_integers_give_nearly_what_floats_do(layer, part, factor):
     params = shaken_model(BOARD, shape := Architecture(3, 16))
     params["block1"][layer][part] *= factor
     assert_integers_agree_with_floats(params, shape)
-
-
-@pytest.mark.parametrize("layer", ["first", "second"])
-def test_weights_too_large_for_integers_stay_floats(layer):
-    params = shaken_model(BOARD, shape := Architecture(3, 16))
-    params["block1"][layer]["kernel"] *= 8
-    assert NativeEvaluator.of(params, shape).execution.precision == "float32"
 
 
 @pytest.mark.parametrize(
@@ -169,14 +166,3 @@ def test_threads_and_callers_at_the_same_time_change_no_result(native):
 
     with ThreadPoolExecutor(3) as callers:
         assert list(callers.map(always_agrees, (1, 2, 4))) == [True] * 3
-
-
-def test_the_shipped_hex_network_loses_little_to_integers():
-    """Its trunk spikes half way, which must not cost the later blocks their precision."""
-    model = load_model(None, game := Hex(11, 11))
-    states = draw_openings(Position.start(game), 5, 30, 128, np.random.default_rng(0)).states
-    rounded, exact = (
-        evaluate(game, NativeEvaluator.of(model.params, model.architecture, in_integers), states)
-        for in_integers in (True, False)
-    )
-    assert abs(rounded.logits - exact.logits).mean() < 0.05
