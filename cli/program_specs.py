@@ -54,12 +54,6 @@ def names_program(word: str, game: Game) -> bool:
     return " " in source.strip() or shutil.which(source) is not None
 
 
-def started_program(word: str, game: Game) -> ProgramPlayer[Any]:
-    """Ready to `advise`; the caller closes it. Raises InputError."""
-    (player := parse_program(word).make()).start(game)
-    return player
-
-
 def parse_program(word: str) -> ProgramSpec:
     """`PROTOCOL:PROGRAM ARGUMENTS; COMMAND; ...,NAME=VALUE,...`. No shell is involved."""
     protocol = _prefix_of(word) or "gtp"

@@ -1,52 +1,44 @@
 """`plyzero train`."""
 
 import math
-from collections.abc import Callable
-from dataclasses import replace
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
 import click
-import numpy as np
 
-from ..engine.errors import InputError, describe
+from ..engine.errors import InputError
 from ..engine.games import Game, make_game
-from ..engine.records.formats import files_in, read_files
+from ..engine.records.formats import files_in
 from ..engine.records.record import GameRecord
-from ..engine.runtime import available_cores, limit_threads
-from ..engine.search.evaluators import hints_of
-from ..engine.support.devices import current_device
+from ..engine.support.files import exclusive_file
 from ..engine.support.outputs import check_output
-from ..models.catalogue import find_model, load_evaluator, load_model
+from ..models.catalogue import load_model
 from ..models.resnet.architecture import Architecture
 from ..models.resnet.model import Model
-from ..models.training import Trainer, TrainingConfig
-from ..selfplay.examples import by_game, can_be_learned
-from ..selfplay.replay import ReplayWindow
-from ..selfplay.teaching import Course, random_starts, recorded_starts
+from ..models.training import TrainingConfig
+from ..selfplay.examples import can_be_learned
+from ..selfplay.learn.courses import Course, LabelCourse, LiveCourse, RecordCourse
+from ..selfplay.learn.label_files import paths_in
+from ..selfplay.learn.label_set import LabelSet
+from ..selfplay.learn.student import FITTED, TAUGHT, Student
 from . import options
 from .display import Display, print_figures
+from .teaching import boards_for, games_in, network_files, teaching, teaching_options, use_cores
 
-STEPS_PER_REPORT = 24
 SAVE_SECONDS = 60
-MOST_CORES_UNASKED = 8  # each gets 16 positions of a batch
 
 
 @click.command()
 @click.argument("files", nargs=-1, type=options.RECORDS)
 @click.option("--out", required=True, type=options.FILE, help="The weight file to write.")
 @click.option("--model", metavar="NAME|PATH", help="Start from these weights, not random ones.")
-@click.option("--teacher", metavar="NAME|PATH", help="Learn from this network, not from results.")
-@options.record_game
-@click.option(
-    "--boardsize",
-    metavar="SIZE",
-    help="For files that do not state theirs. With only a teacher, one or more, like 9,13.",
-)
+@click.option("--teacher", metavar="NETWORK|PROGRAM", help="Learn from it, not from results.")
 @click.option("--epochs", type=options.POSITIVE, default=3.0, help="Uses of each position.")
-@click.option("--steps", type=options.COUNT, help="Updates to make, in place of --epochs.")
-@click.option("--minutes", type=options.POSITIVE, help="With a teacher: stop after this long.")
-@click.option("--cores", type=options.COUNT, help="CPU cores to use.  [default: all, up to 8]")
+@click.option("--steps", type=options.COUNT, help="Updates in all, in place of --epochs.")
+@click.option("--minutes", type=options.POSITIVE, help="With a teacher or labels: the time in all.")
+@click.option("--force", is_flag=True, help="Begin again, and replace whatever weights --out has.")
+@teaching_options
 @options.declared(Architecture)
 @options.declared(TrainingConfig)
 @options.seed
@@ -59,139 +51,133 @@ def train(
     out: Path,
     model: str | None,
     teacher: str | None,
-    game: str | None,
-    boardsize: str | None,
     epochs: float,
     steps: int | None,
     minutes: float | None,
+    force: bool,
+    game: str | None,
+    boardsize: str | None,
     cores: int | None,
     seed: int,
     as_json: bool,
     **settings: Any,
 ) -> None:
-    """Fit a network to the games in FILES, in any format of `plyzero convert`, or to a teacher.
+    """Fit a network to FILES, or to a teacher. After a stop, the same command goes on.
 
-    The teacher's lessons begin from the positions in FILES, if there are any. They last for
-    --minutes or --steps, and the weights are saved as they go.
+    FILES are games in any format of `plyzero convert`, or folders of `plyzero label`. A teacher's
+    lessons begin from the positions in the games, if there are any.
     """
-    if not files and not teacher:
-        raise InputError("give FILES of games to learn from, or --teacher")
-    if teacher and not minutes and not steps:
-        raise InputError("with --teacher, say how long to learn: --minutes or --steps")
-    if minutes and not teacher:
-        raise InputError("--minutes goes with --teacher; for files give --epochs or --steps")
-    check_output(out, "weights", inputs=files_in(files))
+    has_labels = any(map(paths_in, files))
+    _check_sources(files, has_labels, teacher, steps, minutes)
+    check_output(out, "weights", inputs=() if has_labels else files_in(files))
     shape = {name: settings.pop(name) for name in Architecture.declarations()}
-    config, random = TrainingConfig(**settings), np.random.default_rng(seed)
-    limit_threads(min(cores or MOST_CORES_UNASKED, available_cores()))
-    if files:
-        groups = _games_to_learn(files, game, boardsize, None if teacher else config)
-    else:
-        groups = {
-            make_game(game or "hex", size or None): [] for size in (boardsize or "").split(",")
-        }
-
-    board = next(iter(groups))
-    check_output(
-        out, "weights", inputs=[find_model(name, board) for name in (model, teacher) if name]
-    )
-    start = load_model(model, board) if model else Model.random(board, Architecture(**shape), seed)
     given = {name: size for name, size in shape.items() if options.was_given(context, name)}
-    if (wanted := start.architecture.updated(given)) != start.architecture:
-        start = start.grown(wanted, seed)
-    trainer = Trainer(start, config)
+    asking = {name: settings.pop(name) for name in ("nodes", "lines", "random_moves")}
+    config = TrainingConfig(**settings)
+    use_cores(cores)
 
-    def save(origin: dict[str, Any], calibration: Any = None) -> None:
-        curve = None if calibration is None else tuple(np.round(calibration.tolist(), 3).tolist())
-        origin = origin | {"start": start.provenance}
-        replace(trainer.model(), provenance=origin, calibration=curve).save(out)
+    with ExitStack() as held:
+        held.enter_context(exclusive_file(out))
 
-    if teacher:
-        teachers = {
-            board: (
-                load_evaluator(teacher, board, current_device().platform),
-                recorded_starts(records, random) if records else random_starts(board, random),
+        def student_of(board: Game, origin: dict[str, Any]) -> Student:
+            if game and make_game(game).family != board.family:
+                raise InputError(f"these files are of {board.name}, not of {game}")
+            check_output(out, "weights", inputs=network_files(board, model, teacher))
+            start = (
+                load_model(model, board)
+                if model
+                else Model.random(board, Architecture(**shape), seed)
             )
-            for board, records in groups.items()
-        }
-        origin = {"method": "taught", "teacher": Path(teacher).name}
-        course = Course(trainer, teachers, epochs, random)
-        curve = hints_of(teachers[board][0], board).calibration
-        figures = _follow(course, steps, minutes, lambda amounts: save(origin | amounts, curve))
-    else:
-        amounts, losses = _fit(trainer, groups, steps, epochs, random)
-        save({"method": "fitted to game records", **amounts})
-        figures = amounts | losses
+            return Student(out, start, given, origin, config, seed, begins_again=force)
+
+        course: Course
+        if has_labels:
+            labels = LabelSet(files)
+            student = student_of(labels.files[0].game, {"method": TAUGHT})
+            student.credit(labels.curves, labels.calibration)
+            is_paced = minutes and options.was_given(context, "epochs")
+            course = LabelCourse(student, labels, epochs if is_paced else None)
+        elif teacher:
+            boards = boards_for(files, game, boardsize)
+            student = student_of(next(iter(boards)), {"method": TAUGHT})
+            lessons = held.enter_context(teaching(teacher, boards, student.random, **asking))
+            student.credit([lessons.name], lessons.calibration)
+            course = LiveCourse(student, lessons.lessons, epochs)
+        else:
+            records = _finished_games(files, game, boardsize, config)
+            student = student_of(records[0].game, {"method": FITTED, "games": len(records)})
+            course = RecordCourse(student, records)
+        if not steps and not minutes:
+            steps = course.steps_for(epochs * course.positions)
+        losses = _follow(course, student, steps, minutes)
+        student.finish()
+        figures = student.amounts | losses | course.held_out_losses()
     print_figures({name: round(value, 4) for name, value in figures.items()}, as_json)
 
 
-def _games_to_learn(
-    files: tuple[Path, ...], game: str | None, boardsize: str | None, config: TrainingConfig | None
-) -> dict[Game, list[GameRecord]]:
-    """Without a `config` only their positions are wanted, so they need no result."""
-    records = read_files(files, game, boardsize, _name_skipped)
-    if any(record.fen for record in records):
-        click.echo("skipped the games that begin from a FEN", err=True)
-        records = [record for record in records if not record.fen]
-    named = [make_game(game)] if game else []
-    families = sorted({board.family for board in (*named, *by_game(records))})
-    if len(families) > 1:
-        raise InputError(f"a network learns one game, not {' and '.join(families)}")
-    if config:
-        records = [r for r in records if can_be_learned(r, config) and r.learned_policies().any()]
-    if not (groups := by_game(record for record in records if len(record.moves) > record.setup)):
-        raise InputError("these files hold no move of a finished game to learn from")
-    return groups
-
-
-def _fit(
-    trainer: Trainer,
-    groups: dict[Game, list[GameRecord]],
+def _check_sources(
+    files: tuple[Path, ...],
+    has_labels: bool,
+    teacher: str | None,
     steps: int | None,
-    epochs: float,
-    random: np.random.Generator,
-) -> tuple[dict[str, int], dict[str, float]]:
-    window, losses = ReplayWindow(), {}
-    for records in groups.values():
-        window.add("", records, trainer.config)
-    steps = steps or math.ceil(epochs * window.size / trainer.batch_size)
-    with Display() as display:
-        for done in range(0, steps, STEPS_PER_REPORT):
-            count = min(STEPS_PER_REPORT, steps - done)
-            sample = window.sample(count, trainer.batch_size, random, trainer.steps_per_call)
-            losses = trainer.train(sample, random, done / steps)
-            status = f"step {done + count} of {steps}, policy loss {losses['policy_loss']:.3f}"
-            display.update(status, (done + count) / steps)
-    games = sum(map(len, groups.values()))
-    return {"games": games, "positions": window.size, "steps": steps}, losses
+    minutes: float | None,
+) -> None:
+    if not files and not teacher:
+        raise InputError("give FILES of games or labels to learn from, or --teacher")
+    if has_labels and teacher:
+        raise InputError("give labels or --teacher, not both; `plyzero label` adds to labels")
+    if has_labels and (other := next((path for path in files if not paths_in(path)), None)):
+        raise InputError(f"{other} holds no labels, and games cannot be mixed with them")
+    if teacher and not minutes and not steps:
+        raise InputError("with --teacher, say how long to learn: --minutes or --steps")
+    if minutes and not teacher and not has_labels:
+        raise InputError(
+            "--minutes goes with a teacher or labels; for games give --epochs or --steps"
+        )
+
+
+def _finished_games(
+    files: tuple[Path, ...], game: str | None, boardsize: str | None, config: TrainingConfig
+) -> list[GameRecord]:
+    records = games_in(files, game, boardsize)
+    records = [r for r in records if can_be_learned(r, config) and r.learned_policies().any()]
+    if not records:
+        raise InputError("these files hold no move of a finished game to learn from")
+    return records
 
 
 def _follow(
-    course: Course, steps: int | None, minutes: float | None, save: Callable[[dict[str, int]], None]
+    course: Course, student: Student, steps: int | None, minutes: float | None
 ) -> dict[str, float]:
-    most_steps, seconds = steps or math.inf, 60 * (minutes or math.inf)
-    share, next_save, figures, losses = 0.0, SAVE_SECONDS, {}, {}
+    most_steps, most_minutes, losses = steps or math.inf, minutes or math.inf, {}
+    earlier, next_save = student.minutes, SAVE_SECONDS
+
+    def share() -> float:
+        return max(student.steps / most_steps, student.minutes / most_minutes)
+
+    def show(positions: int) -> None:
+        status = f"{positions:,} positions, step {student.steps}"
+        if losses:
+            status += f", policy loss {losses['policy_loss']:.3f}"
+            status += f", {losses['policy_accuracy']:.0%} of moves agree"
+        display.update(status, (share() - first_share) / (1 - first_share))
+
+    if student.steps:
+        so_far = f"{student.path} has had {student.steps:,} steps in {earlier:.1f} minutes"
+        advice = (
+            "going on" if share() < 1 else "ask for more to go on, or give --force to begin again"
+        )
+        click.echo(f"{so_far}; {advice}", err=True)
+    first_share = share()
     try:
-        with Display(seconds) as display:
-
-            def show(positions: int) -> None:
-                status = f"{positions:,} positions, step {course.steps}"
-                if losses:
-                    status += f", {losses['policy_accuracy']:.0%} of moves are the teacher's"
-                display.update(status, share)
-
-            while share < 1:
-                losses = course.next_round(share, most_steps - course.steps, show)
-                figures = {"positions": course.positions, "steps": course.steps}
-                share = max(course.steps / most_steps, display.elapsed / seconds)
+        with Display(60 * (most_minutes - earlier) if first_share < 1 else math.inf) as display:
+            while share() < 1:
+                losses = course.next_round(share(), most_steps - student.steps, show) or losses
+                student.minutes = earlier + display.elapsed / 60
+                show(course.positions)
                 if display.elapsed >= next_save:
-                    save(figures)
+                    student.save()
                     next_save = display.elapsed + SAVE_SECONDS
-            return figures | losses
     finally:
-        if figures:
-            save(figures)
-
-
-def _name_skipped(error: InputError) -> None:
-    click.echo(f"skipped {describe(error)}", err=True)
+        student.save()
+    return losses

@@ -14,9 +14,10 @@ from ..engine.support import batches
 from ..engine.support.compiling import compiled
 from ..engine.support.devices import SHARED, local_mesh, on_cpu, place
 from ..engine.support.memory import sized_by
-from ..models.resnet.losses import Examples
 from ..models.training import TrainingConfig
 from .examples import examples_of
+
+Examples = Any  # a batch: the losses' own, or whatever they will be made from
 
 GROWTH = 1.5  # each capacity of a ring compiles two small programs
 
@@ -38,13 +39,13 @@ class _Ring:
 
     @property
     def capacity(self) -> int:
-        return len(self._examples.value)
+        return batches.length(self._examples)
 
     def rows(self, offsets: np.ndarray) -> Examples:
         return _gathered(self._examples, ((self.first + offsets) % self.capacity).astype(np.int32))
 
     def extend(self, examples: Examples) -> None:
-        count, capacity = len(examples.value), self.capacity
+        count, capacity = batches.length(examples), self.capacity
         while capacity < self.size + count:
             capacity = int(capacity * GROWTH)
         if capacity > self.capacity:
@@ -95,7 +96,7 @@ class ReplayWindow:
         if game not in self._rings:
             self._rings[game] = _Ring(local_mesh(), examples)
         self._rings[game].extend(examples)
-        self.parts.append(Part(name, game, len(examples.value)))
+        self.parts.append(Part(name, game, batches.length(examples)))
         return self.parts[-1].size
 
     def trim(self, size: int) -> None:

@@ -16,10 +16,12 @@ from plyzero.engine.position import Position
 from plyzero.engine.records import packed
 from plyzero.engine.records.formats import read_records
 from plyzero.engine.search.raw_evaluation import raw_evaluation_of
+from plyzero.engine.support import batches
 from plyzero.engine.support.tensors import HEADER_KEY, header_of
 from plyzero.models.catalogue import load_evaluator
 from plyzero.models.resnet import model
 from plyzero.models.tabular import table
+from plyzero.selfplay.learn import label_files, scores
 from plyzero.selfplay.loop import folder
 from plyzero.selfplay.loop.config import LoopConfig
 from plyzero.selfplay.loop.pools import InlinePool
@@ -29,6 +31,7 @@ from plyzero.selfplay.match import results
 STORED = ROOT / "tests" / "stored"
 WEIGHTS, GAMES = "run-2/checkpoints/round-000002.safetensors", "run-2/replay/round-000002-4x4.games"
 STATE, TABLE = "run-2/state.safetensors", "tictactoe-1.table"
+LABELS = "chess-1.labels"
 TERMS = json.loads((STORED / "match-1/match.json").read_text())
 
 
@@ -40,7 +43,7 @@ def copy(tmp_path):
 def test_every_present_version_has_a_stored_file():
     files = [path for path in STORED.rglob("*") if path.is_file()]
     stored = {(header.get("kind"), header.get("version")) for header in map(header_of, files)}
-    formats = [packed.TENSORS, *(module.FORMAT for module in (model, table, folder))]
+    formats = [packed.TENSORS, *(module.FORMAT for module in (model, table, folder, label_files))]
     assert {(item.kind, item.version) for item in formats} <= stored
     assert (STORED / f"match-{results.FORMAT_VERSION}").is_dir()
 
@@ -64,6 +67,20 @@ def test_replay_data_keeps_its_games_and_their_search():
     assert (len(records), sum(len(record.moves) for record in records)) == (25, 236)
     assert [move.action for move in first.moves] == [3, 1, 14, 5, 10, 2, 6]
     assert (first.black_value, first.policies[-1].argmax(), first.action_values[-1, 6]) == (1, 6, 1)
+
+
+def test_labels_keep_their_positions_and_answers():
+    file = label_files.LabelFile.at(STORED / LABELS)
+    states, opinions = file.read(scores.ScoreCurve())
+    state = batches.take(states, 40)
+    assert (file.teacher, len(opinions.value)) == ("Stockfish 15.1, 3 lines at 500 nodes", 60)
+    assert [file.game.letter_at(state, *cell) for cell in ((2, 3), (2, 5), (5, 5), (5, 7))] == [
+        *"pnNP"
+    ]
+    moves = [file.game.format_move(state, action) for action in opinions.actions[40, :3]]
+    assert moves == ["d2d4", "b1c3", "c2c4"] and opinions.value[40] == pytest.approx(
+        0.1032, abs=1e-4
+    )
 
 
 def test_a_run_goes_on(copy):
@@ -103,6 +120,7 @@ def make_newer(path):
         (WEIGHTS, "weights", lambda path: load_evaluator(str(path), SMALL_BOARD)),
         (TABLE, "table", lambda path: load_evaluator(str(path), make_game("tictactoe"))),
         (GAMES, "games", read_records),
+        (LABELS, "labels", label_files.LabelFile.at),
     ],
 )
 def test_a_newer_file_is_refused_by_name(copy, name, kind, read):

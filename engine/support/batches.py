@@ -29,6 +29,12 @@ def take(batch: Batch, index: Any) -> Batch:
     return jax.tree.map(lambda array: array[index], batch)
 
 
+def put(batch: Batch, index: Any, items: Batch) -> None:
+    """In place, on the host."""
+    for array, part in zip(jax.tree.leaves(batch), jax.tree.leaves(items), strict=True):
+        array[index] = part
+
+
 def stack(items: Sequence[Batch]) -> Batch:
     """On the host, so that nothing is compiled for each new length."""
     return jax.tree.map(lambda *arrays: np.stack(arrays), *items)

@@ -1,6 +1,7 @@
 """Safetensors files that say what they hold, and in which version of its format."""
 
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -37,7 +38,10 @@ class TensorFormat:
         packed = {name: np.asarray(array, order="C") for name, array in arrays.items()}
         write_atomically(path, safetensors.numpy.save(packed, {HEADER_KEY: text}))
 
-    def read(self, path: Path) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+    def read(
+        self, path: Path, only: Iterable[str] | None = None
+    ) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+        """The header, and all arrays or `only` some."""
         if not path.is_file():
             raise InputError(f"cannot read {path}: no such file")
         try:
@@ -45,7 +49,8 @@ class TensorFormat:
             with safetensors.safe_open(path, "numpy") as file:
                 header = json.loads((file.metadata() or {}).get(HEADER_KEY, "{}"))
                 self.check(path, header if isinstance(header, dict) else {})
-                return header, {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+                names = file.keys() if only is None else only
+                return header, {name: file.get_tensor(name) for name in names}
         except InputError:
             raise
         except OSError as error:

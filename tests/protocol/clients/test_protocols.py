@@ -8,7 +8,7 @@ import shogi
 from support import FAIRY_STOCKFISH, SMALL_BOARD, STOCKFISH, position_of
 from support.scripts import Script
 
-from plyzero.cli.program_specs import parse_program, started_program
+from plyzero.cli.program_specs import parse_program
 from plyzero.engine.errors import InputError
 from plyzero.engine.games import make_game
 from plyzero.engine.play.clock import Clock
@@ -23,6 +23,11 @@ CHESS, SHOGI, GOMOKU = make_game("chess"), make_game("shogi"), make_game("gomoku
 GAMES = {"uci": CHESS, "usi": SHOGI, "gomocup": GOMOKU, "gtp": SMALL_BOARD}
 ASKING = {"uci": "go", "usi": "go", "gomocup": "BEGIN|DONE|TURN", "gtp": "genmove"}
 needs_stockfish = pytest.mark.skipif(not (STOCKFISH and FAIRY_STOCKFISH), reason="no Stockfish")
+
+
+def started_program(word, game):
+    (player := parse_program(word).make()).start(game)
+    return player
 
 
 def advice_of(word, position, lines=2):

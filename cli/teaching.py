@@ -1,0 +1,129 @@
+"""What `plyzero train` and `plyzero label` share: the teacher, and the games that it is shown."""
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import click
+import numpy as np
+
+from ..engine.errors import InputError, describe
+from ..engine.games import Game, make_game
+from ..engine.records.formats import read_files
+from ..engine.records.record import GameRecord
+from ..engine.runtime import available_cores, limit_threads, thread_count
+from ..engine.support.devices import current_device
+from ..models.catalogue import find_model, load_evaluator
+from ..selfplay.examples import by_game
+from ..selfplay.learn.lessons import Lessons
+from ..selfplay.learn.opinions import LISTED_MOVES
+from ..selfplay.learn.starts import random_starts, recorded_starts
+from ..selfplay.learn.teachers import NetworkTeacher, ProgramTeacher, Teacher
+from ..selfplay.stream import SelfPlayConfig
+from . import options
+from .program_specs import names_program, parse_program
+
+MOST_CORES_UNASKED = 8  # each gets 16 positions of a batch
+
+Boards = dict[Game, list[GameRecord]]  # with the games to begin from, if there are any
+
+
+def teaching_options(function: Any) -> Any:
+    decorators: list[Callable[[Any], Any]] = [
+        options.record_game,
+        click.option(
+            "--boardsize",
+            metavar="SIZE",
+            help="For files that do not state theirs. With only a teacher, one or more, like 9,13.",
+        ),
+        click.option("--nodes", type=options.COUNT, default=5000, help="A program's, a position."),
+        click.option(
+            "--lines",
+            type=click.IntRange(1, LISTED_MOVES),
+            default=6,
+            help="Best moves that a program is asked for.",
+        ),
+        options.declared(SelfPlayConfig, "random_moves"),
+        click.option("--cores", type=options.COUNT, help="CPU cores.  [default: all, up to 8]"),
+    ]
+    for decorate in reversed(decorators):
+        function = decorate(function)
+    return function
+
+
+def use_cores(cores: int | None) -> None:
+    limit_threads(min(cores or MOST_CORES_UNASKED, available_cores()))
+
+
+@dataclass(frozen=True)
+class Teaching:
+    name: str
+    lessons: list[Lessons]
+    calibration: np.ndarray | None
+
+
+@contextmanager
+def teaching(
+    word: str,
+    boards: Boards,
+    random: np.random.Generator,
+    nodes: int,
+    lines: int,
+    random_moves: int,
+) -> Iterator[Teaching]:
+    """The teacher's programs, if it has any, run until the end."""
+    with ExitStack() as running:
+        lessons, name, calibration = [], Path(word).name, None
+        for board, records in boards.items():
+            teacher: Teacher
+            if names_program(word, board):
+                spec = parse_program(word)
+                copies = [
+                    running.enter_context(closing(spec.make())) for _ in range(thread_count())
+                ]
+                for program in copies:
+                    program.start(board)
+                budget = spec.program.nodes or nodes
+                teacher = ProgramTeacher(copies, spec.name, lines, budget)
+                name = f"{spec.name}, {lines} lines at {budget} nodes"
+            else:
+                teacher = NetworkTeacher(load_evaluator(word, board, current_device().platform))
+            starts = (
+                recorded_starts(records, random)
+                if records
+                else random_starts(board, random, random_moves)
+            )
+            lessons.append(Lessons(board, teacher, starts, random))
+            calibration = teacher.calibration(board)
+        yield Teaching(name, lessons, calibration)
+
+
+def network_files(board: Game, *words: str | None) -> list[Path]:
+    return [find_model(word, board) for word in words if word and not names_program(word, board)]
+
+
+def boards_for(files: tuple[Path, ...], game: str | None, boardsize: str | None) -> Boards:
+    if not files:
+        return {make_game(game or "hex", size or None): [] for size in (boardsize or "").split(",")}
+    if not (boards := by_game(games_in(files, game, boardsize))):
+        raise InputError("these files hold no move to begin from")
+    return boards
+
+
+def games_in(files: tuple[Path, ...], game: str | None, boardsize: str | None) -> list[GameRecord]:
+    """Those that have a move, all of one game."""
+    records = read_files(files, game, boardsize, _name_skipped)
+    if any(record.fen for record in records):
+        click.echo("skipped the games that begin from a FEN", err=True)
+        records = [record for record in records if not record.fen]
+    named = [make_game(game)] if game else []
+    families = sorted({board.family for board in (*named, *by_game(records))})
+    if len(families) > 1:
+        raise InputError(f"a network learns one game, not {' and '.join(families)}")
+    return [record for record in records if len(record.moves) > record.setup]
+
+
+def _name_skipped(error: InputError) -> None:
+    click.echo(f"skipped {describe(error)}", err=True)

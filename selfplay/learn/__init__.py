@@ -1,0 +1,1 @@
+"""Learning from a teacher: its positions, its answers, the files that keep them, and the fit."""

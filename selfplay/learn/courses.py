@@ -1,0 +1,149 @@
+"""What `plyzero train` learns from, a round at a time: games, a teacher, or its kept labels."""
+
+import math
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import jax
+import numpy as np
+
+from ...engine.games import Game
+from ...engine.records.record import GameRecord
+from ...engine.support import batches
+from ...models.resnet.losses import FOR_GAMES, FOR_LESSONS, Examples
+from ..examples import by_game
+from ..replay import ReplayWindow
+from .label_set import LabelSet
+from .lessons import Lessons
+from .opinions import Labelled, examples_from, with_ownership
+from .student import Student
+
+WINDOW_BYTES = 300_000_000
+STEPS_A_ROUND = 24
+LESSONS_A_ROUND = 8
+LABELS_A_ROUND = 4096
+WAIT_SECONDS = 2
+
+Watch = Callable[[int], None]
+
+
+class Course(ABC):
+    loss_weights = FOR_GAMES
+
+    def __init__(self, student: Student) -> None:
+        self._student, self._window = student, ReplayWindow()
+        self.trainer, self._random = student.trainer, student.random
+        self.positions = 0  # that there are to learn from
+
+    def next_round(self, progress: float, most_steps: float, watch: Watch) -> dict[str, float]:
+        """Gives the losses. A large teacher takes many minutes over a round, so `watch` hears
+        how many positions there are so far."""
+        trainer = self.trainer
+        steps = int(min(self._prepare(watch), most_steps))
+        sample = self._window.sample(
+            steps, trainer.batch_size, self._random, trainer.steps_per_call
+        )
+        examples = ((game, self._examples(game, rows)) for game, rows in sample)
+        losses = trainer.train(examples, self._random, progress, self.loss_weights)
+        self._student.steps += steps
+        self._student.positions = self.positions
+        return losses
+
+    def held_out_losses(self) -> dict[str, float]:
+        return {}
+
+    def steps_for(self, positions: float) -> int:
+        return math.ceil(positions / self.trainer.batch_size)
+
+    @abstractmethod
+    def _prepare(self, watch: Watch) -> int:
+        """Renews the window, and gives the updates that are due."""
+
+    def _examples(self, game: Game, rows: Any) -> Examples:
+        return rows
+
+
+class RecordCourse(Course):
+    def __init__(self, student: Student, records: Sequence[GameRecord]) -> None:
+        super().__init__(student)
+        for group in by_game(records).values():
+            self.positions += self._window.add("", group, self.trainer.config)
+
+    def _prepare(self, watch: Watch) -> int:
+        return STEPS_A_ROUND
+
+
+class _TaughtCourse(Course):
+    loss_weights = FOR_LESSONS
+    _capacity = math.inf
+
+    def _add(self, game: Game, labelled: Labelled) -> int:
+        count, size = batches.length(labelled), sum(a.nbytes for a in jax.tree.leaves(labelled))
+        self._capacity = min(self._capacity, WINDOW_BYTES * count / size)
+        self._window.add_examples("", game, labelled)
+        self._window.trim(int(self._capacity))
+        return count
+
+    def _examples(self, game: Game, rows: Labelled) -> Examples:
+        return examples_from(game, rows, np.float32(self._random.random()))
+
+
+class LiveCourse(_TaughtCourse):
+    """Each round asks the teacher about new positions, on every board."""
+
+    def __init__(self, student: Student, lessons: Sequence[Lessons], reuse: float) -> None:
+        super().__init__(student)
+        self._lessons, self._reuse, self.positions = lessons, reuse, student.positions
+
+    def _prepare(self, watch: Watch) -> int:
+        student, before = self.trainer.model().evaluator(), self.positions
+        for lessons in self._lessons:
+            parts = []
+            for _ in range(LESSONS_A_ROUND):
+                watch(self.positions)
+                labels = lessons.next_labels(student)
+                opinions = with_ownership(lessons.game, lessons.opinions(labels.answers))
+                parts.append(Labelled(labels.states, opinions))
+                self.positions += len(labels.lines)
+            self._add(lessons.game, batches.concatenate(parts))
+        return self.steps_for((self.positions - before) * self._reuse)
+
+
+class LabelCourse(_TaughtCourse):
+    """The files pass through the window. It waits for more rather than exceed a `reuse`."""
+
+    def __init__(self, student: Student, labels: LabelSet, reuse: float | None) -> None:
+        super().__init__(student)
+        self._labels, self._reuse = labels, reuse
+        self.positions = labels.positions
+
+    def held_out_losses(self) -> dict[str, float]:
+        losses = self.trainer.losses(self._held_out_batches())
+        return {f"held_out_{name}": value for name, value in losses.items()}
+
+    def _prepare(self, watch: Watch) -> int:
+        labels, fresh = self._labels, 0
+        if self._reuse and self._student.steps >= self.steps_for(self._reuse * labels.positions):
+            time.sleep(WAIT_SECONDS)
+            labels.look_for_more()
+            return 0
+        while self._window.size < min(self._capacity, labels.positions) - LABELS_A_ROUND:
+            watch(labels.positions)
+            self._add(*labels.next_file(self._random))
+        while fresh < min(LABELS_A_ROUND, labels.positions):
+            fresh += self._add(*labels.next_file(self._random))
+        self.positions = labels.positions
+        return self.steps_for(fresh)
+
+    def _held_out_batches(self) -> Iterator[tuple[Game, Examples]]:
+        groups: dict[Game, list[Labelled]] = {}
+        for game, labelled in self._labels.held_out():
+            groups.setdefault(game, []).append(labelled)
+        for game, group in groups.items():
+            whole, size = batches.concatenate(group), self.trainer.batch_size
+            count = batches.length(whole)
+            for first in range(0, count, size):
+                rows = batches.take(whole, (first + np.arange(size)) % count)
+                yield game, examples_from(game, rows, np.float32(0))
