@@ -8,7 +8,6 @@ from llvmlite import ir
 from ...engine.support.native.assembly import (
     FLOAT,
     INDEX,
-    INT,
     POINTER,
     Assembler,
     Value,
@@ -77,9 +76,7 @@ def product(caller: Assembler, count: int = 0, transposed: bool = False) -> Valu
 
         def fetch() -> None:
             for line in range(0, 0 if transposed else UNROLLED * width, 16):
-                # To read, into the second cache, as data.
-                address = code.at(ops.load(ahead), (line, 1))
-                code.call("llvm.prefetch.p0", ir.VoidType(), address, INT(0), INT(2), INT(1))
+                code.prefetch(code.at(ops.load(ahead), (line, 1)), cache=2)
             ops.store(code.at(ops.load(ahead), (pace, 1)), ahead)
 
         done = code.variable(INDEX(0))

@@ -7,7 +7,7 @@ evaluated at a few points, where convolving is multiplying: one matrix product f
 import contextlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, reduce
 from itertools import combinations
 from typing import Any, NamedTuple
 
@@ -61,7 +61,10 @@ def slot_words(tiles: int, channels: int) -> int:
 
 @dataclass(frozen=True)
 class Tiles:
-    """Those of some boards. A slot holds their channels at one point, tile by tile."""
+    """Those of some boards. A slot holds their channels at one point, tile by tile.
+
+    The processor cannot follow so many slots at once, so each is told of the next tile.
+    """
 
     code: Assembler
     boards: Value
@@ -92,7 +95,9 @@ class Tiles:
                 return code.larger(zero, numbers) if rectifies else numbers
 
             for (row, column), value in both_ways(code, matrix, cell):
-                code.store(code.at(slot(row * len(matrix) + column), (offset, 1)), value)
+                place = code.at(slot(row * len(matrix) + column), (offset, 1))
+                code.store(place, value)
+                code.prefetch(code.at(place, (channels, 1)))
 
     def to_cells(
         self,
@@ -109,6 +114,7 @@ class Tiles:
 
             def point(row: int, column: int) -> Value:
                 place = code.at(slot(row * matrix.shape[1] + column), (offset, 1))
+                code.prefetch(code.at(place, (channels, 1)))
                 return code.load(place, self.kind)
 
             for cell, value in both_ways(code, matrix, point):
@@ -200,11 +206,26 @@ def both_ways(
     code: Assembler, matrix: np.ndarray, window: Callable[[int, int], Value]
 ) -> Iterator[tuple[tuple[int, int], Value]]:
     """The entries of matrix · window · matrixᵀ."""
-    span = range(matrix.shape[1])
-    halfway = [_times(code, matrix, [window(row, column) for column in span]) for row in span]
+    span, factors = range(matrix.shape[1]), _factors(matrix)
+
+    def times(values: list[Value]) -> list[Value]:
+        return reduce(lambda found, factor: _times(code, factor, found), factors, values)
+
+    halfway = [times([window(row, column) for column in span]) for row in span]
     for column in range(len(matrix)):
-        for row, value in enumerate(_times(code, matrix, [line[column] for line in halfway])):
+        for row, value in enumerate(times([line[column] for line in halfway])):
             yield (row, column), value
+
+
+def _factors(matrix: np.ndarray) -> list[np.ndarray]:
+    """In the order of use. The last point has no opposite, but all other rows of the inputs'
+    matrix vanish there. With that factor taken out, they pair up."""
+    inputs, shape = transforms().inputs, (WINDOW - 1, WINDOW)
+    first = np.vstack([np.eye(*shape, 1) - POINTS[-1] * np.eye(*shape), inputs[-2]])
+    second = np.round(inputs @ np.linalg.inv(first), 9)
+    if np.array_equal(matrix, inputs):
+        return [first, second]
+    return [second.T, first.T] if np.array_equal(matrix, inputs.T) else [matrix]
 
 
 def _times(code: Assembler, matrix: np.ndarray, values: list[Value]) -> list[Value]:

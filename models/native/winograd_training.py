@@ -22,7 +22,7 @@ from .winograd import SLOT_GAP, Arrays, Tiles, both_ways, convolve_tiles, tile_c
 
 SIDES = (4, 5)
 LEAST_SAVING = 3  # in multiplications, for this to be faster than skipping zeros
-GROUP_WORDS = 1024  # of a slot: with more, the slots outgrow the second cache
+GROUP_TILES = 16  # with more, the slots outgrow the second cache
 TRUE = ir.IntType(1)(1)
 
 
@@ -35,7 +35,7 @@ class _Plan(NamedTuple):
     def of(cls, planes: Array) -> "_Plan":
         _, rows, columns, channels = planes.shape
         side = best_side(rows, columns)
-        room = max(tile_count(rows, columns, side), GROUP_WORDS // channels, 16)
+        room = max(tile_count(rows, columns, side), GROUP_TILES)
         return cls(channels, side, room + -room % 8)
 
     @property

@@ -117,6 +117,10 @@ class Assembler:
     def store(self, address: Value, value: Value) -> None:
         self.ops.store(value, address, align=4)
 
+    def prefetch(self, address: Value, cache: int = 1) -> None:
+        """Data, into the first or the second cache."""
+        self.call("llvm.prefetch.p0", ir.VoidType(), address, INT(0), INT(4 - cache), INT(1))
+
     @contextlib.contextmanager
     def set_bits(self, mask: Value) -> Iterator[Value]:
         """A loop over the numbers of the bits that are 1."""
