@@ -201,6 +201,7 @@ def _check_network_view(sample: _Sample) -> None:
         sample.require(np.isfinite(inputs), "observe must give finite numbers")
     shape = (*planes.shape[1:3], encoding.policy_planes)
     numbered = jnp.arange(np.prod(shape), dtype=jnp.float32).reshape(shape)
+    numbered = jnp.pad(numbered, ((0, 0), (0, 0), (0, encoding.shared_planes)))
     extras = -1.0 - jnp.arange(encoding.extra_actions)
     sources = _each(lambda state: game.per_action(state, numbered, extras), states)
     _require(

@@ -37,8 +37,13 @@ class Encoding:
     extra_actions: int = 0  # actions that belong to no cell, such as a pass
     grid: Literal["square", "hexagonal"] = "square"
     ownership: bool = False  # the network also learns `Game.ownership` of the final position
-    # The numbers of planes and scalars that stored networks may have: inputs are only appended.
-    earlier_inputs: tuple[tuple[int, int], ...] = ()
+    shared_planes: int = 0  # further outputs a cell, which `per_action` may add to many actions
+    # The input planes, scalars and shared planes that stored networks may have. Each only grows.
+    earlier_sizes: tuple[tuple[int, int, int], ...] = ()
+
+    @property
+    def output_planes(self) -> int:
+        return self.policy_planes + self.shared_planes
 
 
 class Observation(NamedTuple):
@@ -335,7 +340,7 @@ class Game(ABC):
     def per_action(self, state: State, planes: Array, extras: Array) -> Array:
         """Turn outputs laid out like the observation into one number per action.
 
-        `planes` is [rows, columns, policy_planes] and `extras` is [extra_actions].
+        `planes` is [rows, columns, output_planes] and `extras` is [extra_actions].
         """
         return jnp.concatenate([planes.reshape(-1), extras])
 

@@ -58,7 +58,7 @@ def whole_pass(
     """Takes packed weights and a padded observation. A board that is not `wanted` gives zeros."""
     count, rows, columns, _ = observation.planes.shape
     sizes = (shape.channels, 2 * shape.channels, encoding.input_planes, encoding.scalar_inputs)
-    sizes += (2 * encoding.policy_planes + encoding.ownership, 1 + 2 * encoding.extra_actions)
+    sizes += (2 * encoding.output_planes + encoding.ownership, 1 + 2 * encoding.extra_actions)
     window = KERNEL_CELLS[encoding.grid]
     plan = Plan(window, shape.blocks, shape.channels, *map(padded, sizes))
     results = (

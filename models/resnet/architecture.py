@@ -48,7 +48,7 @@ class Execution:
 class Heads(NamedTuple):
     """Before softmax and tanh. Per-move outputs are [..., 0] for p and [..., 1] for q."""
 
-    planes: Array  # [batch, rows, columns, policy_planes, 2]
+    planes: Array  # [batch, rows, columns, output_planes, 2]
     extras: Array  # [batch, extra_actions, 2]
     value: Array  # [batch]
     ownership: Array | None  # [batch, rows, columns, 1]
@@ -63,7 +63,7 @@ def array_shapes(encoding: Encoding, architecture: Architecture) -> dict[str, tu
         "board_output": (2 * width, 1 + 2 * encoding.extra_actions),
         "move_hidden": (1, width, width),
         "move_pooling": (2, width, width),
-        "move_output": (1, width, 2 * encoding.policy_planes + encoding.ownership),
+        "move_output": (1, width, 2 * encoding.output_planes + encoding.ownership),
     }
     if encoding.scalar_inputs:
         kernels["scalars"] = (encoding.scalar_inputs, width)
@@ -78,10 +78,10 @@ def array_shapes(encoding: Encoding, architecture: Architecture) -> dict[str, tu
 def heads_of(encoding: Encoding, cells: Array, board: Array) -> Heads:
     """From the outputs of the last layers, which may be padded."""
     first = int(encoding.ownership)
-    planes = cells[..., first : first + 2 * encoding.policy_planes]
+    planes = cells[..., first : first + 2 * encoding.output_planes]
     extras = board[:, 1 : 1 + 2 * encoding.extra_actions]
     return Heads(
-        planes=planes.reshape(*cells.shape[:3], encoding.policy_planes, 2),
+        planes=planes.reshape(*cells.shape[:3], encoding.output_planes, 2),
         extras=extras.reshape(len(board), encoding.extra_actions, 2),
         value=board[:, 0],
         ownership=cells[..., :1] if encoding.ownership else None,

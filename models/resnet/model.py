@@ -136,7 +136,7 @@ def _nested(arrays: dict[str, Any]) -> Params:
 def params_from_arrays(game: Game, architecture: Architecture, arrays: dict[str, Any]) -> Params:
     """The reverse of `named_arrays`. Raises ValueError if the arrays do not fit.
 
-    Inputs that the game has gained since they were stored get weights of zero.
+    Inputs and outputs that the game has gained since they were stored get weights of zero.
     """
     stored = array_shapes(_encoding_of(game, architecture, arrays), architecture)
     if odd := sorted(stored.keys() ^ arrays.keys()):
@@ -157,7 +157,7 @@ def _encoding_of(game: Game, architecture: Architecture, arrays: dict[str, Any])
     """An earlier one that the arrays fit exactly, or else today's."""
     shapes = {name: array.shape for name, array in arrays.items()}
     earlier = (
-        replace(game.encoding, input_planes=planes, scalar_inputs=scalars)
-        for planes, scalars in game.encoding.earlier_inputs
+        replace(game.encoding, input_planes=planes, scalar_inputs=scalars, shared_planes=shared)
+        for planes, scalars, shared in game.encoding.earlier_sizes
     )
     return next((e for e in earlier if array_shapes(e, architecture) == shapes), game.encoding)

@@ -173,7 +173,7 @@ class Network(nn.Module):
             trunk * (HEAD_LEVEL / level)[:, None, None, None],
             GlobalFeatures(channels, name="move_pooling")(summary),
         )
-        outputs = 2 * encoding.policy_planes + encoding.ownership
+        outputs = 2 * encoding.output_planes + encoding.ownership
         last = NeighbourConvolution(outputs, CENTRE, execution, OUTPUT_SCALE, name="move_output")
         return heads_of(encoding, last(cells), board)
 

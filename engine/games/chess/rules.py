@@ -167,7 +167,8 @@ class Chess(AnyChess):
         input_planes=15 + inputs.PLANES,
         scalar_inputs=6 + inputs.SCALARS,
         policy_planes=73,
-        earlier_inputs=((15, 6),),
+        shared_planes=len(KINDS),
+        earlier_sizes=((15, 6, 0),),
     )
     default_size = "8x8"
     size_range = (8, 8)
@@ -217,6 +218,15 @@ class Chess(AnyChess):
         return Observation(
             jnp.concatenate([plain.planes, planes], -1), jnp.append(plain.scalars, scalars)
         )
+
+    def per_action(self, state: PieceState, planes: Array, extras: Array) -> Array:
+        """A move also gets its target's output for that kind of piece. Or all that is known of a
+        target would have to travel through the trunk, to every piece that can reach it."""
+        own, shared = jnp.split(planes.reshape(self.cells, -1), [self.encoding.policy_planes], 1)
+        targets = np.maximum(geometry_of(self.width).targets, 0).astype(np.int32)
+        kinds = jnp.maximum(jnp.asarray(state.board, jnp.int32) - PAWN, 0)
+        places = len(KINDS) * targets + kinds[:, None]
+        return (own + shared.ravel().at[places].get(mode="promise_in_bounds")).ravel()
 
 
 @dataclass(frozen=True)

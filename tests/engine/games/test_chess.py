@@ -174,3 +174,12 @@ def test_the_rules_and_the_inputs_are_the_same_in_a_kernel():
     assert np.flatnonzero(legal).tolist() == after.legal_actions
     for found, expected in zip(seen, observe()(after.state), strict=True):
         np.testing.assert_allclose(found, expected, atol=1e-6)
+
+
+def test_a_move_gets_its_targets_output_for_that_kind_of_piece():
+    game, position = GAME, position_from_fen(GAME, GAME.start_fen).play_text("e2e4")
+    planes = np.zeros((8, 8, game.encoding.output_planes), np.float32)
+    planes[5, 2, 73:] = [1, 2, 3, 4, 5, 6]  # f6, as Black sees it
+    outputs = np.asarray(game.per_action(position.state, planes, np.zeros(0)))
+    found = {position.format(a): outputs[a] for a in position.legal_actions if outputs[a]}
+    assert found == {"f7f6": 1, "g8f6": 2}
