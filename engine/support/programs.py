@@ -97,8 +97,8 @@ def obtain(
         release_compilers()
         _store(key, program := lowered.compile(), machine_code.NAME.findall(text))
         release_compilers()
-    if is_ours and (outputs := _readable_pickle(lowered.out_tree)):
-        cache.write(shortcut, f"{key}\n".encode() + outputs)
+    if is_ours and (pickled := _readable_pickle(lowered.out_tree)):
+        cache.write(shortcut, f"{key}\n".encode() + pickled)
     return program
 
 
