@@ -99,6 +99,8 @@ class Game(ABC):
     sgf_number: ClassVar[int | None] = None  # SGF's GM property
     # True if `tactics` is cheap enough for every node of a search, not only for the root.
     has_fast_tactics: ClassVar[bool] = False
+    # False if, with `most_legal_moves`, `tactics` cannot afford every reply to every move.
+    tries_replies: ClassVar[bool] = True
     # True if a move is written the same in every position, which makes records quicker to read.
     has_fixed_move_names: ClassVar[bool] = False
     # True if a player may pass although no action says so: a stone more would never hurt.
@@ -261,7 +263,8 @@ class Game(ABC):
                 return jax.lax.fori_loop(0, is_worth_it, looked, is_lost)
 
             replies = self.legal(after) & ~over & (self.to_play(after) != self.to_play(state))
-            loses = for_each(replies, punishes, sign * black_value < 0)
+            loses = sign * black_value < 0
+            loses = for_each(replies, punishes, loses) if self.tries_replies else loses
             wins = found.wins.at[action].set(sign * black_value > 0)
             return Tactics(wins, found.loses.at[action].set(loses))
 

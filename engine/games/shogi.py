@@ -138,6 +138,7 @@ class Shogi(AnyShogi):
     DIRECTIONS = 10  # the next as many planes promote
     move_limit = 512
     widest_choice = 593
+    tries_replies = False  # with pgx's rules that takes a second a move
 
     def start(self) -> PieceState:
         return self.state_of(self.pgx.INIT_PIECE_BOARD, np.zeros(2 * self.held_kinds))
@@ -162,10 +163,6 @@ class Shogi(AnyShogi):
         state = super().state_of(board, extras, to_play, quiet)
         in_check = self.pgx._is_checked(self.pgx._set_cache(self._shown(state)))
         return state._replace(keys=state.keys.at[0].set(state.keys[0] >> 1 << 1 | in_check))
-
-    def may_be_won(self, state: PieceState) -> Array:
-        """This overlooks a stalemate, which only composed positions have."""
-        return (state.keys[0] & 1 > 0) | (self._repetitions(state) >= self.repetitions_to_draw)
 
     def outcome(self, state: PieceState) -> Outcome:
         """A repetition is lost by the side that gave check with every move of it."""
