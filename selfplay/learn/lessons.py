@@ -91,12 +91,10 @@ class Lessons:
 
     def _follow_teacher(self, rows: np.ndarray, answers: Answers) -> None:
         """`answers` are for these rows. The others' games end."""
-        game, random, opinions = self.game, self._random, self.opinions(answers)
+        game, opinions = self.game, self.opinions(answers)
         self._even_komi(rows, opinions)
-        lots = np.log(opinions.priors.astype(np.float32) + 1e-9)
-        lots += TEMPERATURE * random.gumbel(size=lots.shape)
-        lots[opinions.actions == UNLISTED] = -np.inf
-        ranks = lots.argmax(1)
+        logits = np.log(opinions.priors.astype(np.float32) + 1e-9)
+        ranks = self._drawn(logits, opinions.actions != UNLISTED)
         # Programs leave dead stones, so the rules' own count would not be their result.
         if isinstance(answers, Scores) and not game.encoding.ownership:
             ranks[self._taken_over(rows, answers)] = 0
@@ -143,12 +141,16 @@ class Lessons:
 
     def _play(self, logits: Any, is_due: np.ndarray) -> None:
         """No move ends a game here, so the teacher sees the last position of each."""
-        key = np.uint32(self._random.integers(2**32))
-        actions = np.asarray(_drawn(self.game, self._states, logits, key))
+        actions = self._drawn(logits, np.asarray(_sensible(self.game, self._states)))
         after, colours, is_over, _ = jax.device_get(_played(self.game, self._states, actions))
         for row in np.flatnonzero(is_due & ~is_over).tolist():
             line = self._lanes[row].line.after(int(colours[row]), int(actions[row]))
             self._put(row, line, batches.take(after, row))
+
+    def _drawn(self, logits: np.ndarray, allowed: np.ndarray) -> np.ndarray:
+        lots = np.full(logits.shape, -np.inf, np.float32)
+        lots[allowed] = logits[allowed] + TEMPERATURE * self._random.gumbel(size=allowed.sum())
+        return lots.argmax(1).astype(np.int32)
 
     def _even_komi(self, rows: np.ndarray, opinions: Opinions) -> None:
         game, random = self.game, self._random
@@ -193,9 +195,8 @@ def _to_play(game: Game, states: State) -> Array:
 
 
 @compiled(static_argnums=0)
-def _drawn(game: Game, states: State, logits: Any, seed: Any) -> Array:
-    lots = logits + TEMPERATURE * jax.random.gumbel(jax.random.key(seed, impl="rbg"), logits.shape)
-    return jnp.argmax(jnp.where(jax.vmap(game.sensible)(states), lots, -jnp.inf), -1)
+def _sensible(game: Game, states: State) -> Array:
+    return jax.vmap(game.sensible)(states)
 
 
 @compiled(static_argnums=0)
