@@ -4,14 +4,13 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal, NamedTuple
 
-import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
 from jax.typing import ArrayLike
 
 from ..errors import InputError
-from ..support.batches import true_places
+from . import two_plies
 
 BLACK, WHITE = 0, 1
 COLOUR_NAMES = ("black", "white")
@@ -220,55 +219,9 @@ class Game(ABC):
 
     def tactics(self, state: State) -> Tactics:
         """Looks two moves ahead by brute force. Override it where the rules give a shortcut."""
-        if self.most_legal_moves < self.num_actions:
-            return self._tactics_of_listed_moves(state)
-        actions, legal = jnp.arange(self.num_actions), self.legal(state)
-        sign = colour_sign(self.to_play(state))
-
-        def value_after(before: State, action: Array) -> Array:
-            return sign * self.outcome(self.step(before, action)).black_value
-
-        def judge(action: Array) -> tuple[Array, Array]:
-            after = self.step(state, action)
-            over, black_value = self.outcome(after)
-            replies = jax.vmap(value_after, (None, 0))(after, actions)
-            punished = jnp.any(self.legal(after) & (replies < 0))
-            punished &= ~over & (self.to_play(after) != self.to_play(state))
-            return sign * black_value > 0, (sign * black_value < 0) | punished
-
-        wins, loses = jax.lax.map(judge, actions)
-        return Tactics(wins & legal, loses & legal)
-
-    def _tactics_of_listed_moves(self, state: State) -> Tactics:
-        """The same, trying only the legal moves, and of their replies those that `may_be_won`."""
-        sign, legal = colour_sign(self.to_play(state)), self.legal(state)
-
-        def for_each(moves: Array, visit: Any, start: Any) -> Any:
-            listed = true_places(moves, self.most_legal_moves, 0)
-            count = jnp.minimum(moves.sum(), self.most_legal_moves)
-            return jax.lax.fori_loop(0, count, lambda at, found: visit(listed[at], found), start)
-
-        def judge(action: Array, found: Tactics) -> Tactics:
-            after = self.step(state, action)
-            over, black_value = self.outcome(after)
-
-            def punishes(reply: Array, is_lost: Array) -> Array:
-                last = self.step(after, reply)
-
-                def looked(*_: Array) -> Array:
-                    return sign * self.outcome(last).black_value < 0
-
-                # A loop of one trip or none: a kernel has no other way to skip work.
-                is_worth_it = (self.may_be_won(last) & ~is_lost).astype(jnp.int32)
-                return jax.lax.fori_loop(0, is_worth_it, looked, is_lost)
-
-            replies = self.legal(after) & ~over & (self.to_play(after) != self.to_play(state))
-            loses = sign * black_value < 0
-            loses = for_each(replies, punishes, loses) if self.tries_replies else loses
-            wins = found.wins.at[action].set(sign * black_value > 0)
-            return Tactics(wins, found.loses.at[action].set(loses))
-
-        return for_each(legal, judge, Tactics(jnp.zeros_like(legal), jnp.zeros_like(legal)))
+        is_sparse = self.most_legal_moves < self.num_actions
+        look = two_plies.of_listed_moves if is_sparse else two_plies.of_all_actions
+        return Tactics(*look(self, state, colour_sign(self.to_play(state))))
 
     def may_be_won(self, state: State) -> Array:
         """False only if the last move cannot have won the game. It saves `tactics` time."""

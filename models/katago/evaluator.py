@@ -13,7 +13,7 @@ from jax import Array
 from ...engine.analysis.forecast import Forecast
 from ...engine.games import Game, Go, State
 from ...engine.games.go.rule_sets import Ko, Scoring
-from ...engine.games.go.rules import rules_of
+from ...engine.games.go.state import rules_of
 from ...engine.search.evaluators import Evaluation, Hints
 from ...engine.search.scores import scores_of
 from ...engine.search.symmetry import canonical_symmetry

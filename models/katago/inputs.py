@@ -8,7 +8,7 @@ from jax import Array
 
 from ...engine.games import WHITE, Game, Go, State, colour_sign
 from ...engine.games.go.rule_sets import Ko, Scoring
-from ...engine.games.go.rules import REMEMBERED_MOVES, GoState, earlier_boards, rules_of
+from ...engine.games.go.state import REMEMBERED_MOVES, GoState, earlier_boards, rules_of
 from ...engine.support.compiling import in_one_kernel
 from .planes import BOARDS, SUICIDE, read_planes
 

@@ -1,14 +1,7 @@
-"""Go, under the `Rules` that the state carries. The board is scored as it stands.
-
-Every stone carries the label of its chain, one more than the index of one of its cells, and the
-chain's liberties. The state remembers the last few boards by their keys; `Position` bars a
-return to any older one.
-"""
+"""Go, under the `Rules` that the state carries. The board is scored as it stands."""
 
 from dataclasses import dataclass
-from enum import IntEnum
 from functools import cached_property
-from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -31,9 +24,16 @@ from ..interface import (
 from . import counting
 from .handicap import fixed_handicap, most_fixed_stones
 from .rule_sets import Compensation, Ko, Rules, Scoring, Tax
+from .state import (
+    REMEMBERED_BOARDS,
+    REMEMBERED_KOS,
+    REMEMBERED_MOVES,
+    GoState,
+    Origin,
+    earlier_boards,
+    rules_of,
+)
 
-REMEMBERED_BOARDS = 32
-REMEMBERED_MOVES, REMEMBERED_KOS = 5, 3  # what KataGo's networks look back on
 CYCLE_REPEATS = 3
 MOST_LIBERTIES = 4  # more count as this many
 OFF_BOARD = 2
@@ -41,32 +41,6 @@ TURN_BIT = np.uint32(1)  # of a key, where the ko rule minds who is to move
 SIDES = ((-1, 0), (1, 0), (0, -1), (0, 1))  # (row, column) steps
 CORNERS = ((-1, -1), (-1, 1), (1, -1), (1, 1))
 OF_A_SET_UP = ("board", "chain", "liberties", "view", "to_play", "komi", "rules")
-
-
-class Origin(IntEnum):
-    """Where the history begins."""
-
-    EMPTY_BOARD = 0
-    OUT_OF_TURN = 1  # the last such stone: that is how a GUI sets a board up with `play`
-    SET_UP = 2
-
-
-class GoState(NamedTuple):
-    board: Array  # [cells] int8
-    chain: Array  # [cells] int16; 0 where empty
-    liberties: Array  # [cells] int8; 0 where empty
-    earlier: Array  # [cells] int8: 3 times the board one move ago, plus the one before that
-    moves: Array  # [REMEMBERED_MOVES] int16, newest first: action + 1, negative for White's; or 0
-    kos: Array  # [REMEMBERED_KOS] int16: the same for the recapture that each move barred
-    barred: Array  # [cells] bool, for this move only
-    keys: Array  # [2, REMEMBERED_BOARDS] uint32, the halves of each; this board's comes first
-    view: Array  # int8, the symmetry through which the keys are seen
-    to_play: Array  # int8
-    passes: Array  # int8, in a row
-    komi: Array  # float32
-    rules: Array  # [1, len(Rules)] int8; flat, `transform` would take it for a 2x2 board
-    placed: Array  # [3] int32: Black's stones, White's, and Black's handicap
-    origin: Array  # int8
 
 
 @dataclass(frozen=True)
@@ -398,17 +372,6 @@ class Go(GridGame):
         is_real = (row >= 0) & (row < self.height) & (column >= 0) & (column < self.width)
         is_real &= action < self.cells
         return is_real * (row * self.width + column), is_real
-
-
-def rules_of(state: GoState) -> Rules:
-    """With arrays for values."""
-    return Rules._make(state.rules[0])
-
-
-def earlier_boards(state: GoState) -> tuple[Array, Array]:
-    """One move ago and two."""
-    before = (state.earlier + 1) // 3
-    return before, state.earlier - 3 * before
 
 
 def _turn_key(state: GoState) -> Array:
