@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import jax
@@ -65,26 +66,31 @@ def examples_of(records: Sequence[GameRecord], config: TrainingConfig) -> Exampl
     for first in range(0, len(records), at_once):
         group = records[first : first + at_once]
         # Few lengths mean few programs to compile.
-        most_moves = max(cells, *(len(record.moves) for record in group))
+        most_moves = max(cells, *(len(record.moves) - record.setup for record in group))
         longest = cells * 2 ** math.ceil(math.log2(most_moves / cells))
         moves = np.full((at_once, longest, 2), NO_MOVE, np.int32)
         komi = np.zeros(at_once, np.float32)
         for index, record in enumerate(group):
-            moves[index, : len(record.moves)] = np.reshape(record.moves, (-1, 2))
+            played = record.moves[record.setup :]
+            moves[index, : len(played)] = np.reshape(played, (-1, 2))
             komi[index] = record.komi_or_default
-        states, counts = jax.device_get(_replayed(game, komi, moves))
+        # Without their komi, which self-play varies, most games share one start.
+        starts = batches.stack([replace(each, komi=None).after_set_up().state for each in group])
+        starts = batches.take(starts, np.arange(at_once) % len(group))
+        states, counts = jax.device_get(_replayed(game, starts, komi, moves))
         for index, record in enumerate(group):
             parts.append(_learned(record, *batches.take((states, counts), index), config))
     return batches.concatenate(parts)
 
 
 def _learned(record: GameRecord, states: State, count: Any, config: TrainingConfig) -> Examples:
+    """`states` begin after the set-up stones."""
     colours, actions = np.array(record.moves, int).reshape(-1, 2).T
     ownership, worth = None, 1.0
     if count is not None:
         owners, margin = count
         # People's games end with dead stones on the board, which the rules would count.
-        is_counted = record.ending == "rules" and record.policies is not None
+        is_counted = record.ending == "rules" and not np.isnan(record.searched_values()).all()
         ownership = np.outer(colour_sign(colours), owners if is_counted else owners * np.nan)
         ownership = ownership.astype(np.float16)
         if is_counted:
@@ -92,12 +98,13 @@ def _learned(record: GameRecord, states: State, count: Any, config: TrainingConf
     policy, value = record.learned_policies(), lambda_returns(record, config, worth)
     action_values = record.searched_values().copy()
     action_values[np.arange(len(value)), actions] = value
-    columns: Any = (states, policy, value, action_values, ownership)
-    return batches.take(Examples(*columns), np.flatnonzero(policy.any(-1)))
+    plies = np.flatnonzero(policy[record.setup :].any(-1))
+    targets: Any = batches.take((policy, value, action_values, ownership), record.setup + plies)
+    return Examples(batches.take(states, plies), *targets)
 
 
 @compiled(static_argnums=0)
-def _replayed(game: Game, komi: Any, moves: Any) -> tuple[State, Any]:
+def _replayed(game: Game, starts: State, komi: Any, moves: Any) -> tuple[State, Any]:
     """The states [games, moves, ...] before (colour, action) pairs [games, moves, 2], and each
     game's final ownership and margin, if it has them."""
 
@@ -105,9 +112,9 @@ def _replayed(game: Game, komi: Any, moves: Any) -> tuple[State, Any]:
         before = game.with_turn(state, move[0])
         return batches.select(move[1] == NO_MOVE, state, game.step(before, move[1])), before
 
-    def replay(komi: jax.Array, line: jax.Array) -> tuple[State, Any]:
-        final, states = jax.lax.scan(play, game.with_komi(game.start(), komi), line)
+    def replay(start: State, komi: jax.Array, line: jax.Array) -> tuple[State, Any]:
+        final, states = jax.lax.scan(play, game.with_komi(start, komi), line)
         has_count = game.encoding.ownership
         return states, (game.ownership(final), game.margin(final)) if has_count else None
 
-    return jax.vmap(replay)(komi, moves)
+    return jax.vmap(replay)(starts, komi, moves)

@@ -1,6 +1,7 @@
 """Self-play with a session's evaluator and search settings, for GTP's `self-play`."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from ..engine.errors import InputError
@@ -27,7 +28,7 @@ def play_from_session(
     with RecordAppender(path, start.game) as appender, on_device(device):
         stream = SelfPlay(start, config, session.draw_seed(), limit=count, rule=rule)
         for record in stream.play_all(blended(session.evaluator, settings), interrupted):
-            appender.add(record)
+            appender.add(replace(record, fen=session.live.tree.root.text("FEN")))
             results.append(record.black_value)
     return results
 

@@ -87,6 +87,8 @@ class Recorder:
             action_values=action_values,
             komi=None if game.default_komi is None else float(starts.komi[lane]),
             rules=self._start.rules,
+            setup=self._start.setup,
+            tally=self._start.tally,
         )
         is_played_out, verdict = bool(starts.is_played_out[lane]), int(step.verdict[lane])
         return FinishedGame(record, is_played_out, verdict, values[first:])

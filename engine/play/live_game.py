@@ -298,6 +298,7 @@ class LiveGame:
             swap=swap,
             komi=position.komi,
             rules=position.rules,
+            fen=self.tree.root.text("FEN"),
         )
         return verdict.applied_to(record) if (verdict := self.verdict) else record
 

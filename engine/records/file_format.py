@@ -27,6 +27,7 @@ Part = Literal[
     "komi",
     "rules",
     "which stones were set up",
+    "prisoners and handicap from before a set-up",
     "the side to move",
     "moves before set-up stones",
     "swaps",

@@ -53,6 +53,8 @@ def _kept(chosen: Format, record: GameRecord) -> set[Part]:
         kept.remove("how games ended")  # they have no other words for an ending
         if record.ending == "rules" or not record.black_value:
             kept.remove("results")
+    if chosen is sgf.FORMAT and not record.sgf:  # only the moves that made them could tell
+        kept.remove("prisoners and handicap from before a set-up")
     # Gomoku's own formats are read as freestyle, but for a league in the line of the result.
     is_nameless = chosen.name == "npy" or (chosen.name == "psq" and record.black_value is None)
     if isinstance(record.game, ExactGomoku) and not is_nameless:
@@ -74,6 +76,7 @@ def _parts_of(record: GameRecord) -> set[Part]:
         "komi": record.komi is not None,
         "rules": record.rules is not None or isinstance(record.game, ExactGomoku),
         "which stones were set up": record.setup,
+        "prisoners and handicap from before a set-up": any(record.tally),
         "the side to move": record.setup and record.next_colour == record.moves[-1].colour,
         "swaps": record.swap,
         "the search's policies": record.policies is not None,

@@ -9,6 +9,7 @@ import numpy as np
 from ..errors import InputError
 from ..games import make_game
 from ..games.go.rule_sets import name_of, rules_named
+from ..games.interface import Tally
 from ..position import Move
 from ..support.limits import check_game_length
 from ..support.tensors import TensorFormat
@@ -40,6 +41,8 @@ def write(path: Path, records: Sequence[GameRecord]) -> None:
     header: dict[str, object] = {"game": game.name, "size": game.size_text}
     if any(record.rules for record in records):
         header["rules"] = [record.rules and name_of(record.rules) for record in records]
+    if any(any(record.tally) for record in records):
+        arrays["tallies"] = np.array([record.tally for record in records], np.int32)
     TENSORS.write(path, header, arrays)
 
 
@@ -64,6 +67,8 @@ def read(path: Path) -> list[GameRecord]:
         check_game_length(lengths.max())
         names = header.get("rules", [None] * len(lengths))
         rule_sets = [rules_named(name) if name else None for name in names]
+        rows = arrays.get("tallies", np.zeros((len(lengths), 3))).astype(np.int32)
+        tallies = [Tally(*row) for row in rows.tolist()]
         columns = (np.cumsum(lengths), lengths, arrays["results"], arrays["endings"], setups, komis)
         return [
             GameRecord(
@@ -76,9 +81,10 @@ def read(path: Path) -> list[GameRecord]:
                 setup=int(setup),
                 komi=None if np.isnan(komi) else float(komi),
                 rules=rules,
+                tally=tally,
             )
-            for end, length, result, ending, setup, komi, rules in zip(
-                *columns, rule_sets, strict=True
+            for end, length, result, ending, setup, komi, rules, tally in zip(
+                *columns, rule_sets, tallies, strict=True
             )
         ]
     except (LookupError, OverflowError, TypeError, ValueError) as error:
@@ -94,6 +100,7 @@ FORMAT = BinaryFormat(
         "komi",
         "rules",
         "which stones were set up",
+        "prisoners and handicap from before a set-up",
         "the search's policies",
         "the search's values",
     ),

@@ -62,12 +62,12 @@ class GameRecord:
     def positions(self) -> list[Position]:
         """The start, then the position after each of `moves`."""
         placing = self.start().replay(self.moves[: self.setup])[:-1]
-        return placing + self._after_set_up().replay(self.moves[self.setup :])
+        return placing + self.after_set_up().replay(self.moves[self.setup :])
 
     def last_position(self) -> Position:
-        return self._after_set_up().after_recorded(self.moves[self.setup :])
+        return self.after_set_up().after_recorded(self.moves[self.setup :])
 
-    def _after_set_up(self) -> Position:
+    def after_set_up(self) -> Position:
         position = set_up_of(self.start(), self.moves[: self.setup], self.tally)
         colour = next((move.colour for move in self.moves[self.setup :]), self.next_colour)
         is_set_up = self.setup or any(self.tally)

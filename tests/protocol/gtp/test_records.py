@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from support import ROOT
 
+from plyzero.engine.records.formats import read_records
 from plyzero.engine.settings import Settings
 from plyzero.protocol.gtp.engine import Engine
 from plyzero.protocol.gtp.framing import format_reply, format_streamed_end, parse_request
@@ -45,3 +46,10 @@ def test_loadsgf_names_rules_that_it_does_not_know(ask, tmp_path):
 def test_loadsgf_knows_a_picture(server, tmp_path):
     (path := tmp_path / "a.sgf").write_bytes(b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR(;x")
     assert "no game record" in server.execute(parse_request(f"loadsgf {path}"))[1]
+
+
+@pytest.mark.parametrize("name", ["a.sgf", "a.games"])
+def test_self_play_from_set_up_stones_saves_them_as_such(ask, tmp_path, name):
+    ask("set_position b a1 b b1 w d4", f"self-play b 2 {tmp_path / name}")
+    records = read_records(tmp_path / name)
+    assert [(record.setup, record.moves[3].colour) for record in records] == [(3, 0)] * 2
