@@ -96,3 +96,8 @@ def test_the_analysis_engine():
     (reply,) = map(json.loads, replies)
     assert [info["move"] for info in reply["moveInfos"]] == ["ab5"]
     assert reply["policy"][1023] == -1
+
+
+def test_gtp_takes_a_board_between_19x19_and_the_largest(ask, server):
+    ask("boardsize 25 25", "play b y25")
+    assert server.engine.session.live.position.moves == (Move(0, 25 * 25 - 1),)
