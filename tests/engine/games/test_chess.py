@@ -58,6 +58,7 @@ def test_hard_positions_have_all_their_moves(fen):
     position = position_from_fen(GAME, fen)
     expected = sorted(move.uci() for move in chess.Board(fen).legal_moves)
     assert sorted(map(position.format, position.legal_actions)) == expected
+    assert len(expected) <= GAME.most_legal_moves  # or a node would lack slots for some
 
 
 def test_actions_keep_the_numbers_that_stored_games_have():
