@@ -26,6 +26,7 @@ DETAIL = re.compile(
 NO_TIME_LIMIT = 2**31 - 1
 UNHURRIED_SECONDS = 100
 RETRY_SECONDS = 0.05
+NODE_FACTORS = (1, 4, 16)  # threats can use up the nodes before every line has a score
 
 
 class GomocupPlayer(ProgramPlayer[Process]):
@@ -124,12 +125,18 @@ class GomocupPlayer(ProgramPlayer[Process]):
         return self._action_named(position, position.format(y * game.width + x))
 
     def _advise(self, process: Process, position: Position, lines: int, nodes: int) -> list[Advice]:
-        request = ["BOARD", *_stones(position), "DONE"]
-        if self._is_rapfi:
-            request = ["YXBOARD", *request[1:], f"YXNBEST {lines}"]
-        self._told = None
-        action, said = self._move(process, position, *self._limits(nodes), *request)
-        return self._last_complete_set(position, said) or [Advice(action)]
+        request, self._told = ["BOARD", *_stones(position), "DONE"], None
+        if not self._is_rapfi:
+            return [Advice(self._move(process, position, *self._limits(nodes), *request)[0])]
+        request, action = ["YXBOARD", *request[1:], f"YXNBEST {lines}"], 0
+        for factor in NODE_FACTORS:
+            action, said = self._move(process, position, *self._limits(factor * nodes), *request)
+            if advice := self._last_complete_set(position, said):
+                return advice
+            if not position.ply:  # it takes the centre with no search
+                reply = self._advise(process, position.play(action), 1, nodes)[0]
+                return [Advice(action, -reply.score)]
+        return [Advice(action)]
 
     def _last_complete_set(self, position: Position, said: str) -> list[Advice]:
         found: list[re.Match[str]] = []

@@ -22,7 +22,9 @@ from .program import Advice, Program, ProgramPlayer
 REPLY = line_starting("[=?]|Unknown command|ERROR Unknown command|UNKNOWN")
 EMPTY_LINE = re.compile(rb"^\r*\n", re.MULTILINE)
 ANALYSING_MOVES = ("kata-search_analyze", "kata-genmove_analyze", "lz-genmove_analyze")
-CANDIDATE = re.compile(r"info move (\S+) visits (\d+) .*?winrate (-?\d+\.?\d*(?:e-?\d+)?)")
+NUMBER = r"(-?\d+\.?\d*(?:e-?\d+)?)"
+CANDIDATE = re.compile(rf"info move (\S+) visits (\d+) .*?winrate {NUMBER}")
+BOUNDED_RATE = re.compile(rf" winrate {NUMBER} .*?\blcb {NUMBER}")
 CLEANING_MOVE = "kgs-genmove_cleanup"
 KGS_RULES = {
     "chinese-kgs": "chinese",
@@ -149,13 +151,15 @@ class GtpPlayer(ProgramPlayer[GtpProcess]):
 
     def _set_up(self, process: GtpProcess, position: Position) -> None:
         game, told = position.game, self._told_before(position)
-        commands, known = ([], told.ply) if told else (["clear_board"], 0)
         if (rules := position.rules or Rules()) != self._rules:
-            self._rules = rules
+            # KataGo refuses rules that forbid a move on its board.
+            process.send("clear_board")
+            self._rules, told = rules, Position.start(game)
             if not self._tell_rules(process, rules):
                 _warn_once(
                     f"{self.program.name} cannot be told the rules, so set them by its flags"
                 )
+        commands, known = ([], told.ply) if told else (["clear_board"], 0)
         if position.komi != self._komi and game.default_komi is not None:
             self._komi = position.komi
             commands.append(f"komi {position.komi:g}")
@@ -216,7 +220,11 @@ class GtpPlayer(ProgramPlayer[GtpProcess]):
         reply = process.send(f"{command} {position.mover_name[0]} {REPORT_CENTISECONDS}")
         report, _, move = reply.rpartition("play ")
         whole, advice = 10_000 if command.startswith("lz") else 1, []
-        for name, visits, rate in CANDIDATE.findall(report.rstrip().rpartition("\n")[2]):
+        report = report.rstrip().rpartition("\n")[2]
+        # KataGo can be set to report for one colour. Then the other's lower bound lies above.
+        first = BOUNDED_RATE.search(report)
+        sign = -1 if first and float(first[2]) > float(first[1]) else 1
+        for name, visits, rate in CANDIDATE.findall(report):
             chance = min(max(float(rate) / whole, LEAST_WIN_RATE), 1 - LEAST_WIN_RATE)
             with contextlib.suppress(ForfeitError):  # a move that only its own rules allow
                 if (
@@ -224,7 +232,7 @@ class GtpPlayer(ProgramPlayer[GtpProcess]):
                     and int(visits)
                     and (a := self._meaning(position, name)) >= 0
                 ):
-                    advice.append(Advice(a, 100 * math.log(chance / (1 - chance))))
+                    advice.append(Advice(a, sign * 100 * math.log(chance / (1 - chance))))
         return move.strip(), advice
 
 

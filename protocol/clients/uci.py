@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import NamedTuple
 
 from ...engine.errors import InputError
@@ -85,11 +84,16 @@ class UciPlayer(ProgramPlayer[Process]):
         self._offered = {found[0].lower(): Option(*found) for found in OPTION.findall(greeting)}
         self._lines, settings = 1, dict(self.program.options)
         if variant:
-            if variant not in self._offered.get("uci_variant", Option("", "", "")).choices:
+            if variant not in self._choices("uci_variant"):
                 raise InputError(f"{name} does not know {game.name}")
             settings = {"UCI_Variant": variant} | settings
+        if "NoEnteringKing" in self._choices("enteringkingrule"):  # our shogi has no declaration
+            settings = {"EnteringKingRule": "NoEnteringKing"} | settings
         commands = [self._setting(*pair) for pair in settings.items()]
         process.ask(*commands, *self.program.setup, "isready", until=READY)
+
+    def _choices(self, name: str) -> list[str]:
+        return self._offered[name].choices if name in self._offered else []
 
     def _setting(self, name: str, value: str) -> str:
         if (option := self._offered.get(name.lower())) is None:
@@ -165,7 +169,7 @@ class UsiPlayer(UciPlayer):
     def _clock_words(self, own: Clock, other: Clock, colour: int) -> list[str]:
         """USI has byo-yomi, but no moves in a period."""
         if not own.period_moves:
-            return super()._clock_words(replace(own, moves_to_go=0), other, colour)
+            return super()._clock_words(*map(_before_increment, (own, other)), colour)
         first, second = (other, own) if colour else (own, other)
         each = (
             own.period_left / own.moves_left if own.in_overtime else own.period / own.period_moves
@@ -181,6 +185,13 @@ class UsiPlayer(UciPlayer):
     def _new_game(self, process: Process, game: Game) -> None:
         process.ask("isready", until=READY)
         process.write("usinewgame")
+
+
+def _before_increment(clock: Clock) -> Clock:
+    """A USI program may spend its time and the increment together."""
+    clock = clock.without_overtime()
+    increment = min(clock.increment, clock.main)
+    return Clock(clock.main - increment, increment)
 
 
 def _last_complete_set(said: str, wanted: int) -> list[_Line]:

@@ -11,6 +11,7 @@ from support.scripts import Script
 from plyzero.cli.program_specs import parse_program
 from plyzero.engine.errors import InputError
 from plyzero.engine.games import make_game
+from plyzero.engine.games.go.rule_sets import rules_named
 from plyzero.engine.play.clock import Clock
 from plyzero.engine.position import Position
 from plyzero.engine.records.fen import position_from_fen
@@ -116,6 +117,38 @@ def test_gtp_advice_is_in_logits(tmp_path, command, rate):
     assert advice == [("b2", pytest.approx(100 * math.log(3)), 0)]
 
 
+def test_rapfi_is_asked_again_for_what_it_did_not_score(tmp_path):
+    line = "INFO PV 0\nINFO NUMPV {}\nINFO EVAL -70\nINFO BESTLINE 3,3\nINFO PV DONE\n3,3"
+    rules = {"ABOUT": 'name="Rapfi"', "YXNBEST": ["4,4", line.format(2), line.format(1)]}
+    script = Script(tmp_path, "gomocup", rules)
+    assert advice_of(script.word, Position.start(GOMOKU)) == [("E5", 70, 0)]
+    assert script.heard("INFO max_node") == ["INFO max_node 1000", "INFO max_node 4000"]
+
+
+@pytest.mark.parametrize(("rate", "bound"), [(0.75, 0.6), (0.25, 0.4)])
+def test_win_rates_may_be_reported_for_either_colour(tmp_path, rate, bound):
+    report = f"info move b2 visits 5 winrate {rate} prior 0.1 lcb {bound} utilityLcb 9 pv b2"
+    rules = {"list_commands": "= kata-search_analyze\n", "kata-se": f"=\n{report}\nplay b2\n"}
+    advice = advice_of(Script(tmp_path, "gtp", rules).word, Position.start(SMALL_BOARD))
+    assert advice == [("b2", pytest.approx(100 * math.log(3)), 0)]
+
+
+def test_rules_are_changed_on_an_empty_board(tmp_path):
+    script = Script(tmp_path, "gtp", {"list_c": "= kata-set-rules\n", "genmove": "= pass\n"})
+    position = Position.start(make_game("go", 9)).play_text("E5")
+    with closing(started_program(script.word, position.game)) as program:
+        program.advise(position, 1, 1)
+        program.advise(position.with_rules(rules_named("japanese")), 1, 1)
+    heard = [line.split()[0] for line in script.heard("clear", "kata-set-rules", "play")]
+    assert heard[-4:] == ["play", "clear_board", "kata-set-rules", "play"]
+
+
+def test_a_usi_program_is_told_not_to_declare_a_win(tmp_path):
+    option = "option name EnteringKingRule type combo default A var A var NoEnteringKing\nusiok"
+    started_program((script := Script(tmp_path, "usi", {"usi$": option})).word, SHOGI).close()
+    assert script.heard("setoption") == ["setoption name EnteringKingRule value NoEnteringKing"]
+
+
 def test_a_plain_brain_gives_only_a_move(tmp_path):
     script = Script(tmp_path, "gomocup", {"DONE": "SUGGEST 1,0", "PLAY 1,0": "1,0"})
     ((move, score, _),) = advice_of(script.word, Position.start(GOMOKU))
@@ -187,7 +220,8 @@ def test_a_fault_loses_the_game(tmp_path, protocol, answer, ending, reason):
         ("uci", "60+1", "go btime 9000 wtime 60000 binc 0 winc 1000"),
         ("uci", "40/60", "go btime 9000 wtime 60000 movestogo 40"),
         ("uci", "0+3x5", "go btime 9000 wtime 5000 movestogo 1"),
-        ("usi", "60+1", "go btime 60000 wtime 9000 binc 1000 winc 0"),
+        ("usi", "60+1", "go btime 59000 wtime 9000 binc 1000 winc 0"),
+        ("usi", "0.5+1", "go btime 1 wtime 9000 binc 500 winc 0"),
         ("usi", "60+1x5", "go btime 60000 wtime 9000 byoyomi 5000"),
         (
             "gomocup",
