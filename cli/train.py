@@ -124,6 +124,8 @@ def _check_sources(
 ) -> None:
     if not files and not teacher:
         raise InputError("give FILES of games or labels to learn from, or --teacher")
+    if empty := next((p for p in files if p.is_dir() and not any(p.glob("[!.]*"))), None):
+        raise InputError(f"{empty} holds no games or labels yet")
     if has_labels and teacher:
         raise InputError("give labels or --teacher, not both; `plyzero label` adds to labels")
     if has_labels and (other := next((path for path in files if not paths_in(path)), None)):

@@ -25,7 +25,7 @@ RANDOM_MOVE_SHARE = 0.4  # of the lessons, with no student
 # Games without search are soon lopsided, and a sure result teaches the value head nothing. So in
 # this many lessons of a board's worth, the komi changes to one that makes the game nearly even.
 EVENINGS = 12
-# With no komi, most moves that decide a game are taken back, and a decided game soon ends.
+# Elsewhere most moves that decide a game are taken back, and a decided game soon ends.
 DECIDED, TAKE_BACK_SHARE, GIVE_UP_SHARE = 0.7, 0.75, 0.12
 # In this share of its lessons a program takes a game over, to show what its scores are worth.
 TAKE_OVER_SHARE = 0.01
@@ -92,7 +92,8 @@ class Lessons:
     def _follow_teacher(self, rows: np.ndarray, answers: Answers) -> None:
         """`answers` are for these rows. The others' games end."""
         game, opinions = self.game, self.opinions(answers)
-        self._even_komi(rows, opinions)
+        if has_even_komi := game.default_komi is not None and opinions.ownership is not None:
+            self._even_komi(rows, opinions)
         logits = np.log(opinions.priors.astype(np.float32) + 1e-9)
         ranks = self._drawn(logits, opinions.actions != UNLISTED)
         # Programs leave dead stones, so the rules' own count would not be their result.
@@ -113,7 +114,7 @@ class Lessons:
                 self._results += [(each, black_values[row]) for each in lane.scores or ()]
                 self._begin_again(row)
             else:
-                self._go_on(row, moved, abs(values[row]) > DECIDED)
+                self._go_on(row, moved, abs(values[row]) > DECIDED and not has_even_komi)
 
     def _taken_over(self, rows: np.ndarray, answers: Scores) -> np.ndarray:
         """Which of these rows the program plays alone. Notes their scores."""
@@ -129,7 +130,7 @@ class Lessons:
 
     def _go_on(self, row: int, moved: tuple[Line, State], is_decided: bool) -> None:
         lane, lot = self._lanes[row], self._random.random()
-        if not is_decided or lane.scores is not None or self.game.default_komi is not None:
+        if not is_decided or lane.scores is not None:
             lane.undecided = moved
         elif lane.undecided and lot < TAKE_BACK_SHARE:
             moved = lane.undecided
@@ -154,8 +155,6 @@ class Lessons:
 
     def _even_komi(self, rows: np.ndarray, opinions: Opinions) -> None:
         game, random = self.game, self._random
-        if game.default_komi is None or opinions.ownership is None:
-            return
         cells, areas = game.width * game.height, np.zeros(len(self._lanes), np.float32)
         areas[rows] = opinions.ownership.sum(1, np.float32)
         areas += random.normal(0, cells**0.5 / 4, len(areas))

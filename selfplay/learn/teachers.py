@@ -23,7 +23,7 @@ from .scores import Scores
 
 Answers = Opinions | Scores
 Advice = tuple[int, float, int]  # a row of `Scores`
-MOST_FAILURES = 3  # in a row, before a program is given up
+MOST_FAILURES = 3  # positions in a row, before a program is given up
 
 
 class Advisor(Protocol):
@@ -78,8 +78,16 @@ class ProgramTeacher:
         starts, rows = Position.starts(game, states), iter(range(len(lines)))
 
         def ask(program: Advisor) -> None:
+            """A failure costs only its position: hours of work may depend on the program."""
+            failures = 0
             for row in rows:
-                advice = self._advice(program, _with_history(starts[row], lines[row]))
+                position = _with_history(starts[row], lines[row])
+                try:
+                    advice, failures = program.advise(position, self._moves, self._nodes), 0
+                except ForfeitError as error:
+                    if (failures := failures + 1) == MOST_FAILURES:
+                        raise InputError(f"{self._name} cannot teach: {error}") from error
+                    continue
                 for rank, one in enumerate(advice[: self._moves]):
                     for array, number in zip(found, one, strict=True):
                         array[row, rank] = number
@@ -96,16 +104,6 @@ class ProgramTeacher:
                 " Save its games with `plyzero match`, and train on those"
             )
         return found
-
-    def _advice(self, program: Advisor, position: Position) -> Sequence[Advice]:
-        """A program that fails is started again, since hours of work may depend on it."""
-        for failures in range(1, MOST_FAILURES + 1):
-            try:
-                return program.advise(position, self._moves, self._nodes)
-            except ForfeitError as error:
-                if failures == MOST_FAILURES:
-                    raise InputError(f"{self._name} cannot teach: {error}") from error
-        return []
 
 
 def is_label(answers: Answers) -> np.ndarray:

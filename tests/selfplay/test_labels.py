@@ -149,19 +149,20 @@ def test_scores_become_targets():
 
 
 class Unreliable:
-    """Plays the first empty cell. It leaves some moves unscored, resigns, and crashes."""
+    """Plays the first empty cell. It leaves some moves unscored, resigns, and crashes: now and
+    then, and always after one opening."""
 
     calls = 0
 
     def advise(self, position, lines, nodes):
         self.calls += 1
-        if self.calls % 11 == 0:
+        if self.calls % 61 == 0 or position.moves[:1] == ((0, 5),):
             raise ForfeitError("exited")
         score = np.nan if position.ply == 3 else 10.0 * position.ply
         return [] if position.ply > 9 else [(position.legal_actions[0], score, 0)]
 
 
-def test_only_scored_moves_become_labels_and_a_crash_loses_nothing():
+def test_only_scored_moves_become_labels_and_a_crash_ends_only_its_game():
     random, teacher = np.random.default_rng(0), ProgramTeacher([Unreliable()], "it", 2, 1)
     lessons = Lessons(SMALL_BOARD, teacher, random_starts(SMALL_BOARD, random), random)
     labels = [lessons.next_labels(None) for _ in range(12)]
@@ -169,6 +170,11 @@ def test_only_scored_moves_become_labels_and_a_crash_loses_nothing():
     assert set(plies) == {0, 1, 2, 4, 5, 6, 7, 8, 9}
     scored = np.concatenate([each.answers.scores[:, 0] for each in labels])
     np.testing.assert_array_equal(scored, 10 * plies)
+
+
+def test_a_folder_that_has_no_labels_yet_says_so(tmp_path):
+    with exclusive_folder(folder := tmp_path / "labels"), pytest.raises(InputError, match="yet"):
+        figures(train, folder, "--minutes", 1, "--out", tmp_path / "student.safetensors")
 
 
 @pytest.mark.skipif(not STOCKFISH, reason="needs Stockfish")
