@@ -13,6 +13,7 @@ from ..engine.runtime import limit_threads
 from ..selfplay.match.fixtures import pairings_of, round_robin
 from ..selfplay.match.tournament import play_match, sequential_test, summary
 from . import options
+from .match_format_1 import folder_of_format_1
 from .match_report import report
 from .match_setup import MatchSetup, folder_for, note_forfeit, opened, setup_options
 
@@ -73,7 +74,8 @@ def match(
     names, pairs = [spec.name for spec in specs], math.ceil(games / 2)
     fixtures = round_robin(names, setup.starts(specs), pairs, setup.conditions(specs), gauntlet)
     terms = setup.terms(specs) | {"gauntlet": gauntlet}
-    out, total = out or folder_for("match", terms), 2 * pairs * len(pairings_of(names, gauntlet))
+    out = out or folder_of_format_1(setup, terms) or folder_for("match", terms)
+    total = 2 * pairs * len(pairings_of(names, gauntlet))
 
     with ExitStack() as stack:
         lineups = [

@@ -155,7 +155,7 @@ def _own(word: str, game: Game, settings: Settings, clock: Clock | None) -> Play
         if is_timed and source != ENGINE:
             log.warning("%s counts material, since a playout of %s takes too long", name, game.name)
             judge = GuessEvaluator()
-        terms = {"player": source, **_terms_of(settings)}
+        terms = {"player": source, **without_defaults(settings.values())}
         return PlayerSpec(name, terms, settings, judge, clock=clock)
     path = find_model(source, game)
     terms = {"weights": _digest(path)}
@@ -165,7 +165,7 @@ def _own(word: str, game: Game, settings: Settings, clock: Clock | None) -> Play
         return PlayerSpec(name, terms, settings, from_seed=greedy, clock=clock)
     return PlayerSpec(
         name,
-        terms | _terms_of(settings),
+        terms | without_defaults(settings.values()),
         settings,
         load_evaluator(str(path), game, settings.device),
         books=shipped_books(str(path)),
@@ -173,10 +173,10 @@ def _own(word: str, game: Game, settings: Settings, clock: Clock | None) -> Play
     )
 
 
-def _terms_of(settings: Settings) -> dict[str, Any]:
-    """Only what was chosen, so that a later release finds the same folder."""
+def without_defaults(terms: Mapping[str, Any]) -> dict[str, Any]:
+    """Only the settings that were chosen, so that a later release finds the same folder."""
     plain = Settings().values()
-    return {name: value for name, value in settings.values().items() if value != plain[name]}
+    return {name: value for name, value in terms.items() if value != plain.get(name)}
 
 
 def _baseline(

@@ -109,6 +109,17 @@ def test_another_plyzeros_match_reports_and_takes_no_more_games(copy, name, firs
     assert "another version of plyzero" in result.stderr and contents() == before
 
 
+@pytest.mark.parametrize(("more", "games"), [([], 2), (["--seed=1"], 4), (["--clock=99"], 4)])
+def test_a_format_1_match_is_found_by_its_command_alone(copy, monkeypatch, more, games):
+    monkeypatch.chdir(copy)
+    (copy / "match-1").rename("match-0000aaaa")
+    (copy / "match-1-searching").rename("match-0000bbbb")
+    for first in ["random"] + ["playouts"] * (not more):
+        command = [first, "random", "--boardsize=4", "--games=4", "--simulations=4", "--json"]
+        result = CliRunner().invoke(match, command + more, catch_exceptions=False)
+        assert json.loads(result.stdout)["games"] == games
+
+
 def make_newer(path):
     header = json.dumps(header_of(path) | {"version": 99})
     safetensors.numpy.save_file(safetensors.numpy.load_file(path), path, {HEADER_KEY: header})
