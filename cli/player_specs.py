@@ -24,7 +24,7 @@ from ..engine.support.declarations import Declaration
 from ..engine.support.files import read_bytes
 from ..models.catalogue import find_model, load_evaluator, shipped_books, shipped_names
 from ..models.tabular import table
-from ..protocol.clients.program import ProgramPlayer
+from ..protocol.clients.program import ProgramPlayer, warn_once
 from ..selfplay.match.baselines import DEFAULT_DEPTH, ExpertPlayer, LookaheadPlayer, RuleBasedPlayer
 from ..selfplay.match.players import EnginePlayer, Player, RandomPlayer
 from ..selfplay.td.learner import Learner
@@ -120,7 +120,7 @@ def _program(word: str, settings: Settings, clock: Clock | None) -> PlayerSpec:
     if not (own.nodes or own.seconds or own.clock) and outside.protocol != "gtp":
         is_counted = settings.max_simulations < MAX_SIMULATIONS
         own = replace(own, nodes=settings.max_simulations if is_counted else DEFAULT_SIMULATIONS)
-        log.warning("%s has no other limit, so it gets %d nodes a move", outside.name, own.nodes)
+        warn_once(f"{outside.name} has no other limit, so it gets {own.nodes} nodes a move")
     terms = {"command": word, "program": _digest(shutil.which(own.command[0]) or "")}
     terms |= {"time": own.seconds, "nodes": own.nodes}
     outside = replace(outside, program=own)

@@ -2,10 +2,8 @@
 
 import contextlib
 import json
-import logging
 import math
 import re
-from functools import cache
 
 from ...engine.errors import InputError, MalformedMoveError
 from ...engine.games import Game
@@ -16,7 +14,7 @@ from ...engine.records.tree import SWAPS
 from ...selfplay.match.players import CENTIPAWNS_PER_LOGIT, PASS, RESIGN, SWAP, ForfeitError
 from . import gtp_clocks
 from .process import Process, line_starting
-from .program import Advice, Program, ProgramPlayer
+from .program import Advice, Program, ProgramPlayer, warn_once
 
 # Banners and live graphics may come first. The words are those of a UCI or Gomocup program.
 REPLY = line_starting("[=?]|Unknown command|ERROR Unknown command|UNKNOWN")
@@ -136,9 +134,9 @@ class GtpPlayer(ProgramPlayer[GtpProcess]):
         if seconds and self._first_known("kata-set-param"):
             process.send(f"kata-set-param maxTime {seconds:g}")
         elif seconds and not clock and not self._tell_period(process, int(seconds)):
-            _warn_once(f"{program.name} cannot be told {seconds:g} s a move, and keeps its own")
+            warn_once(f"{program.name} cannot be told {seconds:g} s a move, and keeps its own")
         if clock and process.offer(gtp_clocks.time_settings(clock, self._commands)) is None:
-            _warn_once(
+            warn_once(
                 f"{program.name} knows no time_settings, so set its clock by its own commands"
             )
 
@@ -156,9 +154,7 @@ class GtpPlayer(ProgramPlayer[GtpProcess]):
             process.send("clear_board")
             self._rules, told = rules, Position.start(game)
             if not self._tell_rules(process, rules):
-                _warn_once(
-                    f"{self.program.name} cannot be told the rules, so set them by its flags"
-                )
+                warn_once(f"{self.program.name} cannot be told the rules, so set them by its flags")
         commands, known = ([], told.ply) if told else (["clear_board"], 0)
         if position.komi != self._komi and game.default_komi is not None:
             self._komi = position.komi
@@ -234,8 +230,3 @@ class GtpPlayer(ProgramPlayer[GtpProcess]):
                 ):
                     advice.append(Advice(a, sign * 100 * math.log(chance / (1 - chance))))
         return move.strip(), advice
-
-
-@cache
-def _warn_once(message: str) -> None:
-    logging.getLogger(__name__).warning("%s", message)

@@ -1,10 +1,12 @@
 """What outside players share, whichever protocol they speak."""
 
 import contextlib
+import logging
 import math
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import ClassVar, Generic, NamedTuple, TypeVar
 
@@ -160,3 +162,8 @@ class ProgramPlayer(Player, Generic[AnyProcess]):
 def milliseconds(seconds: float) -> int:
     """Never 0, which some programs take for no limit."""
     return max(int(1000 * seconds), 1)
+
+
+@cache
+def warn_once(message: str) -> None:
+    logging.getLogger(__name__).warning("%s", message)
