@@ -169,7 +169,7 @@ class UsiPlayer(UciPlayer):
     def _clock_words(self, own: Clock, other: Clock, colour: int) -> list[str]:
         """USI has byo-yomi, but no moves in a period."""
         if not own.period_moves:
-            return super()._clock_words(*map(_before_increment, (own, other)), colour)
+            return super()._clock_words(_before_increment(own), _before_increment(other), colour)
         first, second = (other, own) if colour else (own, other)
         each = (
             own.period_left / own.moves_left if own.in_overtime else own.period / own.period_moves
