@@ -227,6 +227,10 @@ class Game(ABC):
         """False only if the last move cannot have won the game. It saves `tactics` time."""
         return jnp.bool_(True)
 
+    def can_still_win(self, state: State, colour: int) -> bool:
+        """On the host. If not, the opponent's fallen flag only draws the game."""
+        return True
+
     def forced_win(self, state: State, nodes: ArrayLike) -> ForcedWin | None:
         """A win by threats that leave no choice, if a search of so many positions finds one.
 

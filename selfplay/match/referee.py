@@ -8,9 +8,11 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
+import numpy as np
+
 from ...engine.errors import IllegalMoveError
 from ...engine.games import colour_sign
-from ...engine.games.go.rule_sets import Rules
+from ...engine.games.go.rule_sets import Rules, Scoring
 from ...engine.play.clock import Clock
 from ...engine.play.live_game import LiveGame
 from ...engine.play.verdict import Verdict, verdict_without
@@ -85,6 +87,7 @@ class _Table:
         self.times: list[TimedMove] = []
         self.scores: list[float] = []  # Black's
         self.disputed: Position | None = None  # where play has gone on after two passes
+        self.passed: Position | None = None  # at those passes
 
     @property
     def position(self) -> Position:
@@ -116,6 +119,9 @@ class _Table:
         self.seconds[colour] += seconds
         self.moves_made[colour] += 1
         if clock and seconds > (limit := clock.time_for_move):
+            if not position.game.can_still_win(position.state, 1 - colour):
+                comment = f"{self.names[colour]} ran out of time, but could no longer be mated"
+                return self.ended(Verdict(0.0, "move limit"), comment, is_adjudicated=True)
             reason = f"lost on time, by a move of {seconds:.3f} s with {limit:.3f} s left"
             return self.forfeited(colour, reason, "time")
         if isinstance(action, ForfeitError):
@@ -160,9 +166,16 @@ class _Table:
             except ForfeitError as error:
                 return self.forfeited(colour, error)
         if claims[0] != claims[1] and not self.disputed:
-            self.disputed = position.reopened()
+            self.passed, self.disputed = position, position.reopened()
             return None
-        return self.ended(verdict_without(position, claims[0] & claims[1]))
+        dead, rules = claims[0] & claims[1], position.rules
+        if self.passed and rules and rules.scoring == Scoring.TERRITORY:
+            # The further moves only show what was dead. Counted, they would cost territory.
+            before, after = (np.asarray(p.game.stones(p.state)) for p in (self.passed, position))
+            stones = [(row, column) for row, column in np.argwhere(before).tolist()]
+            dead = frozenset(cell for cell in stones if cell in dead or before[cell] != after[cell])
+            position = self.passed
+        return self.ended(verdict_without(position, dead))
 
     def adjudicated(self) -> PlayedGame | None:
         value = self.fixture.conditions.adjudication.black_value(self.scores, self.position.ply)
@@ -185,7 +198,7 @@ class _Table:
         black_clock, white_clock = map(fixture.conditions.clocks.get, self.names)
         return PlayedGame(
             fixture.number,
-            replace(record, comment=comment, fen=self.live.tree.root.text("FEN")),
+            replace(record, comment=comment),
             (seconds[0], seconds[1]),
             (moves[0], moves[1]),
             self.times,

@@ -1,15 +1,20 @@
+import itertools
 import math
 import time
 
+import chess
 import pytest
 from support import SMALL_BOARD, position_of
 
 from plyzero.engine.errors import InputError
 from plyzero.engine.games import make_game
+from plyzero.engine.games.go.rule_sets import RULE_SETS
 from plyzero.engine.play.clock import Clock
 from plyzero.engine.position import Position
 from plyzero.engine.records import sgf
+from plyzero.engine.records.fen import position_from_fen
 from plyzero.selfplay.match.adjudication import Adjudication
+from plyzero.selfplay.match.opening_files import read_openings
 from plyzero.selfplay.match.players import Player
 from plyzero.selfplay.match.referee import Conditions, Fixture, play_fixture
 from plyzero.selfplay.match.scoresheets import scoresheet
@@ -120,3 +125,29 @@ def test_dead_stones_are_agreed_on_or_played_out(black, white, result, moves):
     (record,) = sgf.loads(text := sgf.dumps(scoresheet(game)))
     assert f"RE[{result}]" in text and sum(game.moves_made) == moves
     assert record.moves == game.record.moves
+
+
+def test_showing_that_a_stone_is_dead_costs_no_territory():
+    opening = position_of(GO, WALLS[0], f"{WALLS[1]} A5")
+    agreed, captured = (
+        played(Passer(A5, "A4 B5 A6"), white, opening, komi=6.5, rules=RULE_SETS["japanese"])
+        for white in (Passer(A5), Passer(()))
+    )
+    assert sum(captured.moves_made) == 9 and captured.record.margin == agreed.record.margin == 3.5
+
+
+@pytest.mark.parametrize("white", ["8", "N7", "B7", "1B6", "BB6", "B1B5", "NN6", "R7", "P7"])
+@pytest.mark.parametrize("black", ["q7", "r7", "p7", "n7", "b7"])
+def test_what_material_can_still_mate(white, black):
+    board = chess.Board(f"7k/8/8/{black}/{white}/8/8/6K1 b - - 0 1")
+    position = position_from_fen(game := make_game("chess"), board.fen())
+    for colour, side in enumerate((chess.WHITE, chess.BLACK)):
+        assert game.can_still_win(position.state, colour) != board.has_insufficient_material(side)
+
+
+def test_a_flag_that_falls_against_a_bare_king_is_a_draw(monkeypatch, tmp_path):
+    (path := tmp_path / "rook.epd").write_text("7k/8/8/8/8/8/8/R5K1 w - -")
+    monkeypatch.setattr(time, "perf_counter", itertools.count(step=5).__next__)
+    (opening,) = read_openings(path, make_game("chess"))
+    record = played(Fixed(), Fixed(), opening, clocks={"first": Clock.parse("1")}).record
+    assert record.black_value == 0 and "ran out of time" in record.comment

@@ -92,6 +92,20 @@ class AnyChess(PieceGame):
     def may_be_won(self, state: PieceState) -> Array:
         return self.in_check(state)
 
+    def can_still_win(self, state: PieceState, colour: int) -> bool:
+        """By the material: a lone knight, or bishops of one shade, need the enemy's help."""
+        board = np.asarray(state.board) * (1 if state.to_play == colour else -1)
+        own, others = (
+            [k for k in side[side > 0].tolist() if k != KING] for side in (board, -board)
+        )
+        if own == [KNIGHT]:
+            return bool(set(others) - {QUEEN})
+        if set(own) == {BISHOP}:
+            geometry = geometry_of(self.width)
+            shades = set((geometry.files + geometry.ranks)[np.abs(board) == BISHOP] % 2)
+            return len(shades) > 1 or bool({PAWN, KNIGHT} & set(others))
+        return bool(own)
+
     def _lacks_material(self, state: PieceState) -> Array:
         """Beside the kings there is one knight, or only bishops of one colour of cell."""
         geometry, kinds = geometry_of(self.width), jnp.abs(state.board)
