@@ -107,7 +107,10 @@ def network_files(board: Game, *words: str | None) -> list[Path]:
 def boards_for(files: tuple[Path, ...], game: str | None, boardsize: str | None) -> Boards:
     if not files:
         return {make_game(game or "hex", size or None): [] for size in (boardsize or "").split(",")}
-    if not (boards := by_game(games_in(files, game, boardsize))):
+    records = games_in(files, game, boardsize)
+    if any(record.fen for record in records):
+        click.echo("skipped the games that begin from a FEN", err=True)
+    if not (boards := by_game(record for record in records if not record.fen)):
         raise InputError("these files hold no move to begin from")
     return boards
 
@@ -115,9 +118,6 @@ def boards_for(files: tuple[Path, ...], game: str | None, boardsize: str | None)
 def games_in(files: tuple[Path, ...], game: str | None, boardsize: str | None) -> list[GameRecord]:
     """Those that have a move, all of one game."""
     records = read_files(files, game, boardsize, _name_skipped)
-    if any(record.fen for record in records):
-        click.echo("skipped the games that begin from a FEN", err=True)
-        records = [record for record in records if not record.fen]
     named = [make_game(game)] if game else []
     families = sorted({board.family for board in (*named, *by_game(records))})
     if len(families) > 1:

@@ -56,7 +56,7 @@ class ScoreCurve:
             np.pad(actions.astype(np.int32), room, constant_values=UNLISTED),
             np.pad(priors, room).astype(np.float16),
             np.pad(q, room).astype(np.float16),
-            q.max(1, where=is_listed, initial=-1).astype(np.float32),
+            q[:, 0].astype(np.float32),
         )
 
 

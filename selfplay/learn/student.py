@@ -90,10 +90,10 @@ def _provenance_of(path: Path) -> dict[str, Any]:
 
 
 def _check_replaceable(out: Path, is_taught: bool) -> None:
-    """A teacher's hours are never replaced unasked, and nor is anything by a first minute's."""
-    was_taught = _provenance_of(out).get("method") == TAUGHT
-    if kind_of(out) and (is_taught or was_taught):
-        cause = "with another --model" if is_taught and was_taught else "in another way"
+    """Only a fit to games, which they can make again, is replaced unasked: by a finished one."""
+    method = _provenance_of(out).get("method")
+    if kind_of(out) and (is_taught or method != FITTED):
+        cause = "with another --model" if is_taught and method == TAUGHT else "in another way"
         raise InputError(
             f"{out} holds weights that were trained {cause}. To go on from them, give them as"
             " --model with a new --out; to replace them, give --force"

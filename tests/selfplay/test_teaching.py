@@ -155,7 +155,11 @@ def games_file(folder):
 
 def test_a_fit_to_games_goes_on_and_replaces_nothing_until_it_is_done(tmp_path, monkeypatch):
     tiny_model(2).save(out := tmp_path / "student.safetensors")
-    before, command = out.read_bytes(), (games_file(tmp_path), "--out", out, "--steps", 50)
+    command = (games_file(tmp_path), "--out", out, "--steps", 50)
+    with pytest.raises(InputError, match="--force"):
+        trained(*command)
+    trained(*command[:-1], 1, "--force")
+    before = out.read_bytes()
     with stop_at(monkeypatch, 2):
         trained(*command)
     assert out.read_bytes() == before
