@@ -9,6 +9,8 @@ import statistics
 import subprocess
 from contextlib import ExitStack
 
+from releases import rates_of
+
 # It must run on earlier releases of plyzero too.
 WORKER = """
 import sys, time
@@ -74,11 +76,6 @@ def main() -> None:
             ratio = statistics.median(turn[index][column] / turn[0][column] for turn in turns)
             figures.append(f"{rate:,.0f}/s ({ratio:.2f})")
         print(f"{case}: {', '.join(figures)}")
-
-
-def rates_of(worker: subprocess.Popen[str]) -> list[float]:
-    print(file=worker.stdin, flush=True)
-    return [float(word) for word in worker.stdout.readline().split()]
 
 
 if __name__ == "__main__":

@@ -41,6 +41,9 @@ def test_each_weight_of_a_run_keeps_its_moments():
             old, new = np.split(moments[layer]["kernel"], [inputs], -2)
             assert old.any() and not new.any()
             moments[layer]["kernel"] = old
+        for part, array in moments["move_output"].items():
+            moments["move_output"][part], new = np.split(array, [146], -1)
+            assert new.size and not new.any()
         assert np.array_equal(training._packed(moments)[0]["rest"], stored[name])
 
 

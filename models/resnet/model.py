@@ -154,10 +154,13 @@ def params_from_arrays(game: Game, architecture: Architecture, arrays: dict[str,
 
 
 def _encoding_of(game: Game, architecture: Architecture, arrays: dict[str, Any]) -> Encoding:
-    """An earlier one that the arrays fit exactly, or else today's."""
+    """Today's or an earlier one: that which most of the arrays fit."""
     shapes = {name: array.shape for name, array in arrays.items()}
     earlier = (
         replace(game.encoding, input_planes=planes, scalar_inputs=scalars, shared_planes=shared)
         for planes, scalars, shared in game.encoding.earlier_sizes
     )
-    return next((e for e in earlier if array_shapes(e, architecture) == shapes), game.encoding)
+    return max(
+        (game.encoding, *earlier),
+        key=lambda encoding: len(array_shapes(encoding, architecture).items() & shapes.items()),
+    )

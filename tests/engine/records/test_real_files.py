@@ -181,9 +181,11 @@ def test_convert_keeps_notes_or_says_what_it_left_out(tmp_path):
     assert kept.stdout.replace("\n", "") == (SAMPLES / "notes.sgf").read_text()
     assert not kept.stderr
     lost = run_convert(SAMPLES / "notes.sgf", tmp_path / "out.games").stderr
-    for part in ("variations", "comments", "(BR, DT)", "rules", "moves before set-up"):
+    for part in ("variations", "comments", "(BR, DT)", "moves before set-up"):
         assert part in lost
-    assert "result" not in lost
+    assert "result" not in lost and "rules" not in lost
+    (before,), (after,) = map(read_records, (SAMPLES / "notes.sgf", tmp_path / "out.games"))
+    assert after.rules == before.rules is not None
 
 
 def test_a_root_without_its_semicolon_is_not_lost_before_variations():

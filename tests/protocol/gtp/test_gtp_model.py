@@ -87,7 +87,7 @@ class Conversation(RuleBasedStateMachine):
         assert self.ask("undo") == ""
         del self.moves[-1:]
 
-    @rule(size=st.sampled_from([*SIZES, "0", "20", "4 4 4"]) | ODD)
+    @rule(size=st.sampled_from([*SIZES, "0", "33", "4 4 4"]) | ODD)
     def boardsize(self, size):
         assert (self.ask(f"boardsize {size}") == "") == (size in SIZES)
         if size in SIZES:
