@@ -1,5 +1,7 @@
-"""A search stops at the first win that it proves. This looks whether two moves would have done."""
+"""Looks for a win in two moves. A search stops at the first win that it proves, however long, and
+a network may steer it away from a sacrifice."""
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -8,11 +10,14 @@ from .report import Report
 from .tree import WIN_SCORE
 
 WIN_IN_TWO_MOVES = WIN_SCORE - 3
+LONG_SEARCH = 2000  # simulations
 
 
 def with_shortest_mate(report: Report, interrupted: Callable[[], bool]) -> Report:
     """For games whose players take turns. It can take a second, so it is not for use on a clock."""
-    if not 0 < report.proof < WIN_IN_TWO_MOVES:
+    # After a search this long, the look costs little beside it.
+    was_long = report.simulations >= max(len(report.position.legal_actions) ** 2, LONG_SEARCH)
+    if not (0 < report.proof < WIN_IN_TWO_MOVES or (was_long and math.isnan(report.proof))):
         return report
     for move in report.candidates:
         if interrupted():
