@@ -38,15 +38,15 @@ from plyzero.models.resnet.model import Model
 from plyzero.models.resnet.tuning import candidates, processor_name
 from plyzero.models.training import Trainer, TrainingConfig
 from plyzero.selfplay.bench import speed
-from plyzero.selfplay.examples import examples_of
 from plyzero.selfplay.hopper.run import HopperRun
+from plyzero.selfplay.learn.examples import examples_of
 from plyzero.selfplay.loop.config import LoopConfig
 from plyzero.selfplay.loop.folder import RunFolder
 from plyzero.selfplay.loop.pools import RemotePool
 from plyzero.selfplay.loop.run import Run
 from plyzero.selfplay.loop.workers import ThreadWorker
-from plyzero.selfplay.openings import draw_openings
-from plyzero.selfplay.stream import SelfPlay, SelfPlayConfig
+from plyzero.selfplay.play.openings import draw_openings
+from plyzero.selfplay.play.stream import SelfPlay, SelfPlayConfig
 
 HEX_CONFIG = Path(__file__).parents[1] / "configs" / "hex.toml"
 LOOP_TIMINGS = 15  # the loop is timed for this many times as long as any other figure

@@ -17,6 +17,7 @@ import pgx
 from mctx_baseline import POLICIES, Rules, best_actions
 from pgx._src.games.hex import Game as PgxHex
 
+from plyzero.engine.compiler.compiling import compiled
 from plyzero.engine.games import Game, Hex, make_game
 from plyzero.engine.position import Position
 from plyzero.engine.runtime import available_cores
@@ -24,11 +25,10 @@ from plyzero.engine.search.evaluators import ConstantEvaluator
 from plyzero.engine.search.searcher import node_bytes
 from plyzero.engine.settings import Settings
 from plyzero.engine.support import batches
-from plyzero.engine.support.compiling import compiled
 from plyzero.models.catalogue import load_model
 from plyzero.models.resnet.tuning import processor_name
 from plyzero.selfplay.bench import speed
-from plyzero.selfplay.stream import SelfPlay, SelfPlayConfig
+from plyzero.selfplay.play.stream import SelfPlay, SelfPlayConfig
 
 SECONDS = 2.5
 ONE_TREE, MANY_TREES = (1, 4096), (64, 128)  # trees, and simulations in each

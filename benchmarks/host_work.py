@@ -17,14 +17,15 @@ import numpy as np
 
 from plyzero.engine.runtime import configure_jax
 from plyzero.models.training import Trainer
-from plyzero.selfplay import examples, occupancy, replay, stream
-from plyzero.selfplay.lockstep import Played
+from plyzero.selfplay.learn import examples, replay
 from plyzero.selfplay.loop.config import LoopConfig
 from plyzero.selfplay.loop.folder import RunFolder
 from plyzero.selfplay.loop.pools import RemotePool
 from plyzero.selfplay.loop.run import Run
 from plyzero.selfplay.loop.workers import ThreadWorker
-from plyzero.selfplay.rollout import NOT_ENDED, Lanes, Starts, Steps
+from plyzero.selfplay.play import occupancy, stream
+from plyzero.selfplay.play.lanes import NOT_ENDED, Lanes, Starts, Steps
+from plyzero.selfplay.play.moves import Played
 
 CELLS = 121
 WARM_UP_ROUNDS = 3
@@ -33,14 +34,14 @@ WARM_UP_ROUNDS = 3
 def stand_in(rate: float) -> Any:
     random = np.random.default_rng(0)
 
-    def roll_out(*given: Any) -> tuple[Any, Lanes, Steps]:
+    def play_moves(*given: Any) -> tuple[Any, Lanes, Steps]:
         tree, lanes, starts, seeds = given[4:8]
         ready_at = time.monotonic() + seeds.size / rate
         lanes, steps = steps_of(lanes, starts, len(seeds), random)
         time.sleep(max(ready_at - time.monotonic(), 0))
         return tree, lanes, steps
 
-    return roll_out
+    return play_moves
 
 
 def steps_of(
@@ -68,7 +69,7 @@ def main(games: int, rate: float, rounds: int) -> None:
     settings = {"selfplay": {"parallel_games": games}, "gate": {"enabled": False}, "stages": []}
     for module in (stream, examples, replay):
         patch.object(module, "on_cpu", lambda: False).start()
-    patch.object(stream, "roll_out", stand_in(rate)).start()
+    patch.object(stream, "play_moves", stand_in(rate)).start()
     patch.object(Trainer, "train", lambda *_: {}).start()
     with tempfile.TemporaryDirectory() as folder, closing(RemotePool([ThreadWorker])) as pool:
         run = Run(RunFolder(Path(folder)), LoopConfig().merged(settings))

@@ -17,12 +17,12 @@ import jax
 import mctx
 from mctx_baseline import POLICIES, Rules, best_actions
 
+from plyzero.engine.compiler.compiling import compiled
 from plyzero.engine.games import Hex, colour_sign
 from plyzero.engine.position import Position
 from plyzero.engine.runtime import configure_jax
 from plyzero.engine.settings import Settings
 from plyzero.engine.support import batches
-from plyzero.engine.support.compiling import compiled
 from plyzero.models.catalogue import load_model
 from plyzero.selfplay.match.fixtures import openings_for, round_robin
 from plyzero.selfplay.match.opening_files import read_openings

@@ -18,7 +18,7 @@ from plyzero.engine.search.searcher import Control
 from plyzero.engine.settings import Settings
 from plyzero.models.catalogue import load_evaluator, shipped_books
 from plyzero.selfplay.match.ratings import wilson_interval
-from plyzero.selfplay.stream import SelfPlay, SelfPlayConfig
+from plyzero.selfplay.play.stream import SelfPlay, SelfPlayConfig
 
 CLEAR_MARGIN = 0.05
 

@@ -11,7 +11,7 @@ from plyzero.engine.runtime import configure_jax
 from plyzero.models.catalogue import load_model
 from plyzero.selfplay.loop.pools import RemotePool
 from plyzero.selfplay.loop.workers import ProcessWorker, Task
-from plyzero.selfplay.stream import SelfPlayConfig
+from plyzero.selfplay.play.stream import SelfPlayConfig
 
 
 def rate(workers: int, task: Task, seconds: float) -> float:
@@ -20,8 +20,8 @@ def rate(workers: int, task: Task, seconds: float) -> float:
             pool.collect(lambda: task, math.inf)
         started, evaluations = time.monotonic(), 0
         while time.monotonic() - started < seconds:
-            harvests = pool.collect(lambda: task, math.inf)
-            evaluations += sum(harvest.evaluations for harvest in harvests)
+            results = pool.collect(lambda: task, math.inf)
+            evaluations += sum(result.evaluations for result in results)
         return evaluations / (time.monotonic() - started)
 
 

@@ -14,7 +14,7 @@ from ..engine.search.evaluators import Evaluator
 from ..engine.support.files import exclusive_file, read_bytes, write_atomically
 from ..engine.support.outputs import check_output, kind_of
 from ..models.catalogue import find_model, load_evaluator, shipped_names
-from ..selfplay.opening_trials import try_an_opening
+from ..selfplay.play.opening_trials import try_an_opening
 from ..selfplay.swap_map import swap_map_picture
 from . import options
 from .display import Display, print_figures

@@ -63,10 +63,10 @@ def label(
     before = sum(file.positions + file.held_out for file in known)
     # With the same seed, a second start would label the same positions again.
     random = np.random.default_rng([seed, before])
-    with teaching(teacher, boards, random, **asking) as lessons, exclusive_folder(out):
-        writer = LabelWriter(out, lessons.name, lessons.calibration)
+    with teaching(teacher, boards, random, **asking) as taught, exclusive_folder(out):
+        writer = LabelWriter(out, taught.name, taught.calibration)
         try:
-            count, seconds = _label(lessons, student, writer, before, positions, minutes)
+            count, seconds = _label(taught, student, writer, before, positions, minutes)
         finally:
             writer.flush()
     rate = round((count - before) / seconds, 1)
@@ -95,7 +95,7 @@ class _Student:
 
 
 def _label(
-    course: Teaching,
+    taught: Teaching,
     student: _Student,
     writer: LabelWriter,
     count: int,
@@ -106,9 +106,9 @@ def _label(
     before, next_save = count, SAVE_SECONDS
     with Display(seconds) as display:
         while count < wanted and (count == before or display.elapsed < seconds):
-            for lessons in course.lessons:
-                labels = lessons.next_labels(student.on(lessons.game))
-                writer.add(lessons.game, labels)
+            for labeller in taught.labellers:
+                labels = labeller.next_labels(student.on(labeller.game))
+                writer.add(labeller.game, labels)
                 count += len(labels.lines)
                 status = f"{count:,} positions, {(count - before) / display.elapsed:,.0f} a second"
                 display.update(status, (count - before) / (wanted - before))

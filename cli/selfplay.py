@@ -12,7 +12,7 @@ from ..engine.records.formats import format_for
 from ..engine.records.saving import RecordAppender
 from ..engine.support.devices import current_device
 from ..models.catalogue import load_evaluator
-from ..selfplay.stream import SelfPlay, SelfPlayConfig
+from ..selfplay.play.stream import SelfPlay, SelfPlayConfig
 from . import options
 from .display import Display, print_figures
 from .go_options import komi_and_rules, komi_option, rules_option

@@ -16,12 +16,12 @@ from ..engine.records.record import GameRecord
 from ..engine.runtime import available_cores, limit_threads, thread_count
 from ..engine.support.devices import current_device
 from ..models.catalogue import find_model, load_evaluator
-from ..selfplay.examples import by_game
-from ..selfplay.learn.lessons import Lessons
+from ..selfplay.learn.examples import by_game
+from ..selfplay.learn.labelling import Labeller
 from ..selfplay.learn.opinions import LISTED_MOVES
 from ..selfplay.learn.starts import random_starts, recorded_starts
 from ..selfplay.learn.teachers import NetworkTeacher, ProgramTeacher, Teacher
-from ..selfplay.stream import SelfPlayConfig
+from ..selfplay.play.stream import SelfPlayConfig
 from . import options
 from .program_specs import names_program, parse_program
 
@@ -60,7 +60,7 @@ def use_cores(cores: int | None) -> None:
 @dataclass(frozen=True)
 class Teaching:
     name: str
-    lessons: list[Lessons]
+    labellers: list[Labeller]
     calibration: np.ndarray | None
 
 
@@ -75,7 +75,7 @@ def teaching(
 ) -> Iterator[Teaching]:
     """The teacher's programs, if it has any, run until the end."""
     with ExitStack() as running:
-        lessons, name, calibration = [], Path(word).name, None
+        labellers, name, calibration = [], Path(word).name, None
         for board, records in boards.items():
             teacher: Teacher
             if names_program(word, board):
@@ -95,9 +95,9 @@ def teaching(
                 if records
                 else random_starts(board, random, random_moves)
             )
-            lessons.append(Lessons(board, teacher, starts, random))
+            labellers.append(Labeller(board, teacher, starts, random))
             calibration = teacher.calibration(board)
-        yield Teaching(name, lessons, calibration)
+        yield Teaching(name, labellers, calibration)
 
 
 def network_files(board: Game, *words: str | None) -> list[Path]:

@@ -17,10 +17,10 @@ from ..models.catalogue import load_model
 from ..models.resnet.architecture import Architecture
 from ..models.resnet.model import Model
 from ..models.training import TrainingConfig
-from ..selfplay.examples import can_be_learned
-from ..selfplay.learn.courses import Course, LabelCourse, LiveCourse, RecordCourse
+from ..selfplay.learn.examples import can_be_learned
 from ..selfplay.learn.label_files import paths_in
 from ..selfplay.learn.label_set import LabelSet
+from ..selfplay.learn.sources import DataSource, LabelSource, RecordSource, TeacherSource
 from ..selfplay.learn.student import FITTED, TAUGHT, Student
 from . import options
 from .display import Display, print_figures
@@ -65,7 +65,7 @@ def train(
     """Fit a network to FILES, or to a teacher. After a stop, the same command goes on.
 
     FILES are games in any format of `plyzero convert`, or folders of `plyzero label`. A teacher's
-    lessons begin from the positions in the games, if there are any.
+    games begin from the positions in those games, if there are any.
     """
     has_labels = any(map(paths_in, files))
     _check_sources(files, has_labels, teacher, steps, minutes)
@@ -90,28 +90,28 @@ def train(
             )
             return Student(out, start, given, origin, config, seed, begins_again=force)
 
-        course: Course
+        source: DataSource
         if has_labels:
             labels = LabelSet(files)
             student = student_of(labels.files[0].game, {"method": TAUGHT})
             student.credit(labels.curves, labels.calibration)
             is_paced = minutes and options.was_given(context, "epochs")
-            course = LabelCourse(student, labels, epochs if is_paced else None)
+            source = LabelSource(student, labels, epochs if is_paced else None)
         elif teacher:
             boards = boards_for(files, game, boardsize)
             student = student_of(next(iter(boards)), {"method": TAUGHT})
-            lessons = held.enter_context(teaching(teacher, boards, student.random, **asking))
-            student.credit([lessons.name], lessons.calibration)
-            course = LiveCourse(student, lessons.lessons, epochs)
+            taught = held.enter_context(teaching(teacher, boards, student.random, **asking))
+            student.credit([taught.name], taught.calibration)
+            source = TeacherSource(student, taught.labellers, epochs)
         else:
             records = _finished_games(files, game, boardsize, config)
             student = student_of(records[0].game, {"method": FITTED, "games": len(records)})
-            course = RecordCourse(student, records)
+            source = RecordSource(student, records)
         if not steps and not minutes:
-            steps = course.steps_for(epochs * course.positions)
-        losses = _follow(course, student, steps, minutes)
+            steps = source.steps_for(epochs * source.positions)
+        losses = _follow(source, student, steps, minutes)
         student.finish()
-        figures = student.amounts | losses | course.held_out_losses()
+        figures = student.amounts | losses | source.held_out_losses()
     print_figures({name: round(value, 4) for name, value in figures.items()}, as_json)
 
 
@@ -149,7 +149,7 @@ def _finished_games(
 
 
 def _follow(
-    course: Course, student: Student, steps: int | None, minutes: float | None
+    source: DataSource, student: Student, steps: int | None, minutes: float | None
 ) -> dict[str, float]:
     most_steps, most_minutes, losses = steps or math.inf, minutes or math.inf, {}
     earlier, next_save = student.minutes, SAVE_SECONDS
@@ -174,9 +174,9 @@ def _follow(
     try:
         with Display(60 * (most_minutes - earlier) if first_share < 1 else math.inf) as display:
             while share() < 1:
-                losses = course.next_round(share(), most_steps - student.steps, show) or losses
+                losses = source.next_round(share(), most_steps - student.steps, show) or losses
                 student.minutes = earlier + display.elapsed / 60
-                show(course.positions)
+                show(source.positions)
                 if display.elapsed >= next_save:
                     student.save()
                     next_save = display.elapsed + SAVE_SECONDS

@@ -10,13 +10,13 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from .compiler.compiling import compiled
 from .errors import IllegalMoveError, InputError
 from .games import BLACK, WHITE, Game, State
 from .games.go.rule_sets import Rules
 from .games.interface import Tally
 from .games.trail import Move, Trail
 from .support import batches
-from .support.compiling import compiled
 
 MOVES_IN_ONE_CALL = 128
 NO_TALLY = Tally()

@@ -7,6 +7,7 @@ from typing import Any
 
 import jax
 
+from ..engine.compiler.machine_code import processor
 from ..engine.games import Game
 from ..engine.position import Position
 from ..engine.runtime import available_cores
@@ -16,7 +17,6 @@ from ..engine.search.searcher import MOST_THREADS_UNASKED
 from ..engine.support import batches, cache
 from ..engine.support.backends import accelerator, chosen_kind
 from ..engine.support.devices import current_device, host, on_device
-from ..engine.support.native.machine_code import processor
 
 log = logging.getLogger(__name__)
 

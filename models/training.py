@@ -15,11 +15,11 @@ from jax import Array
 from jax.flatten_util import ravel_pytree
 from jax.sharding import Mesh
 
+from ..engine.compiler.compiling import compiled
 from ..engine.errors import InputError
 from ..engine.games import Game
 from ..engine.runtime import thread_count
 from ..engine.support import batches
-from ..engine.support.compiling import compiled
 from ..engine.support.declarations import Declared, setting
 from ..engine.support.devices import AXIS, SHARED, SPLIT, across, local_mesh, on_cpu, place
 from ..engine.support.memory import check_fits, sized_by

@@ -6,7 +6,7 @@ from support import ROOT
 
 LAYERS = ["engine", "models", "selfplay", "protocol", "cli"]
 ENGINE_ROOMS = [
-    *("version", "errors", "support", "runtime", "settings", "games", "position"),
+    *("version", "errors", "support", "compiler", "runtime", "settings", "games", "position"),
     *("search", "solver", "records", "analysis", "play"),
 ]
 

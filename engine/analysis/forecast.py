@@ -7,12 +7,12 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from ..compiler.compiling import compiled
 from ..games import Game, State, colour_sign
 from ..position import Position
 from ..search.evaluators import Evaluator, check_finite, hints_of
 from ..search.symmetry import canonical_symmetry, unoriented
 from ..support import batches
-from ..support.compiling import compiled
 
 
 class Forecast(NamedTuple):

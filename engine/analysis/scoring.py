@@ -7,6 +7,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from ..compiler.compiling import compiled, in_one_kernel
 from ..games import Game, State, colour_sign
 from ..games.go.rule_sets import Rules
 from ..games.grid import parts_of, with_neighbours
@@ -14,7 +15,6 @@ from ..games.interface import Cell
 from ..position import Position
 from ..search.evaluators import BoardByBoard, Evaluator
 from ..support import batches
-from ..support.compiling import compiled, in_one_kernel
 from .forecast import Forecaster, forecast_of
 from .territory import area_komi, area_without, chains_of, judge_territory
 

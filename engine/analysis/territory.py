@@ -7,12 +7,12 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from ..compiler.compiling import compiled
 from ..games import Game, State, colour_sign
 from ..games.grid import parts_of
 from ..position import Position
 from ..search.evaluators import Evaluator, check_finite
 from ..search.symmetry import unoriented
-from ..support.compiling import compiled
 from .forecast import Forecaster, forecast_of
 
 PLAYOUTS = 16  # without a network, which has one look through each symmetry

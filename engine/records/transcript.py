@@ -9,10 +9,10 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from ..compiler.compiling import compiled
 from ..errors import IllegalMoveError
 from ..games import Game, State
 from ..position import Move, Position
-from ..support.compiling import compiled
 from ..support.limits import check_game_length
 from .record import Swap
 

@@ -10,9 +10,9 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
+from ..compiler.compiling import compiled, in_one_kernel, unwritten
 from ..games import Game, State
 from ..support import batches
-from ..support.compiling import compiled, in_one_kernel, unwritten
 from ..support.devices import on_cpu
 from . import edge_stats
 from .scores import Scores
@@ -63,7 +63,7 @@ def blank_tree(game: Game, trees: int, capacity: int, extras: Extras) -> Tree:
         q_visits=jnp.zeros(edges, jnp.int16) if extras.q_visits else None,
         rave=jnp.zeros((*edges, 2)) if extras.rave else None,
         num_actions=game.num_actions,
-        in_lockstep=not on_cpu(),
+        in_step=not on_cpu(),
     )
 
 

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple, TypeVar
 import jax
 import numpy as np
 
+from ..compiler.compiling import compiled
 from ..games import Game, State
 from ..support import batches
-from ..support.compiling import compiled
 from ..support.devices import is_on_host
 from .evaluators import Evaluation, Evaluator, HostInputs, check_finite
 

@@ -9,10 +9,10 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from ..compiler.compiling import compiled
 from ..games import Game, State, colour_sign
 from ..games.interface import Tactics
 from ..position import Position
-from ..support.compiling import compiled
 from .descent import NO_ACTION
 from .tree import UNPROVEN, WIN_SCORE
 

@@ -173,7 +173,7 @@ class Searcher:
         if tree is None:
             with on_device(host()):
                 check_fits(settings.max_memory, "max_memory")
-            tree, self._shape = slices.plant(*shape), shape
+            tree, self._shape = slices.allocate_tree(*shape), shape
         added = [move.action for move in position.moves[self._known_moves :][:LONGEST_KEPT_PATH]]
         path = np.array(added + [NO_ACTION] * (LONGEST_KEPT_PATH - len(added)), np.int32)
         avoided, rule = control.avoided, Selection.of(settings)

@@ -6,9 +6,9 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
+from ..compiler.compiling import in_one_kernel, uses_native_code
 from ..games import Game, State, colour_sign
 from ..support import batches
-from ..support.compiling import in_one_kernel, uses_native_code
 from . import edge_stats, transpositions
 from .backup import back_up_proof, back_up_value
 from .descent import NO_ACTION, Leaf, RootRule, find_leaves

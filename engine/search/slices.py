@@ -7,9 +7,9 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
+from ..compiler.compiling import compiled, in_one_kernel
 from ..games import Game, State
 from ..support import batches
-from ..support.compiling import compiled, in_one_kernel
 from .allocation import blank_tree, reroot, thin
 from .descent import NO_ACTION
 from .evaluators import Evaluation, Evaluator
@@ -89,7 +89,7 @@ class Findings(NamedTuple):
 
 
 @compiled(static_argnums=(0, 1, 2), on_host=True)
-def plant(game: Game, capacity: int, extras: Extras) -> Tree:
+def allocate_tree(game: Game, capacity: int, extras: Extras) -> Tree:
     """It has no root until `move_root` gives it one."""
     return blank_tree(game, 1, capacity, extras)
 

@@ -73,7 +73,7 @@ class Tree:
     rave: Array | None  # [B, N, A, 2] count and sum over simulations in which the move came later
     num_actions: int = field(metadata={"static": True})
     # Walk all trees in step, for an accelerator, and not one after another.
-    in_lockstep: bool = field(metadata={"static": True})
+    in_step: bool = field(metadata={"static": True})
 
     def _replace(self, **arrays: Any) -> Self:
         return replace(self, **arrays)
@@ -102,7 +102,7 @@ class Tree:
         self, work: Callable[[Self, Items], tuple[Self, Results]], items: Items
     ) -> tuple[Self, Results]:
         """`work` must take one item, or all of them along a leading axis."""
-        return work(self, items) if self.in_lockstep else jax.lax.scan(work, self, items)
+        return work(self, items) if self.in_step else jax.lax.scan(work, self, items)
 
     def slot_into(self, place: Place) -> Array:
         return (self.action if self.slot is None else self.slot)[place]

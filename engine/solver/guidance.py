@@ -7,12 +7,12 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from ..compiler.compiling import compiled
 from ..games import Game, State
 from ..position import Position
 from ..search.evaluators import Evaluator
 from ..search.symmetry import unoriented
 from ..support import batches
-from ..support.compiling import compiled
 from .knowledge import Choice
 from .table import UNIT
 

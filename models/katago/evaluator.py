@@ -11,6 +11,7 @@ import numpy as np
 from jax import Array
 
 from ...engine.analysis.forecast import Forecast
+from ...engine.compiler.compiling import compiled, in_one_kernel
 from ...engine.games import Game, Go, State
 from ...engine.games.go.rule_sets import Ko, Scoring
 from ...engine.games.go.state import rules_of
@@ -18,9 +19,8 @@ from ...engine.search.evaluators import Evaluation, Hints
 from ...engine.search.scores import scores_of
 from ...engine.search.symmetry import canonical_symmetry
 from ...engine.support import batches
-from ...engine.support.compiling import compiled, in_one_kernel
 from ...engine.support.devices import host, on_cpu, on_device
-from ..native import thread_pool
+from ..backends.native import thread_pool
 from .heads import Outputs, outputs_of
 from .inputs import SCALARS, Inputs, inputs_of
 from .layers import Params

@@ -6,10 +6,10 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
+from ...engine.compiler.compiling import in_one_kernel
 from ...engine.games import WHITE, Game, Go, State, colour_sign
 from ...engine.games.go.rule_sets import Ko, Scoring
 from ...engine.games.go.state import REMEMBERED_MOVES, GoState, earlier_boards, rules_of
-from ...engine.support.compiling import in_one_kernel
 from .planes import BOARDS, SUICIDE, read_planes
 
 PLANES, SCALARS = 22, 19

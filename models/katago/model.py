@@ -8,9 +8,9 @@ from typing import ClassVar, Self
 
 import jax
 
+from ...engine.compiler.compiling import uses_native_code
 from ...engine.errors import InputError
 from ...engine.games import Game, Go, Hex
-from ...engine.support.compiling import uses_native_code
 from ...engine.support.devices import on_cpu
 from .evaluator import KataEvaluator, NativeKataEvaluator
 from .layers import Residual

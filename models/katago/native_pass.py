@@ -12,11 +12,11 @@ from functools import cache, partial
 import numpy as np
 from jax import Array
 
-from ...engine.support.native.assembly import INDEX, INT, Assembler, Value, as_index
-from ..native import matrices, thread_pool, winograd
-from ..native.boards import clear
-from ..native.convolution import call_native
-from ..native.matrices import FEWEST_ROWS, WIDTH_MULTIPLE, in_panels, widened
+from ...engine.compiler.assembly import INDEX, INT, Assembler, Value, as_index
+from ..backends.native import matrices, thread_pool, winograd
+from ..backends.native.boards import clear
+from ..backends.native.convolution import call_native
+from ..backends.native.matrices import FEWEST_ROWS, WIDTH_MULTIPLE, in_panels, widened
 from . import routines
 from .inputs import PLANES, SCALARS, Inputs
 from .layers import Convolution, Layer, Norm, Params, Pooling, Residual, Trunk, all_layers

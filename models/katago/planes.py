@@ -7,13 +7,13 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
+from ...engine.compiler.assembly import Assembler
+from ...engine.compiler.from_python import PythonModule
 from ...engine.games.go import chains, ladders, pass_alive
 from ...engine.games.go.chains import KO, POINTS, WORK_SIZES, Numbers, Work, point_of, set_up
 from ...engine.games.go.ladders import LADDERED, STACK_SIZES, STARTS_LADDER, Stack, mark_ladders
 from ...engine.games.go.pass_alive import PARTS_SIZES, Parts, mark_area
-from ...engine.support.native.assembly import Assembler
-from ...engine.support.native.from_python import PythonModule
-from ..native import thread_pool
+from ..backends.native import thread_pool
 
 BOARDS = 3  # now, one move ago and two
 FIRST_LADDER_PLANE, LADDER_START_PLANE, OWN_AREA_PLANE = 14, 17, 18

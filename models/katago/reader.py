@@ -12,7 +12,7 @@ import numpy as np
 from ...engine.errors import InputError
 from ...engine.support.limits import MOST_BLOCKS, MOST_CHANNELS
 from ...engine.support.memory import device_bytes
-from ..native.winograd import GROWTH
+from ..backends.native.winograd import GROWTH
 from .heads import Heads
 from .inputs import PLANES, SCALARS
 from .layers import (

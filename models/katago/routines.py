@@ -5,8 +5,8 @@ Boards are [cells, channels], and all sizes are given at run time.
 
 import math
 
-from ...engine.support.native.assembly import FLOAT, INDEX, INT, Assembler, Value, vector
-from ..native.matrices import WIDTH_MULTIPLE, floats, lanes, routine
+from ...engine.compiler.assembly import FLOAT, INDEX, INT, Assembler, Value, vector
+from ..backends.native.matrices import WIDTH_MULTIPLE, floats, lanes, routine
 from .inputs import PLANES
 from .layers import USUAL_SIDE
 

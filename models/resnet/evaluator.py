@@ -9,16 +9,16 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
+from ...engine.compiler.compiling import in_one_kernel
 from ...engine.games import Game, State, colour_sign
 from ...engine.games.interface import Observation
 from ...engine.search.evaluators import Evaluation, Hints
 from ...engine.search.scores import scores_of
 from ...engine.search.symmetry import oriented, turned_back
 from ...engine.support import batches
-from ...engine.support.compiling import in_one_kernel
-from ..native import thread_pool
-from ..native.integer_pass import suits_integers
-from ..native.whole_pass import pack, padded_observation, whole_pass
+from ..backends.native import thread_pool
+from ..backends.native.integer_pass import suits_integers
+from ..backends.native.whole_pass import pack, padded_observation, whole_pass
 from .architecture import Architecture, Execution, Params, evaluation_of, in_chunks
 
 

@@ -26,7 +26,7 @@ class LossWeights(NamedTuple):
 
 FOR_GAMES = LossWeights(value=1.5, q=0.5, ownership=2.0, lead=0.0)
 # A teacher's ownership has none of the noise of one game's end, so it deserves more weight.
-FOR_LESSONS = LossWeights(value=0.8, q=0.3, ownership=10.0, lead=0.3)
+FOR_LABELS = LossWeights(value=0.8, q=0.3, ownership=10.0, lead=0.3)
 
 
 class Examples(NamedTuple):

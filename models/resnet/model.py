@@ -8,9 +8,9 @@ from typing import Any, ClassVar, Self
 import jax
 import numpy as np
 
+from ...engine.compiler.compiling import compiled
 from ...engine.errors import InputError
 from ...engine.games import Encoding, Game
-from ...engine.support.compiling import compiled
 from ...engine.support.tensors import TensorFormat
 from ..interface import NAME_KEY
 from .architecture import Architecture, Params, array_shapes

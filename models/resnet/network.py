@@ -10,8 +10,8 @@ from jax import Array
 from ...engine.games import Encoding, Game, State
 from ...engine.games.interface import Observation
 from ...engine.search.evaluators import Evaluation
-from ..native.convolution import convolve
-from ..native.winograd_training import convolve_block, suits_winograd
+from ..backends.native.convolution import convolve
+from ..backends.native.winograd_training import convolve_block, suits_winograd
 from .architecture import (
     BLOCK_POOLING_SCALE,
     CENTRE,

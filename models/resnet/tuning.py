@@ -13,11 +13,11 @@ from typing import Any
 import jax
 import numpy as np
 
+from ...engine.compiler.compiling import compiled, uses_native_code
 from ...engine.games import Game
 from ...engine.support import cache
-from ...engine.support.compiling import compiled, uses_native_code
 from ...engine.support.devices import current_device, on_cpu
-from ..native.winograd_training import suits_winograd
+from ..backends.native.winograd_training import suits_winograd
 from .architecture import KERNEL_CELLS, Architecture, Execution
 
 BOARD_SIDE = 11

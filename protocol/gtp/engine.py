@@ -27,7 +27,7 @@ from ...engine.search.report import Report
 from ...engine.search.searcher import Control, node_bytes
 from ...engine.settings import ENDLESS, Settings
 from ...models.catalogue import find_model, load_evaluator, shipped_books, shipped_names
-from ...selfplay.from_session import play_from_session
+from ...selfplay.play.from_session import play_from_session
 from ..katago_config import OF_QUERIES, Configuration, name_once
 from .dialects import dialect_of
 from .reports import uct_graphics

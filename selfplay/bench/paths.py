@@ -2,12 +2,12 @@
 
 import jax
 
+from ...engine.compiler import compiling, programs
 from ...engine.games import Game
 from ...engine.search import slices
 from ...engine.search.evaluators import BoardByBoard, Evaluator, HostInputs
 from ...engine.search.selection import Selection
 from ...engine.settings import Settings
-from ...engine.support import compiling, programs
 from ...engine.support.devices import host, is_on_host, on_device
 
 
@@ -31,5 +31,5 @@ def _trace_rules(game: Game) -> None:
     rule, flags = Selection.of(Settings()), jax.numpy.zeros((1, game.num_actions), bool)
     zero, actions = jax.numpy.zeros(()), jax.numpy.arange(game.num_actions)
     root = slices.Root(flags, 0.0 * flags, zero, zero, zero, actions, 1.0 * flags[0])
-    tree = slices.plant(game, 8, rule.extras)
+    tree = slices.allocate_tree(game, 8, rule.extras)
     jax.eval_shape(lambda tree: slices.gather_leaves(game, 4, tree, root, rule, 1), tree)

@@ -12,7 +12,7 @@ from ...engine.position import Position
 from ...engine.search.evaluators import Evaluator
 from ...engine.search.searcher import Searcher
 from ...engine.settings import Settings
-from ..stream import SelfPlay, SelfPlayConfig
+from ..play.stream import SelfPlay, SelfPlayConfig
 
 MOVES = 4
 SEARCH = Settings(max_simulations=300, max_time=0, max_memory=20_000_000, leaf_batch=8)

@@ -8,21 +8,21 @@ from typing import Any
 import jax
 import numpy as np
 
+from ...engine.compiler.compiling import compiled
 from ...engine.games import Game, State
 from ...engine.position import Position
 from ...engine.runtime import thread_count
 from ...engine.search.evaluators import Evaluation, Evaluator
 from ...engine.search.searcher import Searcher
 from ...engine.settings import Settings
-from ...engine.support.compiling import compiled
 from ...engine.support.devices import on_cpu
 from ...models.resnet.architecture import operations_per_position
 from ...models.resnet.losses import Examples
 from ...models.resnet.model import Model
 from ...models.resnet.tuning import processor_name
 from ...models.training import Trainer, TrainingConfig
-from ..openings import draw_openings
-from ..stream import SelfPlay, SelfPlayConfig
+from ..play.openings import draw_openings
+from ..play.stream import SelfPlay, SelfPlayConfig
 from .paths import search_path
 from .signature import signature
 

@@ -10,8 +10,8 @@ from ...engine.errors import InputError
 from ...engine.games.hex.rules import FIRST_EDGE, FIRST_FREE_LABEL, SECOND_EDGE
 from ...engine.search.gumbel import PROOF_BONUS, VISIT_OFFSET
 from ...models.resnet.architecture import HEAD_LEVEL, SMALLEST_SPREAD
-from ..openings import EVEN_DRAWS
-from ..rollout import RESIGNATION_AGREEMENT
+from ..play.lanes import RESIGNATION_AGREEMENT
+from ..play.openings import EVEN_DRAWS
 
 SOURCE = Path(__file__).with_name("launch.cu")
 LONGEST_PART = 192  # places; twice as many sums fill a thread's registers

@@ -9,13 +9,13 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from ...engine.compiler.compiling import compiled
 from ...engine.errors import InputError
 from ...engine.games import Game
 from ...engine.games.hex.rules import Hex, HexState
 from ...engine.games.interface import Observation
 from ...engine.search.gumbel import halving_schedule
 from ...engine.settings import Settings
-from ...engine.support.compiling import compiled
 from ...engine.support.devices import host, on_cpu, on_device
 from ...models.resnet.architecture import Architecture, Params
 from ...models.resnet.losses import Examples

@@ -3,7 +3,7 @@
 import jax.numpy as jnp
 from jax import Array
 
-from ...engine.support.compiling import compiled
+from ...engine.compiler.compiling import compiled
 from ...models.resnet.architecture import BLOCK_POOLING_SCALE, POOLED_SCALE, Params
 
 CHANNELS = 64

@@ -10,7 +10,7 @@ from ...engine.errors import InputError
 from ...engine.games import Game, make_game
 from ...engine.support import batches
 from ...engine.support.tensors import TensorFormat
-from .lessons import Labels
+from .labelling import Labels
 from .lines import LineTree, Root
 from .opinions import LISTED_MOVES, UNLISTED, Labelled, Opinions, with_ownership
 from .scores import ScoreCurve, Scores

@@ -6,13 +6,13 @@ from typing import Any, NamedTuple, Self
 import jax
 import numpy as np
 
+from ...engine.compiler.compiling import compiled, in_one_kernel
 from ...engine.games import BLACK, WHITE, Game, State
 from ...engine.games.go.rule_sets import Rules, name_of, rules_named
 from ...engine.games.interface import Tally
 from ...engine.position import NO_TALLY, Move, Position
 from ...engine.records.record import set_up_of, start_of
 from ...engine.support import batches
-from ...engine.support.compiling import compiled, in_one_kernel
 
 IN_TURN = -1  # whoever the rules say
 STEPS_IN_ONE_CALL = 64

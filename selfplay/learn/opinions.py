@@ -7,9 +7,9 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from ...engine.compiler.compiling import compiled
 from ...engine.games import Game, State
 from ...engine.search.evaluators import Evaluation
-from ...engine.support.compiling import compiled
 from ...models.resnet.losses import Examples
 
 LISTED_MOVES = 32  # a target for every action would take 19 kB a position in chess

@@ -8,8 +8,8 @@ from ...engine.games import BLACK, Game
 from ...engine.games.go.rule_sets import RULE_SETS
 from ...engine.position import Move, Position
 from ...engine.records.record import GameRecord
-from ..openings import draw_komi, draw_openings, moves_of
-from ..stream import SelfPlayConfig
+from ..play.openings import draw_komi, draw_openings, moves_of
+from ..play.stream import SelfPlayConfig
 from .lines import Line, Root
 
 UNUSUAL_SHARE, HANDICAP_KOMI = 0.25, 0.5

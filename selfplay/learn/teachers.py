@@ -1,4 +1,4 @@
-"""Whoever answers for a lesson's positions: a network, or outside programs."""
+"""Whoever answers for the positions to be labelled: a network, or outside programs."""
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor

@@ -23,7 +23,7 @@ from ...engine.runtime import limit_threads
 from ...engine.support import own_games
 from ...engine.support.devices import current_device
 from .pools import RemotePool
-from .workers import Harvest, SelfPlayWorker, Task
+from .workers import SelfPlayWorker, Task, TaskResult
 
 log = logging.getLogger(__name__)
 
@@ -83,7 +83,7 @@ class RayWorker:
         self._actor = ray.remote(**options)(_Actor).remote()
         self._actor.back_end.remote().future().add_done_callback(partial(_report_back_end, gpus))
 
-    def submit(self, task: Task) -> Future[Harvest]:
+    def submit(self, task: Task) -> Future[TaskResult]:
         return self._actor.run.remote(task).future()
 
     def close(self) -> None:

@@ -13,7 +13,7 @@ from ...engine.games import Game, make_game
 from ...engine.support.declarations import Declared, setting, unknown_name
 from ...engine.support.files import read_text
 from ...models.training import TrainingConfig
-from ..stream import SelfPlayConfig
+from ..play.stream import SelfPlayConfig
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from ...engine.compiler.compiling import compiled
 from ...engine.games import Game, State
 from ...engine.position import Position
 from ...engine.records.record import GameRecord
@@ -18,13 +19,12 @@ from ...engine.search.selection import Selection
 from ...engine.search.tree import Tree
 from ...engine.settings import Settings
 from ...engine.support import batches
-from ...engine.support.compiling import compiled
 from ...engine.support.devices import SPLIT, local_mesh, on_cpu, place
 from ...engine.support.memory import sized_by
 from ...models.resnet.model import Model
-from ..lockstep import Orders, Tuning, plant, search_and_move
 from ..match.ratings import HeadToHead, Result
-from ..openings import NO_MOVE, Openings, draw_openings, moves_of
+from ..play.moves import MoveRequests, Tuning, allocate_trees, search_and_move
+from ..play.openings import NO_MOVE, Openings, draw_openings, moves_of
 from .config import GateConfig
 
 SIZING_SETTINGS = "the gate's games or simulations"
@@ -96,7 +96,9 @@ def _play(
     then, at whether any game is left."""
     mesh, rule, lines = local_mesh(1), Selection.of(Settings()), [openings.moves]
     # A tree with no free node is not searched, not even its root.
-    tree = plant(mesh, game, len(openings.moves), config.simulations + 1, rule, SIZING_SETTINGS)
+    tree = allocate_trees(
+        mesh, game, len(openings.moves), config.simulations + 1, rule, SIZING_SETTINGS
+    )
     moves_left: Any = game.max_moves - openings.lengths
     games = place(_Games(openings.states, moves_left), mesh, SPLIT)
     ends = None
@@ -134,9 +136,11 @@ def _take_turn(
     """A move [B, 1, 2] in each game where it is this colour's turn, and every game's outcome."""
     moves = (games.moves_left > 0) & (jax.vmap(game.to_play)(games.states) == colour)
     everywhere = jnp.ones_like(moves)
-    orders = Orders(everywhere, games.states, ~everywhere, jnp.zeros_like(moves, jnp.uint32))
+    requests = MoveRequests(
+        everywhere, games.states, ~everywhere, jnp.zeros_like(moves, jnp.uint32)
+    )
     tuning = Tuning(simulations, rule)
-    tree, played = search_and_move(game, "puct", tree, orders, evaluator, tuning, moves)
+    tree, played = search_and_move(game, "puct", tree, requests, evaluator, tuning, moves)
     states = batches.select(moves, tree.root_states, games.states)
     outcome = jax.vmap(game.outcome)(states)
     move = jnp.stack([played.colour, jnp.where(moves, played.action, NO_MOVE)], -1)

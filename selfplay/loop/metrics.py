@@ -8,8 +8,8 @@ import numpy as np
 import psutil
 
 from ...engine.games import Game
-from ..calibration import calibration_table
-from ..recorder import FinishedGame
+from ..learn.calibration import calibration_table
+from ..play.recorder import FinishedGame
 
 
 def game_metrics(finished: Sequence[FinishedGame], board: Game) -> dict[str, Any]:

@@ -7,8 +7,8 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from typing import Protocol
 
 from ...engine.errors import InputError
-from ..recorder import FinishedGame
-from .workers import Harvest, RemoteWorker, SelfPlayWorker, Task, WorkerFactory
+from ..play.recorder import FinishedGame
+from .workers import RemoteWorker, SelfPlayWorker, Task, TaskResult, WorkerFactory
 
 log = logging.getLogger(__name__)
 
@@ -19,7 +19,7 @@ LOSSES_IN_A_ROW = 3  # for each worker, before giving up
 class WorkerPool(Protocol):
     size: int
 
-    def collect(self, next_task: Callable[[], Task], deadline: float) -> list[Harvest]:
+    def collect(self, next_task: Callable[[], Task], deadline: float) -> list[TaskResult]:
         """A round's self-play, or less if `time.monotonic()` passes the deadline."""
         ...
 
@@ -37,18 +37,16 @@ class InlinePool:
 
     def __init__(self) -> None:
         self._worker = SelfPlayWorker()
-        self._harvests: list[Harvest] = []
+        self._results: list[TaskResult] = []
 
-    def collect(self, next_task: Callable[[], Task], deadline: float) -> list[Harvest]:
-        while len(self._harvests) < TASKS_PER_ROUND and time.monotonic() < deadline:
-            self._harvests.append(self._worker.run(next_task())._replace(core_seconds=0.0))
-        harvests, self._harvests = self._harvests, []
-        return harvests
+    def collect(self, next_task: Callable[[], Task], deadline: float) -> list[TaskResult]:
+        while len(self._results) < TASKS_PER_ROUND and time.monotonic() < deadline:
+            self._results.append(self._worker.run(next_task())._replace(core_seconds=0.0))
+        results, self._results = self._results, []
+        return results
 
     def leftovers(self) -> list[FinishedGame]:
-        return [
-            game for harvest in self._harvests for game in harvest.games
-        ] + self._worker.finished
+        return [game for result in self._results for game in result.games] + self._worker.finished
 
     def close(self) -> None:
         pass
@@ -60,27 +58,27 @@ class RemotePool:
     def __init__(self, factories: Sequence[WorkerFactory]) -> None:
         self.size = len(factories)
         self._factories = {make_worker(): make_worker for make_worker in factories}
-        self._queues: dict[RemoteWorker, list[Future[Harvest]]] = {
+        self._queues: dict[RemoteWorker, list[Future[TaskResult]]] = {
             worker: [] for worker in self._factories
         }
-        self._harvests: list[Harvest] = []
+        self._results: list[TaskResult] = []
         self._losses_in_a_row = 0
 
-    def collect(self, next_task: Callable[[], Task], deadline: float) -> list[Harvest]:
+    def collect(self, next_task: Callable[[], Task], deadline: float) -> list[TaskResult]:
         while True:
             for worker in list(self._queues):
                 self._tend(worker, next_task)
             left = deadline - time.monotonic()
-            if len(self._harvests) >= TASKS_PER_ROUND * self.size or left <= 0:
-                harvests, self._harvests = self._harvests, []
-                return harvests
+            if len(self._results) >= TASKS_PER_ROUND * self.size or left <= 0:
+                results, self._results = self._results, []
+                return results
             oldest = [queue[0] for queue in self._queues.values() if queue]
             wait(oldest, min(left, 1), FIRST_COMPLETED)
 
     def leftovers(self) -> list[FinishedGame]:
         futures = [future for queue in self._queues.values() for future in queue]
         done = [future.result() for future in futures if future.done() and not future.exception()]
-        return [game for harvest in self._harvests + done for game in harvest.games]
+        return [game for result in self._results + done for game in result.games]
 
     def close(self) -> None:
         for worker in self._queues:
@@ -90,7 +88,7 @@ class RemotePool:
         queue = self._queues[worker]
         try:
             while queue and queue[0].done():
-                self._harvests.append(queue.pop(0).result())
+                self._results.append(queue.pop(0).result())
                 self._losses_in_a_row = 0
             while len(queue) < TASKS_PER_ROUND:
                 queue.append(worker.submit(next_task()))

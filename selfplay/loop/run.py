@@ -14,19 +14,19 @@ from ...engine.records.formats import write_records
 from ...engine.records.record import GameRecord
 from ...models.resnet.model import Model
 from ...models.training import Trainer
-from .. import occupancy
-from ..calibration import BINS, calibration_curve
-from ..examples import by_game
+from ..learn.calibration import BINS, calibration_curve
+from ..learn.examples import by_game
+from ..learn.replay import ReplayWindow
 from ..match.ratings import HeadToHead
-from ..recorder import FinishedGame
-from ..replay import ReplayWindow
+from ..play import occupancy
+from ..play.recorder import FinishedGame
 from .config import LoopConfig
 from .folder import RunFolder, RunProgress
 from .gate import gating_match, proves_stronger, results_of
 from .metrics import game_metrics, memory_megabytes
 from .pools import TASKS_PER_ROUND, WorkerPool
 from .schedule import Schedule
-from .workers import Harvest, Task
+from .workers import Task, TaskResult
 
 CALIBRATION_MEMORY = 0.98  # a round
 # On a small board later gates may all be ties, so the first winner must already be good.
@@ -90,12 +90,12 @@ class Run:
         try:
             while not is_last:
                 player = self.best if self.config.gate.best_plays else self.trainer.model()
-                harvests = pool.collect(lambda model=player: self._task(model), deadline)
+                results = pool.collect(lambda model=player: self._task(model), deadline)
                 done += 1
                 time_share = (time.monotonic() - started) / max(deadline - started, 1e-9)
                 share_done = max(time_share, done / count)
                 is_last = share_done >= 1
-                metrics = self._finish_round(harvests, share_done, is_last)
+                metrics = self._finish_round(results, share_done, is_last)
                 # A gate that has run past the deadline serves as the last one.
                 is_last |= "promoted" in metrics and time.monotonic() >= deadline
                 yield metrics
@@ -128,15 +128,15 @@ class Run:
         return Task(board, model, self.config.selfplay, moves, int(self.random.integers(2**32)))
 
     def _finish_round(
-        self, harvests: list[Harvest], share_done: float, is_last: bool
+        self, results: list[TaskResult], share_done: float, is_last: bool
     ) -> dict[str, Any]:
         progress = self.progress
         board = self.schedule.step_at(progress.positions).game
-        finished = [game for harvest in harvests for game in harvest.games]
+        finished = [game for result in results for game in result.games]
         for name, records in self._save_games(finished).items():
             self._admit(name, records)
         progress.round += 1
-        progress.core_seconds += sum(harvest.core_seconds for harvest in harvests)
+        progress.core_seconds += sum(result.core_seconds for result in results)
         metrics = game_metrics(finished, board) | self._train(share_done)
         self._calibration = CALIBRATION_MEMORY * self._calibration + metrics["calibration"]
 
@@ -148,8 +148,7 @@ class Run:
             with occupancy.device.in_use():
                 metrics |= self._gate(board)
         self._commit(
-            {"board": board.size_text, "evaluations": sum(h.evaluations for h in harvests)}
-            | metrics
+            {"board": board.size_text, "evaluations": sum(h.evaluations for h in results)} | metrics
         )
         return progress.metrics
 

@@ -33,7 +33,7 @@ class Schedule:
         """`current` is the run's network so far, if it has one."""
         stages = config.stages
         if stages is None:
-            # Trained weights need no lessons on small boards, but those stay in the mix.
+            # Trained weights need no start on small boards, but those stay in the mix.
             stay = 0 if from_weights else POSITIONS_PER_CELL_PAIR
             stages = [
                 Stage(boardsize=game.size_text, positions=stay * (game.width * game.height) ** 2)

@@ -17,8 +17,8 @@ from ...engine.games import Game
 from ...engine.position import Position
 from ...engine.runtime import limit_threads
 from ...models.resnet.model import Model
-from ..recorder import FinishedGame
-from ..stream import SelfPlay, SelfPlayConfig
+from ..play.recorder import FinishedGame
+from ..play.stream import SelfPlay, SelfPlayConfig
 
 
 class Task(NamedTuple):
@@ -31,7 +31,7 @@ class Task(NamedTuple):
     seed: int
 
 
-class Harvest(NamedTuple):
+class TaskResult(NamedTuple):
     games: list[FinishedGame]
     evaluations: int
     core_seconds: float  # of a worker that is a process of its own
@@ -44,7 +44,7 @@ class SelfPlayWorker:
         self._streams: dict[tuple[Game, SelfPlayConfig], SelfPlay] = {}
         self.finished: list[FinishedGame] = []  # in the task at hand
 
-    def run(self, task: Task) -> Harvest:
+    def run(self, task: Task) -> TaskResult:
         started = time.process_time()
         key = (task.game, task.config)
         if key not in self._streams:
@@ -56,7 +56,7 @@ class SelfPlayWorker:
         for _ in range(0, task.moves, stream.moves_per_call):
             self.finished += stream.advance(evaluator)
         games, self.finished = self.finished, []
-        return Harvest(games, stream.evaluations - before, time.process_time() - started)
+        return TaskResult(games, stream.evaluations - before, time.process_time() - started)
 
 
 class RemoteWorker(Protocol):
@@ -65,7 +65,7 @@ class RemoteWorker(Protocol):
     # What its futures raise if it has died; any other error is the task's own.
     loss_errors: tuple[type[BaseException], ...]
 
-    def submit(self, task: Task) -> Future[Harvest]: ...
+    def submit(self, task: Task) -> Future[TaskResult]: ...
 
     def close(self) -> None: ...
 
@@ -81,7 +81,7 @@ class ThreadWorker:
     def __init__(self) -> None:
         self._worker, self._executor = SelfPlayWorker(), ThreadPoolExecutor(1)
 
-    def submit(self, task: Task) -> Future[Harvest]:
+    def submit(self, task: Task) -> Future[TaskResult]:
         return self._executor.submit(lambda: self._worker.run(task)._replace(core_seconds=0.0))
 
     def close(self) -> None:
@@ -108,7 +108,7 @@ class ProcessWorker:
             self._child.start()
         self._executor = ThreadPoolExecutor(1)
 
-    def submit(self, task: Task) -> Future[Harvest]:
+    def submit(self, task: Task) -> Future[TaskResult]:
         return self._executor.submit(self._ask, task)
 
     def close(self) -> None:
@@ -116,7 +116,7 @@ class ProcessWorker:
         self._child.kill()
         self._child.join()
 
-    def _ask(self, task: Task) -> Harvest:
+    def _ask(self, task: Task) -> TaskResult:
         try:
             self._pipe.send(task)
             answer = self._pipe.recv()

@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from ...engine.compiler.programs import SOURCE
 from ...engine.errors import InputError
 from ...engine.records.formats import write_records
 from ...engine.support.files import (
@@ -15,7 +16,6 @@ from ...engine.support.files import (
 )
 from ...engine.support.limits import check_game_length
 from ...engine.support.outputs import check_unused
-from ...engine.support.programs import SOURCE
 from ...engine.support.tensors import check_version
 from ...engine.version import VERSION
 from .ratings import Result

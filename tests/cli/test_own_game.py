@@ -15,7 +15,7 @@ from plyzero.engine.records.record import GameRecord
 from plyzero.engine.search.evaluators import ConstantEvaluator
 from plyzero.engine.support import own_games
 from plyzero.selfplay.loop.config import LoopConfig
-from plyzero.selfplay.stream import SelfPlay, SelfPlayConfig
+from plyzero.selfplay.play.stream import SelfPlay, SelfPlayConfig
 
 PAGE = (ROOT / "docs" / "own-game.md").read_text(encoding="utf-8")
 RULES, CONFORMANCE, MOVING = re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)

@@ -28,7 +28,7 @@ from plyzero.engine.support import limits
 from plyzero.engine.support.files import check_writable, read_bytes, write_atomically
 from plyzero.models import training
 from plyzero.models.resnet import model
-from plyzero.selfplay.stream import SelfPlay, SelfPlayConfig
+from plyzero.selfplay.play.stream import SelfPlay, SelfPlayConfig
 
 BOARD = Go(4, 4)
 ROOT_NODE = "(;GM[1]SZ[4]"
@@ -159,7 +159,7 @@ def test_running_out_of_device_memory_names_the_setting(monkeypatch):
     stream = SelfPlay(start, SelfPlayConfig(simulations=4, parallel_games=8), seed=0)
     with monkeypatch.context() as patch:
         patch.setattr("plyzero.engine.search.slices.run_slice", run_out_of_memory)
-        patch.setattr("plyzero.selfplay.stream.roll_out", run_out_of_memory)
+        patch.setattr("plyzero.selfplay.play.stream.play_moves", run_out_of_memory)
         for work, setting in (
             (lambda: searcher.search(start, evaluator, settings), "max_memory"),
             (lambda: stream.advance(evaluator), "parallel_games"),

@@ -13,7 +13,7 @@ from plyzero.engine.search.batching import evaluate
 from plyzero.engine.support import batches
 from plyzero.models.catalogue import load_model
 from plyzero.models.resnet.evaluator import NativeEvaluator
-from plyzero.selfplay.openings import draw_openings
+from plyzero.selfplay.play.openings import draw_openings
 
 GAME = Hex(11, 11)
 BATCH = 128

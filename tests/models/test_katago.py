@@ -11,12 +11,12 @@ from support import katago, position_of
 from support.katago import differences, random_network, raw_outputs, running_katago
 
 from plyzero.engine.analysis.forecast import forecast_of
+from plyzero.engine.compiler.compiling import compiled
 from plyzero.engine.errors import InputError
 from plyzero.engine.games import Go, Gomoku, Hex
 from plyzero.engine.games.go.rule_sets import RULE_SETS, Compensation, Ko, Rules
 from plyzero.engine.position import Position
 from plyzero.engine.support import batches
-from plyzero.engine.support.compiling import compiled
 from plyzero.models.catalogue import load_evaluator, load_model, load_weights
 from plyzero.models.katago import evaluator as evaluators
 from plyzero.models.katago import reader

@@ -5,19 +5,19 @@ import numpy as np
 import pytest
 from llvmlite import binding
 
+from plyzero.engine.compiler import machine_code
+from plyzero.engine.compiler.assembly import Assembler
+from plyzero.engine.compiler.compiling import compiled
 from plyzero.engine.games import Go, Hex
 from plyzero.engine.position import Position
-from plyzero.engine.support.compiling import compiled
-from plyzero.engine.support.native import machine_code
-from plyzero.engine.support.native.assembly import Assembler
-from plyzero.models.native import fixed_point, whole_pass
-from plyzero.models.native.float_pass import Plan
-from plyzero.models.native.integer_pass import IntegerPass
+from plyzero.models.backends.native import fixed_point, whole_pass
+from plyzero.models.backends.native.float_pass import Plan
+from plyzero.models.backends.native.integer_pass import IntegerPass
 from plyzero.models.resnet.architecture import CENTRE, KERNEL_CELLS, Architecture, Execution
 from plyzero.models.resnet.evaluator import NativeEvaluator, NetworkEvaluator
 from plyzero.models.resnet.model import Model
 from plyzero.models.resnet.network import NeighbourConvolution
-from plyzero.selfplay.openings import draw_openings
+from plyzero.selfplay.play.openings import draw_openings
 
 NATIVE = Execution("native")
 BOARD = Hex(5, 4)

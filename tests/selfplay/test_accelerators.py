@@ -20,7 +20,8 @@ from plyzero.models.resnet.evaluator import NetworkEvaluator
 from plyzero.models.resnet.losses import FOR_GAMES, Examples
 from plyzero.models.resnet.model import Model
 from plyzero.models.resnet.network import Network
-from plyzero.selfplay import lockstep, rollout
+from plyzero.selfplay.play import lanes as play_lanes
+from plyzero.selfplay.play import moves
 
 GAME, RULE = SMALL_BOARD, Selection(1.5, 0.2, 1.0)
 EXECUTION = Execution("convolution", "bfloat16", chunk=0)
@@ -41,15 +42,17 @@ def search_program():
 
 def selfplay_program():
     def program(tree, lanes, starts, evaluator):
-        tuning = lockstep.Tuning(8, RULE, 0.0, jax.numpy.asarray(halving_schedule(8, 4)), 0.5)
-        given = (np.zeros((2, 8), np.uint32), evaluator, tuning, rollout.Thresholds(0.9, 16))
-        return bare(rollout.roll_out)(local_mesh(), GAME, "gumbel", 8, tree, lanes, starts, *given)
+        tuning = moves.Tuning(8, RULE, 0.0, jax.numpy.asarray(halving_schedule(8, 4)), 0.5)
+        given = (np.zeros((2, 8), np.uint32), evaluator, tuning, play_lanes.Thresholds(0.9, 16))
+        return bare(play_lanes.play_moves)(
+            local_mesh(), GAME, "gumbel", 8, tree, lanes, starts, *given
+        )
 
     flags, counts = np.ones(8, bool), np.zeros(8, np.int32)
-    lanes = rollout.Lanes(flags, flags, *[counts] * 4)
-    starts = rollout.Starts(flags, flags, counts, np.zeros(8), batches.repeat(GAME.start(), 8))
+    lanes = play_lanes.Lanes(flags, flags, *[counts] * 4)
+    starts = play_lanes.Starts(flags, flags, counts, np.zeros(8), batches.repeat(GAME.start(), 8))
     return program, (
-        lockstep.plant(local_mesh(), GAME, 8, 24, RULE, ""),
+        moves.allocate_trees(local_mesh(), GAME, 8, 24, RULE, ""),
         lanes,
         starts,
         evaluator(),

@@ -10,7 +10,7 @@ from plyzero.engine.search.raw_evaluation import raw_evaluation_of
 from plyzero.engine.search.searcher import Searcher
 from plyzero.engine.settings import Settings
 from plyzero.models.resnet.model import AS_IT_IS, Model
-from plyzero.selfplay.calibration import calibration_curve
+from plyzero.selfplay.learn.calibration import calibration_curve
 
 
 def test_a_curve_follows_the_results_where_there_are_enough():

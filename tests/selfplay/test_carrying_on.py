@@ -21,7 +21,7 @@ from plyzero.selfplay.loop.config import GateConfig, LoopConfig
 from plyzero.selfplay.loop.folder import RunFolder
 from plyzero.selfplay.loop.pools import InlinePool
 from plyzero.selfplay.loop.run import Run
-from plyzero.selfplay.stream import SelfPlay
+from plyzero.selfplay.play.stream import SelfPlay
 
 TRAINED = replace(tiny_model(), provenance={"positions": 10**6})
 

@@ -12,7 +12,7 @@ from plyzero.engine.records.formats import read_records, write_records
 from plyzero.engine.records.losses import left_out
 from plyzero.engine.support import batches
 from plyzero.models.training import TrainingConfig
-from plyzero.selfplay.examples import examples_of
+from plyzero.selfplay.learn.examples import examples_of
 
 GAMES = [
     ";B[cc];W[dd]",

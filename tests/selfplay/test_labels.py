@@ -18,9 +18,9 @@ from plyzero.engine.support import batches
 from plyzero.engine.support.files import exclusive_folder
 from plyzero.engine.support.tensors import HEADER_KEY, header_of
 from plyzero.models.resnet.model import Model
-from plyzero.selfplay.learn import courses, label_files, scores
+from plyzero.selfplay.learn import label_files, scores, sources
 from plyzero.selfplay.learn.label_set import LabelSet
-from plyzero.selfplay.learn.lessons import Lessons
+from plyzero.selfplay.learn.labelling import Labeller
 from plyzero.selfplay.learn.opinions import UNLISTED, Labelled, examples_from
 from plyzero.selfplay.learn.scores import ScoreCurve, Scores
 from plyzero.selfplay.learn.starts import random_starts
@@ -80,11 +80,11 @@ def test_files_hold_the_teachers_answers_and_the_same_command_adds_others(labell
 
 def test_training_passes_labels_through_a_window_that_is_smaller(labelled, tmp_path, monkeypatch):
     labelled(4096)
-    monkeypatch.setattr(courses, "WINDOW_BYTES", 250_000)
-    monkeypatch.setattr(courses, "LABELS_A_ROUND", 256)
-    sizes, sample = [], courses.ReplayWindow.sample
+    monkeypatch.setattr(sources, "WINDOW_BYTES", 250_000)
+    monkeypatch.setattr(sources, "LABELS_A_ROUND", 256)
+    sizes, sample = [], sources.ReplayWindow.sample
     monkeypatch.setattr(
-        courses.ReplayWindow, "sample", lambda *a: sizes.append(a[0].size) or sample(*a)
+        sources.ReplayWindow, "sample", lambda *a: sizes.append(a[0].size) or sample(*a)
     )
     command = (tmp_path / "labels", *TINY, "--out", out := tmp_path / "student.safetensors")
     first, last = figures(train, *command, "--steps", 1), figures(train, *command, "--epochs", 2)
@@ -164,8 +164,8 @@ class Unreliable:
 
 def test_only_scored_moves_become_labels_and_a_crash_ends_only_its_game():
     random, teacher = np.random.default_rng(0), ProgramTeacher([Unreliable()], "it", 2, 1)
-    lessons = Lessons(SMALL_BOARD, teacher, random_starts(SMALL_BOARD, random), random)
-    labels = [lessons.next_labels(None) for _ in range(12)]
+    labeller = Labeller(SMALL_BOARD, teacher, random_starts(SMALL_BOARD, random), random)
+    labels = [labeller.next_labels(None) for _ in range(12)]
     plies = np.array([len(line.moves) for each in labels for line in each.lines])
     assert set(plies) == {0, 1, 2, 4, 5, 6, 7, 8, 9}
     scored = np.concatenate([each.answers.scores[:, 0] for each in labels])

@@ -12,28 +12,29 @@ import numpy as np
 import pytest
 from support import ROOT, SMALL_BOARD, TINY_RUN, tiny_model
 
+from plyzero.engine.compiler import programs
 from plyzero.engine.errors import InputError
 from plyzero.engine.games import Hex
 from plyzero.engine.games.hex import bridges
 from plyzero.engine.position import Position
 from plyzero.engine.search import allocation
-from plyzero.engine.support import batches, programs
+from plyzero.engine.support import batches
 from plyzero.models import training
 from plyzero.models.catalogue import load_model
 from plyzero.models.resnet.architecture import Execution
 from plyzero.models.resnet.evaluator import NetworkEvaluator
 from plyzero.models.resnet.network import Network, evaluate
-from plyzero.selfplay import stream
-from plyzero.selfplay.examples import examples_of
+from plyzero.selfplay.learn.examples import examples_of
 from plyzero.selfplay.loop.cluster import gpus_of_workers
 from plyzero.selfplay.loop.config import LoopConfig
 from plyzero.selfplay.loop.folder import RunFolder
 from plyzero.selfplay.loop.pools import TASKS_PER_ROUND, RemotePool
 from plyzero.selfplay.loop.run import Run
 from plyzero.selfplay.loop.workers import ThreadWorker
-from plyzero.selfplay.openings import draw_openings
-from plyzero.selfplay.recorder import Recorder
-from plyzero.selfplay.stream import SelfPlay, SelfPlayConfig
+from plyzero.selfplay.play import stream
+from plyzero.selfplay.play.openings import draw_openings
+from plyzero.selfplay.play.recorder import Recorder
+from plyzero.selfplay.play.stream import SelfPlay, SelfPlayConfig
 
 START = Position.start(SMALL_BOARD)
 CONFIG = SelfPlayConfig(simulations=4, parallel_games=8)
@@ -50,8 +51,8 @@ def played(count):
 
 
 def test_games_begin_and_end_within_a_call(accelerator, monkeypatch):
-    calls, roll_out = [], stream.roll_out
-    monkeypatch.setattr(stream, "roll_out", lambda *given: calls.append(1) or roll_out(*given))
+    calls, play_moves = [], stream.play_moves
+    monkeypatch.setattr(stream, "play_moves", lambda *given: calls.append(1) or play_moves(*given))
     records = played(100)
     assert len(records) == 100
     searched = sum(record.policies.any(1).sum() for record in records)
@@ -65,13 +66,15 @@ def test_games_begin_and_end_within_a_call(accelerator, monkeypatch):
 
 
 def test_the_next_call_runs_while_games_are_cut(accelerator, monkeypatch):
-    calls, roll_out, take_in = threading.Semaphore(0), stream.roll_out, Recorder.take_in
+    calls, play_moves, take_in = threading.Semaphore(0), stream.play_moves, Recorder.take_in
 
     def after_two_calls(*given):
         assert calls.acquire(timeout=300) and calls.acquire(timeout=300)
         return take_in(*given)
 
-    monkeypatch.setattr(stream, "roll_out", lambda *given: (roll_out(*given), calls.release())[0])
+    monkeypatch.setattr(
+        stream, "play_moves", lambda *given: (play_moves(*given), calls.release())[0]
+    )
     monkeypatch.setattr(Recorder, "take_in", after_two_calls)
     SelfPlay(START, CONFIG, 0).advance(tiny_model().evaluator())
 

@@ -13,11 +13,11 @@ from plyzero.engine.search.evaluators import ConstantEvaluator
 from plyzero.engine.support import batches
 from plyzero.models.resnet.model import Model
 from plyzero.models.training import Trainer, TrainingConfig
-from plyzero.selfplay.examples import can_be_learned, examples_of, lambda_returns
+from plyzero.selfplay.learn.examples import can_be_learned, examples_of, lambda_returns
+from plyzero.selfplay.learn.replay import ReplayWindow
 from plyzero.selfplay.loop.metrics import game_metrics
-from plyzero.selfplay.recorder import FinishedGame
-from plyzero.selfplay.replay import ReplayWindow
-from plyzero.selfplay.stream import SelfPlay, SelfPlayConfig
+from plyzero.selfplay.play.recorder import FinishedGame
+from plyzero.selfplay.play.stream import SelfPlay, SelfPlayConfig
 
 CONFIG = SelfPlayConfig(simulations=4, parallel_games=8, resign_threshold=1.0)
 START = Position.start(SMALL_BOARD)

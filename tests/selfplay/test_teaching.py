@@ -21,7 +21,7 @@ from plyzero.engine.support.files import exclusive_file
 from plyzero.models.catalogue import load_evaluator
 from plyzero.models.resnet.model import Model
 from plyzero.models.training import Trainer
-from plyzero.selfplay.learn.lessons import Lessons
+from plyzero.selfplay.learn.labelling import Labeller
 from plyzero.selfplay.learn.lines import LineTree
 from plyzero.selfplay.learn.opinions import Labelled, examples_from
 from plyzero.selfplay.learn.starts import random_starts, recorded_starts
@@ -41,8 +41,8 @@ class LikesBlackAndLowCells:
 def test_examples_hold_the_teachers_opinions_of_mixed_games():
     random, opening = np.random.default_rng(0), position_of(SMALL_BOARD, "d4")
     starts = recorded_starts([GameRecord(SMALL_BOARD, opening.moves)], random)
-    lessons = Lessons(SMALL_BOARD, NetworkTeacher(LikesBlackAndLowCells()), starts, random)
-    labels = [lessons.next_labels(tiny_model().evaluator()) for _ in range(20)]
+    labeller = Labeller(SMALL_BOARD, NetworkTeacher(LikesBlackAndLowCells()), starts, random)
+    labels = [labeller.next_labels(tiny_model().evaluator()) for _ in range(20)]
     rows = batches.stack(
         [examples_from(SMALL_BOARD, Labelled(each.states, each.answers), 0.0) for each in labels]
     )
@@ -63,8 +63,8 @@ def test_examples_hold_the_teachers_opinions_of_mixed_games():
 def test_lessons_in_go_have_handicaps_and_even_komi_and_their_lines_lead_to_them():
     game, random = Go(9, 9), np.random.default_rng(0)
     network = load_evaluator(None, game)
-    lessons = Lessons(game, NetworkTeacher(network), random_starts(game, random), random)
-    labels = [lessons.next_labels(network) for _ in range(12)]
+    labeller = Labeller(game, NetworkTeacher(network), random_starts(game, random), random)
+    labels = [labeller.next_labels(network) for _ in range(12)]
     states = batches.stack([each.states for each in labels])
     assert states.placed[..., 2].max() > 3 and len(np.unique(states.rules[0], axis=0)) > 1
     assert np.mean(states.komi[-1] != states.komi[0]) > 0.5

@@ -6,7 +6,7 @@ import pytest
 from support import SMALL_BOARD
 
 from plyzero.selfplay.loop.workers import ProcessWorker, Task
-from plyzero.selfplay.stream import SelfPlayConfig
+from plyzero.selfplay.play.stream import SelfPlayConfig
 
 # With its parent stopped, the child's answer fills the pipe, and is half written when it dies.
 DIES_WHILE_ANSWERING = """

@@ -19,7 +19,7 @@ from plyzero.models.catalogue import load_model
 from plyzero.protocol.gtp.engine import Engine
 from plyzero.protocol.gtp.framing import parse_request
 from plyzero.protocol.gtp.server import Server
-from plyzero.selfplay.stream import SelfPlay, SelfPlayConfig
+from plyzero.selfplay.play.stream import SelfPlay, SelfPlayConfig
 
 START = Position.start(SMALL_BOARD)
 SETTINGS = Settings(60, max_time=0, early_stop=False, max_memory=5_000_000, num_threads=1)

@@ -10,6 +10,7 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 
+from plyzero.engine.compiler import compiling, kernel
 from plyzero.engine.games import Hex
 from plyzero.engine.position import Position
 from plyzero.engine.search import edge_stats, slices
@@ -18,8 +19,6 @@ from plyzero.engine.search.searcher import Searcher
 from plyzero.engine.search.selection import Selection, best_of, best_slot, selection_scores
 from plyzero.engine.search.tree import NO_NODE, edges_of
 from plyzero.engine.settings import Settings
-from plyzero.engine.support import compiling
-from plyzero.engine.support.native import kernel
 
 BOARD = Hex(5, 5)
 SETTINGS = Settings(1500, max_time=0, early_stop=False, max_memory=2_000_000, leaf_batch=4)
@@ -106,10 +105,12 @@ def test_slots_for_the_legal_moves_search_as_slots_for_all_do(changes):
 
 def test_the_accelerators_form_searches_as_the_cpus_does(monkeypatch):
     expected, _ = searched()
-    plant = slices.plant
-    monkeypatch.setattr(slices, "plant", lambda *shape: plant(*shape)._replace(in_lockstep=True))
+    allocate_tree = slices.allocate_tree
+    monkeypatch.setattr(
+        slices, "allocate_tree", lambda *shape: allocate_tree(*shape)._replace(in_step=True)
+    )
     report, tree = searched()
-    assert tree.in_lockstep
+    assert tree.in_step
     assert outline(report) == outline(expected)
 
 
@@ -132,7 +133,7 @@ def test_a_transposition_gets_the_same_priors_and_no_evaluation():
 def test_the_compiled_search_copies_no_array_of_the_tree(game, changes, monkeypatch):
     """A copy in the loop costs a thousand times the simulation, and shows in no result."""
     rule = Selection.of(Settings(**changes))
-    tree = slices.plant(game, 776, rule.extras._replace(transpositions=True))
+    tree = slices.allocate_tree(game, 776, rule.extras._replace(transpositions=True))
     allowed, noise = np.ones((1, 25), bool), np.zeros((1, 25))
     root = slices.Root(allowed, noise, 0.0, np.uint32(0), np.nan, np.arange(25), np.ones(25))
     program = jax.jit(

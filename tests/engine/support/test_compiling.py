@@ -10,10 +10,10 @@ from jax import lax
 from jax.stages import Lowered
 from support import tiny_model
 
+from plyzero.engine.compiler import compiling, programs
+from plyzero.engine.compiler.compiling import compiled, in_one_kernel
 from plyzero.engine.games import Hex
 from plyzero.engine.position import Position
-from plyzero.engine.support import compiling, programs
-from plyzero.engine.support.compiling import compiled, in_one_kernel
 from plyzero.engine.support.devices import SPLIT, across, host, local_mesh, place
 from plyzero.models import training
 

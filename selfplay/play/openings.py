@@ -7,12 +7,12 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from ..engine.games import Game, State
-from ..engine.position import Move, Position
-from ..engine.search.batching import evaluate
-from ..engine.search.evaluators import Evaluator, random_action
-from ..engine.support import batches
-from ..engine.support.compiling import compiled
+from ...engine.compiler.compiling import compiled
+from ...engine.games import Game, State
+from ...engine.position import Move, Position
+from ...engine.search.batching import evaluate
+from ...engine.search.evaluators import Evaluator, random_action
+from ...engine.support import batches
 
 NO_MOVE = -1
 EVEN_DRAWS = 24  # an even opening is the most even of this many

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 
-from ...engine.support.native import machine_code
-from ...engine.support.native.assembly import INT, Assembler, Value, vector
+from ....engine.compiler import machine_code
+from ....engine.compiler.assembly import INT, Assembler, Value, vector
 from .boards import Board, lanes_for
 from .layer import Layer
 

@@ -7,23 +7,23 @@ import jax.numpy as jnp
 from jax import Array
 from jax.sharding import Mesh
 
-from ..engine.games import Game, State
-from ..engine.search import gumbel, visits
-from ..engine.search.allocation import bytes_per_node, new_tree, reroot
-from ..engine.search.evaluators import Evaluator
-from ..engine.search.pruning import judge
-from ..engine.search.selection import Selection, selection_scores
-from ..engine.search.simulate import simulate
-from ..engine.search.tree import NO_NODE, Edges, Extras, Tree, child_of, edges_of
-from ..engine.support import batches
-from ..engine.support.compiling import compiled
-from ..engine.support.devices import SPLIT, place
-from ..engine.support.memory import check_fits
+from ...engine.compiler.compiling import compiled
+from ...engine.games import Game, State
+from ...engine.search import gumbel, visits
+from ...engine.search.allocation import bytes_per_node, new_tree, reroot
+from ...engine.search.evaluators import Evaluator
+from ...engine.search.pruning import judge
+from ...engine.search.selection import Selection, selection_scores
+from ...engine.search.simulate import simulate
+from ...engine.search.tree import NO_NODE, Edges, Extras, Tree, child_of, edges_of
+from ...engine.support import batches
+from ...engine.support.devices import SPLIT, place
+from ...engine.support.memory import check_fits
 
 RootKind = Literal["gumbel", "puct"]
 
 
-class Orders(NamedTuple):
+class MoveRequests(NamedTuple):
     """For each game, before a move."""
 
     restart: Array  # [B] drop the game in this place, and go on from `states`
@@ -54,7 +54,7 @@ class Played(NamedTuple):
     evaluations: Array  # [B] simulations that needed the evaluator
 
 
-def plant(
+def allocate_trees(
     mesh: Mesh,
     game: Game,
     games: int,
@@ -64,11 +64,11 @@ def plant(
 ) -> Tree:
     size = games * capacity * bytes_per_node(game, rule.extras) / mesh.size
     check_fits(size, sizing_settings)
-    return place(_planted(game, games, capacity, rule.extras), mesh, SPLIT)
+    return place(_allocated(game, games, capacity, rule.extras), mesh, SPLIT)
 
 
 @compiled(static_argnums=(0, 1, 2, 3))
-def _planted(game: Game, games: int, capacity: int, extras: Extras) -> Tree:
+def _allocated(game: Game, games: int, capacity: int, extras: Extras) -> Tree:
     return new_tree(game, batches.repeat(game.start(), games), capacity, extras)
 
 
@@ -76,7 +76,7 @@ def search_and_move(
     game: Game,
     root: RootKind,
     tree: Tree,
-    orders: Orders,
+    requests: MoveRequests,
     evaluator: Evaluator,
     tuning: Tuning,
     active: Array,
@@ -85,13 +85,13 @@ def search_and_move(
 
     Games that are not `active` [B] get no search, and a move that means nothing.
     """
-    states = batches.select(orders.restart, orders.states, tree.root_states)
-    starts_afresh = orders.restart | (tree.free_count < tuning.simulations)
+    states = batches.select(requests.restart, requests.states, tree.root_states)
+    starts_afresh = requests.restart | (tree.free_count < tuning.simulations)
     tree = reroot(tree, jnp.where(starts_afresh, NO_NODE, tree.root), states)
 
-    keys = jax.vmap(lambda seed: jax.random.split(jax.random.key(seed), 3))(orders.seeds)
+    keys = jax.vmap(lambda seed: jax.random.split(jax.random.key(seed), 3))(requests.seeds)
     shape = (game.num_actions,)
-    luck = orders.explores[:, None] * jax.vmap(lambda key: jax.random.gumbel(key, shape))(
+    luck = requests.explores[:, None] * jax.vmap(lambda key: jax.random.gumbel(key, shape))(
         keys[:, 0]
     )
     if root == "gumbel":
@@ -116,7 +116,7 @@ def search_and_move(
         def decide(edges: Edges) -> tuple[Array, Array]:
             shares = visits.visit_shares(edges)
             sampled = jnp.log(shares) + luck
-            scores = jnp.where(orders.explores[:, None], sampled, visits.move_ranks(edges))
+            scores = jnp.where(requests.explores[:, None], sampled, visits.move_ranks(edges))
             return jnp.argmax(scores, -1), shares
 
     def run_simulation(index: Array, tree: Tree) -> Tree:

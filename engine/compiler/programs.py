@@ -19,10 +19,10 @@ from jax.experimental import serialize_executable
 from jax.sharding import Mesh
 from jax.stages import Compiled, Lowered
 
-from . import cache
-from .devices import current_device, on_cpu
-from .memory import release_compilers
-from .native import machine_code
+from ..support import cache
+from ..support.devices import current_device, on_cpu
+from ..support.memory import release_compilers
+from . import machine_code
 
 Structure = Any  # of a pytree
 

@@ -9,14 +9,14 @@ from typing import Any
 import jax
 import numpy as np
 
-from ..engine.games import Game, State, colour_sign
-from ..engine.records.record import GameRecord
-from ..engine.support import batches
-from ..engine.support.compiling import compiled
-from ..engine.support.devices import on_cpu
-from ..models.resnet.losses import Examples
-from ..models.training import TrainingConfig
-from .openings import NO_MOVE
+from ...engine.compiler.compiling import compiled
+from ...engine.games import Game, State, colour_sign
+from ...engine.records.record import GameRecord
+from ...engine.support import batches
+from ...engine.support.devices import on_cpu
+from ...models.resnet.losses import Examples
+from ...models.training import TrainingConfig
+from ..play.openings import NO_MOVE
 
 # In games of territory this share of a result depends on the margin, or a decided game would
 # give no reason to play well. The scale is a share of the board.

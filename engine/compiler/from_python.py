@@ -10,7 +10,7 @@ from typing import Any
 
 from llvmlite import binding, ir
 
-from .. import cache
+from ..support import cache
 from .assembly import INT, POINTER, Assembler, Value
 
 NAME = "from_python"

@@ -8,7 +8,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from ...engine.support.native.assembly import Handler
+from ....engine.compiler.assembly import Handler
 from .boards import Grid, add_to_cells, clear, copy_board, framed_cells, padded, sum_cells
 from .layer import Layer, add_convolution, add_gradients, gradient_note_words, note_words
 

@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from ...engine.support.native.assembly import (
+from ....engine.compiler.assembly import (
     FLOAT,
     INDEX,
     INT,

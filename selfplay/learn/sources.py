@@ -12,24 +12,24 @@ import numpy as np
 from ...engine.games import Game
 from ...engine.records.record import GameRecord
 from ...engine.support import batches
-from ...models.resnet.losses import FOR_GAMES, FOR_LESSONS, Examples
-from ..examples import by_game
-from ..replay import ReplayWindow
+from ...models.resnet.losses import FOR_GAMES, FOR_LABELS, Examples
+from .examples import by_game
 from .label_set import LabelSet
-from .lessons import Lessons
+from .labelling import Labeller
 from .opinions import Labelled, examples_from, with_ownership
+from .replay import ReplayWindow
 from .student import Student
 
 WINDOW_BYTES = 300_000_000
 STEPS_A_ROUND = 24
-LESSONS_A_ROUND = 8
+BATCHES_A_ROUND = 8
 LABELS_A_ROUND = 4096
 WAIT_SECONDS = 2
 
 Watch = Callable[[int], None]
 
 
-class Course(ABC):
+class DataSource(ABC):
     loss_weights = FOR_GAMES
 
     def __init__(self, student: Student) -> None:
@@ -65,7 +65,7 @@ class Course(ABC):
         return rows
 
 
-class RecordCourse(Course):
+class RecordSource(DataSource):
     def __init__(self, student: Student, records: Sequence[GameRecord]) -> None:
         super().__init__(student)
         for group in by_game(records).values():
@@ -75,8 +75,8 @@ class RecordCourse(Course):
         return STEPS_A_ROUND
 
 
-class _TaughtCourse(Course):
-    loss_weights = FOR_LESSONS
+class _TaughtSource(DataSource):
+    loss_weights = FOR_LABELS
     _capacity = math.inf
 
     def _add(self, game: Game, labelled: Labelled) -> int:
@@ -90,28 +90,28 @@ class _TaughtCourse(Course):
         return examples_from(game, rows, np.float32(self._random.random()))
 
 
-class LiveCourse(_TaughtCourse):
+class TeacherSource(_TaughtSource):
     """Each round asks the teacher about new positions, on every board."""
 
-    def __init__(self, student: Student, lessons: Sequence[Lessons], reuse: float) -> None:
+    def __init__(self, student: Student, labellers: Sequence[Labeller], reuse: float) -> None:
         super().__init__(student)
-        self._lessons, self._reuse, self.positions = lessons, reuse, student.positions
+        self._labellers, self._reuse, self.positions = labellers, reuse, student.positions
 
     def _prepare(self, watch: Watch) -> int:
         student, before = self.trainer.model().evaluator(), self.positions
-        for lessons in self._lessons:
+        for labeller in self._labellers:
             parts = []
-            for _ in range(LESSONS_A_ROUND):
+            for _ in range(BATCHES_A_ROUND):
                 watch(self.positions)
-                labels = lessons.next_labels(student)
-                opinions = with_ownership(lessons.game, lessons.opinions(labels.answers))
+                labels = labeller.next_labels(student)
+                opinions = with_ownership(labeller.game, labeller.opinions(labels.answers))
                 parts.append(Labelled(labels.states, opinions))
                 self.positions += len(labels.lines)
-            self._add(lessons.game, batches.concatenate(parts))
+            self._add(labeller.game, batches.concatenate(parts))
         return self.steps_for((self.positions - before) * self._reuse)
 
 
-class LabelCourse(_TaughtCourse):
+class LabelSource(_TaughtSource):
     """The files pass through the window. It waits for more rather than exceed a `reuse`."""
 
     def __init__(self, student: Student, labels: LabelSet, reuse: float | None) -> None:

@@ -10,14 +10,14 @@ import jax.numpy as jnp
 from jax import Array
 from jax.sharding import Mesh, PartitionSpec
 
-from ..engine.games import Game, State, colour_sign
-from ..engine.records.record import Ending
-from ..engine.search.evaluators import Evaluator
-from ..engine.search.tree import Tree
-from ..engine.support import batches
-from ..engine.support.compiling import compiled
-from ..engine.support.devices import AXIS, SHARED, SPLIT, across
-from .lockstep import Orders, Played, RootKind, Tuning, search_and_move
+from ...engine.compiler.compiling import compiled
+from ...engine.games import Game, State, colour_sign
+from ...engine.records.record import Ending
+from ...engine.search.evaluators import Evaluator
+from ...engine.search.tree import Tree
+from ...engine.support import batches
+from ...engine.support.devices import AXIS, SHARED, SPLIT, across
+from .moves import MoveRequests, Played, RootKind, Tuning, search_and_move
 
 RESIGNATION_AGREEMENT = 3  # moves in a row, so both players, that must see the same winner
 ENDINGS: tuple[Ending, ...] = get_args(Ending)
@@ -63,7 +63,7 @@ class Steps(NamedTuple):
 
 
 @compiled(static_argnums=(0, 1, 2, 3), donate_argnums=4)
-def roll_out(
+def play_moves(
     mesh: Mesh,
     game: Game,
     root: RootKind,
@@ -99,9 +99,11 @@ def roll_out(
             lanes = batches.select(begins, fresh, lanes)
             # A lane with no game still needs a position in which a move is legal.
             restart = begins | ~lanes.is_running
-            orders = Orders(restart, states, lanes.searched < thresholds.sampled_moves, seeds)
+            requests = MoveRequests(
+                restart, states, lanes.searched < thresholds.sampled_moves, seeds
+            )
             tree, played = search_and_move(
-                game, root, tree, orders, evaluator, tuning, lanes.is_running
+                game, root, tree, requests, evaluator, tuning, lanes.is_running
             )
             after, ending, black_value = _judged(game, lanes, played, thresholds.resign_threshold)
             steps = Steps(begins, lanes.is_running, played, ending, black_value, after.verdict)

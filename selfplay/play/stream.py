@@ -10,22 +10,22 @@ import jax
 import numpy as np
 from jax.sharding import Mesh
 
-from ..engine.errors import InputError
-from ..engine.position import Position
-from ..engine.records.record import GameRecord
-from ..engine.search.evaluators import Evaluator, check_finite
-from ..engine.search.gumbel import halving_schedule
-from ..engine.search.selection import Selection
-from ..engine.settings import Settings
-from ..engine.support import batches
-from ..engine.support.declarations import Declared, setting
-from ..engine.support.devices import SPLIT, local_mesh, on_cpu, place
-from ..engine.support.memory import sized_by
+from ...engine.errors import InputError
+from ...engine.position import Position
+from ...engine.records.record import GameRecord
+from ...engine.search.evaluators import Evaluator, check_finite
+from ...engine.search.gumbel import halving_schedule
+from ...engine.search.selection import Selection
+from ...engine.settings import Settings
+from ...engine.support import batches
+from ...engine.support.declarations import Declared, setting
+from ...engine.support.devices import SPLIT, local_mesh, on_cpu, place
+from ...engine.support.memory import sized_by
 from . import occupancy
-from .lockstep import Tuning, plant
+from .lanes import Lanes, Starts, Thresholds, play_moves
+from .moves import Tuning, allocate_trees
 from .openings import draw_komi, draw_openings, evened
-from .recorder import FinishedGame, Recorder, Rollout
-from .rollout import Lanes, Starts, Thresholds, roll_out
+from .recorder import Chunk, FinishedGame, Recorder
 
 NODES_PER_SIMULATION = 3  # room for the subtree that is kept from the move before
 SIZING_SETTINGS = "parallel_games or simulations"
@@ -99,7 +99,7 @@ class SelfPlay:
             self.batch_size = size = min(size, -(-limit // self._mesh.size) * self._mesh.size)
         self._games_to_offer = self._games_to_finish = math.inf if limit is None else limit
         rule, capacity = rule or Selection.of(Settings()), NODES_PER_SIMULATION * config.simulations
-        self._tree = plant(self._mesh, start.game, size, capacity, rule, SIZING_SETTINGS)
+        self._tree = allocate_trees(self._mesh, start.game, size, capacity, rule, SIZING_SETTINGS)
         self._tuning = Tuning(
             config.simulations,
             rule,
@@ -119,7 +119,7 @@ class SelfPlay:
         self._offers = batches.take(blanks, np.arange(size))
         self._recorder = Recorder(start, size)
         self._ahead = None if on_cpu() else ThreadPoolExecutor(1)
-        self._pending: Future[Rollout] | None = None
+        self._pending: Future[Chunk] | None = None
         self.evaluations = 0  # positions that the evaluator was asked about
         self.positions = 0  # moves that were searched
 
@@ -133,19 +133,19 @@ class SelfPlay:
     def advance(self, evaluator: Evaluator) -> list[FinishedGame]:
         """`moves_per_call` moves in every game. The evaluator may change between calls."""
         if self._ahead:
-            older = self._pending or self._ahead.submit(self._roll_out, evaluator)
-            self._pending = self._ahead.submit(self._roll_out, evaluator)
-            rollout = older.result()
+            older = self._pending or self._ahead.submit(self._play_moves, evaluator)
+            self._pending = self._ahead.submit(self._play_moves, evaluator)
+            chunk = older.result()
         else:
-            rollout = self._roll_out(evaluator)
-        check_finite(rollout.steps.played.evaluator_value[rollout.steps.is_played])
-        self.evaluations += int(rollout.steps.played.evaluations.sum())
-        self.positions += int(rollout.steps.is_played.sum())
-        finished = self._recorder.take_in(rollout)
+            chunk = self._play_moves(evaluator)
+        check_finite(chunk.steps.played.evaluator_value[chunk.steps.is_played])
+        self.evaluations += int(chunk.steps.played.evaluations.sum())
+        self.positions += int(chunk.steps.is_played.sum())
+        finished = self._recorder.take_in(chunk)
         self._games_to_finish -= len(finished)
         return finished
 
-    def _roll_out(self, evaluator: Evaluator) -> Rollout:
+    def _play_moves(self, evaluator: Evaluator) -> Chunk:
         self._offer_games(evaluator)
         (starts, openings), config = self._offers, self._config
         root: Any = config.root
@@ -153,7 +153,7 @@ class SelfPlay:
             2**32, size=(self.moves_per_call, self.batch_size), dtype="u4"
         )
         with occupancy.device.in_use():
-            self._tree, self._lanes, steps = roll_out(
+            self._tree, self._lanes, steps = play_moves(
                 *(self._mesh, self._start.game, root, config.simulations),
                 *(
                     self._tree,
@@ -168,7 +168,7 @@ class SelfPlay:
             steps, self._is_running = jax.device_get((steps, self._lanes.is_running))
         is_offered = starts.is_offered & ~steps.begins.any(0)
         self._offers = (starts._replace(is_offered=is_offered), openings)
-        return Rollout(starts, openings, steps)
+        return Chunk(starts, openings, steps)
 
     def _offer_games(self, evaluator: Evaluator) -> None:
         """To each lane that has none in hand. The last games go only to lanes that are free."""

@@ -1,7 +1,7 @@
 """Plays out a book's most even first moves, whose searched values may be several points out."""
 
-from ..engine.play.book import Book, Line
-from ..engine.search.evaluators import Evaluator
+from ...engine.play.book import Book, Line
+from ...engine.search.evaluators import Evaluator
 from .stream import SelfPlay, SelfPlayConfig
 
 OPENINGS_TRIED = 6

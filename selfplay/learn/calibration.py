@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..models.resnet.model import AS_IT_IS
-from .recorder import FinishedGame
+from ...models.resnet.model import AS_IT_IS
+from ..play.recorder import FinishedGame
 
 BINS = 5
 KNOTS = np.array(AS_IT_IS)

@@ -10,7 +10,7 @@ import jax
 import llvmlite
 from llvmlite import binding
 
-from .. import cache
+from ..support import cache
 
 ENTRY = "entry"  # the function of a module that is called from outside
 NAME = re.compile(r"plyzero_[0-9a-f]{32}")

@@ -14,16 +14,8 @@ from functools import cache
 
 from llvmlite import ir
 
-from ...engine.support.native import machine_code
-from ...engine.support.native.assembly import (
-    INDEX,
-    INT,
-    POINTER,
-    Assembler,
-    Handler,
-    Value,
-    signature,
-)
+from ....engine.compiler import machine_code
+from ....engine.compiler.assembly import INDEX, INT, POINTER, Assembler, Handler, Value, signature
 
 MAX_THREADS = 64
 IDLE_LOOKS = 2000  # about a millisecond; a helper then checks whether it is still engaged

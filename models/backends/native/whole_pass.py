@@ -9,11 +9,11 @@ from functools import cache
 import numpy as np
 from jax import Array
 
-from ...engine.games import Encoding
-from ...engine.games.interface import Observation
-from ...engine.support.native.assembly import Assembler
-from ..resnet import architecture
-from ..resnet.architecture import KERNEL_CELLS, Architecture, Heads, Params, heads_of
+from ....engine.compiler.assembly import Assembler
+from ....engine.games import Encoding
+from ....engine.games.interface import Observation
+from ...resnet import architecture
+from ...resnet.architecture import KERNEL_CELLS, Architecture, Heads, Params, heads_of
 from . import thread_pool
 from .boards import padded
 from .convolution import call_native, widened

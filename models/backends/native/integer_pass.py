@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...engine.support.native.assembly import FLOAT, INDEX, INT, Value, vector
+from ....engine.compiler.assembly import FLOAT, INDEX, INT, Value, vector
 from . import fixed_point
 from .boards import Board, clear, lanes_for, padded
 from .fixed_point import SHORT, ShortLayer

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from llvmlite import ir
 
-from ...engine.support.native.assembly import (
+from ....engine.compiler.assembly import (
     FLOAT,
     INDEX,
     POINTER,

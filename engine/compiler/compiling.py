@@ -12,8 +12,8 @@ import jax
 import numpy as np
 from jax.core import Tracer
 
+from ..support.devices import current_device, host, lowest_device, on_cpu, on_device
 from . import programs
-from .devices import current_device, host, lowest_device, on_cpu, on_device
 
 Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")
@@ -110,7 +110,7 @@ def in_one_kernel(function: Callable[..., Result], updated: Any, *others: Any) -
     """
     if _in_kernel.get() or not uses_native_code():
         return function(updated, *others)
-    from .native.kernel import UnsupportedError, compile_kernel  # a stored program needs neither
+    from .kernel import UnsupportedError, compile_kernel  # a stored program needs neither
 
     program, shapes = copy_context().run(_traced, function, updated, *others)
     try:
@@ -131,7 +131,7 @@ def unwritten(shape: tuple[int, ...], dtype: Any) -> jax.Array:
     """An array that may hold anything. On a CPU it takes no memory until it is written."""
     if not uses_native_code():
         return jax.numpy.zeros(shape, dtype)
-    from .native.assembly import Handler
+    from .assembly import Handler
 
     # Or XLA would take two calls for one, and copy the result.
     call = jax.ffi.ffi_call(

@@ -8,13 +8,13 @@ import jax
 import numpy as np
 from jax.sharding import Mesh
 
-from ..engine.games import Game
-from ..engine.records.record import GameRecord
-from ..engine.support import batches
-from ..engine.support.compiling import compiled
-from ..engine.support.devices import SHARED, local_mesh, on_cpu, place
-from ..engine.support.memory import sized_by
-from ..models.training import TrainingConfig
+from ...engine.compiler.compiling import compiled
+from ...engine.games import Game
+from ...engine.records.record import GameRecord
+from ...engine.support import batches
+from ...engine.support.devices import SHARED, local_mesh, on_cpu, place
+from ...engine.support.memory import sized_by
+from ...models.training import TrainingConfig
 from .examples import examples_of
 
 Examples = Any  # a batch: the losses' own, or whatever they will be made from

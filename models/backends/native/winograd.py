@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...engine.support.native.assembly import INDEX, Assembler, Value
+from ....engine.compiler.assembly import INDEX, Assembler, Value
 from .matrices import FEWEST_ROWS, floats, routine
 
 # With infinity as a further one. A tile of n cells a side takes the first n + 1.

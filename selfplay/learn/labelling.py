@@ -8,10 +8,10 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from ...engine.compiler.compiling import compiled
 from ...engine.games import Game, State, colour_sign
 from ...engine.search.evaluators import Evaluator
 from ...engine.support import batches
-from ...engine.support.compiling import compiled
 from .lines import Line, LineTree
 from .opinions import UNLISTED, Opinions
 from .scores import ScoreCurve, Scores
@@ -21,13 +21,13 @@ from .teachers import Answers, Teacher, evaluated, is_label
 TEMPERATURE = 0.8
 # Neighbouring positions teach nearly the same, and the student's moves cost little.
 MOST_MOVES_BETWEEN = 6
-RANDOM_MOVE_SHARE = 0.4  # of the lessons, with no student
+RANDOM_MOVE_SHARE = 0.4  # of the batches, with no student
 # Games without search are soon lopsided, and a sure result teaches the value head nothing. So in
-# this many lessons of a board's worth, the komi changes to one that makes the game nearly even.
+# this many batches of a board's worth, the komi changes to one that makes the game nearly even.
 EVENINGS = 12
 # Elsewhere most moves that decide a game are taken back, and a decided game soon ends.
 DECIDED, TAKE_BACK_SHARE, GIVE_UP_SHARE = 0.7, 0.75, 0.12
-# In this share of its lessons a program takes a game over, to show what its scores are worth.
+# In this share of its batches a program takes a game over, to show what its scores are worth.
 TAKE_OVER_SHARE = 0.01
 HELD_OUT_SHARE = 1 / 64  # of the games
 STARTS_AT_ONCE = 256
@@ -50,7 +50,7 @@ class _Lane:
     scores: list[float] | None = None  # Black's, since the program took over
 
 
-class Lessons:
+class Labeller:
     """Games without search on one board. The student makes most moves, so it learns about the
     positions that its own mistakes lead to; where the teacher is asked, it moves."""
 

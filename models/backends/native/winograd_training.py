@@ -14,7 +14,7 @@ import jax.numpy as jnp
 from jax import Array
 from llvmlite import ir
 
-from ...engine.support.native.assembly import FLOAT, INDEX, Assembler, Handler, Value, vector
+from ....engine.compiler.assembly import FLOAT, INDEX, Assembler, Handler, Value, vector
 from . import matrices
 from .boards import Board, Grid, clear, lanes_for, sum_cells
 from .convolution import call_native, widened

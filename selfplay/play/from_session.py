@@ -4,15 +4,15 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from ..engine.errors import InputError
-from ..engine.play.session import Session
-from ..engine.position import Position
-from ..engine.records.saving import RecordAppender
-from ..engine.search.blends import blended
-from ..engine.search.searcher import node_bytes
-from ..engine.search.selection import Selection
-from ..engine.settings import MAX_SIMULATIONS, Settings
-from ..engine.support.devices import current_device, host, is_on_host, on_device
+from ...engine.errors import InputError
+from ...engine.play.session import Session
+from ...engine.position import Position
+from ...engine.records.saving import RecordAppender
+from ...engine.search.blends import blended
+from ...engine.search.searcher import node_bytes
+from ...engine.search.selection import Selection
+from ...engine.settings import MAX_SIMULATIONS, Settings
+from ...engine.support.devices import current_device, host, is_on_host, on_device
 from .stream import NODES_PER_SIMULATION, SelfPlay, SelfPlayConfig
 
 DEFAULT_SIMULATIONS = 64

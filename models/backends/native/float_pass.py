@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from ...engine.support.native.assembly import FLOAT, INDEX, INT, Assembler, Value, vector
-from ..resnet import architecture
-from ..resnet.architecture import CENTRE
+from ....engine.compiler.assembly import FLOAT, INDEX, INT, Assembler, Value, vector
+from ...resnet import architecture
+from ...resnet.architecture import CENTRE
 from .boards import (
     Board,
     Grid,

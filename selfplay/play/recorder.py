@@ -1,15 +1,15 @@
-"""Cuts the arrays of rollouts into game records. Only a finished game costs Python any work."""
+"""Cuts the arrays of played moves into game records. Only a finished game costs Python any work."""
 
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..engine.games import colour_sign
-from ..engine.position import Move, Position
-from ..engine.records.record import GameRecord
-from ..engine.support import batches
+from ...engine.games import colour_sign
+from ...engine.position import Move, Position
+from ...engine.records.record import GameRecord
+from ...engine.support import batches
+from .lanes import ENDINGS, NOT_ENDED, Starts, Steps
 from .openings import moves_of
-from .rollout import ENDINGS, NOT_ENDED, Starts, Steps
 
 FIRST_ROOM = 64  # moves a game
 
@@ -21,7 +21,7 @@ class FinishedGame(NamedTuple):
     evaluator_values: np.ndarray  # for Black, before each searched move
 
 
-class Rollout(NamedTuple):
+class Chunk(NamedTuple):
     starts: Starts
     openings: np.ndarray  # [B, longest, 2] the random moves that led to those
     steps: Steps
@@ -46,11 +46,11 @@ class Recorder:
         policies, values = np.zeros((2, *shape, actions), np.float16)
         self._rows = _Rows(np.zeros(shape, np.int32), policies, values, np.zeros(shape, np.float32))
 
-    def take_in(self, rollout: Rollout) -> list[FinishedGame]:
-        finished, origin = [], (rollout.starts._replace(states=None), rollout.openings)
-        for index in range(len(rollout.steps.begins)):
-            step = batches.take(rollout.steps, index)
-            self._plies[step.begins] = rollout.starts.ply[step.begins]
+    def take_in(self, chunk: Chunk) -> list[FinishedGame]:
+        finished, origin = [], (chunk.starts._replace(states=None), chunk.openings)
+        for index in range(len(chunk.steps.begins)):
+            step = batches.take(chunk.steps, index)
+            self._plies[step.begins] = chunk.starts.ply[step.begins]
             self._origins |= dict.fromkeys(np.flatnonzero(step.begins).tolist(), origin)
             self._note(step)
             ended = np.flatnonzero(step.ending != NOT_ENDED).tolist()

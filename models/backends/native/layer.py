@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
-from ...engine.support.native.assembly import (
+from ....engine.compiler.assembly import (
     BYTE,
     FLOAT,
     INDEX,

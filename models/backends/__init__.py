@@ -1,0 +1,1 @@
+"""Back ends: each runs any network from its description of layers."""
