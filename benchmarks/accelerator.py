@@ -38,7 +38,6 @@ from plyzero.models.resnet.model import Model
 from plyzero.models.resnet.tuning import candidates, processor_name
 from plyzero.models.training import Trainer, TrainingConfig
 from plyzero.selfplay.bench import speed
-from plyzero.selfplay.hopper.run import HopperRun
 from plyzero.selfplay.learn.examples import examples_of
 from plyzero.selfplay.loop.config import LoopConfig
 from plyzero.selfplay.loop.folder import RunFolder
@@ -51,7 +50,6 @@ from plyzero.selfplay.play.stream import SelfPlay, SelfPlayConfig
 HEX_CONFIG = Path(__file__).parents[1] / "configs" / "hex.toml"
 LOOP_TIMINGS = 15  # the loop is timed for this many times as long as any other figure
 LARGEST_GAMES_FILE = 15e6
-SAVING_SECONDS = 30
 
 Figures = dict[str, Any]
 
@@ -259,30 +257,6 @@ def train(folder: Path, results: Path, minutes: float, model: str, config: Path)
         _copy_newest_games(source, results / "newest.games")
     if status:
         raise click.ClickException(f"the run failed; what it had saved is in {results}")
-
-
-@main.command()
-@click.argument("file", type=options.FILE)
-@click.option("--minutes", type=options.POSITIVE, required=True, help="Compilation is extra.")
-@click.option("--model", default="hex", help="A Hex network of 64 channels.")
-@click.option("--config", type=options.FILE, default=HEX_CONFIG.with_stem("hex-hopper"))
-def hopper(file: Path, minutes: float, model: str, config: Path) -> None:
-    """Train Hex with the CUDA kernels of an H100 or H200, and keep the newest weights in FILE."""
-    if file.exists():
-        raise click.ClickException(f"{file} already exists; name a new file")
-    settings = LoopConfig().merged_with_file(config)
-    learning = HopperRun(load_model(model, settings.board()), settings)
-    started = saved = time.monotonic()
-    try:
-        while (progress := (time.monotonic() - started) / (60 * minutes)) < 1:
-            learning.play()
-            losses = learning.learn(progress)
-            if time.monotonic() - saved > SAVING_SECONDS:
-                learning.model().save(file)
-                saved = time.monotonic()
-                click.echo(json.dumps(learning.totals._asdict() | losses))
-    finally:
-        learning.model().save(file)
 
 
 def _copy_newest_games(source: RunFolder, target: Path) -> None:
