@@ -22,11 +22,10 @@ from jax.stages import Compiled, Lowered
 from ..support import cache
 from ..support.devices import current_device, on_cpu
 from ..support.memory import release_compilers
-from . import machine_code
+from . import machine_code, sources
 
 Structure = Any  # of a pytree
 
-TRACED_FOLDERS = ("engine", "models", "selfplay")
 TRACED_LIBRARIES = ("jax", "jaxlib", "numpy", "flax", "optax", "pgx")
 PLAIN_VALUES = (int, float, str, range, type(None), Mesh)
 # What JAX's pickle of a program may name. Our own tuples and dataclasses may be its results.
@@ -60,14 +59,8 @@ def _surroundings() -> str:
     return cache.digest(libraries, variables, machine_code.processor())
 
 
-def _source() -> str:
-    root = Path(__file__).parents[2]
-    paths = sorted(path for folder in TRACED_FOLDERS for path in (root / folder).rglob("*.py"))
-    return cache.digest(*map(Path.read_bytes, paths))
-
-
 # Now, since an upgrade may replace the files while this process runs on.
-_SURROUNDINGS, SOURCE = _surroundings(), _source()
+_SURROUNDINGS = _surroundings()
 
 
 def obtain(
@@ -81,9 +74,12 @@ def obtain(
     device = current_device()
     place = (_SURROUNDINGS, device.device_kind, device.id, on_cpu(), str(kinds))
     call = (function.__module__, function.__qualname__, static, str(inputs))
-    shortcut = cache.digest(SOURCE, os.environ.get("PLYZERO_NATIVE"), place, call)
+    classes = list(_classes_in((static, *_nodes(inputs))))
+    modules = {function.__module__, *(kind.__module__ for kind in classes if kind)}
+    source = sources.OURS.digest_of(modules)
+    shortcut = cache.digest(source, os.environ.get("PLYZERO_NATIVE"), place, call)
     is_ours = function.__module__.startswith("plyzero.") and not function.__closure__
-    is_ours = is_ours and _is_ours((static, *_nodes(inputs)))
+    is_ours = is_ours and all(classes)
     if is_ours and (found := cache.read(shortcut)):
         key, _, outputs = found.partition(b"\n")
         if program := _load(
@@ -177,13 +173,17 @@ def _is_record(kind: Any) -> bool:
     return is_class and (issubclass(kind, tuple) or dataclasses.is_dataclass(kind))
 
 
-def _is_ours(value: Any) -> bool:
-    """Whether our source and its `repr` say all about it. They do not of a user's own game."""
+def _classes_in(value: Any) -> Iterator[type | None]:
+    """With None for any part of which our source and its `repr` do not say all, such as a user's
+    own game."""
     if isinstance(value, type):
-        return value in (tuple, list, dict, type(None)) or _is_record(value)
-    if isinstance(value, tuple | list):
-        return _is_ours(type(value)) and all(map(_is_ours, value))
-    if _is_record(type(value)):
-        fields = dataclasses.fields(value)
-        return all(field.repr and _is_ours(getattr(value, field.name)) for field in fields)
-    return isinstance(value, PLAIN_VALUES)
+        yield value if value in (tuple, list, dict, type(None)) or _is_record(value) else None
+    elif isinstance(value, tuple | list):
+        for part in (type(value), *value):
+            yield from _classes_in(part)
+    elif _is_record(type(value)):
+        yield type(value)
+        for field in dataclasses.fields(value):
+            yield from _classes_in(getattr(value, field.name)) if field.repr else [None]
+    elif not isinstance(value, PLAIN_VALUES):
+        yield None

@@ -14,14 +14,14 @@ DIGEST_BYTES = 16
 
 
 def digest(*parts: object) -> str:
-    return _checksum(repr(parts).encode()).hex()
+    return checksum(repr(parts).encode()).hex()
 
 
 def read(key: str) -> bytes | None:
     """None if the entry is missing or damaged."""
     with contextlib.suppress(OSError):
         stored = _path(key).read_bytes()
-        if _checksum(content := stored[DIGEST_BYTES:]) == stored[:DIGEST_BYTES]:
+        if checksum(content := stored[DIGEST_BYTES:]) == stored[:DIGEST_BYTES]:
             with contextlib.suppress(OSError):
                 os.utime(_path(key))
             return content
@@ -31,7 +31,7 @@ def read(key: str) -> bytes | None:
 def write(key: str, content: bytes) -> None:
     with contextlib.suppress(InputError, OSError):
         _path(key).parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(_path(key), _checksum(content) + content)
+        write_atomically(_path(key), checksum(content) + content)
         _trim()
 
 
@@ -54,5 +54,5 @@ def _path(key: str) -> Path:
     return cache_folder() / FOLDERS[0] / key
 
 
-def _checksum(content: bytes) -> bytes:
+def checksum(content: bytes) -> bytes:
     return hashlib.blake2b(content, digest_size=DIGEST_BYTES).digest()

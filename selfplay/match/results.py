@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ...engine.compiler.programs import SOURCE
+from ...engine.compiler import sources
 from ...engine.errors import InputError
 from ...engine.records.formats import write_records
 from ...engine.support.files import (
@@ -24,7 +24,7 @@ from .scoresheets import result_as_pgn, scoresheet
 
 FORMAT_VERSION = 2
 # The source too, since a working copy changes between releases.
-ENGINE = f"{VERSION} {SOURCE}"
+ENGINE = f"{VERSION} {sources.OURS.digest}"
 
 
 class Entry(NamedTuple):
