@@ -9,10 +9,10 @@ from ..support import own_games
 from .chess import Chess, GardnerChess
 from .connect4 import ConnectFour
 from .go.rules import Go
-from .gomoku import ExactGomoku, Gomoku, TicTacToe
+from .gomoku.rules import ExactGomoku, Gomoku, TicTacToe
 from .hex.rules import Hex
 from .interface import BLACK, COLOUR_NAMES, WHITE, Encoding, Game, State, colour_sign
-from .shogi import AnimalShogi, Shogi
+from .shogi.rules import AnimalShogi, Shogi
 
 __all__ = [
     "BLACK",

@@ -5,7 +5,7 @@ from typing import cast
 
 from ...engine.games.chess import Chess
 from ...engine.games.pieces import PieceGame
-from ...engine.games.shogi import AnyShogi
+from ...engine.games.shogi.rules import AnyShogi
 from ...engine.position import Position
 
 GAP = re.compile(r"\.+")

@@ -14,9 +14,9 @@ import numpy as np
 from jax import Array
 from jax.typing import ArrayLike
 
-from .interface import ForcedWin
-from .line_patterns import DIRECTIONS
-from .row_words import column_bits, completing, viewer, words_of
+from ..interface import ForcedWin
+from ..line_patterns import DIRECTIONS
+from ..row_words import column_bits, completing, viewer, words_of
 
 FIVE = 5
 MOST_FOURS = 20

@@ -6,10 +6,10 @@ import jax.numpy as jnp
 import numpy as np
 from jax.typing import ArrayLike
 
+from ..in_a_row import InARow, RowState
+from ..interface import Encoding, ForcedWin, Game, Observation
+from ..line_patterns import NO_ROOM, grade, line_grades
 from .continuous_fours import continuous_fours
-from .in_a_row import InARow, RowState
-from .interface import Encoding, ForcedWin, Game, Observation
-from .line_patterns import NO_ROOM, grade, line_grades
 
 FIVE, OPEN_FOUR, FOUR, OPEN_THREE = grade(0), grade(1, True), grade(1), grade(2, True)
 GRADES_COUNTED = grade(3) + 1  # from a five down to a two

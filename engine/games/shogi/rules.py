@@ -19,10 +19,10 @@ import numpy as np
 from jax import Array
 from jax.typing import ArrayLike
 
-from ..errors import InputError
-from ..version import PGX_ADVICE
-from .interface import BLACK, Encoding, Observation, Outcome, colour_sign
-from .pieces import PieceGame, PieceState
+from ...errors import InputError
+from ...version import PGX_ADVICE
+from ..interface import BLACK, Encoding, Observation, Outcome, colour_sign
+from ..pieces import PieceGame, PieceState
 
 EMPTY = -1
 
