@@ -51,9 +51,11 @@ def test_every_present_version_has_a_stored_file():
 def test_weights_compute_what_they_did():
     position = Position.start(SMALL_BOARD).play_text("b2")
     opinion = raw_evaluation_of(position, load_evaluator(str(STORED / WEIGHTS), SMALL_BOARD))
-    assert opinion.value == pytest.approx(0.0046, abs=0.005)
-    assert opinion.priors[:4] == pytest.approx([0.0682, 0.0659, 0.0666, 0.0669], abs=0.0005)
-    assert opinion.action_values[:4] == pytest.approx([-0.076, -0.081, -0.097, -0.063], abs=0.005)
+    assert opinion.value == pytest.approx(0.00459, abs=0.0001)
+    assert opinion.priors[:4] == pytest.approx([0.0682, 0.0659, 0.0666, 0.0669], abs=0.0001)
+    assert opinion.action_values[:4] == pytest.approx(
+        [-0.0764, -0.0813, -0.0974, -0.0635], abs=0.0002
+    )
 
 
 def test_a_table_finds_its_positions():
