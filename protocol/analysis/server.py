@@ -8,7 +8,7 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-from ...engine.errors import InputError, describe
+from ...engine.errors import InputError
 from ...engine.games import make_game
 from ...engine.search.batching import FULL_BATCH, searches_at_once
 from ...engine.search.evaluators import Evaluator
@@ -17,6 +17,7 @@ from ...engine.support.limits import LINE_TOO_LONG, LONGEST_LINE, MOST_OPEN_POSI
 from ...engine.version import VERSION
 from ...models.catalogue import load_evaluator
 from ..katago_config import Configuration, name_once
+from ..line_server import explain
 from .fields import FieldError, Fields
 from .queries import is_only_for_play, read_query
 from .replies import Analysis
@@ -121,15 +122,9 @@ class AnalysisServer:
             self._reply({"id": job.query.id, "turnNumber": job.turn, **unsearched})
 
     def _fail(self, about: Message, error: Exception) -> None:
-        """A client must get its reply whatever happens."""
-        if isinstance(error, BrokenPipeError):
-            raise error
         if isinstance(error, FieldError):
             return self._reply({**about, "field": error.field, "error": str(error)})
-        if isinstance(error, InputError | OSError):
-            return self._reply({**about, "error": describe(error)})
-        log.error("a query failed", exc_info=error)
-        self._reply({**about, "error": f"internal error: {type(error).__name__}: {error}"})
+        self._reply({**about, "error": explain(error, "a query")})
 
     def _reply(self, message: Message) -> None:
         self._send(json.dumps(message, separators=(",", ":"), allow_nan=False) + "\n")

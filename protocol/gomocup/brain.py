@@ -1,28 +1,24 @@
 """A brain for the Gomocup (Piskvork) protocol. It answers at once, and loads in the background."""
 
-import logging
 import math
-import queue
-import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, wait
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from ...engine.errors import InputError, describe, printable
+from ...engine.errors import InputError, printable
 from ...engine.runtime import available_cores
 from ...engine.settings import MAX_SIMULATIONS, Settings
 from ...engine.support.limits import LINE_TOO_LONG, LONGEST_LINE
 from ...engine.version import VERSION
+from ..line_server import LineServer, explain
 from .board import Board, Point, numbers_in
 from .limits import GAMES_BY_RULE, ManagerLimits, MoveBudget
 
 if TYPE_CHECKING:
     from .engine import GomokuEngine
-
-log = logging.getLogger(__name__)
 
 ABOUT = f'name="plyzero", version="{VERSION}", author="the plyzero project", country=""'
 START_SECONDS = 2.0  # c-gomoku-cli waits three for the answer to START
@@ -33,17 +29,13 @@ STOP_WORDS = ("STOP", "YXSTOP")
 SWAP2_COUNTS = (0, 3, 5)
 
 
-class Brain:
+class Brain(LineServer[str, "GomokuEngine"]):
     def __init__(self, model: str | None, settings: Settings, send: Callable[[str], None]) -> None:
-        self._model, self._settings, self._send = model, settings, send
+        super().__init__(send)
+        self._model, self._settings = model, settings
         self._limits = ManagerLimits()
         self._board: Board | None = None
         self._blocked: frozenset[Point] = frozenset()
-        self._background = ThreadPoolExecutor(1)
-        self._loading: tuple[object, Future[GomokuEngine]] | None = None
-        self._inbox: queue.SimpleQueue[tuple[str, float] | None] = queue.SimpleQueue()
-        self._received_at = 0.0
-        self._interrupt = threading.Event()
         self._commands: dict[str, Callable[[str], str | None]] = {
             "ABOUT": lambda _: ABOUT,
             "START": self._start_any,
@@ -66,43 +58,23 @@ class Brain:
             **dict.fromkeys((*STOP_WORDS, "YXHASHCLEAR"), lambda _: None),
         }
 
-    def serve(self, lines: Iterable[str]) -> None:
-        """Answer in order until END, or until all that was read has been answered."""
-        threading.Thread(target=self._read, args=(lines,), daemon=True).start()
-        answered_at = 0.0
-        while item := self._inbox.get():
-            name, text = [*item[0].split(None, 1), "", ""][:2]
-            if name.upper() == "END":
-                return
-            # A command that was sent ahead of time starts its clock only when its turn comes.
-            self._received_at = max(item[1], answered_at)
-            is_too_long = len(item[0]) > LONGEST_LINE
-            answer = f"ERROR {LINE_TOO_LONG}" if is_too_long else self._execute(name.upper(), text)
-            if answer is not None:
-                self._send(answer)
-                answered_at = time.perf_counter()
+    def parse(self, line: str) -> str | None:
+        if (line := _trimmed(line)).upper() in (*STOP_WORDS, "END"):
+            self.interrupt()
+        return line or None
 
-    def _read(self, lines: Iterable[str]) -> None:
-        try:
-            for line in filter(None, map(_trimmed, lines)):
-                if line.upper() in (*STOP_WORDS, "END"):
-                    self._interrupt.set()
-                self._inbox.put((line, time.perf_counter()))
-        finally:
-            self._inbox.put(None)
-
-    def _execute(self, name: str, text: str) -> str | None:
+    def answer(self, request: str) -> str | None:
+        name, text = [*request.split(None, 1), "", ""][:2]
+        if (name := name.upper()) == "END":
+            return self.stop()
+        if len(request) > LONGEST_LINE:
+            return f"ERROR {LINE_TOO_LONG}"
         if name not in self._commands:
             return f"UNKNOWN command {printable(name[:40])}"
         try:
             return self._commands[name](text)
-        except BrokenPipeError:
-            raise
-        except (InputError, OSError) as error:
-            return f"ERROR {describe(error)}"
-        except Exception as error:  # a manager must get its answer whatever happens
-            log.exception(f"{name} failed")
-            return f"ERROR internal error: {type(error).__name__}"
+        except Exception as error:
+            return f"ERROR {explain(error, name, is_brief=True)}"
 
     # Commands
 
@@ -140,7 +112,7 @@ class Brain:
         with self._thinking(board) as (engine, budget):
             point = self._choose(board, engine, budget._replace(stops_early=False))
         for line in engine.best_moves(count) if engine else ():
-            self._send(f"MESSAGE {line}")
+            self.send(f"MESSAGE {line}")
         return str(point)
 
     def _listed_board(self) -> Board:
@@ -200,36 +172,33 @@ class Brain:
     def _block(self) -> list[str]:
         """The lines up to DONE."""
         lines = []
-        while (item := self._inbox.get()) and item[0].upper() not in ("DONE", "END"):
-            lines.append(item[0])
-        if not item or item[0].upper() == "END":
-            self._inbox.put(None)
+        while (line := self.next_part()) and line.upper() not in ("DONE", "END"):
+            lines.append(line)
+        if not line or line.upper() == "END":
+            self.stop()
             raise InputError("the list of stones must end with DONE")
-        self._received_at = max(self._received_at, item[1])
         return lines
 
     def _choose(self, board: Board, engine: "GomokuEngine | None", budget: MoveBudget) -> Point:
         if not board.empty_cells:
             raise InputError("the board is full")
         if engine is None:
-            self._send("MESSAGE the engine is still loading, so this move is rule-based")
+            self.send("MESSAGE the engine is still loading, so this move is rule-based")
             return board.quick_move(self._limits.game == GAMES_BY_RULE[0], budget.blocked)
-        show = (lambda line: self._send(f"MESSAGE {line}")) if self._limits.shows_detail else None
+        show = (lambda line: self.send(f"MESSAGE {line}")) if self._limits.shows_detail else None
         point = engine.move(board, budget, show)
-        self._send(f"MESSAGE {engine.report()}")
+        self.send(f"MESSAGE {engine.report()}")
         return point
 
     @contextmanager
     def _thinking(self, board: Board) -> "Iterator[tuple[GomokuEngine | None, MoveBudget]]":
         """The engine is None if it cannot be loaded in time for this move."""
         self._limits.check()
-        self._interrupt.clear()  # so that a script's last line does not hurry all its moves
-        started, loading = self._received_at, self._load(board)
+        self.ignore_interrupts_so_far()  # so that a script's last line does not hurry all its moves
+        started, loading = self.received_at, self._load(board)
         allowed = self._limits.allowance(board.empty_cells)
         patience = started + allowed[0] - LOADING_MARGIN_SECONDS if allowed else math.inf
-        while (
-            not loading.done() and time.perf_counter() < patience and not self._interrupt.is_set()
-        ):
+        while not loading.done() and time.perf_counter() < patience and not self.interrupted():
             time.sleep(POLL_SECONDS)
         simulations = self._limits.simulations
         deadlines = allowed and (started + allowed[0], started + allowed[1])
@@ -237,7 +206,7 @@ class Brain:
             deadlines = (end := time.perf_counter() + self._settings.max_time, end)
         try:
             engine = loading.result() if loading.done() else None
-            budget = MoveBudget(simulations, deadlines, self._interrupt.is_set)
+            budget = MoveBudget(simulations, deadlines, self.interrupted)
             yield engine, budget._replace(blocked=self._blocked)
         finally:
             self._limits.charge(time.perf_counter() - started)
@@ -253,11 +222,7 @@ class Brain:
 
             return GomokuEngine(game, size, self._model, settings)
 
-        if not self._loading or self._loading[0] != (game, size, settings):
-            if self._loading:
-                self._loading[1].cancel()
-            self._loading = (game, size, settings), self._background.submit(make)
-        return self._loading[1]
+        return self.load(make, key=(game, size, settings))
 
 
 def _trimmed(line: str) -> str:

@@ -1,88 +1,93 @@
-"""The UCI server. One thread reads and answers what cannot wait; another does all else in order."""
+"""The UCI server. It answers at once what cannot wait, and does all else in the background."""
 
-import logging
-import time
-from collections.abc import Callable, Iterable
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable
+from concurrent.futures import Future
 from itertools import dropwhile
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from ...engine.errors import InputError, describe
+from ...engine.errors import InputError, describe, printable
 from ...engine.settings import Settings
 from ...engine.support.limits import LINE_TOO_LONG, LONGEST_LINE
 from ...engine.version import VERSION
+from ..line_server import LineServer, explain
 from .go_command import GoCommand
 from .options import first_values, option_lines, parsed_option
 
 if TYPE_CHECKING:
     from .engine import UciEngine
 
-log = logging.getLogger(__name__)
-
-COMMANDS = {
-    *("uci", "debug", "isready", "setoption", "register", "ucinewgame", "position", "go"),
-    *("stop", "ponderhit", "quit"),
-}
 NO_MOVE = "0000"
 
 
-class UciServer:
+class Request(NamedTuple):
+    words: list[str]  # from the command on
+    is_too_long: bool
+
+
+class UciServer(LineServer[Request, "UciEngine"]):
     def __init__(self, model: str | None, settings: Settings, send: Callable[[str], None]) -> None:
-        self._send, self._options = send, first_values(settings, model)
-        self._worker = ThreadPoolExecutor(1)
+        super().__init__(send)
+        self._options = first_values(settings, model)
         self._engine: UciEngine | None = None
         self._searches: list[tuple[GoCommand, Future[None]]] = []
+        self.commands: dict[str, Callable[[list[str]], object]] = {
+            "uci": self._identify,
+            "isready": self._get_ready,
+            "setoption": lambda words: self._later(self._set_option, *parsed_option(words)),
+            "ucinewgame": lambda _: self._later(self._set_position, ["startpos"]),
+            "position": lambda words: self._later(self._set_position, words),
+            "go": self._start_search,
+            "stop": self._stop_searches,
+            "ponderhit": self._release_searches,
+            "quit": lambda _: self.stop(),
+            **dict.fromkeys(("debug", "register"), lambda _: None),
+        }
 
-    def serve(self, lines: Iterable[str]) -> None:
-        """Until `quit`, or until the input has ended and every search with a limit is done."""
-        for line in lines:
-            words = line.lstrip("\ufeff").split()
-            # Unknown words before a command are skipped, as the specification asks.
-            words = list(dropwhile(lambda word: word not in COMMANDS, words)) or words
-            if len(line) > LONGEST_LINE:
-                self._say(LINE_TOO_LONG)
-                # Without their arguments, so that no move is made in an older position.
-                words = [word for word in words[:1] if word in ("position", "go")]
-            if words[:1] == ["quit"]:
-                return
-            if words:
-                self._reporting_errors(self._obey, words[0], words[1:])
+    def parse(self, line: str) -> Request:
+        words = line.lstrip("\ufeff").split()
+        # Unknown words before a command are skipped, as the specification asks.
+        words = list(dropwhile(lambda word: word not in self.commands, words)) or words
+        return Request(words, len(line) > LONGEST_LINE)
+
+    def answer(self, request: Request) -> None:
+        words = request.words
+        if request.is_too_long:
+            self._say(LINE_TOO_LONG)
+            # Without their arguments, so that no move is made in an older position.
+            words = [word for word in words[:1] if word in ("position", "go")]
+        self._searches = [(go, work) for go, work in self._searches if not work.done()]
+        if words and words[0] in self.commands:
+            self._reporting_errors(self.commands[words[0]], words[1:])
+        elif words:
+            self._say(printable(f"unknown command: {words[0][:50]}"))
+
+    def on_end_of_input(self) -> None:
+        """Every search with a limit is finished."""
         for go, _ in self._searches:
             if go.flags & {"infinite", "ponder"}:
                 go.stop()
-        self._worker.shutdown()
+        self.background.shutdown()
 
-    def _obey(self, command: str, words: list[str]) -> None:
-        self._searches = [(go, work) for go, work in self._searches if not work.done()]
-        match command:
-            case "uci":
-                names = [f"id name plyzero {VERSION}", "id author the plyzero project"]
-                self._send("\n".join([*names, *option_lines(self._options), "uciok"]))
-            case "isready" if self._searches:
-                self._send("readyok")
-            case "isready":
-                self._later(lambda: self._loaded().prepare())
-                self._later(lambda: self._send("readyok"))
-            case "setoption":
-                name, value = parsed_option(words)
-                self._later(lambda: self._set_option(name, value))
-            case "ucinewgame":
-                self._later(lambda: self._loaded().set_position(["startpos"]))
-            case "position":
-                self._later(lambda: self._loaded().set_position(words))
-            case "go":
-                self._start_search(words)
-            case "stop":
-                for go, _ in self._searches:
-                    go.stop()
-            case "ponderhit":
-                for go, _ in self._searches:
-                    go.started = time.perf_counter()
-                    go.released.set()
-            case "debug" | "register":
-                pass
-            case _:
-                raise InputError(f"unknown command: {command[:50]}")
+    # Commands
+
+    def _identify(self, _: list[str]) -> None:
+        names = [f"id name plyzero {VERSION}", "id author the plyzero project"]
+        self.send("\n".join([*names, *option_lines(self._options), "uciok"]))
+
+    def _get_ready(self, _: list[str]) -> None:
+        if self._searches:
+            return self.send("readyok")
+        self._later(lambda: self._loaded().prepare())
+        self._later(self.send, "readyok")
+
+    def _stop_searches(self, _: list[str]) -> None:
+        for go, _work in self._searches:
+            go.stop()
+
+    def _release_searches(self, _: list[str]) -> None:
+        for go, _work in self._searches:
+            go.started = self.received_at
+            go.released.set()
 
     def _start_search(self, words: list[str]) -> None:
         try:
@@ -90,6 +95,7 @@ class UciServer:
         except InputError as error:  # a GUI waits for a move whatever it sent
             self._say(f"{describe(error)}; searching without limits of its own")
             go = GoCommand()
+        go.started = self.received_at
 
         def search() -> None:
             answer = NO_MOVE
@@ -100,9 +106,14 @@ class UciServer:
             finally:
                 if go.flags & {"infinite", "ponder"}:
                     (go.stopped if "infinite" in go.flags else go.released).wait()
-                self._send(f"bestmove {answer}")
+                self.send(f"bestmove {answer}")
 
         self._searches.append((go, self._later(search)))
+
+    # In the background
+
+    def _set_position(self, words: list[str]) -> None:
+        self._loaded().set_position(words)
 
     def _set_option(self, name: str, value: Any) -> None:
         if self._engine or name == "Model":
@@ -112,22 +123,19 @@ class UciServer:
     def _loaded(self, changes: dict[str, Any] | None = None) -> "UciEngine":
         from .engine import UciEngine
 
-        self._engine = self._engine or UciEngine(self._options | (changes or {}), self._send)
+        self._engine = self._engine or UciEngine(self._options | (changes or {}), self.send)
         return self._engine
 
-    def _later(self, work: Callable[[], None]) -> Future[None]:
-        return self._worker.submit(self._reporting_errors, work)
+    # What they share
 
-    def _reporting_errors(self, work: Callable[..., None], *arguments: Any) -> None:
+    def _later(self, work: Callable[..., None], *arguments: Any) -> Future[None]:
+        return self.background.submit(self._reporting_errors, work, *arguments)
+
+    def _reporting_errors(self, work: Callable[..., object], *arguments: Any) -> None:
         try:
             work(*arguments)
-        except BrokenPipeError:
-            raise
-        except (InputError, OSError) as error:
-            self._say(describe(error))
         except Exception as error:
-            log.exception("a UCI command failed")
-            self._say(f"internal error: {type(error).__name__}: {error}")
+            self._say(explain(error, "a UCI command"))
 
     def _say(self, message: str) -> None:
-        self._send(f"info string error: {' '.join(message.split())}")
+        self.send(f"info string error: {' '.join(message.split())}")

@@ -110,7 +110,6 @@ def test_gomocup(brain, text):
     answers = [line for line in lines if not line.startswith("MESSAGE")]
     assert len(answers) <= text.count("\n") + 1 and "internal error" not in str(answers)
     assert all(re.fullmatch(r"OK|SWAP|[\d, ]+|(ERROR|UNKNOWN) .{1,900}", a) for a in answers)
-    brain._inbox = type(brain._inbox)()  # a list without its DONE ends the conversation
     if all(answer.startswith(("ERROR", "UNKNOWN")) for answer in answers):
         lines.clear()
         brain.serve(["TAKEBACK 0,0", "PLAY 1,1"])
@@ -132,6 +131,8 @@ def test_uci(text):
     server = uci.UciServer(None, Settings(max_simulations=4), lines.append)
     server.serve([text, "isready"])
     assert "readyok" in lines and "internal error" not in str(lines)
-    command = next((word for word in text.lstrip("\ufeff").split() if word in uci.COMMANDS), None)
+    command = next(
+        (word for word in text.lstrip("\ufeff").split() if word in server.commands), None
+    )
     assert sum(line.startswith("bestmove") for line in lines) == (command == "go")
     assert all(line.isprintable() and len(line) < 1000 for line in lines)
