@@ -32,10 +32,10 @@ from plyzero.engine.records import packed
 from plyzero.engine.search.batching import evaluate
 from plyzero.engine.support.devices import current_device, host, local_mesh, on_cpu, on_device
 from plyzero.engine.support.files import write_atomically
+from plyzero.models.backends.tuning import candidates, processor_name
 from plyzero.models.catalogue import load_evaluator, load_model
 from plyzero.models.resnet.evaluator import NetworkEvaluator
 from plyzero.models.resnet.model import Model
-from plyzero.models.resnet.tuning import candidates, processor_name
 from plyzero.models.training import Trainer, TrainingConfig
 from plyzero.selfplay.bench import speed
 from plyzero.selfplay.learn.examples import examples_of

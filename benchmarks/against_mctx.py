@@ -25,8 +25,8 @@ from plyzero.engine.search.evaluators import ConstantEvaluator
 from plyzero.engine.search.searcher import node_bytes
 from plyzero.engine.settings import Settings
 from plyzero.engine.support import batches
+from plyzero.models.backends.tuning import processor_name
 from plyzero.models.catalogue import load_model
-from plyzero.models.resnet.tuning import processor_name
 from plyzero.selfplay.bench import speed
 from plyzero.selfplay.play.stream import SelfPlay, SelfPlayConfig
 

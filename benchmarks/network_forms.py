@@ -5,10 +5,10 @@ from dataclasses import replace
 import jax
 
 from plyzero.engine.games import Hex
+from plyzero.models.backends.tuning import candidates
 from plyzero.models.catalogue import load_model
 from plyzero.models.resnet.architecture import Execution
 from plyzero.models.resnet.evaluator import NativeEvaluator, NetworkEvaluator
-from plyzero.models.resnet.tuning import candidates
 from plyzero.selfplay.bench import speed
 
 BATCH_SIZE = 64

@@ -22,8 +22,8 @@ from ..engine.support.backends import chosen_kind
 from ..engine.support.devices import on_cpu
 from ..engine.support.files import cache_folder
 from ..engine.version import VERSION
+from ..models.backends.tuning import processor_name
 from ..models.catalogue import load_weights
-from ..models.resnet.tuning import processor_name
 from ..models.tabular.table import ValueTable, is_table
 from ..protocol.gtp.engine import Engine
 from ..selfplay.bench.paths import search_path

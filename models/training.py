@@ -23,11 +23,11 @@ from ..engine.support import batches
 from ..engine.support.declarations import Declared, setting
 from ..engine.support.devices import AXIS, SHARED, SPLIT, across, local_mesh, on_cpu, place
 from ..engine.support.memory import check_fits, sized_by
+from .backends.tuning import training_execution
 from .resnet.architecture import Params, in_chunks
 from .resnet.losses import FOR_GAMES, Examples, Losses, LossWeights, loss, transformed
 from .resnet.model import Model
 from .resnet.network import Network
-from .resnet.tuning import training_execution
 
 SIZING_SETTINGS = "batch_size, blocks or channels"
 COPIES_OF_WEIGHTS = 8  # with their average, gradient and optimiser, before an update and after

@@ -12,10 +12,10 @@ from ...engine.compiler.compiling import compiled
 from ...engine.errors import InputError
 from ...engine.games import Encoding, Game
 from ...engine.support.tensors import TensorFormat
+from ..backends.tuning import fastest_execution
 from ..interface import NAME_KEY
 from .architecture import Architecture, Params, array_shapes
 from .evaluator import NativeEvaluator, NetworkEvaluator
-from .tuning import fastest_execution
 
 FORMAT = TensorFormat("weights", version=2)
 AS_IT_IS = tuple(np.linspace(0, 1, 11).tolist())  # a calibration that changes nothing

@@ -16,10 +16,10 @@ from ...engine.search.evaluators import Evaluation, Evaluator
 from ...engine.search.searcher import Searcher
 from ...engine.settings import Settings
 from ...engine.support.devices import on_cpu
+from ...models.backends.tuning import processor_name
 from ...models.resnet.architecture import operations_per_position
 from ...models.resnet.losses import Examples
 from ...models.resnet.model import Model
-from ...models.resnet.tuning import processor_name
 from ...models.training import Trainer, TrainingConfig
 from ..play.openings import draw_openings
 from ..play.stream import SelfPlay, SelfPlayConfig

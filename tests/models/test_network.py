@@ -14,8 +14,8 @@ from support.toy_games import Noughts
 from plyzero.engine.errors import InputError
 from plyzero.engine.games import Hex
 from plyzero.engine.support import batches
+from plyzero.models.backends import tuning
 from plyzero.models.catalogue import load_evaluator, load_model
-from plyzero.models.resnet import tuning
 from plyzero.models.resnet.architecture import Architecture, Execution, operations_per_position
 from plyzero.models.resnet.evaluator import NativeEvaluator, NetworkEvaluator
 from plyzero.models.resnet.model import Model, named_arrays

@@ -17,8 +17,8 @@ from ...engine.compiler.compiling import compiled, uses_native_code
 from ...engine.games import Game
 from ...engine.support import cache
 from ...engine.support.devices import current_device, on_cpu
-from ..backends.native.winograd_training import suits_winograd
-from .architecture import KERNEL_CELLS, Architecture, Execution
+from ..resnet.architecture import KERNEL_CELLS, Architecture, Execution
+from .native.winograd_training import suits_winograd
 
 BOARD_SIDE = 11
 CPU_CHUNK = 8
@@ -104,7 +104,7 @@ def _working_calls(grid: str, channels: int) -> dict[Execution, Callable[[], Any
 
 
 def _block_call(grid: str, channels: int, execution: Execution) -> Callable[[], Any]:
-    from .network import Block  # Flax is slow to import
+    from ..resnet.network import Block  # Flax is slow to import
 
     block = Block(grid, execution, pools=False)
     normal = np.random.default_rng(0).standard_normal
