@@ -75,7 +75,7 @@ def book(
         held = read_book(file) if kind_of(file) else None
         name, size = (held.game.name, held.game.size_text) if held else ("hex", None)
         board = make_game(game or name, boardsize or size)
-        swap = board.may_skip_turn if swap is None else swap
+        swap = board.usual_opening == "swap" if swap is None else swap
         check_swap_rule(board, swap)
         if held and len(held.entries) >= positions and held.game == board and not games:
             grown = held

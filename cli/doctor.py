@@ -83,7 +83,7 @@ def _check_rules(game: str, sizes: tuple[str, ...]) -> None:
 
 def _usual_sizes(board: Game) -> tuple[str, ...]:
     """The default, and those that the GUIs for this kind of board offer beside it."""
-    others = ("9", "13") if board.encoding.ownership else ()
+    others = ("9", "13") if board.territory else ()
     return (str(board.default_size), *(("13", "19") if isinstance(board, Hex) else others))
 
 

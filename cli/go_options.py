@@ -4,7 +4,7 @@ import click
 
 from ..engine.errors import InputError
 from ..engine.games import Game
-from ..engine.games.go.rule_sets import Rules, Terms, rules_named
+from ..engine.games.territory import RuleSet
 from ..engine.support.declarations import Declaration
 from .options import DeclaredType
 
@@ -20,15 +20,18 @@ komi_option = click.option(
 
 def komi_and_rules(
     game: Game, komi: float | None, name: str | None
-) -> tuple[float | None, Rules | None]:
+) -> tuple[float | None, RuleSet | None]:
     """None for what the game does not have, and for its own rules."""
-    if name is not None and not game.has_rule_sets:
+    if name is not None and not game.territory:
         raise InputError(f"{game.name} has only one set of rules, so it takes no --rules")
-    if komi is not None and game.default_komi is None:
+    if komi is not None and not game.territory:
         raise InputError(f"{game.name} has no komi")
     if komi is not None and komi % 0.5:
         raise InputError(f"komi comes in half points, unlike {komi:g}")
-    rules = Rules() if name is None else rules_named(name)
-    if komi is None:
-        komi = Terms(rules).komi if name else game.default_komi
-    return komi, None if rules == Rules() else rules
+    if not (territory := game.territory):
+        return None, None
+    rules = territory.default_rules if name is None else territory.rules_named(name)
+    return (
+        rules.terms.komi if komi is None else komi,
+        None if rules == territory.default_rules else rules,
+    )

@@ -13,7 +13,6 @@ import click
 
 from ..engine.errors import printable
 from ..engine.games import Game, make_game
-from ..engine.games.go.rule_sets import Scoring, name_of
 from ..engine.play.clock import Clock
 from ..engine.position import Position
 from ..engine.settings import MAX_SIMULATIONS, Settings
@@ -97,13 +96,13 @@ class MatchSetup:
         board, rules = self.board, komi_and_rules(self.board, self.komi, self.rules)[1]
         # Capturing dead stones would cost territory, and programs expect to agree on them.
         leaves_dead = any(names_program(word, board) for word in words)
-        leaves_dead |= bool(rules and rules.scoring == Scoring.TERRITORY)
+        leaves_dead |= bool(rules and rules.counts_prisoners)
         settings = Settings(
             self.simulations or MAX_SIMULATIONS,
             self.seconds or 0,
             seed=self.seed,
             num_threads=threads,
-            leave_dead_stones=board.encoding.ownership and leaves_dead,
+            leave_dead_stones=bool(board.territory) and leaves_dead,
         )
         clock = None if self.clock is None else Clock.parse(self.clock)
         specs = parse_player_specs(words, board, settings, clock)
@@ -133,7 +132,7 @@ class MatchSetup:
         komi, rules = komi_and_rules(self.board, self.komi, self.rules)
         return {
             "game": f"{self.board.name} {self.board.size_text}",
-            "rules": rules and name_of(rules),
+            "rules": rules and rules.name,
             "komi": komi,
             "clocks": [spec.clock and str(spec.clock) for spec in specs],
             "players": [{"name": spec.name, **spec.terms} for spec in specs],

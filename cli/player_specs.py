@@ -14,6 +14,7 @@ import numpy as np
 
 from ..engine.errors import InputError
 from ..engine.games import Game
+from ..engine.games.tactics import Guesses
 from ..engine.play.book import Books, no_books
 from ..engine.play.clock import Clock
 from ..engine.play.live_game import allows_swap
@@ -150,7 +151,7 @@ def _own(word: str, game: Game, settings: Settings, clock: Clock | None) -> Play
         source = game.family
     if source in (ENGINE, "playouts"):
         # A game has a guess because its playouts are slow: in chess, one can lose on time.
-        is_timed = (clock or settings.max_time) and type(game).guess is not Game.guess
+        is_timed = (clock or settings.max_time) and isinstance(game, Guesses)
         judge = load_evaluator(None, game) if source == ENGINE else PlayoutEvaluator()
         if is_timed and source != ENGINE:
             log.warning("%s counts material, since a playout of %s takes too long", name, game.name)

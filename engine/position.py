@@ -13,8 +13,7 @@ from jax import Array
 from .compiler.compiling import compiled
 from .errors import IllegalMoveError, InputError
 from .games import BLACK, WHITE, Game, State
-from .games.go.rule_sets import Rules
-from .games.interface import Tally
+from .games.territory import RuleSet, Tally, komi_or_default, territory_of, with_komi
 from .games.trail import Move, Trail
 from .support import batches
 
@@ -31,10 +30,14 @@ class _Facts(NamedTuple):
     keys_after: Array | None
 
 
+def _keys_after(game: Game, state: State) -> Array | None:
+    return game.repetition.keys_after(state) if game.repetition else None
+
+
 @compiled(static_argnums=0, on_host=True)
 def _facts_of(game: Game, state: State) -> _Facts:
     over, black_value = game.outcome(state)
-    keys = game.keys_after(state)
+    keys = _keys_after(game, state)
     return _Facts(state, game.to_play(state), game.legal(state), over, black_value, keys)
 
 
@@ -56,17 +59,20 @@ def _joined(halves: Any) -> list[int]:
 # Changes are compiled apart from the facts: a game's legal moves can take seconds to compile.
 @compiled(static_argnums=0, on_host=True)
 def _started(game: Game, komi: float, state: State | None = None) -> State:
-    return game.with_komi(game.start() if state is None else state, komi)
+    return with_komi(game, game.start() if state is None else state, komi)
 
 
 @compiled(static_argnums=0, on_host=True)
 def _ruled(game: Game, state: State, rules: np.ndarray) -> State:
-    return game.with_rules(state, rules)
+    return territory_of(game).with_rules(state, rules)
 
 
 @compiled(static_argnums=0, on_host=True)
 def _as_set_up(game: Game, state: State, colour: int, tally: np.ndarray) -> tuple[State, Array]:
-    return game.as_set_up(game.with_turn(state, colour), tally)
+    state = game.with_turn(state, colour)
+    if game.territory:
+        return game.territory.as_set_up(state, tally)
+    return state, jnp.zeros((2, 1), jnp.uint32)
 
 
 @compiled(static_argnums=0, on_host=True)
@@ -91,7 +97,7 @@ def _stepped_often(game: Game, state: State, moves: Any, count: int) -> tuple[St
     def play(index: Array, carry: tuple[State, Array, Array]) -> tuple[State, Array, Array]:
         (state, legal, keys), (colour, action) = carry, moves[index]
         state = game.with_turn(state, colour)
-        if (keys_after := game.keys_after(state)) is not None:
+        if (keys_after := _keys_after(game, state)) is not None:
             keys = keys.at[:, index].set(keys_after[:, action])
         return game.step(state, action), legal.at[index].set(game.legal(state)), keys
 
@@ -101,22 +107,23 @@ def _stepped_often(game: Game, state: State, moves: Any, count: int) -> tuple[St
 
 @compiled(static_argnums=0, on_host=True)
 def _reopened(game: Game, state: State) -> State:
-    return game.reopened(state)
+    state = game.territory.reopened(state) if game.territory else state
+    return game.repetition.reopened(state) if game.repetition else state
 
 
 @compiled(static_argnums=0, on_host=True)
 def _forgetting(game: Game, state: State) -> State:
-    return game.without_last_moves(state)
+    return game.repetition.without_last_moves(state) if game.repetition else state
 
 
 @compiled(static_argnums=0, on_host=True)
 def _barred(game: Game, state: State, actions: np.ndarray) -> State:
-    return game.barring(state, actions)
+    return game.repetition.barring(state, actions) if game.repetition else state
 
 
 @compiled(static_argnums=0, on_host=True)
 def _margin(game: Game, state: State) -> Array:
-    return game.margin(state)
+    return territory_of(game).margin(state)
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,19 +134,19 @@ class Position:
     komi: float
     trail: Trail = field(repr=False)
     _facts: _Facts = field(repr=False)
-    rules: Rules | None = None  # of Go, if they were chosen
+    rules: RuleSet | None = None  # in a game of territory, if they were chosen
     tally: Tally = NO_TALLY  # from the play before its set-up
 
     @classmethod
     def start(cls, game: Game, komi: float | None = None, state: State = None) -> Self:
         """The game's own start, unless a `state` is given."""
-        komi = game.komi_or_default(komi)
+        komi = komi_or_default(game, komi)
         return cls(game, komi, Trail(), _on_host(_facts_of(game, _started(game, komi, state))))
 
     @classmethod
     def starts(cls, game: Game, states: State) -> list[Self]:
         """A `start` from each of a batch, many times faster. The states keep their own komi."""
-        facts, komi = _on_host(_facts_of_each(game, states)), game.komi_or_default(None)
+        facts, komi = _on_host(_facts_of_each(game, states)), komi_or_default(game)
         return [cls(game, komi, Trail(), batches.take(facts, k)) for k in range(len(facts.over))]
 
     @property
@@ -213,9 +220,9 @@ class Position:
     def with_komi(self, komi: float) -> "Position":
         return self._with(_started(self.game, komi, self.state), komi=komi)
 
-    def with_rules(self, rules: Rules | None) -> "Position":
+    def with_rules(self, rules: RuleSet | None) -> "Position":
         """The same moves under other rules, whether or not those allow them."""
-        if rules == self.rules:
+        if rules == self.rules or not self.game.territory:
             return self
         start = Position.start(self.game, self.komi)
         if rules is not None:
@@ -243,7 +250,7 @@ class Position:
         if not stones and not any(tally):
             return self
         white = sum(colour == WHITE for colour, _ in stones)
-        is_ahead = len(stones) > 2 * white and not (white and self.game.default_komi is not None)
+        is_ahead = len(stones) > 2 * white and not (white and self.game.territory)
         return self.after_recorded(stones)._as_start(tally, WHITE if is_ahead else BLACK)
 
     def with_stones(self, stones: Sequence[Move]) -> "Position":
@@ -257,7 +264,9 @@ class Position:
 
     def tally_so_far(self) -> Tally:
         """What a set-up that follows this position keeps of it."""
-        return self.tally if self.ply == self.setup else self.game.tally(self.state)
+        if self.ply == self.setup or not self.game.territory:
+            return self.tally
+        return self.game.territory.tally(self.state)
 
     def check_legal(self, action: int) -> None:
         if not self._facts.legal[action]:

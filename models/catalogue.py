@@ -9,6 +9,7 @@ from pathlib import Path
 
 from ..engine.errors import InputError
 from ..engine.games import Game
+from ..engine.games.tactics import Guesses
 from ..engine.play.book import Book, Books, cached_book
 from ..engine.search.evaluators import Evaluator, GuessEvaluator, PlayoutEvaluator
 from ..engine.support.tensors import header_of
@@ -101,7 +102,7 @@ def load_evaluator(name: str | None, game: Game, device: str = "auto") -> Evalua
     if name or game.family in shipped_names(game):
         path = find_model(name or game.family, game)
         return placed(load_weights(str(path), game).evaluator, game, device, path.stat().st_size)
-    if type(game).guess is not Game.guess:
+    if isinstance(game, Guesses):
         log.warning(f"no network ships for {game.name}, so the search only counts material")
         return GuessEvaluator()
     log.warning(f"no network ships for {game.name}, so the search uses random playouts")

@@ -16,7 +16,7 @@ from ..engine.support.files import read_text
 from .setting_views import View
 
 if TYPE_CHECKING:
-    from ..engine.games.go.rule_sets import Terms
+    from ..engine.games.territory import Terms, Territory
 
 log = logging.getLogger(__name__)
 
@@ -124,17 +124,15 @@ class Configuration:
     def rule_keys(self) -> list[str]:
         return [*self.rule_words, *self.changes.keys() & {"rules"}]
 
-    def terms(self) -> "Terms | None":
-        """Go's rules, if any key states them. Raises InputError."""
-        from ..engine.games.go import rule_sets  # its package imports JAX
-
+    def terms(self, territory: "Territory") -> "Terms | None":
+        """The rules, if any key states them. Raises InputError."""
         if not self.rule_keys:
             return None
-        named = rule_sets.terms_of(self.changes.get("rules", rule_sets.DEFAULT_NAME))
+        named = territory.terms_of(self.changes.get("rules", territory.default_rules.name))
         words = {RULE_KEYS[key]: word for key, word in self.rule_words.items()}
         if "scoring" in words:
             words.setdefault("tax", "SEKI" if words["scoring"].upper() == "TERRITORY" else "NONE")
-        return rule_sets.changed(named, words)
+        return named.changed(words)
 
     def updated(self, keys: Mapping[str, Any]) -> Self:
         """With these keys, KataGo's or our own. Raises InputError."""

@@ -9,6 +9,7 @@ from jax import Array
 
 from ..compiler.compiling import compiled
 from ..games import Game, State, colour_sign
+from ..games.territory import territory_of
 from ..position import Position
 from ..search.evaluators import Evaluator, check_finite, hints_of
 from ..search.symmetry import canonical_symmetry, unoriented
@@ -62,7 +63,8 @@ def _forecast(game: Game, evaluator: Evaluator, state: State, symmetry: Any) -> 
     ownership, lead, unknown = jnp.zeros(cells), jnp.zeros(()), -jnp.ones(())
     if seen.ownership is not None:
         ownership = seen.ownership[back[:cells]]
-        lead = ownership.sum() - colour_sign(game.to_play(state)) * game.area_komi(state)
+        komi = territory_of(game).area_komi(state)
+        lead = ownership.sum() - colour_sign(game.to_play(state)) * komi
     chances = ((1 + seen.value) / 2, (1 - seen.value) / 2, jnp.zeros(()))
     policy = (seen.logits[back], jnp.asarray(-jnp.inf))
     return Forecast(*policy, *chances, lead, lead, lead**2, ownership, unknown, unknown, unknown)

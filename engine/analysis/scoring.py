@@ -9,9 +9,9 @@ from jax import Array
 
 from ..compiler.compiling import compiled, in_one_kernel
 from ..games import Game, State, colour_sign
-from ..games.go.rule_sets import Rules
 from ..games.grid import parts_of, with_neighbours
 from ..games.interface import Cell
+from ..games.territory import territory_of
 from ..position import Position
 from ..search.evaluators import BoardByBoard, Evaluator
 from ..support import batches
@@ -33,24 +33,25 @@ class Count(NamedTuple):
 
 
 def final_count(position: Position, evaluator: Evaluator) -> Count:
-    game, state = position.game, position.state
-    stones = game.stones(state)
+    territory, state = territory_of(position.game), position.state
+    stones = position.game.stones(state)
     assert stones is not None
     if position.is_over and position.must_capture:
         return count_without(position, np.zeros(stones.shape, bool))
-    sure, doubtful = game.sure_owners(state), _ownership(position, evaluator)
+    sure, doubtful = territory.sure_owners(state), _ownership(position, evaluator)
     life = np.zeros(stones.shape)
     for chain in chains_of(stones):
         life[chain] = np.mean((stones * np.where(sure, sure, doubtful))[chain])
     dead = (stones != 0) & (life < DEAD_BELOW)
     area = area_without(position, dead)
-    is_shut_in = _shut_in(stones * ~dead, area) & ~game.seki(state, dead, area).stones
+    is_shut_in = _shut_in(stones * ~dead, area) & ~territory.seki(state, dead, area).stones
     dead |= is_shut_in & (life < SHUT_IN_DEAD_BELOW)
     return count_without(position, dead & ~_can_connect(stones, dead))
 
 
 def count_without(position: Position, dead: np.ndarray) -> Count:
-    seki = position.game.seki(position.state, dead, area := area_without(position, dead))
+    area = area_without(position, dead)
+    seki = territory_of(position.game).seki(position.state, dead, area)
     area = area * ~seki.uncounted
     margin = float(area.sum()) - seki.group_tax - area_komi(position)
     return Count(_cells(dead), _cells(seki.stones), margin, area)
@@ -109,8 +110,9 @@ def _ownership(position: Position, evaluator: Evaluator) -> np.ndarray:
 @compiled(static_argnums=0)
 def _played_out(game: Game, evaluator: Evaluator, state: State, komi: float) -> Array:
     """Black's mean ownership once the network has played on, by area, where capturing is free."""
-    start = game.with_komi(game.with_rules(game.reopened(state), np.array(Rules())), komi)
-    key = jax.random.key(0)
+    territory, key = territory_of(game), jax.random.key(0)
+    start = territory.with_rules(territory.reopened(state), np.array(territory.default_rules))
+    start = territory.with_komi(start, komi)
 
     def are_open(states: State) -> Array:
         return ~jax.vmap(game.outcome)(states).over
@@ -140,7 +142,7 @@ def _played_out(game: Game, evaluator: Evaluator, state: State, komi: float) -> 
         play,
         (states, are_open(states), jnp.int32(0)),
     )
-    seen = evaluator(game, jax.vmap(game.reopened)(states), key).ownership
+    seen = evaluator(game, jax.vmap(territory.reopened)(states), key).ownership
     if seen is None:
-        return game.ownership(state)
+        return territory.ownership(state)
     return (colour_sign(jax.vmap(game.to_play)(states))[:, None] * seen).mean(0)

@@ -10,6 +10,7 @@ from jax import Array
 from ..compiler.compiling import compiled
 from ..games import Game, State, colour_sign
 from ..games.grid import parts_of
+from ..games.territory import territory_of
 from ..position import Position
 from ..search.evaluators import Evaluator, check_finite
 from ..search.symmetry import unoriented
@@ -19,7 +20,7 @@ PLAYOUTS = 16  # without a network, which has one look through each symmetry
 DEAD_BELOW = -0.2  # a chain's mean ownership for its own colour
 
 
-class Territory(NamedTuple):
+class Estimate(NamedTuple):
     """Figures are Black's, and margins count the komi."""
 
     ownership: np.ndarray  # [height, width] in -1..1
@@ -33,7 +34,7 @@ class Territory(NamedTuple):
         return self.area * self.ownership
 
 
-def judge_territory(position: Position, evaluator: Evaluator) -> Territory:
+def judge_territory(position: Position, evaluator: Evaluator) -> Estimate:
     """An evaluator that has no view of ownership takes every stone to be alive."""
     game, shape = position.game, (position.game.height, position.game.width)
     ownership, expected = _expected(position, evaluator)
@@ -42,7 +43,7 @@ def judge_territory(position: Position, evaluator: Evaluator) -> Territory:
     for chain in chains_of(stones):
         dead |= chain & (np.mean((ownership * stones)[chain]) < DEAD_BELOW)
     area = area_without(position, dead)
-    return Territory(
+    return Estimate(
         ownership,
         float(area.sum() - area_komi(position)),
         expected,
@@ -80,14 +81,14 @@ def chains_of(stones: np.ndarray) -> list[np.ndarray]:
 def _ownership(game: Game, evaluator: Evaluator, state: State) -> Array:
     count = len(game.symmetries())
     views = np.arange(count if jax.tree.leaves(evaluator) else PLAYOUTS) % count
-    states = jax.vmap(game.transform, (None, 0))(game.reopened(state), views)
+    states = jax.vmap(game.transform, (None, 0))(territory_of(game).reopened(state), views)
     seen = unoriented(evaluator)(game, states, jax.random.key(0)).ownership
     if seen is None:
-        return game.ownership(state)
+        return territory_of(game).ownership(state)
     back = np.argsort(game.symmetries()[views, : seen.shape[1]])
     return colour_sign(game.to_play(state)) * jnp.take_along_axis(seen, back, 1).mean(0)
 
 
 @compiled(static_argnums=0)
 def _area(game: Game, state: State, dead: np.ndarray) -> Array:
-    return game.ownership(state, dead)
+    return territory_of(game).ownership(state, dead)

@@ -8,11 +8,13 @@ from ..errors import InputError
 from ..support import own_games
 from .chess import Chess, GardnerChess
 from .connect4 import ConnectFour
+from .core import BLACK, COLOUR_NAMES, WHITE, Encoding, State, colour_sign
 from .go.rules import Go
 from .gomoku.rules import ExactGomoku, Gomoku, TicTacToe
 from .hex.rules import Hex
-from .interface import BLACK, COLOUR_NAMES, WHITE, Encoding, Game, State, colour_sign
+from .interface import Game
 from .shogi.rules import AnimalShogi, Shogi
+from .territory import RuleSet, Territory
 
 __all__ = [
     "BLACK",
@@ -35,6 +37,8 @@ __all__ = [
     "colour_sign",
     "make_game",
     "register_game",
+    "rules_named",
+    "usual_territory",
 ]
 
 GAMES: dict[str, type[Game]] = {
@@ -84,3 +88,14 @@ def make_game(name: str, size: int | str | None = None) -> Game:
     if not match:
         raise InputError(f"unacceptable size {text!r}: write it like 11 or 7x5")
     return rules(int(match[1]), int(match[2] or match[1]))
+
+
+def usual_territory() -> Territory:
+    """For settings that name a rule set before a game is chosen, or outlast a change of game."""
+    return Go(19, 19).territory
+
+
+def rules_named(game: Game, text: str) -> RuleSet | None:
+    """None if the game has only one set of rules. Even so, an unknown name raises InputError."""
+    rules = (game.territory or usual_territory()).rules_named(text)
+    return rules if game.territory else None

@@ -11,6 +11,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from ..support import batches
+from .core import Core
 from .interface import BLACK, WHITE, Game, State
 
 POSITIONS_READ_AS_TEXT = 20
@@ -76,7 +77,7 @@ def _place(game: Game, moves: list[Any]) -> str:
 
 def _crash_report(game: Game, error: Exception) -> str:
     files = {
-        inspect.getsourcefile(rules) for rules in type(game).__mro__ if issubclass(rules, Game)
+        inspect.getsourcefile(rules) for rules in type(game).__mro__ if issubclass(rules, Core)
     }
     frames = [
         frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename in files
@@ -211,8 +212,9 @@ def _check_network_view(sample: _Sample) -> None:
     pairs = zip(sources, _each(game.legal, states), strict=True)
     are_distinct = [len(set(row[legal])) == legal.sum() for row, legal in pairs]
     sample.require(are_distinct, "per_action must not give two legal moves the same output")
-    if encoding.ownership:
-        owners = _each(game.ownership, states)
+    _require(game.territory or not encoding.ownership, "ownership needs a Territory to learn from")
+    if game.territory:
+        owners = _each(game.territory.ownership, states)
         _require(owners.shape[1:] == (game.width * game.height,), "ownership must be [cells]")
 
 
@@ -245,7 +247,10 @@ def _check_symmetries(sample: _Sample) -> None:
 
 def _check_tactics(sample: _Sample) -> None:
     game = sample.game
-    if type(game).tactics is Game.tactics:
+    is_won = _each(game.outcome, sample.next_states).black_value != 0
+    is_noticed = _each(game.may_be_won, sample.next_states) | ~is_won
+    sample.require(is_noticed, "may_be_won must be true after a move that wins")
+    if not game.tries_replies:  # brute force is too slow to judge by
         return
     # Wins and losses are found near the end of each game.
     ends = np.flatnonzero(np.append(sample.plies[1:], 0) == 0)

@@ -15,6 +15,7 @@ from jax.typing import ArrayLike
 
 from ..errors import InputError, MalformedMoveError
 from .interface import BLACK, Game, Observation, Outcome, colour_sign
+from .repetition import Repetition
 
 PLIES_PLANNED = 200
 LEAD_SCALE = 8  # pawns
@@ -26,6 +27,16 @@ class PieceState(NamedTuple):
     quiet_moves: Array  # int16, since the last move that can never be undone
     keys: Array  # uint32, of this position and then of those before it; 0 where there is none
     to_play: Array  # int8
+
+
+@dataclass(frozen=True)
+class CountedRepetition(Repetition):
+    """No move is barred: the state counts a position's returns, and `outcome` judges them."""
+
+    game: "PieceGame"
+
+    def reopened(self, state: PieceState) -> PieceState:
+        return self.game.state_of(state.board, state.extras, state.to_play)
 
 
 @dataclass(frozen=True)
@@ -52,6 +63,10 @@ class PieceGame(Game):
     @property
     def most_legal_moves(self) -> int:
         return self.widest_choice
+
+    @property
+    def repetition(self) -> Repetition:
+        return CountedRepetition(self)
 
     def plies_to_plan_for(self, legal_moves: int) -> int:
         return PLIES_PLANNED
@@ -112,9 +127,6 @@ class PieceGame(Game):
         passed = self.state_of(*self._flipped(state.board, state.extras), colour)
         stays = state.to_play == colour
         return PieceState(*(jnp.where(stays, *pair) for pair in zip(state, passed, strict=True)))
-
-    def reopened(self, state: PieceState) -> PieceState:
-        return self.state_of(state.board, state.extras, state.to_play)
 
     def guess(self, state: PieceState) -> Array:
         # A lead halves with each repetition, or the side that has it would drift into the draw.

@@ -12,12 +12,13 @@ from jax import Array
 from ..support.batches import true_places
 
 if TYPE_CHECKING:
-    from .interface import Game, State
+    from .core import State
+    from .tactics import Tactical
 
 WinsAndLosses = tuple[Array, Array]
 
 
-def of_all_actions(game: "Game", state: "State", sign: Array) -> WinsAndLosses:
+def of_all_actions(game: "Tactical", state: "State", sign: Array) -> WinsAndLosses:
     actions, legal = jnp.arange(game.num_actions), game.legal(state)
 
     def value_after(before: "State", action: Array) -> Array:
@@ -35,7 +36,7 @@ def of_all_actions(game: "Game", state: "State", sign: Array) -> WinsAndLosses:
     return wins & legal, loses & legal
 
 
-def of_listed_moves(game: "Game", state: "State", sign: Array) -> WinsAndLosses:
+def of_listed_moves(game: "Tactical", state: "State", sign: Array) -> WinsAndLosses:
     """The same, trying only the legal moves, and of their replies those that `may_be_won`."""
     legal = game.legal(state)
 

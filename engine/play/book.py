@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from ..errors import InputError
 from ..games import BLACK, WHITE, Game, colour_sign, make_game
+from ..games.territory import komi_or_default
 from ..position import Move, Position
 from ..support.files import read_text, write_atomically
 from ..support.tensors import check_version
@@ -97,7 +98,7 @@ class Book:
 
     def _value_after(self, position: Position, turns: Line) -> float | None:
         game, line, sign = self.game, (*position.moves, *turns), colour_sign(position.to_play)
-        if position.game != game or position.rules or position.komi != game.komi_or_default(None):
+        if position.game != game or position.rules or position.komi != komi_or_default(game):
             return None
         to_play = position.to_play
         if line and line[0].colour == WHITE and game.colour_swapped(0) is not None:  # a swap

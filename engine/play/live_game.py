@@ -10,8 +10,8 @@ from typing import Literal, Self, cast
 
 from ..errors import IllegalMoveError, InputError
 from ..games import BLACK, WHITE, Game, colour_sign
-from ..games.go.rule_sets import Rules
 from ..games.interface import Cell
+from ..games.territory import RuleSet
 from ..position import Move, Position
 from ..records import sgf
 from ..records.game_info import Result
@@ -27,7 +27,7 @@ Play = int | Word | Literal["swap"]
 
 def allows_swap(game: Game) -> bool:
     """Komi does the swap rule's job where there is one."""
-    return game.default_komi is None
+    return game.territory is None
 
 
 @dataclass(eq=False)
@@ -45,7 +45,7 @@ class LiveGame:
     _from_file: set[Node] = field(default_factory=set)
 
     @classmethod
-    def start(cls, game: Game, komi: float | None = None, rules: Rules | None = None) -> Self:
+    def start(cls, game: Game, komi: float | None = None, rules: RuleSet | None = None) -> Self:
         return cls.after(Position.start(game, komi).with_rules(rules))
 
     @classmethod
@@ -192,7 +192,7 @@ class LiveGame:
         """None while the game goes on."""
         position, stated, action = self.position, self._endings.get(self.node), self._last_action()
         if position.is_over:
-            is_counted = self.game.encoding.ownership  # the players' count knows of dead stones
+            is_counted = self.game.territory  # the players' count knows of dead stones
             if is_counted and self.judge and not stated:
                 if (key := (position, self.judge)) not in self._counts:
                     self._counts[key] = final_verdict(*key)

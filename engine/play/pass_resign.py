@@ -34,7 +34,7 @@ def as_searched(position: Position, settings: Settings) -> Position:
 
 def pass_resign_of(position: Position, evaluator: Evaluator, settings: Settings) -> PassResign:
     game, passing = position.game, position.game.pass_action
-    if not game.encoding.ownership or passing is None:
+    if not game.territory or passing is None:
         return PassResign()
     if not settings.leave_dead_stones and not settings.resign_below:
         return PassResign()

@@ -14,8 +14,8 @@ from typing import Any, Literal
 import jax
 import numpy as np
 
-from ..games import BLACK, WHITE, Game
-from ..games.go.rule_sets import Rules, rules_named
+from ..games import BLACK, WHITE, Game, rules_named
+from ..games.territory import RuleSet
 from ..position import Move, Position
 from ..search.blends import blended
 from ..search.control import Control, without_lost_ladders
@@ -70,7 +70,7 @@ class Session:
             check_fits(settings.max_memory, "max_memory")
         check_book(settings)
         if "rules" in changes:
-            self.live.tree.rules = rules_named(settings.rules)
+            self.live.tree.rules = rules_named(self.game, settings.rules)
         self.settings = settings
         self.max_time_was_set |= "max_time" in changes
         if "seed" in changes:
@@ -338,6 +338,6 @@ def check_book(settings: Settings) -> Book | None:
     return cached_book(Path(os.path.expanduser(settings.book))) if is_named else None  # noqa: PTH111
 
 
-def _rules_for(game: Game, settings: Settings) -> Rules | None:
-    rules = rules_named(settings.rules)
-    return rules if game.has_rule_sets and rules != Rules() else None
+def _rules_for(game: Game, settings: Settings) -> RuleSet | None:
+    rules = rules_named(game, settings.rules)
+    return rules if game.territory and rules != game.territory.default_rules else None

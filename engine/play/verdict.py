@@ -59,7 +59,7 @@ class Verdict(NamedTuple):
 
 def final_verdict(position: Position, evaluator: Callable[[], Evaluator]) -> Verdict:
     """Of a finished game. People leave dead stones on the board, so territory is judged."""
-    if not position.game.encoding.ownership:
+    if not position.game.territory:
         return Verdict(position.black_value)
     return _counted(final_count(position, evaluator()))
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ..errors import InputError
 from ..games import GAMES, ExactGomoku, Game, Gomoku, colour_sign, make_game
-from ..games.go.rule_sets import DEFAULT_NAME, Rules, name_of, rules_named, terms_of
+from ..games.territory import DEFAULT_RULES, RuleSet
 from .gomoku_rules import game_ruled
 from .node import Node, Properties
 from .record import Ending
@@ -20,7 +20,7 @@ FACTS |= {"PB", "PW", "BR", "WR", "GN", "GC", "EV", "DT"}
 ENDING_WORDS: dict[Ending, str] = {"resignation": "Resign", "forfeit": "Forfeit", "time": "Time"}
 ENDING_LETTERS: dict[str, Ending] = {word[0]: ending for ending, word in ENDING_WORDS.items()}
 NUMBER = re.compile(r"[+-]?[0-9]{0,6}[.,]?[0-9]{1,20}|[+-]?[0-9]{1,6}\.")
-RULE_WORDS = {DEFAULT_NAME: "", "aga": "AGA", "new-zealand": "NZ"}  # where SGF has its own
+RULE_WORDS = {DEFAULT_RULES: "", "aga": "AGA", "new-zealand": "NZ"}  # where SGF has its own
 USUAL_STONES = (2.25, 2.75, 3.25, 3.75)
 LEAST_HUNDREDTHS = 150  # a komi of this many points is all but unknown
 
@@ -95,11 +95,11 @@ def unapplied(root: Node, game: Game) -> tuple[str, ...]:
     if (rules := root.text("RU")) and not (
         rules_of(root, game) or (isinstance(game, Gomoku) and game_ruled(rules))
     ):
-        instead = "Go with area scoring" if game.has_rule_sets else game.name
+        instead = "Go with area scoring" if game.territory else game.name
         found.append(f"RU[{rules[:40]}] is unknown, so the game is played as {instead}")
-    elif rules and game.has_rule_sets and (lacking := terms_of(rules).warning):
+    elif rules and game.territory and (lacking := game.territory.terms_of(rules).warning):
         found.append(f"under RU[{rules[:40]}], {lacking}")
-    if game.default_komi is None:
+    if not game.territory:
         return tuple(found)
     line = list(root.onward())
     for name in ("KM", "RU"):
@@ -117,7 +117,7 @@ def unapplied(root: Node, game: Game) -> tuple[str, ...]:
 
 def komi_of(root: Node, game: Game) -> float | None:
     """In points. Fox writes hundredths, and Chinese sources count stones, worth two points each."""
-    if game.default_komi is None:
+    if not game.territory:
         return None
     if not (text := root.text("KM")) and not NUMBER.fullmatch(text := root.text("KO")):
         return None
@@ -136,14 +136,14 @@ def _is_in_hundredths(komi: float, root: Node, game: Game) -> bool:
     return is_fox or abs(komi) >= LEAST_HUNDREDTHS or (komi == 50 and game.width == 19)
 
 
-def rules_of(root: Node, game: Game) -> Rules | None:
+def rules_of(root: Node, game: Game) -> RuleSet | None:
     with suppress(InputError):
-        return rules_named(root.text("RU")) if game.has_rule_sets else None
+        return game.territory.rules_named(root.text("RU")) if game.territory else None
     return None
 
 
-def rules_text(rules: Rules) -> str:
-    name = name_of(rules)
+def rules_text(rules: RuleSet) -> str:
+    name = rules.name
     return RULE_WORDS.get(name, name.title() if name.islower() else name)
 
 

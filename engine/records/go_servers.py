@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from ..errors import InputError
 from ..games import Go, make_game
-from ..games.go.handicap import fixed_handicap
+from ..games.territory import territory_of
 from . import sgf
 from .node import Node
 from .record import GameRecord
@@ -29,7 +29,7 @@ def record_of(
         node.set_text(name, text.strip())
     if handicap > 1:
         node.set_text("HA", str(handicap))
-        stones = fixed_handicap(game, handicap)
+        stones = territory_of(game).fixed_handicap(handicap)
         node.properties["AB"] = [game.format_sgf_move(None, stone) for stone in stones]
     for letter, column, row in moves:
         node = Node(node, {letter: [point(column, row)]})

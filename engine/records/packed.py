@@ -7,9 +7,8 @@ from typing import get_args
 import numpy as np
 
 from ..errors import InputError
-from ..games import make_game
-from ..games.go.rule_sets import name_of, rules_named
-from ..games.interface import Tally
+from ..games import make_game, rules_named
+from ..games.territory import Tally
 from ..position import Move
 from ..support.limits import check_game_length
 from ..support.tensors import TensorFormat
@@ -40,7 +39,7 @@ def write(path: Path, records: Sequence[GameRecord]) -> None:
     }
     header: dict[str, object] = {"game": game.name, "size": game.size_text}
     if any(record.rules for record in records):
-        header["rules"] = [record.rules and name_of(record.rules) for record in records]
+        header["rules"] = [record.rules and record.rules.name for record in records]
     if any(any(record.tally) for record in records):
         arrays["tallies"] = np.array([record.tally for record in records], np.int32)
     TENSORS.write(path, header, arrays)
@@ -66,7 +65,7 @@ def read(path: Path) -> list[GameRecord]:
             raise ValueError("it holds policies that are not shares")
         check_game_length(lengths.max())
         names = header.get("rules", [None] * len(lengths))
-        rule_sets = [rules_named(name) if name else None for name in names]
+        rule_sets = [rules_named(game, name) if name else None for name in names]
         rows = arrays.get("tallies", np.zeros((len(lengths), 3))).astype(np.int32)
         tallies = [Tally(*row) for row in rows.tolist()]
         columns = (np.cumsum(lengths), lengths, arrays["results"], arrays["endings"], setups, komis)

@@ -7,8 +7,7 @@ from typing import Literal
 import numpy as np
 
 from ..games import BLACK, Game, State
-from ..games.go.rule_sets import Rules
-from ..games.interface import Tally
+from ..games.territory import RuleSet, Tally, komi_or_default
 from ..position import NO_TALLY, Move, Position
 from .fen import position_from_fen
 
@@ -17,7 +16,9 @@ Swap = Literal["pieces", "sides"]
 
 
 @lru_cache(maxsize=64)
-def start_of(game: Game, komi: float | None, fen: str = "", rules: Rules | None = None) -> Position:
+def start_of(
+    game: Game, komi: float | None, fen: str = "", rules: RuleSet | None = None
+) -> Position:
     return position_from_fen(game, fen) if fen else Position.start(game, komi).with_rules(rules)
 
 
@@ -46,7 +47,7 @@ class GameRecord:
     margin: float | None = None  # Black's lead in points, where it is not the rules' own count
     next_colour: int | None = None  # who moves after the last of `moves`, if the file says
     fen: str = ""  # in chess, the position before `moves`, if it is not the usual one
-    rules: Rules | None = None  # in Go, if the file names them
+    rules: RuleSet | None = None  # in Go, if the file names them
     sgf: str = field(default="", repr=False)  # all that its file held: variations, notes, ranks
     tally: Tally = NO_TALLY  # in Go, the prisoners and handicap from before a set-up in mid-game
     charset: str = ""  # that its file was read in, if it has bytes to keep
@@ -54,7 +55,7 @@ class GameRecord:
 
     @property
     def komi_or_default(self) -> float:
-        return self.game.komi_or_default(self.komi)
+        return komi_or_default(self.game, self.komi)
 
     def start(self) -> Position:
         return start_of(self.game, self.komi, self.fen, self.rules)

@@ -144,7 +144,7 @@ def _bare_tree(record: GameRecord) -> GameTree:
     tree = GameTree.new(game)
     node, setup = tree.root, record.moves[: record.setup]
     node.set_text("FEN", record.fen)
-    if game.default_komi is not None and len(setup) > 1 and {c for c, _ in setup} == {BLACK}:
+    if game.territory and len(setup) > 1 and {c for c, _ in setup} == {BLACK}:
         node.set_text("HA", str(len(setup)))
     for index, (colour, action) in enumerate(setup + record.moves_as_played()):
         point = game.format_sgf_move(states[index], action)
@@ -165,7 +165,7 @@ def _result_of(record: GameRecord) -> Result:
 
 def _counted_result(record: GameRecord) -> Result:
     margin = record.margin
-    is_counted = record.ending == "rules" and record.game.encoding.ownership
+    is_counted = record.ending == "rules" and record.game.territory
     if margin is None and record.black_value and is_counted:
         end = record.last_position()
         margin = end.margin if end.is_over and end.black_value == record.black_value else None

@@ -20,7 +20,7 @@ from typing import Literal, NamedTuple
 
 from ..errors import IllegalMoveError, InputError
 from ..games import BLACK, WHITE, Game, colour_sign
-from ..games.go.rule_sets import Rules
+from ..games.territory import RuleSet
 from ..position import Move, Position
 from ..support.limits import check_game_length
 from . import game_info
@@ -69,20 +69,21 @@ class GameTree:
 
     @komi.setter
     def komi(self, komi: float | None) -> None:
-        if self.game.default_komi is not None and (komi := _checked(komi)) != self.komi:
+        if self.game.territory and (komi := _checked(komi)) != self.komi:
             self.root.set_text("KM", "" if komi is None else game_info.komi_text(komi))
             for node in self.root.walk():
                 node.known_position = None
 
     @property
-    def rules(self) -> Rules | None:
+    def rules(self) -> RuleSet | None:
         """None if the game states none that plyzero knows."""
         return game_info.rules_of(self.root, self.game)
 
     @rules.setter
-    def rules(self, rules: Rules | None) -> None:
-        if self.game.has_rule_sets and (rules or Rules()) != (self.rules or Rules()):
-            self.root.set_text("RU", game_info.rules_text(rules or Rules()))
+    def rules(self, rules: RuleSet | None) -> None:
+        usual = self.game.territory and self.game.territory.default_rules
+        if usual and (rules or usual) != (self.rules or usual):
+            self.root.set_text("RU", game_info.rules_text(rules or usual))
             for node in self.root.walk():
                 node.known_position = None
 
@@ -297,7 +298,7 @@ def _checked(komi: float | None) -> float | None:
 def concluded(draft: GameRecord, black_value: float | None) -> GameRecord:
     """With the rules' result, if they have ended the game: benzene's winners resign too. But in a
     game of territory the players' own result knows of dead stones."""
-    if black_value is None or (draft.game.encoding.ownership and draft.black_value is not None):
+    if black_value is None or (draft.game.territory and draft.black_value is not None):
         return draft
     return replace(draft, black_value=black_value, ending="rules")
 
@@ -332,7 +333,7 @@ def _is_turn_known(node: Node) -> bool:
 def _set_up(position: Position, node: Node) -> tuple[Move, ...]:
     game = position.game
     stones: dict[int, int | None] = {action: colour for colour, action in position.moves}
-    if game.encoding.ownership and (board := game.stones(position.state)) is not None:
+    if game.territory and (board := game.stones(position.state)) is not None:
         stones = {cell: int(sign < 0) for cell, sign in enumerate(board.flat) if sign}
     for colour, name in SETUP_NAMES.items():
         for word in filter(None, map(str.strip, node.properties.get(name, ()))):

@@ -52,9 +52,10 @@ class Control:
 
 def without_lost_ladders(control: Control, position: Position, evaluator: Evaluator) -> Control:
     """Unless the caller has left nothing else but a pass."""
-    if not hints_of(evaluator, position.game).overlooks_ladders:
+    territory = position.game.territory
+    if not (territory and hints_of(evaluator, position.game).overlooks_ladders):
         return control
-    if not (ladders := position.game.lost_ladders(position.state)):
+    if not (ladders := territory.lost_ladders(position.state)):
         return control
     others = {*control.permitted(position)} - {*ladders, position.game.pass_action}
     return control.discouraging(ladders) if others else control

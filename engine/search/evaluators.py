@@ -11,6 +11,7 @@ from jax import Array
 
 from ..errors import InputError
 from ..games import Game, State, colour_sign
+from ..games.tactics import Guesses
 from ..support import batches
 
 
@@ -115,7 +116,7 @@ class PlayoutEvaluator:
         sign = colour_sign(jax.vmap(game.to_play)(states))
         value = sign * jax.vmap(game.outcome)(finals).black_value
         owners = (
-            sign[:, None] * jax.vmap(game.ownership)(finals) if game.encoding.ownership else None
+            sign[:, None] * jax.vmap(game.territory.ownership)(finals) if game.territory else None
         )
         return Evaluation(_no_preference(game, keys[1]), value, played=played, ownership=owners)
 
@@ -123,10 +124,11 @@ class PlayoutEvaluator:
 @jax.tree_util.register_dataclass
 @dataclass(frozen=True)
 class GuessEvaluator:
-    """For games that have a `Game.guess`."""
+    """For games that have a `guess`."""
 
     def __call__(self, game: Game, states: State, key: Array) -> Evaluation:
-        values: Any = jax.vmap(game.guess)(states)
+        assert isinstance(game, Guesses)
+        values = jax.vmap(game.guess)(states)
         logits = _no_preference(game, key[None])
         return Evaluation(jnp.broadcast_to(logits, (len(values), game.num_actions)), values)
 

@@ -11,7 +11,7 @@ from jax import Array
 
 from ..compiler.compiling import compiled
 from ..games import Game, State, colour_sign
-from ..games.interface import Tactics
+from ..games.tactics import ForcedWins, Tactics
 from ..position import Position
 from .descent import NO_ACTION
 from .tree import UNPROVEN, WIN_SCORE
@@ -71,7 +71,8 @@ def with_forced_win(
 
     The third result is that win's line, padded with NO_ACTION.
     """
-    if (win := game.forced_win(state, nodes * jnp.isnan(proof))) is None:
+    win = game.forced_win(state, nodes * jnp.isnan(proof)) if isinstance(game, ForcedWins) else None
+    if win is None:
         return allowed, proof, None
     is_won, first = win.plies > 0, jnp.arange(len(allowed)) == win.action
     line = jnp.where(jnp.arange(len(win.line)) < win.plies, win.line, NO_ACTION)

@@ -180,7 +180,7 @@ class Searcher:
         # With dead stones left, a second pass would have the board counted as it stands. So a pass
         # that the caller insists on is judged by the position after it, as if none had been made.
         is_ordered = control.has_bans and control.permitted(position) == [game.pass_action]
-        reopens = is_ordered and settings.leave_dead_stones and game.encoding.ownership
+        reopens = is_ordered and settings.leave_dead_stones and bool(game.territory)
         once = object() if reopens or avoided is not None else None  # such a tree serves no other
         terms = (blend_weights(settings), rule.forcing_nodes, once)
         same_judge = evaluator is self._judge[0] and terms == self._judge[1]

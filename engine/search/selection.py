@@ -30,7 +30,7 @@ class Selection(NamedTuple):
     first_play_q: bool | None = None  # from the q head
     expand_threshold: int | None = None
     rave: Rave | None = None
-    forcing_nodes: int = 0  # for `Game.forced_win` at a leaf
+    forcing_nodes: int = 0  # for `forced_win` at a leaf
 
     @classmethod
     def of(cls, settings: Settings) -> Self:

@@ -8,6 +8,7 @@ from jax import Array
 
 from ..compiler.compiling import in_one_kernel, uses_native_code
 from ..games import Game, State, colour_sign
+from ..games.tactics import ForcedWins
 from ..support import batches
 from . import edge_stats, transpositions
 from .backup import back_up_proof, back_up_value
@@ -100,15 +101,15 @@ def gather(
     ) -> tuple[Any, ...]:
         action, is_from_root, depth = move
         state = jax.vmap(game.step)(before, action)
-        if restriction is not None and game.encoding.ownership:
-            reopened = jax.vmap(game.reopened)(state)
+        if restriction is not None and game.territory:
+            reopened = jax.vmap(game.territory.reopened)(state)
             state = batches.select(is_from_root & restriction.reopens, reopened, state)
         state = batches.select(is_root, before, state)
         allowed, proof = jax.vmap(judged)(state, depth)
         if restriction is not None:
             allowed |= is_root[:, None] & restriction.root_moves
             proof = jnp.where(is_root & ~(restriction.root_proof > 0), UNPROVEN, proof)
-        if type(game).forced_win is not Game.forced_win:
+        if isinstance(game, ForcedWins):
             # A root keeps all its moves, since the caller may have ruled the winning one out.
             lanes = (state, allowed, proof, nodes * (is_new & ~is_root))
             each = None if uses_native_code() else len(is_new)

@@ -59,7 +59,7 @@ def _go_inputs(game: Go, state: GoState, is_wanted: Array) -> tuple[Inputs, Arra
 
     is_area, has_superko = rules.scoring == Scoring.AREA, rules.ko != Ko.SIMPLE
     most = game.cells + KOMI_BEYOND_AREA
-    komi = jnp.clip(-sign * game.area_komi(state), -most, most)
+    komi = jnp.clip(-sign * game.territory.area_komi(state), -most, most)
     scalars = {
         **{age: move == game.cells + 1 for age, move in enumerate(moves)},
         5: komi / KOMI_SCALE,

@@ -60,8 +60,9 @@ class _Orienting:
         actions = komi = None
         if self.orients and len(game.symmetries()) > 1:
             states, actions = jax.vmap(partial(oriented, game))(states)
-        if game.encoding.ownership:
-            komi = colour_sign(jax.vmap(game.to_play)(states)) * jax.vmap(game.area_komi)(states)
+        if territory := game.territory:
+            signs = colour_sign(jax.vmap(game.to_play)(states))
+            komi = signs * jax.vmap(territory.area_komi)(states)
         return _Views(states, actions, komi)
 
 

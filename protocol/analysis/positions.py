@@ -33,7 +33,7 @@ def positions_of(
 ) -> dict[int, Position]:
     """After each of these numbers of turns. All the turns are checked."""
     position = _set_up(empty, fields.turns("initialStones", []))
-    may_be_handicap = position.ply > 1 and empty.game.default_komi is not None
+    may_be_handicap = position.ply > 1 and empty.game.territory is not None
     first = turns[0][0] if turns else position.to_play if may_be_handicap else BLACK
     position = position.with_turn(
         fields.player("initialPlayer") if "initialPlayer" in fields else first
@@ -83,5 +83,5 @@ def _played(position: Position, word: str) -> Position:
 
 
 def _is_no_action(game: Game, word: str) -> bool:
-    is_swap = word.lower() in ("swap", "swap-pieces", "swap-sides") and game.default_komi is None
+    is_swap = word.lower() in ("swap", "swap-pieces", "swap-sides") and game.territory is None
     return is_swap or (word.lower() == "pass" and game.may_skip_turn)

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...engine.errors import InputError
-from ...engine.games import Game, make_game
-from ...engine.games.go.rule_sets import LARGEST_KOMI, Terms, changed, terms_of
+from ...engine.games import Game, make_game, usual_territory
+from ...engine.games.territory import Terms, Territory
 from ...engine.position import Position
 from ...engine.settings import MAX_SIMULATIONS, Settings
 from ..katago_config import RULE_KEYS, VIEWS, Configuration, Options, is_as_played
@@ -124,7 +124,7 @@ def _board(fields: Fields, name: str) -> Game:
     usual = make_game(name)
     sides = zip(("boardXSize", "boardYSize"), (usual.width, usual.height), strict=True)
     width, height = (
-        fields.integer(field, *usual.size_range, None if usual.has_rule_sets else side)
+        fields.integer(field, *usual.size_range, None if usual.territory else side)
         for field, side in sides
     )
     try:
@@ -168,26 +168,26 @@ def _configuration(fields: Fields, usual: Configuration, warn: Warn) -> Configur
 
 def _empty_board(fields: Fields, game: Game, warn: Warn) -> Position:
     wanted = 'a name such as "chinese", or an object'
-    given = fields.of_type("rules", (str, dict), wanted, None if game.has_rule_sets else "")
+    given = fields.of_type("rules", (str, dict), wanted, None if game.territory else "")
     bonus = fields.of_type("whiteHandicapBonus", (str,), "a string", "")
-    terms = _terms(given, bonus, warn) if game.has_rule_sets else None
-    usual = terms.komi if terms else game.komi_or_default(None)
-    komi = float(fields.number("komi", -LARGEST_KOMI, LARGEST_KOMI, usual))
+    terms = _terms(game.territory, given, bonus, warn) if game.territory else None
+    usual, most = terms.komi if terms else 0.0, (game.territory or usual_territory()).largest_komi
+    komi = float(fields.number("komi", -most, most, usual))
     if 2 * komi != int(2 * komi):
         raise FieldError("rules", "The komi must be a multiple of 0.5")  # KataGo's choice of field
     if terms:
         return Position.start(game, komi).with_rules(terms.rules)
-    idle = {"rules": given, "whiteHandicapBonus": bonus, "komi": komi * (game.default_komi is None)}
+    idle = {"rules": given, "whiteHandicapBonus": bonus, "komi": komi}
     for name in filter(idle.get, idle):
         warn(name, f"This field has no effect in {game.name}")
     return Position.start(game, komi)
 
 
-def _terms(given: Any, bonus: str, warn: Warn) -> Terms:
+def _terms(territory: Territory, given: Any, bonus: str, warn: Warn) -> Terms:
     field = "rules"
     try:
-        terms, field = terms_of(given), "whiteHandicapBonus"
-        terms = changed(terms, {field: bonus}) if bonus else terms
+        terms, field = territory.terms_of(given), "whiteHandicapBonus"
+        terms = terms.changed({field: bonus}) if bonus else terms
     except InputError as error:
         raise FieldError(field, f"Could not parse rules: {error}") from error
     if terms.warning:

@@ -121,7 +121,7 @@ class Analysis:
         value = float(raw.win - raw.loss)
         if position.is_over:
             value = colour_sign(position.to_play) * position.black_value
-        if self._game.encoding.ownership:
+        if self._game.territory:
             points = float(raw.score), float(raw.score_square)
             bonus = float(bonus_of(self._game, value, *points, np))
             scores = Scores(bonus, float(raw.lead), *points, float(raw.no_result))
@@ -178,7 +178,7 @@ class Analysis:
 
     def _ownership_after(self, move: Candidate) -> np.ndarray:
         """The mover's, at one look."""
-        if not self._game.encoding.ownership:
+        if not self._game.territory:
             return np.asarray(self._raw.ownership)
         if move.action not in self._ownerships:
             after = self._position.play(move.action).reopened()

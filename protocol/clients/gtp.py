@@ -7,8 +7,8 @@ import re
 
 from ...engine.errors import InputError, MalformedMoveError
 from ...engine.games import Game
-from ...engine.games.go.rule_sets import Rules, Terms, as_words, name_of
 from ...engine.games.interface import Cell
+from ...engine.games.territory import RuleSet
 from ...engine.position import Position
 from ...engine.records.tree import SWAPS
 from ...selfplay.match.players import CENTIPAWNS_PER_LOGIT, PASS, RESIGN, SWAP, ForfeitError
@@ -71,7 +71,8 @@ class GtpPlayer(ProgramPlayer[GtpProcess]):
     def __init__(self, program: Program) -> None:
         super().__init__(program)
         self._commands: list[str] = []
-        self._visits, self._komi, self._rules = 0, 0.0, Rules()
+        self._visits, self._komi = 0, 0.0
+        self._rules: RuleSet | None = None
 
     def choose_under_swap_rule(self, position: Position) -> int:
         """The rule is on for this move alone. Programs disagree on what a swap does to their board,
@@ -107,11 +108,10 @@ class GtpPlayer(ProgramPlayer[GtpProcess]):
         try:
             process.send(f"boardsize {game.width}{rows}")
             self._commands = (process.offer("list_commands") or "").split()
-            self._komi, self._rules = game.komi_or_default(None), Rules()
-            if game.default_komi is not None:
-                process.send(f"komi {game.default_komi:g}")
-            if game.has_rule_sets:
-                self._tell_rules(process, Rules())
+            if territory := game.territory:
+                self._komi, self._rules = territory.default_komi, territory.default_rules
+                process.send(f"komi {self._komi:g}")
+                self._tell_rules(process, self._rules)
             self._tell_limits(process)
             process.send_all([*program.setup, *map(" ".join, program.options.items())])
         except RefusalError as error:
@@ -120,11 +120,11 @@ class GtpPlayer(ProgramPlayer[GtpProcess]):
     def _first_known(self, *commands: str) -> str | None:
         return next((command for command in commands if command in self._commands), None)
 
-    def _tell_rules(self, process: GtpProcess, rules: Rules) -> bool:
+    def _tell_rules(self, process: GtpProcess, rules: RuleSet) -> bool:
         if self._first_known("kata-set-rules"):
-            words = json.dumps(as_words(Terms(rules)), separators=(",", ":"))
+            words = json.dumps(rules.terms.words, separators=(",", ":"))
             return process.offer(f"kata-set-rules {words}") is not None
-        name = KGS_RULES.get(name_of(rules))
+        name = KGS_RULES.get(rules.name)
         return bool(name) and process.offer(f"kgs-rules {name}") is not None
 
     def _tell_limits(self, process: GtpProcess) -> None:
@@ -149,14 +149,17 @@ class GtpPlayer(ProgramPlayer[GtpProcess]):
 
     def _set_up(self, process: GtpProcess, position: Position) -> None:
         game, told = position.game, self._told_before(position)
-        if (rules := position.rules or Rules()) != self._rules:
+        if (
+            game.territory
+            and (rules := position.rules or game.territory.default_rules) != self._rules
+        ):
             # KataGo refuses rules that forbid a move on its board.
             process.send("clear_board")
             self._rules, told = rules, Position.start(game)
             if not self._tell_rules(process, rules):
                 warn_once(f"{self.program.name} cannot be told the rules, so set them by its flags")
         commands, known = ([], told.ply) if told else (["clear_board"], 0)
-        if position.komi != self._komi and game.default_komi is not None:
+        if position.komi != self._komi and game.territory:
             self._komi = position.komi
             commands.append(f"komi {position.komi:g}")
         for colour, action in position.moves[known:]:

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 
 from ...engine.analysis.scoring import Count, final_count
-from ...engine.analysis.territory import Territory, chains_of, judge_territory
+from ...engine.analysis.territory import Estimate, chains_of, judge_territory
 from ...engine.errors import IllegalMoveError, InputError, MalformedMoveError
 from ...engine.games import WHITE, colour_sign, make_game
-from ...engine.games.go.rule_sets import Terms, name_of
+from ...engine.games.territory import Terms
 from ...engine.play.live_game import LiveGame
 from ...engine.play.pass_resign import as_searched
 from ...engine.play.session import Decision, Session
@@ -84,9 +84,9 @@ class Engine:
 
     def adopt(self, configuration: Configuration) -> None:
         changes = {name: value for name, value in configuration.changes.items() if name != "rules"}
-        if not self.session.game.has_rule_sets:
+        if not (territory := self.session.game.territory):
             name_once(configuration.rule_keys)
-        elif terms := configuration.terms():
+        elif terms := configuration.terms(territory):
             self.play_by(terms)
             self.session.live.tree.komi = terms.komi
         self.configure(changes)
@@ -94,7 +94,7 @@ class Engine:
         name_once(key for key in configuration.given if key in OF_QUERIES)
 
     def play_by(self, terms: Terms) -> None:
-        self.session.configure({"rules": name_of(terms.rules)})
+        self.session.configure({"rules": terms.rules.name})
         if terms.has_button:  # the name has lost it
             log.warning(terms.warning)
 
@@ -184,7 +184,7 @@ class Engine:
     def _decide(self, colour: int, control: Control, started: float, **changes: Any) -> str:
         session = self.session
         position, before = session.live.position_for(colour), session.last_report
-        if position.is_over and position.game.encoding.ownership:
+        if position.is_over and position.game.territory:
             position = position.reopened()  # people play on when they dispute the count
         if position.is_over and not self._dialect.winner_resigns:
             return "resign" if colour_sign(colour) * position.black_value < 0 else "pass"
@@ -212,13 +212,13 @@ class Engine:
 
     def score(self) -> str:
         """As in SGF; empty if there is none yet."""
-        if self.session.game.encoding.ownership:
+        if self.session.game.territory:
             margin = self._count().margin
             return sgf.score_text(margin, margin)
         result = self.result()
         return sgf.score_text(result and -result if self._dialect.white_moves_first else result)
 
-    def territory(self) -> Territory:
+    def territory(self) -> Estimate:
         return judge_territory(self.session.live.position, self.session.evaluator)
 
     def _count(self) -> Count:

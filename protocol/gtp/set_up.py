@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from ...engine.errors import InputError
 from ...engine.games import BLACK
-from ...engine.games.go.handicap import fixed_handicap, most_fixed_stones
+from ...engine.games.territory import territory_of
 from ...engine.position import Move, Position
 from ...engine.search.raw_evaluation import RawEvaluation
 
@@ -26,11 +26,11 @@ def handicap_points(
     empty: Position, count: int, opinion: Callable[[Position], RawEvaluation] | None
 ) -> list[str]:
     """The standard points and, given an `opinion`, as many of its favourites as are lacking."""
-    game = empty.game
+    game, territory = empty.game, territory_of(empty.game)
     if opinion is None:
-        return [empty.format(action) for action in fixed_handicap(game, count)]
+        return [empty.format(action) for action in territory.fixed_handicap(count)]
     _check_count(empty, count)
-    standard = min(count, most_fixed_stones(game))
+    standard = min(count, territory.most_fixed_stones)
     words = handicap_points(empty, standard, None) if standard else []
     position = with_stones(empty, [(BLACK, word) for word in words]).with_turn(BLACK)
     while len(words) < count:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ...engine.errors import InputError
-from ...engine.games.go.rule_sets import rules_named
+from ...engine.games import rules_named
 from ...engine.play.live_game import LiveGame, allows_swap
 from ...engine.play.session import Decision
 from ...engine.records.tree import GameTree
@@ -28,7 +28,7 @@ class Match:
         game = menu.board(self.setup)
         if tree is None or tree.game != game:
             tree = GameTree.new(game, setup.komi)
-            tree.rules = rules_named(self.setup.rules)
+            tree.rules = rules_named(game, self.setup.rules)
         self.live = live = LiveGame(tree, tree.root, self.setup.swap, None not in setup.seats())
         live.judge = lambda: menu.networks.load(self.network, game)
         for word in words:

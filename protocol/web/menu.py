@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from ...engine.errors import InputError
-from ...engine.games import GAMES, Game, make_game
-from ...engine.games.go.rule_sets import DEFAULT_NAME, RULE_SETS
+from ...engine.games import GAMES, Game, make_game, usual_territory
 from ...engine.games.pieces import PieceGame
+from ...engine.games.territory import DEFAULT_RULES, komi_or_default
 from ...engine.play.live_game import allows_swap
 from ...engine.settings import TOP_LEVEL
 from ...engine.support.declarations import Declared, setting, unknown_name
@@ -27,7 +27,7 @@ class Setup(Declared):
     game: str = setting("hex", "The game's name.")
     size: str = setting("", "Like 11 or 7x5; empty for the game's own.")
     komi: float = setting(0.0, "For games that have it.", -1000, 1000)
-    rules: str = setting(DEFAULT_NAME, "Of Go.", choices=tuple(RULE_SETS))
+    rules: str = setting(DEFAULT_RULES, "Of Go.", choices=tuple(usual_territory().rule_sets))
     swap: bool = setting(False, "The second player may take over the first move.")
     seconds: float = setting(2.0, "The most that the engine takes for a move.", 0.05, 600)
     black: str = setting("person", "Who moves first.", choices=PLAYERS)
@@ -55,7 +55,7 @@ class Menu:
         self.first_setup = Setup(
             first.name,
             first.size_text,
-            first.default_komi or 0,
+            komi_or_default(first),
             black_level=level,
             white_level=level,
         )
@@ -83,8 +83,8 @@ class Menu:
                 "style": game.board_style,
                 "size": [game.width, game.height],
                 "sizeRange": game.size_range,
-                "komi": game.default_komi,
-                "ruleSets": list(RULE_SETS) if game.has_rule_sets else [],
+                "komi": game.territory and game.territory.default_komi,
+                "ruleSets": list(game.territory.rule_sets) if game.territory else [],
                 "allowsSwap": allows_swap(game),
                 "networks": self.networks.names(game),
             }

@@ -77,7 +77,8 @@ class TabState:
         if (study := self.study) is self.match.study:
             return self.match.live.swap_rule
         turns = map(study.live.tree.turn, study.line[:4])
-        return study.live.game.may_skip_turn or any(t and t.action in SWAPS for t in turns)
+        is_usual = study.live.game.usual_opening == "swap"
+        return is_usual or any(t and t.action in SWAPS for t in turns)
 
     def book(self, game: Game) -> Book | None:
         return self._menu.networks.books(self.network, game)(game)

@@ -31,7 +31,7 @@ def tab_view(state: TabState, rates: WinRates) -> View:
         "rules": game.rules_text,
         "link": link_to(live, line),
         "size": [game.width, game.height],
-        "komi": None if game.default_komi is None else live.position.komi,
+        "komi": live.position.komi if game.territory else None,
         "board": board_view(live),
         "players": _players(state.match, study),
         "turns": [_turn_view(live, node) for node in line[1:]],

@@ -11,6 +11,7 @@ import numpy as np
 
 from ...engine.compiler.compiling import compiled
 from ...engine.games import Game, State, colour_sign
+from ...engine.games.territory import with_komi
 from ...engine.records.record import GameRecord
 from ...engine.support import batches
 from ...engine.support.devices import on_cpu
@@ -113,8 +114,8 @@ def _replayed(game: Game, starts: State, komi: Any, moves: Any) -> tuple[State, 
         return batches.select(move[1] == NO_MOVE, state, game.step(before, move[1])), before
 
     def replay(start: State, komi: jax.Array, line: jax.Array) -> tuple[State, Any]:
-        final, states = jax.lax.scan(play, game.with_komi(start, komi), line)
-        has_count = game.encoding.ownership
-        return states, (game.ownership(final), game.margin(final)) if has_count else None
+        final, states = jax.lax.scan(play, with_komi(game, start, komi), line)
+        territory = game.territory
+        return states, (territory.ownership(final), territory.margin(final)) if territory else None
 
     return jax.vmap(replay)(starts, komi, moves)

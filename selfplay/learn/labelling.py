@@ -10,6 +10,7 @@ from jax import Array
 
 from ...engine.compiler.compiling import compiled
 from ...engine.games import Game, State, colour_sign
+from ...engine.games.territory import territory_of
 from ...engine.search.evaluators import Evaluator
 from ...engine.support import batches
 from .lines import Line, LineTree
@@ -92,12 +93,12 @@ class Labeller:
     def _follow_teacher(self, rows: np.ndarray, answers: Answers) -> None:
         """`answers` are for these rows. The others' games end."""
         game, opinions = self.game, self.opinions(answers)
-        if has_even_komi := game.default_komi is not None and opinions.ownership is not None:
+        if has_even_komi := game.territory is not None and opinions.ownership is not None:
             self._even_komi(rows, opinions)
         logits = np.log(opinions.priors.astype(np.float32) + 1e-9)
         ranks = self._drawn(logits, opinions.actions != UNLISTED)
         # Programs leave dead stones, so the rules' own count would not be their result.
-        if isinstance(answers, Scores) and not game.encoding.ownership:
+        if isinstance(answers, Scores) and not game.territory:
             ranks[self._taken_over(rows, answers)] = 0
         actions = np.zeros(len(self._lanes), np.int32)
         actions[rows] = opinions.actions[np.arange(len(rows)), ranks]
@@ -209,10 +210,11 @@ def _played(game: Game, states: State, actions: Any) -> tuple[State, Array, Arra
 @compiled(static_argnums=0)
 def _with_even_komi(game: Game, states: State, areas: Any) -> tuple[State, Array]:
     """`areas` are the mover's expected leads on the board."""
+    territory = territory_of(game)
 
     def evened(state: State, area: Array) -> tuple[State, Array]:
-        given = game.area_komi(game.with_komi(state, 0.0))
+        given = territory.area_komi(territory.with_komi(state, 0.0))
         komi = jnp.floor(colour_sign(game.to_play(state)) * area - given) + 0.5
-        return game.with_komi(state, komi), komi
+        return territory.with_komi(state, komi), komi
 
     return jax.vmap(evened)(states, areas)

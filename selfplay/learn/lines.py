@@ -7,9 +7,8 @@ import jax
 import numpy as np
 
 from ...engine.compiler.compiling import compiled, in_one_kernel
-from ...engine.games import BLACK, WHITE, Game, State
-from ...engine.games.go.rule_sets import Rules, name_of, rules_named
-from ...engine.games.interface import Tally
+from ...engine.games import BLACK, WHITE, Game, State, rules_named
+from ...engine.games.territory import RuleSet, Tally, with_komi
 from ...engine.position import NO_TALLY, Move, Position
 from ...engine.records.record import set_up_of, start_of
 from ...engine.support import batches
@@ -21,7 +20,7 @@ STEPS_IN_ONE_CALL = 64
 class Root(NamedTuple):
     """What comes before the first move."""
 
-    rules: Rules | None = None
+    rules: RuleSet | None = None
     stones: tuple[Move, ...] = ()
     tally: Tally = NO_TALLY
 
@@ -30,11 +29,11 @@ class Root(NamedTuple):
         stones = tuple(Move(int(colour), int(action)) for colour, action in words["stones"])
         if not all(c in (BLACK, WHITE) and 0 <= a < game.num_actions for c, a in stones):
             raise ValueError("its set-up stones are out of range")
-        rules = rules_named(words["rules"]) if words["rules"] else None
+        rules = rules_named(game, words["rules"]) if words["rules"] else None
         return cls(rules, stones, Tally(*map(int, words["tally"])))
 
     def as_json(self) -> dict[str, Any]:
-        return self._asdict() | {"rules": self.rules and name_of(self.rules)}
+        return self._asdict() | {"rules": self.rules and self.rules.name}
 
     def position(self, game: Game) -> Position:
         return set_up_of(start_of(game, None, rules=self.rules), self.stones, self.tally)
@@ -127,6 +126,6 @@ def _stepped(game: Game, states: State, moves: Any) -> State:
 def _completed(game: Game, states: State, komi: Any, turns: Any) -> State:
     def completed(state: State, komi: jax.Array, turn: jax.Array) -> State:
         stays = (turn == IN_TURN) | (turn == game.to_play(state))
-        return game.with_komi(batches.select(stays, state, game.with_turn(state, turn)), komi)
+        return with_komi(game, batches.select(stays, state, game.with_turn(state, turn)), komi)
 
     return jax.vmap(completed)(states, komi, turns)

@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from ...engine.games import BLACK, Game
-from ...engine.games.go.rule_sets import RULE_SETS
 from ...engine.position import Move, Position
 from ...engine.records.record import GameRecord
 from ..play.openings import draw_komi, draw_openings, moves_of
@@ -22,11 +21,11 @@ def random_starts(game: Game, random: np.random.Generator, most_moves: int | Non
     """Like those of self-play, and some with a handicap or under other rules."""
     start, usual = Position.start(game), SelfPlayConfig()
     longest = usual.random_moves if most_moves is None else most_moves
-    stones = [tuple(Move(BLACK, action) for action in each) for each in game.handicaps()]
-    others = [Line((), HANDICAP_KOMI, Root(stones=each)) for each in stones]
-    others += [
-        Line((), start.komi, Root(rules)) for rules in RULE_SETS.values() if game.has_rule_sets
-    ]
+    others: list[Line] = []
+    if territory := game.territory:
+        stones = [tuple(Move(BLACK, action) for action in each) for each in territory.handicaps()]
+        others += [Line((), HANDICAP_KOMI, Root(stones=each)) for each in stones]
+        others += [Line((), start.komi, Root(rules)) for rules in territory.rule_sets.values()]
 
     def draw(count: int) -> list[Line]:
         openings = draw_openings(start, 0, longest, count, random).moves

@@ -197,7 +197,7 @@ class Run:
     def _gate(self, board: Game) -> dict[str, Any]:
         progress, config, started = self.progress, self.config.gate, time.monotonic()
         candidate = replace(self.trainer.model(), provenance=self._provenance())
-        if self.config.training.discount < 1 or board.encoding.ownership:
+        if self.config.training.discount < 1 or board.territory:
             # Its values were taught to reward speed or margin too, so they are no win rates.
             candidate = replace(candidate, calibration=calibration_curve(self._calibration))
         candidate.save(self.folder.checkpoint(progress.round))

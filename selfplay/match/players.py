@@ -118,7 +118,7 @@ class EnginePlayer(Player):
 
     def compile(self, position: Position) -> None:
         (player := self.for_game(0)).prepare(position.game)
-        if position.game.encoding.ownership:
+        if position.game.territory:
             player.dead_stones(position)
 
     def prepare(self, game: Game) -> None:

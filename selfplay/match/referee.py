@@ -12,7 +12,7 @@ import numpy as np
 
 from ...engine.errors import IllegalMoveError
 from ...engine.games import colour_sign
-from ...engine.games.go.rule_sets import Rules, Scoring
+from ...engine.games.territory import RuleSet
 from ...engine.play.clock import Clock
 from ...engine.play.live_game import LiveGame
 from ...engine.play.verdict import Verdict, verdict_without
@@ -32,7 +32,7 @@ class Conditions:
     swap_rule: bool = False
     adjudication: Adjudication = field(default_factory=Adjudication)
     komi: float | None = None
-    rules: Rules | None = None
+    rules: RuleSet | None = None
 
 
 class Fixture(NamedTuple):
@@ -153,7 +153,7 @@ class _Table:
 
     def has_both_passes(self) -> bool:
         game, last = self.live.game, [move.action for move in self.position.moves[-2:]]
-        return game.encoding.ownership and last == [game.pass_action] * 2
+        return game.territory is not None and last == [game.pass_action] * 2
 
     def counted(self) -> PlayedGame | None:
         """Players who disagree play on, once. Then a stone lives unless both call it dead."""
@@ -169,7 +169,7 @@ class _Table:
             self.passed, self.disputed = position, position.reopened()
             return None
         dead, rules = claims[0] & claims[1], position.rules
-        if self.passed and rules and rules.scoring == Scoring.TERRITORY:
+        if self.passed and rules and rules.counts_prisoners:
             # The further moves only show what was dead. Counted, they would cost territory.
             before, after = (np.asarray(p.game.stones(p.state)) for p in (self.passed, position))
             stones = [(row, column) for row, column in np.argwhere(before).tolist()]

@@ -3,6 +3,7 @@
 Axes: B lanes, each with one game at a time; M moves; A actions.
 """
 
+from functools import partial
 from typing import Any, NamedTuple, get_args
 
 import jax
@@ -12,6 +13,7 @@ from jax.sharding import Mesh, PartitionSpec
 
 from ...engine.compiler.compiling import compiled
 from ...engine.games import Game, State, colour_sign
+from ...engine.games.territory import with_komi
 from ...engine.records.record import Ending
 from ...engine.search.evaluators import Evaluator
 from ...engine.search.tree import Tree
@@ -89,7 +91,7 @@ def play_moves(
         thresholds: Thresholds,
     ) -> tuple[Tree, Lanes, Steps]:
         tuning = tuning._replace(simulations=simulations)
-        states = jax.vmap(game.with_komi)(starts.states, starts.komi)
+        states = jax.vmap(partial(with_komi, game))(starts.states, starts.komi)
         zeros = jnp.zeros_like(starts.ply)
         fresh = Lanes(starts.is_offered, starts.is_played_out, starts.ply, zeros, zeros, zeros)
 

@@ -85,7 +85,7 @@ class Recorder:
             ENDINGS[step.ending[lane]],
             policies=policies,
             action_values=action_values,
-            komi=None if game.default_komi is None else float(starts.komi[lane]),
+            komi=float(starts.komi[lane]) if game.territory else None,
             rules=self._start.rules,
             setup=self._start.setup,
             tally=self._start.tally,

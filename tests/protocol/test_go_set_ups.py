@@ -12,7 +12,8 @@ from support import katago
 
 from plyzero.engine.analysis.scoring import count_without
 from plyzero.engine.games import BLACK, WHITE, Go
-from plyzero.engine.games.go.rule_sets import DEFAULT_NAME, RULE_SETS
+from plyzero.engine.games.go.rule_sets import RULE_SETS
+from plyzero.engine.games.territory import DEFAULT_RULES
 from plyzero.engine.play.live_game import LiveGame
 from plyzero.engine.position import Move, Position
 from plyzero.engine.records import sgf
@@ -28,7 +29,11 @@ from plyzero.protocol.web.study import Study
 
 FAULTS = Path(__file__).parents[1] / "faults"
 BOARD = Go(5, 5)
-NAMES = [*sorted(RULE_SETS.keys() - {DEFAULT_NAME, "korean"}), "stone-scoring", "ancient-territory"]
+NAMES = [
+    *sorted(RULE_SETS.keys() - {DEFAULT_RULES, "korean"}),
+    "stone-scoring",
+    "ancient-territory",
+]
 sensible = jax.jit(BOARD.sensible)
 ANALYSIS_CONFIG = """
 numAnalysisThreads = 1

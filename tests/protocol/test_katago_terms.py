@@ -6,7 +6,7 @@ import pytest
 
 from plyzero.engine.errors import InputError
 from plyzero.engine.games.go import rule_sets
-from plyzero.engine.games.go.rule_sets import NAMED, RULE_SETS, name_of, rules_named
+from plyzero.engine.games.go.rule_sets import NAMED, RULE_SETS, rules_named
 from plyzero.engine.settings import Settings
 from plyzero.protocol import katago_config
 from plyzero.protocol.analysis.fields import FieldError
@@ -68,8 +68,8 @@ def test_no_rules_are_guessed(text):
 def test_every_set_of_rules_is_read_back_from_its_name():
     for terms in NAMED.values():
         for key, values in rule_sets.WORDS.items():
-            for rules in (rule_sets.changed(terms, {key: word}).rules for word in values):
-                assert rules_named(name_of(rules)) == rules
+            for rules in (terms.changed({key: word}).rules for word in values):
+                assert rules_named(rules.name) == rules
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import jax
 import numpy as np
 import pytest
 
-from plyzero.engine.games.interface import Tally
+from plyzero.engine.games.territory import Tally
 from plyzero.engine.records import packed, sgf
 from plyzero.engine.records.formats import read_records, write_records
 from plyzero.engine.records.losses import left_out

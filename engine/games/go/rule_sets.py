@@ -9,6 +9,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from ...errors import InputError
+from ..territory import DEFAULT_RULES
 
 log = logging.getLogger(__name__)
 
@@ -48,6 +49,24 @@ class Rules(NamedTuple):
     tax: Tax = Tax.NONE
     friendly_pass: bool = True  # dead stones need not be captured before the count
 
+    @property
+    def name(self) -> str:
+        """One that `rules_named` reads."""
+        words = self.terms.words
+        spelled = "ko{ko}score{scoring}tax{tax}sui{suicide:d}whb{whiteHandicapBonus}".format(
+            **words
+        )
+        spelled += "fpok1" * words["friendlyPassOk"]
+        return next((name for name, known in NAMED.items() if known.rules == self), spelled)
+
+    @property
+    def counts_prisoners(self) -> bool:
+        return self.scoring == Scoring.TERRITORY
+
+    @property
+    def terms(self) -> "Terms":
+        return Terms(self)
+
 
 class Terms(NamedTuple):
     """All that KataGo's rules can state."""
@@ -69,12 +88,29 @@ class Terms(NamedTuple):
             lacking.append(f"applies tax {tax.name} to the final count, but not to the search")
         return f"plyzero {', and '.join(lacking)}" if lacking else ""
 
+    @property
+    def words(self) -> dict[str, Any]:
+        """As KataGo's `kata-get-rules` gives them."""
+        rules = self.rules
+        return {
+            "friendlyPassOk": rules.friendly_pass and rules.scoring == Scoring.AREA,
+            "hasButton": self.has_button,
+            "ko": rules.ko.name,
+            "scoring": rules.scoring.name,
+            "suicide": rules.suicide,
+            "tax": rules.tax.name,
+            "whiteHandicapBonus": list(WORDS["whiteHandicapBonus"])[rules.compensation],
+        }
 
-DEFAULT_NAME = "default"
+    def changed(self, words: Mapping[str, Any]) -> "Terms":
+        """With some of the `words` replaced. Raises InputError."""
+        return _from_words({**self.words, "komi": self.stated_komi, **words})
+
+
 JAPANESE = Rules(Ko.SIMPLE, Scoring.TERRITORY, tax=Tax.SEKI)
 # As KataGo defines them. The first name of a set is the one that is written.
 RULE_SETS = {
-    DEFAULT_NAME: Rules(),
+    DEFAULT_RULES: Rules(),
     "chinese": Rules(Ko.SIMPLE, compensation=Compensation.N),
     "chinese-kgs": Rules(compensation=Compensation.N),
     "japanese": JAPANESE,
@@ -147,33 +183,6 @@ def rules_named(text: str) -> Rules:
     if terms.warning:
         log.warning(terms.warning)
     return terms.rules
-
-
-def name_of(rules: Rules) -> str:
-    """One that `rules_named` reads."""
-    words = as_words(Terms(rules))
-    spelled = "ko{ko}score{scoring}tax{tax}sui{suicide:d}whb{whiteHandicapBonus}".format(**words)
-    spelled += "fpok1" * words["friendlyPassOk"]
-    return next((name for name, known in NAMED.items() if known.rules == rules), spelled)
-
-
-def as_words(terms: Terms) -> dict[str, Any]:
-    """As KataGo's `kata-get-rules` gives them."""
-    rules = terms.rules
-    return {
-        "friendlyPassOk": rules.friendly_pass and rules.scoring == Scoring.AREA,
-        "hasButton": terms.has_button,
-        "ko": rules.ko.name,
-        "scoring": rules.scoring.name,
-        "suicide": rules.suicide,
-        "tax": rules.tax.name,
-        "whiteHandicapBonus": list(WORDS["whiteHandicapBonus"])[rules.compensation],
-    }
-
-
-def changed(terms: Terms, words: Mapping[str, Any]) -> Terms:
-    """With some of `as_words` replaced. Raises InputError."""
-    return _from_words({**as_words(terms), "komi": terms.stated_komi, **words})
 
 
 def _from_words(words: Mapping[str, Any]) -> Terms:

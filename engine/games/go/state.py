@@ -8,6 +8,7 @@ return to any older one.
 from enum import IntEnum
 from typing import NamedTuple
 
+import jax.numpy as jnp
 from jax import Array
 
 from .rule_sets import Rules
@@ -51,3 +52,13 @@ def earlier_boards(state: GoState) -> tuple[Array, Array]:
     """One move ago and two."""
     before = (state.earlier + 1) // 3
     return before, state.earlier - 3 * before
+
+
+def without_repeats(labels: list[Array]) -> list[Array]:
+    """0 in place of a label that the same cell has in an earlier array."""
+    kept: list[Array] = []
+    for label in labels:
+        for earlier in kept:
+            label = jnp.where(label == earlier, 0, label)
+        kept.append(label)
+    return kept

@@ -56,6 +56,7 @@ class Hex(Game):
     has_fast_tactics = True
     has_fixed_move_names = True
     may_skip_turn = True
+    usual_opening = "swap"
     board_style = "hexagons"
     rules_text = (
         "Players take turns to put a stone on any empty cell. Black wins by joining the two black"

@@ -1,10 +1,13 @@
 """Rules, handicap stones and dead stones."""
 
 import json
-from typing import Any
+from typing import TYPE_CHECKING
 
 from ....engine.errors import InputError
 from .table import Context, command, parse_colour, parse_count
+
+if TYPE_CHECKING:
+    from ....engine.games.territory import Terms, Territory
 
 STATUSES = ("alive", "dead", "seki")
 
@@ -12,19 +15,19 @@ STATUSES = ("alive", "dead", "seki")
 @command("kata-get-rules", "go")
 def get_rules(context: Context) -> str:
     """The rules that the present game is played by, as KataGo's JSON."""
-    return json.dumps(_rule_sets().as_words(_terms(context)))
+    return json.dumps(_terms(context).words)
 
 
 @command("kata-set-rules NAME|JSON", "go")
 def set_rules(context: Context, *words: str) -> None:
     """Play this game and later ones by these rules, such as `japanese`."""
-    _play_by(context, _rule_sets().terms_of(" ".join(words)))
+    _play_by(context, _territory(context).terms_of(" ".join(words)))
 
 
 @command("kata-set-rule NAME VALUE", "go")
 def set_rule(context: Context, name: str, value: str) -> None:
     """Change one of the rules that `kata-get-rules` shows."""
-    _play_by(context, _rule_sets().changed(_terms(context), {name: value}))
+    _play_by(context, _terms(context).changed({name: value}))
 
 
 @command("kgs-rules NAME", "go")
@@ -33,20 +36,20 @@ def kgs_rules(context: Context, name: str) -> None:
     set_rules(context, "chinese-kgs" if name.lower() == "chinese" else name)
 
 
-def _terms(context: Context) -> Any:
-    return _rule_sets().Terms(context.engine.session.live.position.rules or _rule_sets().Rules())
+def _terms(context: Context) -> "Terms":
+    return (context.engine.session.live.position.rules or _territory(context).default_rules).terms
 
 
-def _play_by(context: Context, terms: Any) -> None:
+def _play_by(context: Context, terms: "Terms") -> None:
     if terms.stated_komi is not None:
         raise InputError("the komi is no rule here: set it with `komi`")
     context.engine.play_by(terms)
 
 
-def _rule_sets() -> Any:
-    from ....engine.games.go import rule_sets  # its package imports JAX
+def _territory(context: Context) -> "Territory":
+    from ....engine.games import usual_territory  # it imports JAX
 
-    return rule_sets
+    return context.engine.session.game.territory or usual_territory()
 
 
 @command("fixed_handicap N", "go")

@@ -63,7 +63,7 @@ class _Stream:
             root = value_figures(report.value_with_swap, report.best.scores or report.scores, sign)
             line += f" rootInfo visits {report.simulations}"
             line += "".join(f" {key} {value:.4f}" for key, value in root.items())
-        if "ownership" in self.flags and self.as_floats and report.position.game.encoding.ownership:
+        if "ownership" in self.flags and self.as_floats and report.position.game.territory:
             shares = sign * engine.ownership(report.position)
             line += " ownership " + " ".join(f"{share:.3f}" for share in shares.flat)
         self.context.stream(line + "\n")

@@ -187,5 +187,5 @@ def test_the_eyes_of_a_seki_are_no_territory():
 )
 def test_only_long_ladders_that_fail_are_lost(black, white, expected):
     position = position_of(Go(19, 19), black, white).with_turn(BLACK)
-    lost = position.game.lost_ladders(position.state)
+    lost = position.game.territory.lost_ladders(position.state)
     assert [position.format(action) for action in lost] == expected

@@ -9,7 +9,8 @@ from support import katago, position_of
 
 from plyzero.engine.analysis.scoring import final_count
 from plyzero.engine.games import WHITE, Go
-from plyzero.engine.games.go.rule_sets import DEFAULT_NAME, RULE_SETS
+from plyzero.engine.games.go.rule_sets import RULE_SETS
+from plyzero.engine.games.territory import DEFAULT_RULES
 from plyzero.engine.search.evaluators import ConstantEvaluator
 
 pytestmark = pytest.mark.skipif(not katago.SMALLEST, reason="needs KataGo")
@@ -37,7 +38,7 @@ def legal_stones(referee):
 # A capture leaves only the first handicap stone, which was never a position.
 @example(name="new-zealand", handicap="B2 D4", komi=0.5, seed=15788)
 @given(
-    name=st.sampled_from(sorted(RULE_SETS.keys() - {DEFAULT_NAME})),
+    name=st.sampled_from(sorted(RULE_SETS.keys() - {DEFAULT_RULES})),
     handicap=st.sampled_from(["", "B2 D4", "B2 D4 B4"]),
     komi=st.sampled_from([0.5, 6.5, 7]),
     seed=st.integers(0, 2**32),

@@ -1,0 +1,136 @@
+"""Go's komi, rule sets, handicap and count."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+from jax.typing import ArrayLike
+
+from ...errors import InputError
+from ..interface import colour_sign
+from ..territory import Seki, Tally, Territory
+from . import counting
+from .rule_sets import (
+    LARGEST_KOMI,
+    RULE_SETS,
+    Compensation,
+    Rules,
+    Scoring,
+    Tax,
+    Terms,
+    rules_named,
+    terms_of,
+)
+from .state import GoState, Origin, rules_of
+
+if TYPE_CHECKING:
+    from .rules import Go
+
+OF_A_SET_UP = ("board", "chain", "liberties", "view", "to_play", "komi", "rules")
+
+
+@dataclass(frozen=True)
+class GoTerritory(Territory):
+    game: "Go"
+
+    default_komi = 7.5
+    largest_komi = LARGEST_KOMI
+    rule_sets = RULE_SETS
+
+    def terms_of(self, given: str | Mapping[str, Any]) -> Terms:
+        return terms_of(given)
+
+    def rules_named(self, text: str) -> Rules:
+        return rules_named(text)
+
+    def with_komi(self, state: GoState, komi: ArrayLike) -> GoState:
+        return state._replace(komi=jnp.asarray(komi, jnp.float32))
+
+    def with_rules(self, state: GoState, rules: ArrayLike) -> GoState:
+        return state._replace(rules=jnp.asarray(rules, jnp.int8)[None])
+
+    @property
+    def most_fixed_stones(self) -> int:
+        game = self.game
+        if game.width != game.height or game.width < 7:
+            return 0
+        return 4 if game.width == 7 or game.width % 2 == 0 else 9
+
+    def fixed_handicap(self, count: int) -> list[int]:
+        """Where GTP puts them."""
+        game = self.game
+        if not 2 <= count <= (most := self.most_fixed_stones):
+            takes = f"2 to {most}" if most else "no fixed handicap"
+            raise InputError(f"invalid number of stones: {game.size_text} takes {takes}")
+        near = 2 if game.width < 13 else 3
+        middle, far = game.width // 2, game.width - 1 - near
+        corners = [(far, near), (near, far), (near, near), (far, far)]
+        sides = [(middle, near), (middle, far), (far, middle), (near, middle)]
+        has_centre = count > 4 and count % 2
+        cells = (corners + sides)[: count - has_centre] + [(middle, middle)] * has_centre
+        return [row * game.width + column for row, column in cells]
+
+    def as_set_up(self, state: GoState, tally: ArrayLike) -> tuple[GoState, Array]:
+        tally, blank = jnp.asarray(tally, jnp.int32), self.game.start()
+        black, white = jnp.stack([state.board > 0, state.board < 0]).sum(-1) + tally[:2]
+        key = self.game.repetition.key_of_start(state)
+        return blank._replace(
+            **{name: getattr(state, name) for name in OF_A_SET_UP},
+            keys=blank.keys.at[:, :1].set(key),
+            placed=jnp.stack([black, white, jnp.where(white == 0, black, tally[2])]),
+            origin=jnp.int8(Origin.SET_UP),
+        ), key
+
+    def tally(self, state: GoState) -> Tally:
+        board, (black, white, handicap) = np.asarray(state.board), np.asarray(state.placed).tolist()
+        return Tally(black - int(np.sum(board > 0)), white - int(np.sum(board < 0)), handicap)
+
+    def area_komi(self, state: GoState) -> Array:
+        """What White adds to its area. Territory and prisoners are the area less stones played."""
+        rules, (black, white, handicap) = rules_of(state), state.placed
+        points = handicap - (rules.compensation == Compensation.N_MINUS_1)
+        compensation = points * ((rules.compensation != Compensation.NONE) & (handicap > 1))
+        return state.komi + compensation + (rules.scoring == Scoring.TERRITORY) * (black - white)
+
+    def reopened(self, state: GoState) -> GoState:
+        return state._replace(passes=jnp.zeros_like(state.passes))
+
+    def ownership(self, state: GoState, dead: ArrayLike = False) -> Array:
+        return self.area(jnp.where(dead, 0, state.board), True)
+
+    def sure_owners(self, state: GoState) -> np.ndarray:
+        return counting.sure_owners(self.game.stones(state), bool(rules_of(state).suicide))
+
+    def lost_ladders(self, state: GoState) -> list[int]:
+        own = np.asarray(state.board) == colour_sign(int(state.to_play))
+        in_atari = (own & (np.asarray(state.liberties) == 1)).reshape(
+            self.game.height, self.game.width
+        )
+        return counting.lost_ladders(self.game.stones(state), in_atari) if in_atari.any() else []
+
+    def seki(self, state: GoState, dead: np.ndarray, area: np.ndarray) -> Seki:
+        living = self.game.stones(state) * ~dead
+        groups, tax = counting.seki(living, area), int(rules_of(state).tax)
+        owed = counting.group_tax(area * ~groups) if tax == Tax.ALL else 0
+        return Seki(groups & (living != 0), groups & (living == 0) & (tax != Tax.NONE), owed)
+
+    def area(self, board: Array, is_wanted: ArrayLike) -> Array:
+        """Stones, and empty cells that reach one colour only. A flood over a word a row."""
+        bits = 1 << jnp.arange(self.game.width, dtype=jnp.uint32)
+        grid = jnp.reshape(board, (self.game.height, self.game.width))
+        words = jnp.sum(jnp.stack([grid > 0, grid < 0, grid == 0]) * bits, -1, dtype=jnp.uint32)
+
+        def spread(carry: tuple[Array, Array]) -> tuple[Array, Array]:
+            reached, rows = carry[0], jnp.pad(carry[0], ((0, 0), (1, 1)))
+            further = reached | words[2] & (
+                reached << 1 | reached >> 1 | rows[:, 2:] | rows[:, :-2]
+            )
+            return further, jnp.any(further != reached)
+
+        start = (words[:2], jnp.asarray(is_wanted))
+        black, white = jax.lax.while_loop(lambda c: c[1], spread, start)[0][..., None] & bits > 0
+        return (black.astype(jnp.float32) - white).ravel()
