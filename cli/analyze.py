@@ -16,9 +16,9 @@ from ..engine.games import Game
 from ..engine.play.live_game import LiveGame
 from ..engine.position import Position
 from ..engine.records import sgf
+from ..engine.records.file_format import Assumed
 from ..engine.records.formats import files_in, is_typed_game, name_of, read_and_warn
 from ..engine.records.record import GameRecord
-from ..engine.records.stone_lists import Assumed
 from ..engine.support.declarations import Declaration
 from ..engine.support.files import exclusive_file, write_atomically
 from ..engine.support.outputs import check_output

@@ -4,13 +4,12 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import Literal, NamedTuple, TypeVar
 
 from ..errors import InputError
 from ..games import Game
 from ..support.outputs import HEAD_BYTES
 from .record import GameRecord
-from .stone_lists import Assumed
 
 S = TypeVar("S")
 T = TypeVar("T")
@@ -35,6 +34,13 @@ Part = Literal[
     "the search's policies",
     "the search's values",
 ]
+
+
+class Assumed(NamedTuple):
+    """What the user says of files that do not state their game or its size."""
+
+    game: str | None = None
+    size: str | None = None
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

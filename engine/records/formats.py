@@ -14,9 +14,8 @@ from ..games import Game
 from ..support.files import plain_text, write_atomically
 from ..support.outputs import check_output
 from . import charsets, gib, guerzhoy, hexworld, mohex, move_list, ngf, packed, pgn, psq, sgf
-from .file_format import BinaryFormat, Format, Read, TextFormat, check_is_text
+from .file_format import Assumed, BinaryFormat, Format, Read, TextFormat, check_is_text
 from .record import GameRecord
-from .stone_lists import Assumed
 
 log = logging.getLogger(__name__)
 

@@ -16,9 +16,9 @@ from ..errors import InputError
 from ..games import Game, colour_sign
 from ..support.files import PARTIAL_SUFFIX, write_atomically
 from . import object_arrays
-from .file_format import BinaryFormat, Read, attempts, numbered, strictly
+from .file_format import Assumed, BinaryFormat, Read, attempts, numbered, strictly
 from .record import GameRecord
-from .stone_lists import Assumed, cells_of, is_of_stones, replayed
+from .stone_lists import cells_of, gomoku_of, is_of_stones, replayed
 
 SUFFIX = ".npy"
 BATCH_NAMES = ("s.npy", "pie.npy", "z.npy")
@@ -81,7 +81,7 @@ def _read_lists(content: np.ndarray | list, assumed: Assumed, stem: str) -> Iter
             f"an array of {content.dtype} {content.shape} is not lists of moves;"
             f" the files of a batch must be called {', '.join(BATCH_NAMES)}"
         )
-    game = assumed.gomoku(assumed.size or USUAL_SIZE)
+    game = gomoku_of(assumed.game, assumed.size or USUAL_SIZE)
     black, white = names.groups() if (names := PLAYERS.fullmatch(stem)) else ("", "")
 
     def read_game(cells: list) -> GameRecord:
@@ -112,7 +112,7 @@ def _read_batch(contents: list[np.ndarray | list], assumed: Assumed) -> Iterator
         raise InputError("s.npy must hold only 0 and 1")
     if not (np.all((shares >= 0) & (shares <= 1)) and np.all(abs(results) <= 1)):
         raise InputError("pie.npy must hold shares from 0 to 1, and z.npy results from -1 to 1")
-    game = assumed.gomoku(f"{width}x{height}")
+    game = gomoku_of(assumed.game, f"{width}x{height}")
     boards = boards.astype(bool).reshape(count, height * width, 2)
     starts = np.flatnonzero(~boards.any((1, 2))).tolist()
     if count and starts[:1] != [0]:

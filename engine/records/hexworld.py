@@ -12,11 +12,10 @@ from urllib.parse import unquote
 from ..errors import InputError
 from ..games import WHITE, Game, Hex, make_game
 from . import sgf
-from .file_format import Read, TextFormat, attempts, numbered
+from .file_format import Assumed, Read, TextFormat, attempts, numbered
 from .move_list import CODES, finished, play_words, words_of
 from .node import Node
 from .record import GameRecord
-from .stone_lists import Assumed
 from .tree import GameTree
 
 ADDRESS = "https://hexworld.org/board/"

@@ -19,9 +19,8 @@ from ..errors import InputError
 from ..games import Game, Hex, colour_sign, make_game
 from ..position import Move
 from ..support.limits import check_game_length
-from .file_format import Read, TextFormat, attempts
+from .file_format import Assumed, Read, TextFormat, attempts
 from .record import GameRecord, start_of
-from .stone_lists import Assumed
 from .transcript import Transcript
 
 SMALLEST_SHARE = 0.006

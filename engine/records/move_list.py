@@ -16,11 +16,10 @@ from ..errors import InputError
 from ..games import BLACK, WHITE, Game, Gomoku, Hex, make_game
 from ..support.limits import check_game_length
 from . import sgf
-from .file_format import Read, TextFormat, attempts, numbered
+from .file_format import Assumed, Read, TextFormat, attempts, numbered
 from .game_info import COLOUR_LETTERS, Result
 from .node import Node
 from .record import GameRecord
-from .stone_lists import Assumed
 from .tree import LOSING, GameTree, Turn, Word
 
 # A word with a colour is for the side that is not to move. The codes are HexWorld's.

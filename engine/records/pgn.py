@@ -11,12 +11,11 @@ from ..games.chess import AnyChess, Chess, GardnerChess
 from ..position import Position
 from ..support.limits import check_game_length
 from . import san, sgf
-from .file_format import Read, TextFormat, attempts, numbered
+from .file_format import Assumed, Read, TextFormat, attempts, numbered
 from .game_info import Result
 from .node import Node, escaped, one_line, unescaped
 from .pgn_words import NULL_MOVES, RESULTS, TAG, GameText, games_in, value_of
 from .record import Ending, GameRecord
-from .stone_lists import Assumed
 from .tree import GameTree, Turn, Word
 
 TERMINATIONS: dict[Ending, str] = {

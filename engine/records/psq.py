@@ -19,11 +19,11 @@ from dataclasses import replace
 
 from ..errors import InputError
 from ..games import ExactGomoku, Gomoku
-from .file_format import TextFormat
+from .file_format import Assumed, TextFormat
 from .gomoku_rules import game_ruled
 from .node import one_line
 from .record import GameRecord
-from .stone_lists import Assumed, cells_of, is_of_stones, replayed
+from .stone_lists import cells_of, gomoku_of, is_of_stones, replayed
 
 SUFFIX = ".psq"
 HEADING = re.compile(
@@ -54,7 +54,7 @@ def loads(text: str, assumed: Assumed) -> GameRecord:
     if not (heading := HEADING.search(text)):
         raise InputError("a heading such as 'Piskvorky 15x15, 11:11, 0' must come first")
     size = f"{heading[1]}x{heading[2]}"
-    game, cells, trailer = assumed.gomoku(size), [], []
+    game, cells, trailer = gomoku_of(assumed.game, size), [], []
     first_number = text[: heading.end()].count("\n") + 1
     for number, line in enumerate(map(one_line, text[heading.end() :].split("\n")), first_number):
         if not (move := MOVE.fullmatch(line.strip())):
@@ -89,11 +89,11 @@ def _not_a_move(number: int, line: str) -> InputError:
 def _by_either_rule(assumed: Assumed, size: str, cells: list[int]) -> GameRecord:
     """A game that goes on after six in a row was played by the rule of exactly five."""
     try:
-        return replayed(assumed.gomoku(size), cells).record
+        return replayed(gomoku_of(assumed.game, size), cells).record
     except InputError:
         if assumed.game is None:
             with suppress(InputError):
-                return replayed(Assumed(ExactGomoku.name).gomoku(size), cells).record
+                return replayed(gomoku_of(ExactGomoku.name, size), cells).record
         raise
 
 

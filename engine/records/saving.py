@@ -11,9 +11,8 @@ from ..games import Game
 from ..support.files import append_whole, likely_encodings, locked, plain_text, write_atomically
 from ..support.outputs import check_output
 from . import charsets, formats, sgf, sgf_syntax
-from .file_format import BinaryFormat, TextFormat, strictly
+from .file_format import Assumed, BinaryFormat, TextFormat, strictly
 from .record import GameRecord
-from .stone_lists import Assumed
 
 SAVE_SECONDS = 60
 SAVING_SHARE = 0.02  # of the time at most, however large a file that is written whole has grown

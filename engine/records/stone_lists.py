@@ -15,23 +15,17 @@ from ..position import Move
 from .record import GameRecord
 
 
-class Assumed(NamedTuple):
-    """What the user says of files that do not state their game or its size."""
-
-    game: str | None = None
-    size: str | None = None
-
-    def gomoku(self, size: str) -> Game:
-        """The game of a Gomoku format: freestyle, unless the user has named a relative."""
-        game = make_game(self.game or Gomoku.name, size)
-        if not is_of_stones(game):
-            raise InputError(f"this format holds Gomoku and its relatives, not {game.name}")
-        return game
-
-
 class Replayed(NamedTuple):
     record: GameRecord  # with no result, if the rules have not ended the game
     winning_moves: np.ndarray  # [num_actions] in the last position
+
+
+def gomoku_of(name: str | None, size: str) -> Game:
+    """The game of a Gomoku format: freestyle, unless the user has named a relative."""
+    game = make_game(name or Gomoku.name, size)
+    if not is_of_stones(game):
+        raise InputError(f"this format holds Gomoku and its relatives, not {game.name}")
+    return game
 
 
 def is_of_stones(game: Game) -> bool:

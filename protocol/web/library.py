@@ -16,10 +16,9 @@ from typing import Literal, NamedTuple
 
 from ...engine.errors import InputError, describe
 from ...engine.records import guerzhoy, sgf
-from ...engine.records.file_format import Read
+from ...engine.records.file_format import Assumed, Read
 from ...engine.records.formats import SUFFIXES, games_in
 from ...engine.records.record import GameRecord
-from ...engine.records.stone_lists import Assumed
 from ...models import catalogue
 from ...models.tabular import table
 from ...selfplay.loop.folder import RunFolder

@@ -12,9 +12,8 @@ from ...engine.games import Game, Gomoku
 from ...engine.position import Position
 from ...engine.records import formats, pgn, sgf
 from ...engine.records.fen import position_from_fen
-from ...engine.records.file_format import attempts, strictly
+from ...engine.records.file_format import Assumed, attempts, strictly
 from ...engine.records.record import GameRecord
-from ...engine.records.stone_lists import Assumed
 from ...engine.support.files import read_text
 
 log = logging.getLogger(__name__)

@@ -11,9 +11,9 @@ from PIL import Image
 from plyzero.engine.errors import InputError
 from plyzero.engine.games import ExactGomoku, Hex
 from plyzero.engine.records import guerzhoy, move_list, psq, sgf
+from plyzero.engine.records.file_format import Assumed
 from plyzero.engine.records.formats import read_records, write_records
 from plyzero.engine.records.losses import left_out
-from plyzero.engine.records.stone_lists import Assumed
 
 SAMPLES = Path(__file__).parent / "samples"
 OVERLINE = (SAMPLES / "exact-five.sgf").read_text()
