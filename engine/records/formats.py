@@ -13,8 +13,12 @@ from ..errors import InputError, printable
 from ..games import Game
 from ..support.files import plain_text, write_atomically
 from ..support.outputs import check_output
-from . import charsets, gib, guerzhoy, hexworld, mohex, move_list, ngf, packed, pgn, psq, sgf
+from . import charsets, move_list, packed, sgf
+from .chess import pgn
 from .file_format import Assumed, BinaryFormat, Format, Read, TextFormat, check_is_text
+from .go import gib, ngf
+from .gomoku import guerzhoy, psq
+from .hex import hexworld, mohex
 from .record import GameRecord
 
 log = logging.getLogger(__name__)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ..errors import InputError
 from ..games import GAMES, ExactGomoku, Game, Gomoku, colour_sign, make_game
 from ..games.territory import DEFAULT_RULES, RuleSet
-from .gomoku_rules import game_ruled
+from .gomoku.rules import game_ruled
 from .node import Node, Properties
 from .record import Ending
 

@@ -7,7 +7,7 @@ from typing import get_args
 from ..games import ExactGomoku, Gomoku
 from . import sgf
 from .file_format import Format, Part
-from .gomoku_rules import game_ruled
+from .gomoku.rules import game_ruled
 from .record import GameRecord
 from .tree import GameTree
 

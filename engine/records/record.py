@@ -9,7 +9,7 @@ import numpy as np
 from ..games import BLACK, Game, State
 from ..games.territory import RuleSet, Tally, komi_or_default
 from ..position import NO_TALLY, Move, Position
-from .fen import position_from_fen
+from .chess.fen import position_from_fen
 
 Ending = Literal["rules", "resignation", "forfeit", "move limit", "time"]
 Swap = Literal["pieces", "sides"]

@@ -8,9 +8,10 @@ from typing import get_args
 
 from ..errors import InputError
 from ..games import BLACK, ExactGomoku, Hex
-from . import charsets, game_info, little_golem, sgf_syntax
+from . import charsets, game_info, sgf_syntax
 from .file_format import Assumed, Part, Read, TextFormat, check_is_text, strictly
 from .game_info import COLOUR_LETTERS, Result
+from .hex import little_golem
 from .node import Node
 from .record import GameRecord
 from .transcript import GAMES_IN_ONE_CALL, Transcript, outcomes

@@ -11,7 +11,7 @@ from ...engine.play.clock import Clock
 from ...engine.play.live_game import LiveGame
 from ...engine.play.session import Session
 from ...engine.position import Position
-from ...engine.records.fen import position_from_fen
+from ...engine.records.chess.fen import position_from_fen
 from ...engine.search.mates import with_shortest_mate
 from ...engine.search.report import Candidate, Report
 from ...engine.search.searcher import Control

@@ -15,9 +15,10 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from ...engine.errors import InputError, describe
-from ...engine.records import guerzhoy, sgf
+from ...engine.records import sgf
 from ...engine.records.file_format import Assumed, Read
 from ...engine.records.formats import SUFFIXES, games_in
+from ...engine.records.gomoku import guerzhoy
 from ...engine.records.record import GameRecord
 from ...models import catalogue
 from ...models.tabular import table

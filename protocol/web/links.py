@@ -8,10 +8,11 @@ from dataclasses import replace
 from ...engine.errors import InputError
 from ...engine.games import Game
 from ...engine.play.live_game import LiveGame
-from ...engine.records import hexworld, move_list
+from ...engine.records import move_list
 from ...engine.records.file_format import Assumed
 from ...engine.records.formats import games_in_text
 from ...engine.records.game_info import Result
+from ...engine.records.hex import hexworld
 from ...engine.records.node import Node
 from ...engine.records.record import GameRecord
 from ...engine.records.tree import GameTree

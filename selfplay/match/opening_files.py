@@ -10,8 +10,9 @@ from pathlib import Path
 from ...engine.errors import InputError
 from ...engine.games import Game, Gomoku
 from ...engine.position import Position
-from ...engine.records import formats, pgn, sgf
-from ...engine.records.fen import position_from_fen
+from ...engine.records import formats, sgf
+from ...engine.records.chess import pgn
+from ...engine.records.chess.fen import position_from_fen
 from ...engine.records.file_format import Assumed, attempts, strictly
 from ...engine.records.record import GameRecord
 from ...engine.support.files import read_text

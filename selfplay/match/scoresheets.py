@@ -4,7 +4,8 @@ import re
 from dataclasses import replace
 
 from ...engine.play.clock import Clock
-from ...engine.records import pgn, sgf
+from ...engine.records import sgf
+from ...engine.records.chess import pgn
 from ...engine.records.node import Node, escaped
 from ...engine.records.record import GameRecord
 from .ratings import Result

@@ -12,7 +12,7 @@ from plyzero.engine.games.go.rule_sets import RULE_SETS
 from plyzero.engine.play.clock import Clock
 from plyzero.engine.position import Position
 from plyzero.engine.records import sgf
-from plyzero.engine.records.fen import position_from_fen
+from plyzero.engine.records.chess.fen import position_from_fen
 from plyzero.selfplay.match.adjudication import Adjudication
 from plyzero.selfplay.match.opening_files import read_openings
 from plyzero.selfplay.match.players import Player

@@ -10,7 +10,7 @@ import pytest
 
 from plyzero.engine.compiler.compiling import in_one_kernel, left_to_xla
 from plyzero.engine.games import make_game
-from plyzero.engine.records.fen import position_from_fen
+from plyzero.engine.records.chess.fen import position_from_fen
 
 GAME = make_game("chess")
 WORTH = dict(zip(chess.PIECE_TYPES, (1, 3, 3, 5, 9, 0), strict=True))

@@ -13,7 +13,7 @@ import shogi
 from plyzero.engine.errors import IllegalMoveError, InputError, MalformedMoveError
 from plyzero.engine.games import make_game
 from plyzero.engine.position import Position
-from plyzero.engine.records.fen import position_from_fen
+from plyzero.engine.records.chess.fen import position_from_fen
 
 # The Chess Programming Wiki's six positions, and their counts of three-ply lines.
 PERFT = {

@@ -6,9 +6,10 @@ from sgfmill import sgf_grammar
 
 from plyzero.engine.errors import InputError
 from plyzero.engine.games import Hex
-from plyzero.engine.records import mohex, sgf
+from plyzero.engine.records import sgf
 from plyzero.engine.records.file_format import Assumed
 from plyzero.engine.records.formats import read_records
+from plyzero.engine.records.hex import mohex
 from plyzero.engine.records.saving import RecordAppender
 
 TEXT = "#3 x 2 Hex some day\nB[b1] W[c2][a2:0.25;c2:0.75;] B[a2][a2:1.00;] -1.000000\n"

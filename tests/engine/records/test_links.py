@@ -7,8 +7,9 @@ from click.testing import CliRunner
 from plyzero.cli.convert import convert
 from plyzero.engine.errors import InputError
 from plyzero.engine.games import Hex
-from plyzero.engine.records import hexworld, move_list, sgf
+from plyzero.engine.records import move_list, sgf
 from plyzero.engine.records.formats import read_records
+from plyzero.engine.records.hex import hexworld
 
 SITE = "https://hexworld.org/board/#"
 

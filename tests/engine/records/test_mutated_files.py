@@ -19,9 +19,9 @@ from plyzero.engine.errors import InputError
 from plyzero.engine.games import Gomoku, make_game
 from plyzero.engine.play.live_game import LiveGame
 from plyzero.engine.records import sgf
-from plyzero.engine.records.fen import position_from_fen
+from plyzero.engine.records.chess.fen import position_from_fen
 from plyzero.engine.records.formats import read_records, write_records
-from plyzero.engine.records.stone_lists import replayed
+from plyzero.engine.records.gomoku.stone_lists import replayed
 from plyzero.selfplay.match.opening_files import read_openings
 
 TEXTS = {

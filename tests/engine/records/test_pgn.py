@@ -8,7 +8,7 @@ import pytest
 from plyzero.engine.errors import InputError
 from plyzero.engine.games import Hex, make_game
 from plyzero.engine.position import Position
-from plyzero.engine.records import pgn
+from plyzero.engine.records.chess import pgn
 from plyzero.engine.records.file_format import strictly
 from plyzero.engine.records.formats import read_records, write_records
 from plyzero.engine.records.record import GameRecord

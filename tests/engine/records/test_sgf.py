@@ -2,9 +2,10 @@ import pytest
 from support import figures_of, run_plyzero
 
 from plyzero.engine.position import Position
-from plyzero.engine.records import mohex, sgf
+from plyzero.engine.records import sgf
 from plyzero.engine.records.file_format import Assumed
 from plyzero.engine.records.formats import read_records
+from plyzero.engine.records.hex import mohex
 
 CLEAN = "(;AP[HexGui:0.10.GIT]FF[4]GM[11]SZ[5]PB[Ren\xe9e];B[a2];W[swap-pieces];B[c3];W[resign])"
 

@@ -10,9 +10,10 @@ from PIL import Image
 
 from plyzero.engine.errors import InputError
 from plyzero.engine.games import ExactGomoku, Hex
-from plyzero.engine.records import guerzhoy, move_list, psq, sgf
+from plyzero.engine.records import move_list, sgf
 from plyzero.engine.records.file_format import Assumed
 from plyzero.engine.records.formats import read_records, write_records
+from plyzero.engine.records.gomoku import guerzhoy, psq
 from plyzero.engine.records.losses import left_out
 
 SAMPLES = Path(__file__).parent / "samples"

@@ -14,7 +14,7 @@ from plyzero.engine.games import make_game
 from plyzero.engine.games.go.rule_sets import rules_named
 from plyzero.engine.play.clock import Clock
 from plyzero.engine.position import Position
-from plyzero.engine.records.fen import position_from_fen
+from plyzero.engine.records.chess.fen import position_from_fen
 from plyzero.protocol.clients import gtp_clocks
 from plyzero.protocol.clients.diagrams import fen_of, sfen_of
 from plyzero.selfplay.match.players import RandomPlayer

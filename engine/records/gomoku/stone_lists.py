@@ -8,11 +8,11 @@ import jax
 import numpy as np
 from jax import Array
 
-from ..errors import InputError
-from ..games import BLACK, Game, Gomoku, State, make_game
-from ..games.in_a_row import InARow
-from ..position import Move
-from .record import GameRecord
+from ...errors import InputError
+from ...games import BLACK, Game, Gomoku, State, make_game
+from ...games.in_a_row import InARow
+from ...position import Move
+from ..record import GameRecord
 
 
 class Replayed(NamedTuple):

@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
-from ..errors import InputError
-from ..games import Go, make_game
-from ..games.territory import territory_of
-from . import sgf
-from .node import Node
-from .record import GameRecord
-from .tree import GameTree
+from ...errors import InputError
+from ...games import Go, make_game
+from ...games.territory import territory_of
+from .. import sgf
+from ..node import Node
+from ..record import GameRecord
+from ..tree import GameTree
 
 
 def record_of(

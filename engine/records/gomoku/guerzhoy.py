@@ -12,12 +12,12 @@ from pathlib import Path
 
 import numpy as np
 
-from ..errors import InputError
-from ..games import Game, colour_sign
-from ..support.files import PARTIAL_SUFFIX, write_atomically
+from ...errors import InputError
+from ...games import Game, colour_sign
+from ...support.files import PARTIAL_SUFFIX, write_atomically
+from ..file_format import Assumed, BinaryFormat, Read, attempts, numbered, strictly
+from ..record import GameRecord
 from . import object_arrays
-from .file_format import Assumed, BinaryFormat, Read, attempts, numbered, strictly
-from .record import GameRecord
 from .stone_lists import cells_of, gomoku_of, is_of_stones, replayed
 
 SUFFIX = ".npy"

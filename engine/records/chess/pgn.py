@@ -5,18 +5,19 @@ import textwrap
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ..errors import InputError
-from ..games import make_game
-from ..games.chess import AnyChess, Chess, GardnerChess
-from ..position import Position
-from ..support.limits import check_game_length
-from . import san, sgf
-from .file_format import Assumed, Read, TextFormat, attempts, numbered
-from .game_info import Result
-from .node import Node, escaped, one_line, unescaped
+from ...errors import InputError
+from ...games import make_game
+from ...games.chess import AnyChess, Chess, GardnerChess
+from ...position import Position
+from ...support.limits import check_game_length
+from .. import sgf
+from ..file_format import Assumed, Read, TextFormat, attempts, numbered
+from ..game_info import Result
+from ..node import Node, escaped, one_line, unescaped
+from ..record import Ending, GameRecord
+from ..tree import GameTree, Turn, Word
+from . import san
 from .pgn_words import NULL_MOVES, RESULTS, TAG, GameText, games_in, value_of
-from .record import Ending, GameRecord
-from .tree import GameTree, Turn, Word
 
 TERMINATIONS: dict[Ending, str] = {
     "forfeit": "rules infraction",

@@ -6,10 +6,10 @@ the first line. The komi lacks its half point. An older form begins each fact wi
 
 import re
 
-from ..errors import InputError
-from .file_format import TextFormat
-from .go_servers import date_in, number_in, record_of
-from .record import GameRecord
+from ...errors import InputError
+from ..file_format import TextFormat
+from ..record import GameRecord
+from .servers import date_in, number_in, record_of
 
 MOVE = re.compile(r"^[ \t]*PM[A-Z]{2}([BW])([A-Z])([A-Z])", re.MULTILINE)
 LINES = ("title", "size", "W", "B", "place", "handicap", "", "komi", "date", "", "result", "moves")

@@ -17,10 +17,10 @@ The komi (GONGJE) and the winner's lead (ZIPSU) are in tenths, and DUM is komi f
 import re
 from collections.abc import Iterator
 
-from ..errors import InputError
-from .file_format import TextFormat
-from .go_servers import date_in, number_in, record_of
-from .record import GameRecord
+from ...errors import InputError
+from ..file_format import TextFormat
+from ..record import GameRecord
+from .servers import date_in, number_in, record_of
 
 START = re.compile(r"^[ \t]*\\(?:HS|\[GAME)", re.MULTILINE)
 FIELD = re.compile(r"\\\[(\w+)=((?:[^\\]|\\[^\[\]])*+)\\\]")

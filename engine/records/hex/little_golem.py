@@ -6,7 +6,7 @@ It has no GM. The first player, who joins the rows, is W in the moves but B in P
 
 import re
 
-from .node import Node
+from ..node import Node
 
 OTHER_COLOUR = {"B": "W", "W": "B"}
 NEVER_WRITTEN = {"GM", "PZ", "KM", "RU", "HA", "AB", "AW", "PL"}

@@ -17,12 +17,12 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from ..errors import InputError
-from ..games import ExactGomoku, Gomoku
-from .file_format import Assumed, TextFormat
-from .gomoku_rules import game_ruled
-from .node import one_line
-from .record import GameRecord
+from ...errors import InputError
+from ...games import ExactGomoku, Gomoku
+from ..file_format import Assumed, TextFormat
+from ..node import one_line
+from ..record import GameRecord
+from .rules import game_ruled
 from .stone_lists import cells_of, gomoku_of, is_of_stones, replayed
 
 SUFFIX = ".psq"

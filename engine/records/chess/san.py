@@ -5,11 +5,11 @@ from collections.abc import Iterator
 
 from jax import Array
 
-from ..compiler.compiling import compiled
-from ..errors import InputError
-from ..games import State
-from ..games.chess import AnyChess, Motion
-from ..position import Position
+from ...compiler.compiling import compiled
+from ...errors import InputError
+from ...games import State
+from ...games.chess import AnyChess, Motion
+from ...position import Position
 
 SAN = re.compile(r"([PNBRQK]?)([a-h]?)([1-8]?)[x:-]?([a-h][1-8])[=/]?([NBRQnbrq]?)(?:ep)?[+#]*")
 FIGURINES = str.maketrans("♔♕♖♗♘♙♚♛♜♝♞♟", "KQRBNP" * 2)

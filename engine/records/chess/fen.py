@@ -4,10 +4,10 @@ import re
 
 import numpy as np
 
-from ..errors import InputError
-from ..games import Game
-from ..games.chess import FILES, KING, LETTERS, NO_EN_PASSANT, PAWN, AnyChess, Chess
-from ..position import Position
+from ...errors import InputError
+from ...games import Game
+from ...games.chess import FILES, KING, LETTERS, NO_EN_PASSANT, PAWN, AnyChess, Chess
+from ...position import Position
 
 FIELDS = re.compile(
     r"([pnbrqkPNBRQK1-8/]{1,90}) ([wb])(?: (-|[KQkq]{1,4})(?: (-|[a-h][36])"

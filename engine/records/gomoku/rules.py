@@ -2,8 +2,8 @@
 
 import re
 
-from ..errors import InputError
-from ..games import ExactGomoku, Gomoku
+from ...errors import InputError
+from ...games import ExactGomoku, Gomoku
 
 # The numbers are Gomocup's, which c-gomoku-cli writes; Rapfi and Yixin call Renju 2.
 NOT_PLAYED = {

@@ -17,8 +17,8 @@ from typing import Any
 import numpy as np
 from numpy.lib import format as npy
 
-from ..errors import InputError
-from ..support.files import read_bytes
+from ...errors import InputError
+from ...support.files import read_bytes
 
 OLD_MODULE, NEW_MODULE = "numpy.core.multiarray", "numpy._core.multiarray"
 ALLOWED = {

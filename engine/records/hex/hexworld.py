@@ -9,14 +9,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from urllib.parse import unquote
 
-from ..errors import InputError
-from ..games import WHITE, Game, Hex, make_game
-from . import sgf
-from .file_format import Assumed, Read, TextFormat, attempts, numbered
-from .move_list import CODES, finished, play_words, words_of
-from .node import Node
-from .record import GameRecord
-from .tree import GameTree
+from ...errors import InputError
+from ...games import WHITE, Game, Hex, make_game
+from .. import sgf
+from ..file_format import Assumed, Read, TextFormat, attempts, numbered
+from ..move_list import CODES, finished, play_words, words_of
+from ..node import Node
+from ..record import GameRecord
+from ..tree import GameTree
 
 ADDRESS = "https://hexworld.org/board/"
 _SIZE = r"(?P<size>\d{1,4}(?:x\d{1,4})?)(?P<flags>[a-z][a-z0-9]*+|)"

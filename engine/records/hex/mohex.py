@@ -15,13 +15,13 @@ from functools import partial
 
 import numpy as np
 
-from ..errors import InputError
-from ..games import Game, Hex, colour_sign, make_game
-from ..position import Move
-from ..support.limits import check_game_length
-from .file_format import Assumed, Read, TextFormat, attempts
-from .record import GameRecord, start_of
-from .transcript import Transcript
+from ...errors import InputError
+from ...games import Game, Hex, colour_sign, make_game
+from ...position import Move
+from ...support.limits import check_game_length
+from ..file_format import Assumed, Read, TextFormat, attempts
+from ..record import GameRecord, start_of
+from ..transcript import Transcript
 
 SMALLEST_SHARE = 0.006
 NO_MOVES = "-"  # nor any result
