@@ -1,53 +1,65 @@
-"""Keeps numba's machine code in the user's cache folder, where damage only costs a compilation."""
+"""Keeps numba's machine code in the user's cache folder, where damage only costs a compilation.
 
-import contextlib
+numba's own cache does the work. It trusts its files, though, so a seal says that they are whole.
+"""
+
 import hashlib
 import shutil
+import tempfile
 from collections.abc import Callable
+from contextlib import suppress
+from functools import wraps
 from pathlib import Path
 from typing import Any
 
-from numba.core import config
-from numba.core.caching import FunctionCache
+import numba
 
 from ..support.files import cache_folder, write_atomically
 
 SEAL_NAME = "seal"
 
 
-class _SealedCache(FunctionCache):
-    """numba trusts its files, so they are read only if they are as they were last written."""
-
-    def load_overload(self, sig: Any, target_context: Any) -> Any:
-        with contextlib.suppress(OSError):
-            if Path(self.cache_path, SEAL_NAME).read_bytes() == self._digest():
-                return super().load_overload(sig, target_context)
-        return None
-
-    def save_overload(self, sig: Any, data: Any) -> None:
-        seal = Path(self.cache_path, SEAL_NAME)
-        with contextlib.suppress(Exception):  # a full disk, or another process half way through
-            if not seal.is_file() or seal.read_bytes() != self._digest():
-                shutil.rmtree(self.cache_path, ignore_errors=True)
-            super().save_overload(sig, data)
-            write_atomically(seal, self._digest())
-
-    def _digest(self) -> bytes:
-        digest = hashlib.blake2b()
-        for path in sorted(Path(self.cache_path).glob("*.nb?")):
-            digest.update(path.read_bytes())
-        return digest.digest()
-
-
-def keep_compiled(dispatcher: Any, function: Callable[..., Any], sources: list[Path]) -> None:
-    """numba would notice a change only in the function's own file, and not in all `sources`."""
+def cached_kernel(function: Callable[..., Any], sources: list[Path], **options: Any) -> Any:
+    """As `numba.njit`, which would notice a change only in the function's own file."""
     version = hashlib.blake2b(b"".join(map(Path.read_bytes, sources)), digest_size=8).hexdigest()
     # A folder for each function, so that damage to one leaves the others.
     folder = cache_folder() / "solver" / version / function.__name__
-    options: Any = config
-    usual, options.CACHE_DIR = options.CACHE_DIR, str(folder)
-    with contextlib.suppress(RuntimeError):  # nowhere to write
-        cache = _SealedCache(function)
-        if Path(cache.cache_path).is_relative_to(folder):  # and not numba's own second choice
-            dispatcher._cache = cache
-    options.CACHE_DIR = usual
+    api: Any = numba
+    usual, api.config.CACHE_DIR = api.config.CACHE_DIR, str(folder)
+    dispatcher = api.njit(cache=_is_ready(folder), **options)(function)
+    api.config.CACHE_DIR, known = usual, 0
+
+    @wraps(function)
+    def call(*arguments: Any) -> Any:
+        nonlocal known
+        try:
+            result = dispatcher(*arguments)
+        except OSError:  # a full disk: the code is compiled, but not saved
+            result = dispatcher(*arguments)
+        if known != len(dispatcher.overloads):
+            known = len(dispatcher.overloads)
+            with suppress(OSError):
+                if dispatcher.stats.cache_misses:
+                    write_atomically(folder / SEAL_NAME, _digest(folder))
+        return result
+
+    return call
+
+
+def _is_ready(folder: Path) -> bool:
+    """Empties it unless it is as sealed. If it takes no files, numba would write elsewhere."""
+    with suppress(OSError):
+        seal = folder / SEAL_NAME
+        if folder.exists() and not (seal.is_file() and seal.read_bytes() == _digest(folder)):
+            shutil.rmtree(folder)
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+        return True
+    return False
+
+
+def _digest(folder: Path) -> bytes:
+    digest = hashlib.blake2b()
+    for path in sorted(folder.rglob("*.nb?")):
+        digest.update(path.read_bytes())
+    return digest.digest()

@@ -1,12 +1,13 @@
 """A cache folder that is damaged or cannot be written changes nothing but the time."""
 
+import errno
 import os
 
-import numba
 import pytest
+from numba.core import event
 from support import run_plyzero
 
-from plyzero.engine.solver.kernel_cache import keep_compiled
+from plyzero.engine.solver.kernel_cache import cached_kernel
 from plyzero.engine.support import cache
 
 SCRIPT = "play b b2\nall_legal_moves\n"
@@ -59,13 +60,25 @@ def doubled(number):
     return 2 * number
 
 
+def was_cached():
+    with event.install_recorder("numba:compile") as compilations:
+        assert cached_kernel(doubled, [])(21) == 42
+    return not compilations.buffer
+
+
+def test_the_solver_works_on_a_full_disk(tmp_path, monkeypatch):
+    def refuse(*_):
+        raise OSError(errno.ENOSPC, "full")
+
+    monkeypatch.setenv("PLYZERO_CACHE", str(tmp_path))
+    with monkeypatch.context() as full:
+        full.setattr(os, "replace", refuse)
+        assert not was_cached()
+    assert [was_cached(), was_cached()] == [False, True]
+
+
 @pytest.mark.parametrize("is_usable", [True, False])
 def test_the_solvers_machine_code_is_trusted_only_if_whole(tmp_path, monkeypatch, is_usable):
-    def was_cached():
-        keep_compiled(dispatcher := numba.njit(doubled), doubled, [])
-        assert dispatcher(21) == 42
-        return bool(dispatcher.stats.cache_hits)
-
     (tmp_path / "file").write_text("in the way")
     monkeypatch.setenv("PLYZERO_CACHE", str(tmp_path / ("cache" if is_usable else "file")))
     assert [was_cached(), was_cached()] == [False, is_usable]

@@ -9,14 +9,13 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-import numba
 import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
 from numba.core.imputils import RefType, iternext_impl
 from numba.extending import lower_builtin, models, register_jitable, register_model, type_callable
 
-from ..kernel_cache import keep_compiled
+from ..kernel_cache import cached_kernel
 from ..knowledge import members
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -52,9 +51,8 @@ class SetArray:
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls, and keep the result in the user's cache folder."""
-    dispatcher = cast(Any, numba.njit)(nogil=True, no_cfunc_wrapper=True)(function)
-    keep_compiled(dispatcher, function, [Path(__file__), Path(function.__code__.co_filename)])
-    return dispatcher
+    sources = [Path(__file__), Path(function.__code__.co_filename)]
+    return cached_kernel(function, sources, nogil=True, no_cfunc_wrapper=True)
 
 
 def inner(function: Function) -> Function:
