@@ -12,7 +12,7 @@ import click
 import jax
 
 from ..engine.errors import InputError
-from ..engine.games import Game, Gomoku, Hex, make_game
+from ..engine.games import DEFAULT_GAME, Game, make_game
 from ..engine.games.conformance import ConformanceError, check_game
 from ..engine.runtime import available_cores
 from ..engine.search.searcher import Control
@@ -25,12 +25,14 @@ from ..engine.version import VERSION
 from ..models.backends.tuning import processor_name
 from ..models.catalogue import load_weights
 from ..models.tabular.table import ValueTable, is_table
+from ..protocol.gomocup.limits import GAMES_BY_RULE
 from ..protocol.gtp.engine import Engine
 from ..selfplay.bench.paths import search_path
 from . import options
 from .display import print_figures
 
 SPEED_SECONDS = 2
+GUI_SIZES = {"hex": ("13", "19"), "go": ("9", "13")}
 
 
 @click.command()
@@ -53,7 +55,7 @@ def doctor(game: str, sizes: tuple[str, ...], model: str | None, as_json: bool) 
         engine.resize(size)
         engine.suggest_move(0, lambda: False)
         engine.session.raw_evaluation(engine.session.live.position)
-    words = _launcher() + ([] if isinstance(board, Hex) else ["--game", _game_word(game, board)])
+    words = _launcher() + (["--game", _game_word(game, board)] * (board.name != DEFAULT_GAME))
     words += ["--model", str(Path(engine.network_name).resolve())] if model else []
     command = " ".join(f'"{word}"' if " " in word else word for word in words)  # as HexGui reads it
     figures = {
@@ -83,8 +85,7 @@ def _check_rules(game: str, sizes: tuple[str, ...]) -> None:
 
 def _usual_sizes(board: Game) -> tuple[str, ...]:
     """The default, and those that the GUIs for this kind of board offer beside it."""
-    others = ("9", "13") if board.territory else ()
-    return (str(board.default_size), *(("13", "19") if isinstance(board, Hex) else others))
+    return (str(board.default_size), *GUI_SIZES.get(board.family, ()))
 
 
 def _training(engine: Engine) -> str:
@@ -113,10 +114,10 @@ def _game_word(word: str, board: Game) -> str:
 
 def _front_ends(board: Game, command: str) -> dict[str, str]:
     quoted = shlex.quote(command)
-    if isinstance(board, Hex):
+    if board.board_style == "hexagons":  # which GoGui cannot draw
         return {"HexGui": f"hexgui -program {quoted}", "twogtp": f"twogtp.py --p1cmd {quoted}"}
     brain = shutil.which("pbrain-plyzero", path=sysconfig.get_path("scripts"))
-    managers = {"Gomocup": brain} if brain and isinstance(board, Gomoku) else {}
+    managers = {"Gomocup": brain} if brain and board.name in GAMES_BY_RULE.values() else {}
     return {"GoGui": f"gogui -program {quoted}", **managers}
 
 

@@ -26,7 +26,8 @@ from ..engine.support.files import read_bytes
 from ..models.catalogue import find_model, load_evaluator, shipped_books, shipped_names
 from ..models.tabular import table
 from ..protocol.clients.program import ProgramPlayer, warn_once
-from ..selfplay.match.baselines import DEFAULT_DEPTH, ExpertPlayer, LookaheadPlayer, RuleBasedPlayer
+from ..selfplay.match.baselines import DEFAULT_DEPTH, ExpertPlayer, LookaheadPlayer
+from ..selfplay.match.gomoku_player import RuleBasedPlayer
 from ..selfplay.match.players import EnginePlayer, Player, RandomPlayer
 from ..selfplay.td.learner import Learner
 from .program_specs import (

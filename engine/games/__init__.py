@@ -19,6 +19,7 @@ from .territory import RuleSet, Territory
 __all__ = [
     "BLACK",
     "COLOUR_NAMES",
+    "DEFAULT_GAME",
     "GAMES",
     "WHITE",
     "AnimalShogi",
@@ -49,6 +50,7 @@ GAMES: dict[str, type[Game]] = {
     )
     for game in games
 }
+DEFAULT_GAME = Hex.name  # where a command or a file names none
 REQUIRED_ATTRIBUTES = ("name", "encoding", "default_size", "size_range")
 
 _registered: dict[str, type[Game]] = {}

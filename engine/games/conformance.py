@@ -299,4 +299,9 @@ def _picture_fault(game: Game, state: State, action: int, after: State) -> str |
     cell = game.cell_of(state, action)
     if cell is not None and not (0 <= cell[0] < game.height and 0 <= cell[1] < game.width):
         return f"cell_of must give a row and a column of the board, not {cell}"
+    exists = game.existing_cells()
+    if exists.shape != stones.shape or exists.dtype != bool:
+        return "existing_cells must give bool[height, width]"
+    if stones[~exists].any() or (cell is not None and not exists[cell]):
+        return "a stone must stand on one of existing_cells"
     return None

@@ -43,7 +43,7 @@ class ConnectFour(InARow):
         row = jnp.maximum(self._landing_rows(state)[action], 0)
         return super().step(state, row * self.width + action)
 
-    def legal(self, state: RowState) -> Array:
+    def playable(self, state: RowState) -> Array:
         return state.board[: self.width] == 0
 
     def tactics(self, state: RowState) -> Tactics:

@@ -109,6 +109,11 @@ class Core(ABC):
     def pass_action(self) -> int | None:
         return None
 
+    @property
+    def fills_up(self) -> bool:
+        """Each move takes a cell for good."""
+        return self.pass_action is None and self.max_moves <= self.width * self.height
+
     # Rules
 
     @abstractmethod
@@ -130,7 +135,7 @@ class Core(ABC):
         return self.legal(state)
 
     def playable(self, state: State) -> Array:
-        """The moves that a record may hold, since other rules allow them. `step` takes them."""
+        """The moves that a record may hold, though these rules forbid some. `step` takes them."""
         return self.legal(state)
 
     def to_play(self, state: State) -> Array:

@@ -33,17 +33,18 @@ class GridGame(Game):
         return self.cells if self.encoding.extra_actions else None
 
     def observe(self, state: State) -> Observation:
-        """Three planes: own stones, opposing stones, and ones, which show where the board ends."""
+        """Three planes: own stones, opposing stones, and `existing_cells`."""
         board = (colour_sign(state.to_play) * state.board).reshape(self.height, self.width)
-        planes = jnp.stack([board > 0, board < 0, jnp.ones_like(board, bool)], -1)
+        planes = jnp.stack([board > 0, board < 0, self.existing_cells()], -1)
         return Observation(planes.astype(jnp.float32), jnp.zeros(0))
 
     def cell_symmetries(self) -> np.ndarray:
-        """[S, cells]: every reflection and turn. Rules with a direction must give fewer."""
+        """[S, cells]: the board's reflections and turns. Rules with a direction must give fewer."""
         grid = np.arange(self.cells).reshape(self.height, self.width)
         views = [grid, grid[:, ::-1], grid[::-1], grid[::-1, ::-1]]
         views += [view.T for view in views if self.width == self.height]
-        return np.stack([view.ravel() for view in views])
+        exists, orders = self.existing_cells().ravel(), [view.ravel() for view in views]
+        return np.stack([order for order in orders if np.array_equal(exists[order], exists)])
 
     def symmetries(self) -> np.ndarray:
         cells = self.cell_symmetries()
@@ -84,7 +85,11 @@ class GridGame(Game):
     def parse_cell(self, text: str) -> Cell:
         if match := re.fullmatch(r"([A-HJ-Z])([0-9]{1,2})", text.upper()):
             row, column = self.height - int(match[2]), COLUMN_LETTERS.index(match[1])
-            if column < self.width and 0 <= row < self.height:
+            if (
+                column < self.width
+                and 0 <= row < self.height
+                and self.existing_cells()[row, column]
+            ):
                 return row, column
         raise MalformedMoveError(f"{text} is not a cell of the {self.size_text} board")
 
@@ -93,9 +98,10 @@ class GridGame(Game):
 
     def draw(self, state: State) -> str:
         letters = f"   {' '.join(self.column_names())}"
+        marks = np.where(self.existing_cells(), np.array([*".XO"])[self.stones(state)], " ")
         rows = (
-            f"{name:>2} {' '.join('.XO'[sign] for sign in row)} {name}"
-            for name, row in zip(self.row_names(), self.stones(state), strict=True)
+            f"{name:>2} {' '.join(row)} {name}"
+            for name, row in zip(self.row_names(), marks, strict=True)
         )
         return "\n".join([letters, *rows, letters])
 

@@ -27,7 +27,10 @@ class RowState(NamedTuple):
 
 @dataclass(frozen=True)
 class InARow(GridGame):
-    """A stone goes on any empty cell, and a full board is a draw."""
+    """A stone goes on any empty cell, and a full board is a draw.
+
+    Rules that forbid a colour some cells override `legal`, but never forbid completing a line.
+    """
 
     line_length: ClassVar[int]
     overlines_win: ClassVar[bool] = True
@@ -48,8 +51,14 @@ class InARow(GridGame):
             black_value=jnp.where(wins & (state.black_value == 0), sign, state.black_value),
         )
 
-    def legal(self, state: RowState) -> Array:
+    def playable(self, state: RowState) -> Array:
         return state.board == 0
+
+    def legal(self, state: RowState) -> Array:
+        return self.playable(state)
+
+    def overlines_win_for(self, colour: int) -> bool:
+        return self.overlines_win
 
     def outcome(self, state: RowState) -> Outcome:
         over = (state.black_value != 0) | ~self.legal(state).any()
@@ -60,9 +69,9 @@ class InARow(GridGame):
         return WHITE if self.stones(state).sum() > 0 else BLACK
 
     def tactics(self, state: RowState) -> Tactics:
-        empty = self.legal(state)
+        empty = self.playable(state)  # a threat stands where the mover may not block it
         wins, threats = (empty & cells.reshape(-1) for cells in self.completing_cells(state))
-        return Tactics(wins, empty & ~wins & (threats.sum() > threats))
+        return Tactics(wins, self.legal(state) & ~wins & (threats.sum() > threats))
 
     def completing_cells(self, state: RowState) -> tuple[Array, Array]:
         """[height, width] for the mover and for the opponent. Occupied cells mean nothing."""
@@ -81,6 +90,7 @@ class InARow(GridGame):
 
     def winning_line(self, state: RowState) -> list[Cell]:
         sign = int(state.black_value)
+        overlines_win = self.overlines_win_for(BLACK if sign > 0 else WHITE)
         own = {(row, column) for row, column in np.argwhere(self.stones(state) == sign).tolist()}
         for row, column in sorted(own) if sign else ():
             for rows, columns in DIRECTIONS:
@@ -89,13 +99,14 @@ class InARow(GridGame):
                 run = [(row, column)]
                 while (beyond := (run[-1][0] + rows, run[-1][1] + columns)) in own:
                     run.append(beyond)
-                if len(run) == self.line_length or (
-                    len(run) > self.line_length and self.overlines_win
-                ):
+                if len(run) == self.line_length or (len(run) > self.line_length and overlines_win):
                     return run
         return []
 
     def _completing(self, board: Array) -> Array:
         stones = board.reshape(self.height, self.width) == np.array([1, -1], np.int8)[:, None, None]
-        cells = completing(words_of(stones), self.line_length, self.overlines_win)
+        words, (black, white) = words_of(stones), map(self.overlines_win_for, (BLACK, WHITE))
+        cells = completing(words, self.line_length, black)
+        if white != black:
+            cells = jnp.stack([cells[BLACK], completing(words[WHITE], self.line_length, white)])
         return cells & column_bits(self.width).sum(dtype=np.uint32)

@@ -15,6 +15,10 @@ class Notation(Core):
     record_suffix: ClassVar[str] = ".sgf"  # of the files in which its games are saved
     # True if a move is written the same in every position, which makes records quicker to read.
     has_fixed_move_names: ClassVar[bool] = False
+    # True if each move is a cell like `a3`, in SGF too, so that a list may run them together.
+    has_plain_cell_names: ClassVar[bool] = False
+    # True if winners resign too, so that a record's result may differ from its board's.
+    winners_resign: ClassVar[bool] = False
     colour_names: ClassVar[tuple[str, str]] = COLOUR_NAMES  # what people call BLACK and WHITE
     rules_text: ClassVar[str] = ""  # a few sentences for someone who has never played
     board_style: ClassVar[Literal["squares", "intersections", "hexagons", "rack"]] = "squares"

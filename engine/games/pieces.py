@@ -4,9 +4,10 @@ A tree stores a state in every node, so a state has only the pieces and the keys
 positions. Boards and actions are seen from the side to move.
 """
 
+import re
 from abc import abstractmethod
 from dataclasses import dataclass
-from typing import ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import jax.numpy as jnp
 import numpy as np
@@ -17,6 +18,7 @@ from ..errors import InputError, MalformedMoveError
 from .interface import BLACK, Game, Observation, Outcome, colour_sign
 from .repetition import Repetition
 
+GAP = re.compile(r"\.+")
 PLIES_PLANNED = 200
 LEAD_SCALE = 8  # pawns
 
@@ -149,6 +151,16 @@ class PieceGame(Game):
             if self.format_move(state, action).lower() == text.lower():
                 return action
         raise MalformedMoveError(f"{text} is not a move of {self.name} in this position")
+
+    def placement(self, state: PieceState) -> str:
+        """The first field of FEN and SFEN."""
+        # Plain lists are several times quicker to index than arrays.
+        plain: Any = state._replace(board=state.board.tolist(), to_play=state.to_play.item())
+        rows = (
+            "".join(self.letter_at(plain, row, column) or "." for column in range(self.width))
+            for row in range(self.height)
+        )
+        return GAP.sub(lambda gap: str(len(gap[0])), "/".join(rows))
 
     def draw(self, state: PieceState) -> str:
         heading = "  " + "".join(f"{name:>3}" for name in self.column_names())

@@ -7,9 +7,9 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from ..errors import InputError
-from ..games import GAMES, ExactGomoku, Game, Gomoku, colour_sign, make_game
+from ..games import GAMES, Game, colour_sign, make_game
 from ..games.territory import DEFAULT_RULES, RuleSet
-from .gomoku.rules import game_ruled
+from .gomoku.rules import is_in_name, variant_of
 from .node import Node, Properties
 from .record import Ending
 
@@ -82,19 +82,13 @@ def game_of(root: Node, assumed: str | None = None) -> Game:
         number = "11" if re.search(r"\d", "".join(points)) else "1"
     if not (name := root.text(GAME_NAME) or _numbered(number)):
         raise InputError(f"it is not a game that plyzero plays, but has GM[{number[:20]}]")
-    if name == Gomoku.name:
-        name = game_ruled(root.text("RU")) or (
-            ExactGomoku.name if assumed == ExactGomoku.name else name
-        )
-    return make_game(name, root.text("SZ") or None)
+    return make_game(variant_of(name, root.text("RU"), assumed), root.text("SZ") or None)
 
 
 def unapplied(root: Node, game: Game) -> tuple[str, ...]:
     """Warnings of all that the game states, that could change an answer, and that has no effect."""
     found = []
-    if (rules := root.text("RU")) and not (
-        rules_of(root, game) or (isinstance(game, Gomoku) and game_ruled(rules))
-    ):
+    if (rules := root.text("RU")) and not (rules_of(root, game) or is_in_name(game, rules)):
         instead = "Go with area scoring" if game.territory else game.name
         found.append(f"RU[{rules[:40]}] is unknown, so the game is played as {instead}")
     elif rules and game.territory and (lacking := game.territory.terms_of(rules).warning):

@@ -4,10 +4,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import get_args
 
-from ..games import ExactGomoku, Gomoku
 from . import sgf
 from .file_format import Format, Part
-from .gomoku.rules import game_ruled
+from .gomoku.rules import is_in_name
 from .record import GameRecord
 from .tree import GameTree
 
@@ -29,8 +28,8 @@ def left_out(records: Sequence[GameRecord], chosen: Format) -> dict[str, int]:
         if record.sgf and chosen is not sgf.FORMAT:
             tree = next(sgf.trees(record.sgf))
             names = {k for node in tree.root.walk() for k, v in node.properties.items() if any(v)}
-            if isinstance(record.game, Gomoku) and game_ruled(tree.root.text("RU")):
-                names.remove("RU")  # it is in the game's name
+            if is_in_name(record.game, tree.root.text("RU")):
+                names.remove("RU")
             if "RE" in names and tree.result.black_value is None:
                 others.add("RE")  # in words that we cannot read
                 parts.add("other properties")
@@ -57,7 +56,7 @@ def _kept(chosen: Format, record: GameRecord) -> set[Part]:
         kept.remove("prisoners and handicap from before a set-up")
     # Gomoku's own formats are read as freestyle, but for a league in the line of the result.
     is_nameless = chosen.name == "npy" or (chosen.name == "psq" and record.black_value is None)
-    if isinstance(record.game, ExactGomoku) and not is_nameless:
+    if record.game.variant_of and not is_nameless:
         kept.add("rules")
     return kept
 
@@ -74,7 +73,7 @@ def _parts_of(record: GameRecord) -> set[Part]:
         "how games ended": record.ending != "rules",
         "scores": record.margin is not None,
         "komi": record.komi is not None,
-        "rules": record.rules is not None or isinstance(record.game, ExactGomoku),
+        "rules": record.rules is not None or record.game.variant_of,
         "which stones were set up": record.setup,
         "prisoners and handicap from before a set-up": any(record.tally),
         "the side to move": record.setup and record.next_colour == record.moves[-1].colour,

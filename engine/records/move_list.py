@@ -13,7 +13,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from ..errors import InputError
-from ..games import BLACK, WHITE, Game, Gomoku, Hex, make_game
+from ..games import BLACK, DEFAULT_GAME, WHITE, Game, make_game
 from ..support.limits import check_game_length
 from . import sgf
 from .file_format import Assumed, Read, TextFormat, attempts, numbered
@@ -35,6 +35,7 @@ _MOVE = rf"(?:\d+[.)]\s*)?(?:{_CELL}|(?:{'|'.join(WORDS)})(?:-[a-z]+)?(?![a-z-])
 HEADING = re.compile(_HEADING, re.IGNORECASE)
 TYPED = re.compile(rf"\s*(?:{_HEADING}\s.*|(?:{_MOVE}[\s,;]*){{2,}}+)", re.IGNORECASE)
 START = re.compile(rf"\A\s*+(?:{_HEADING}|(?:{_MOVE}[ ,;\t]*+)++$)", re.IGNORECASE | re.MULTILINE)
+BARE_CELL = re.compile(r"[A-Za-z]{1,2}[1-9][0-9]?")
 APART = "if each line is a game, put an empty line between them"
 NUMBER = re.compile(r"(?<![\w*])\d+[.)]+")
 NEXT_GAME = re.compile(rf"\n\s*\n|\n(?=[ \t]*(?:{_HEADING}|1[.)]))", re.IGNORECASE)
@@ -71,13 +72,13 @@ def _joined(parts: list[str]) -> Iterator[str]:
 def _lists_in(text: str, assumed: Assumed) -> Iterator[_List | InputError]:
     name, size = heading.groups() if (heading := HEADING.match(text)) else (None, None)
     try:
-        game = make_game((name or "").lower() or assumed.game or Hex.name, size or assumed.size)
+        game = make_game((name or "").lower() or assumed.game or DEFAULT_GAME, size or assumed.size)
     except InputError as error:
         yield error
         return
     advice = "" if size or assumed.size else " (for another board, give --boardsize)"
     text, numbers = NUMBER.subn(" ", text[heading.end() if heading else 0 :])
-    if isinstance(game, Hex):  # cells may be run together
+    if game.has_plain_cell_names:
         text = re.sub(r"(?<=\d)(?=[A-Za-z])", " ", text)
     lines = list(filter(None, map(str.split, re.sub(r"[,;]", " ", text).split("\n"))))
     # A score sheet has numbers, or a line for each turn or two.
@@ -93,7 +94,8 @@ def _is_a_game_a_line(game: Game, lines: list[list[str]]) -> bool:
     moves = [word.lower() for word in chain.from_iterable(lines) if word.lower() not in WORDS]
     if len(moves) > game.max_moves + len(lines):
         return True
-    if isinstance(game, Hex | Gomoku):  # no cell comes twice, but for a slip or after a swap
+    # No cell comes twice, but for a slip or after a swap.
+    if game.fills_up and game.has_fixed_move_names:
         begin_alike = len({line[0].lower() for line in lines}) == 1
         if begin_alike or len(moves) - len(set(moves)) > max(2, len(lines) // 2):
             return True
@@ -124,7 +126,7 @@ def _ends_at_last_move(record: GameRecord) -> bool:
 
 def _record_of(game: Game, words: Sequence[str]) -> GameRecord:
     tree = GameTree.new(game)
-    if isinstance(game, Hex) and all(re.fullmatch(r"[A-Za-z]{1,2}[1-9][0-9]?", w) for w in words):
+    if game.has_plain_cell_names and all(map(BARE_CELL.fullmatch, words)):
         node = tree.root  # bare cells, which the rules then check in one call
         for index, word in enumerate(words):
             node = Node(node, {COLOUR_LETTERS[index % 2]: [word.lower()]})
@@ -188,7 +190,7 @@ def text_of(record: GameRecord) -> str:
     for _, said in words_of(tree):
         words += said
     words[-1:] = [word.removesuffix(f"-{mover}") for word in words[-1:]]
-    return " ".join([game.name] * (game.name != Hex.name) + [game.size_text, *words])
+    return " ".join([game.name] * (game.name != DEFAULT_GAME) + [game.size_text, *words])
 
 
 FORMAT = TextFormat(

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import get_args
 
 from ..errors import InputError
-from ..games import BLACK, ExactGomoku, Hex
+from ..games import BLACK
 from . import charsets, game_info, sgf_syntax
 from .file_format import Assumed, Part, Read, TextFormat, check_is_text, strictly
 from .game_info import COLOUR_LETTERS, Result
@@ -38,7 +38,7 @@ def _tree(root: Node, assumed: str | None) -> GameTree:
     borrowed = game_info.borrow(little_golem.standardised(root))
     tree = GameTree(root, game_info.game_of(root, assumed))
     tree.borrowed = borrowed
-    if assumed == ExactGomoku.name and tree.game != game_info.game_of(root):
+    if assumed == tree.game.name and tree.game.variant_of and tree.game != game_info.game_of(root):
         root.set_text(game_info.GAME_NAME, tree.game.name)
     return tree
 
@@ -100,10 +100,9 @@ def _draft(
 
 
 def _concluded(draft: GameRecord, black_value: float | None) -> GameRecord:
-    """Another result than the board's is a sign of other rules, except in Hex, where winners
-    resign too."""
+    """Another result than the board's is a sign of other rules, unless winners resign too."""
     record = concluded(draft, black_value)
-    if draft.black_value in (None, record.black_value) or isinstance(record.game, Hex):
+    if draft.black_value in (None, record.black_value) or record.game.winners_resign:
         return record
     stated, found = (str(Result(each.black_value)) for each in (draft, record))
     warning = f"its result is {stated}, but the rules of {record.game.name} give {found}"

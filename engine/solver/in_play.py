@@ -142,8 +142,7 @@ class Adviser:
 
 def can_advise(game: Game, simulations: float) -> bool:
     """Proofs come within reach in games whose board fills up, and take some effort."""
-    fills_up = game.pass_action is None and game.max_moves <= game.width * game.height
-    return fills_up and are_quick(game) and simulations >= SIMULATIONS_PER_POSITION
+    return game.fills_up and are_quick(game) and simulations >= SIMULATIONS_PER_POSITION
 
 
 def _worthwhile(proof: Proof) -> int:

@@ -8,8 +8,9 @@ from ...engine.errors import InputError
 from ...engine.games import Game
 from ...engine.play.clock import Clock
 from ...engine.position import Position
+from ...engine.records.chess.fen import fen_of
+from ...engine.records.shogi.sfen import sfen_of
 from ...selfplay.match.players import RESIGN, ForfeitError
-from .diagrams import fen_of, sfen_of
 from .process import Process, line_starting
 from .program import UNKNOWN_MATE_PLIES, Advice, Program, ProgramPlayer, milliseconds
 

@@ -7,37 +7,17 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from ...engine.errors import InputError
-from ...engine.games import BLACK, WHITE, Game, Gomoku, State, colour_sign
+from ...engine.games import BLACK, WHITE, Game, State, colour_sign
 from ...engine.position import Position
 from ...models.tabular.afterstates import Snapshot, options_at
 from ...models.tabular.exact import TooLargeError, exact_values, graph_of
-from . import run_counting
-from .players import Player, SeededPlayer
+from .players import SeededPlayer
 
 # Moves this close in their chance of beating a random player are alike to the expert.
 # In tic-tac-toe that lets it open in a corner or the centre, but not on an edge.
 SIMILAR_CHANCE = 0.006
 DEFAULT_DEPTH = 3
 MOST_LINES = 200_000
-
-
-class RuleBasedPlayer(Player):
-    """For Gomoku. It is deterministic."""
-
-    games_at_once = SeededPlayer.games_at_once
-
-    def __init__(self, game: Game) -> None:
-        if not isinstance(game, Gomoku):
-            raise InputError(f"the rule-based player knows Gomoku, not {game.name}")
-        self._game = game
-
-    def choose(self, position: Position) -> int:
-        marks = run_counting.EMPTY + run_counting.OWN + run_counting.OPPOSING
-        stones = colour_sign(position.to_play) * self._game.stones(position.state)
-        rows = ["".join(marks[sign] for sign in row) for row in stones.tolist()]
-        row, column = run_counting.best_of(rows, self._game.overlines_win).cells[0]
-        return row * self._game.width + column
 
 
 class ExpertPlayer(SeededPlayer):

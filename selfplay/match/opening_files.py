@@ -8,12 +8,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ...engine.errors import InputError
-from ...engine.games import Game, Gomoku
+from ...engine.games import Game
 from ...engine.position import Position
 from ...engine.records import formats, sgf
 from ...engine.records.chess import pgn
 from ...engine.records.chess.fen import position_from_fen
 from ...engine.records.file_format import Assumed, attempts, strictly
+from ...engine.records.gomoku.openings import actions_in, are_joined
 from ...engine.records.record import GameRecord
 from ...engine.support.files import read_text
 
@@ -21,8 +22,6 @@ log = logging.getLogger(__name__)
 
 CHECKED_AHEAD = 100  # a file of millions is read only as far as the match gets
 EPD = re.compile(r"(\S+/\S+(?:\s+[^\s;]+){1,3})(\s+\d+\s+\d+)?")
-JOINED = re.compile(r"^\s*([a-z][0-9]{1,2}){2,}\s*$", re.IGNORECASE | re.MULTILINE)
-POINT, OFFSETS = re.compile(r"([a-z])([0-9]{1,2})"), re.compile(r"[-+0-9,\s]+")
 NO_MOVES = ("position", "startpos", "moves")  # USI's words before them
 
 
@@ -43,7 +42,7 @@ def read_openings(
         reads = (_of_game(read, game, plies, f"{path}, game {number}") for number, read in games)
     else:
         text = re.sub("#.*", "", text)
-        is_joined = isinstance(game, Gomoku) and bool(JOINED.search(text))
+        is_joined = are_joined(text, game)
         lines = enumerate(map(str.strip, text.split("\n")), 1)
         reads = attempts(
             lambda line: _of_line(line, game, plies, is_joined),
@@ -99,29 +98,9 @@ def _of_line(line: str, game: Game, plies: int | None, is_joined: bool) -> Posit
         return FromFen(**vars(position), fen=fen)
     words = [word for word in re.findall(r"[^\s,;\"]+", line) if word not in NO_MOVES]
     position = Position.start(game)
-    if isinstance(game, Gomoku) and (is_joined or OFFSETS.fullmatch(line)):
-        words = [position.format(action) for action in _gomoku_cells(line, game)]
+    if (actions := actions_in(line, game, is_joined)) is not None:
+        words = [position.format(action) for action in actions]
     for word in words[:plies]:
         if (position := position.play_text(word)).is_over:
             raise InputError(f"{word} ends the game")
     return position
-
-
-def _gomoku_cells(line: str, game: Game) -> Iterator[int]:
-    """c-gomoku-cli's forms: `h8i9` from the top left with I, or `0,0, 1,1` from the centre."""
-    if OFFSETS.fullmatch(line):
-        numbers = re.findall(r"[-+]?[0-9]{1,9}", line)
-        if len(numbers) % 2:
-            raise InputError("offsets from the centre come in pairs")
-        pairs = list(zip(numbers[::2], numbers[1::2], strict=True))
-        points = [
-            (f"{x},{y}", int(x) + game.width // 2, int(y) + game.height // 2) for x, y in pairs
-        ]
-    elif POINT.sub("", line := line.lower()):
-        raise InputError("the other lines are written like h8i9j8, and this one is not")
-    else:
-        points = [(x + y, ord(x) - ord("a"), int(y) - 1) for x, y in POINT.findall(line)]
-    for text, column, row in points:
-        if not (0 <= column < game.width and 0 <= row < game.height):
-            raise InputError(f"{text} is not on the {game.size_text} board")
-        yield row * game.width + column

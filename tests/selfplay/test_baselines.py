@@ -7,7 +7,8 @@ from plyzero.engine.errors import InputError
 from plyzero.engine.games import ConnectFour, ExactGomoku, Gomoku, TicTacToe
 from plyzero.engine.position import Position
 from plyzero.engine.settings import Settings
-from plyzero.selfplay.match.baselines import ExpertPlayer, LookaheadPlayer, RuleBasedPlayer
+from plyzero.selfplay.match.baselines import ExpertPlayer, LookaheadPlayer
+from plyzero.selfplay.match.gomoku_player import RuleBasedPlayer
 from plyzero.selfplay.td.score import trial_of
 
 NOUGHTS, RACK, BOARD = TicTacToe(3, 3), ConnectFour(7, 6), Gomoku(8, 8)

@@ -55,6 +55,8 @@ class Hex(Game):
     sgf_number = 11
     has_fast_tactics = True
     has_fixed_move_names = True
+    has_plain_cell_names = True
+    winners_resign = True
     may_skip_turn = True
     usual_opening = "swap"
     board_style = "hexagons"

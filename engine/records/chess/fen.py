@@ -1,6 +1,7 @@
-"""Chess positions from Forsyth-Edwards notation."""
+"""Chess positions in Forsyth-Edwards notation."""
 
 import re
+from typing import cast
 
 import numpy as np
 
@@ -70,3 +71,18 @@ def _passed_cell(game: Chess, board: np.ndarray, square: str) -> int:
     can_capture = PAWN in ranks[max(file - 1, 0) : file + 2, 4]
     is_open = can_capture and ranks[file, 4:6].tolist() == [-PAWN, 0]
     return int(game.if_open(board, file * game.height + 5)) if is_open else NO_EN_PASSANT
+
+
+def fen_of(position: Position) -> str:
+    game, mover = cast(AnyChess, position.game), position.to_play
+    extras = position.state.extras.tolist()
+    castling = passed = ""
+    if isinstance(game, Chess):
+        rights = dict(zip("qkQK" if mover else "QKqk", extras, strict=False))
+        castling = "".join(letter for letter in "KQkq" if rights[letter])
+        if extras[4] >= 0:
+            passed = f"{game.column_names()[extras[4] // game.height]}{3 if mover else 6}"
+    counts = f"{position.state.quiet_moves} {position.ply // 2 + 1}"
+    return (
+        f"{game.placement(position.state)} {'wb'[mover]} {castling or '-'} {passed or '-'} {counts}"
+    )

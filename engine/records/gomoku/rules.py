@@ -3,7 +3,7 @@
 import re
 
 from ...errors import InputError
-from ...games import ExactGomoku, Gomoku
+from ...games import ExactGomoku, Game, Gomoku
 
 # The numbers are Gomocup's, which c-gomoku-cli writes; Rapfi and Yixin call Renju 2.
 NOT_PLAYED = {
@@ -20,3 +20,15 @@ def game_ruled(rule: str) -> str | None:
         if re.search(words, rule):
             raise InputError(f"it is a game of {name}, whose rules plyzero does not play")
     return next((name for name, words in PLAYED.items() if re.search(words, rule)), None)
+
+
+def variant_of(name: str, rule: str, assumed: str | None) -> str:
+    """The name of an SGF's game, given its RU. Any but Gomoku's stays as it is."""
+    if name != Gomoku.name:
+        return name
+    return game_ruled(rule) or (assumed if assumed and assumed in PLAYED else name)
+
+
+def is_in_name(game: Game, rule: str) -> bool:
+    """Whether RU says no more than the game's name does."""
+    return isinstance(game, Gomoku) and game_ruled(rule) is not None

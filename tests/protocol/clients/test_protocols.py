@@ -14,9 +14,9 @@ from plyzero.engine.games import make_game
 from plyzero.engine.games.go.rule_sets import rules_named
 from plyzero.engine.play.clock import Clock
 from plyzero.engine.position import Position
-from plyzero.engine.records.chess.fen import position_from_fen
+from plyzero.engine.records.chess.fen import fen_of, position_from_fen
+from plyzero.engine.records.shogi.sfen import sfen_of
 from plyzero.protocol.clients import gtp_clocks
-from plyzero.protocol.clients.diagrams import fen_of, sfen_of
 from plyzero.selfplay.match.players import RandomPlayer
 from plyzero.selfplay.match.referee import Conditions, Fixture, play_fixture
 
