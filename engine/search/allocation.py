@@ -16,7 +16,7 @@ from ..support import batches
 from ..support.devices import on_cpu
 from . import edge_stats
 from .scores import Scores
-from .tree import NO_EXTRAS, NO_NODE, UNPROVEN, Extras, Tree
+from .tree import NO_EXTRAS, NO_NODE, UNPROVEN, Extras, Tree, chain_ends, doubled
 
 SLOT_MULTIPLE = 8  # whole vector registers
 
@@ -86,7 +86,7 @@ def reroot(tree: Tree, node: Array, states: State) -> Tree:
 
 def _rerooted(tree: Tree, node: Array, states: State) -> Tree:
     root = jnp.where(node == NO_NODE, NO_NODE + 1, node)
-    kept = _descends_from(tree.parent, node) & (node != NO_NODE)[:, None]
+    kept = _descends_from(tree, node) & (node != NO_NODE)[:, None]
     states = jax.tree.map(lambda old, new: old.at[tree.rows, root].set(new), tree.states, states)
     tree = tree._replace(root=root, states=states, evaluations=jnp.zeros_like(tree.evaluations))
     return _keeping(tree, kept)
@@ -98,8 +98,7 @@ def thin(tree: Tree, min_visits: Array) -> Tree:
     is_root = jnp.arange(tree.capacity) == tree.root[:, None]
     bared = (tree.visits < min_visits) & jnp.isnan(tree.proof) & ~is_root
     cut = bared[rows, tree.parent] & (tree.parent != NO_NODE)
-    parent = jnp.where(cut, NO_NODE, tree.parent)
-    kept = _descends_from(parent, tree.root)
+    kept = _descends_from(tree._replace(parent=jnp.where(cut, NO_NODE, tree.parent)), tree.root)
     slots = tree.action if tree.slot is None else tree.slot
     edge = (*tree.only(cut & kept[rows, tree.parent], (rows, tree.parent)), slots)
     if tree.q_visits is not None:
@@ -134,15 +133,14 @@ def _keeping(tree: Tree, kept: Array) -> Tree:
     )
 
 
-def _descends_from(parent: Array, node: Array) -> Array:
+def _descends_from(tree: Tree, node: Array) -> Array:
     """[B, N], by pointer doubling: every node ends up pointing at `node` or at NO_NODE."""
     top = node[:, None]
 
     def climbing(ancestor: Array) -> Array:
         return jnp.any((ancestor != top) & (ancestor != NO_NODE))
 
-    def double(ancestor: Array) -> Array:
-        return jnp.take_along_axis(ancestor, ancestor, 1, mode="promise_in_bounds")
-
-    ancestor = jnp.where(jnp.arange(parent.shape[1]) == top, top, parent)
-    return jax.lax.while_loop(climbing, double, ancestor) == top
+    ancestor = jnp.where(jnp.arange(tree.capacity) == top, top, tree.parent)
+    if tree.in_step:
+        return chain_ends(ancestor) == top
+    return jax.lax.while_loop(climbing, doubled, ancestor) == top

@@ -4,20 +4,24 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
+from ..support import batches
+from ..support.loops import settled
 from . import edge_stats
+from .descent import Leaf
 from .selection import Selection, with_fresh_edge
 from .tree import NO_NODE, Place, Tree
 
 Climb = tuple[Tree, Array, Array | None]
+PROOF_STRIDE = 4
 
 
 def back_up_value(
     tree: Tree,
     rule: Selection,
-    leaf: Place,
+    rows: Array,
+    leaf: Leaf,
     value: Array,
     scores: Array | None,
-    counts: Array,
     played: Array | None,
     held: bool,
 ) -> Tree:
@@ -25,7 +29,11 @@ def back_up_value(
 
     `played` [..., A] is for RAVE: the sign of whoever made each move below the leaf, or 0.
     """
-    rows, value, weight = leaf[0], jnp.where(counts, value, 0), counts.astype(jnp.int32)
+    node, counts = leaf.node, leaf.counts
+    if leaf.path is not None:  # one step then serves all of its nodes
+        node = jnp.where(leaf.path, jnp.arange(tree.capacity), NO_NODE)
+        rows, value, scores, counts = batches.take((rows, value, scores, counts), jnp.s_[:, None])
+    value, weight = jnp.where(counts, value, 0), counts.astype(jnp.int32)
 
     def step(climb: Climb) -> Climb:
         tree, node, played = climb
@@ -48,7 +56,9 @@ def back_up_value(
             tree = tree._replace(in_flight=tree.in_flight.at[below_root].add(-1, mode="drop"))
         return with_fresh_edge(tree, rule, (rows, node)), parent, played
 
-    start = (tree, leaf[1], played)
+    start = (tree, node, played)
+    if leaf.path is not None:
+        return step(start)[0]
     return jax.lax.while_loop(lambda climb: jnp.any(climb[1] != NO_NODE), step, start)[0]
 
 
@@ -69,7 +79,7 @@ def back_up_proof(tree: Tree, leaf: Place, is_new: Array) -> Tree:
         return above, proof.at[tree.only(proven, here)].set(one_move_longer, mode="drop")
 
     start = jnp.where(is_new & ~jnp.isnan(tree.proof[leaf]), tree.parent[leaf], NO_NODE)
-    _, proof = jax.lax.while_loop(
-        lambda carry: jnp.any(carry[0] != NO_NODE), prove, (start, tree.proof)
+    _, proof = settled(
+        lambda carry: jnp.any(carry[0] != NO_NODE), prove, (start, tree.proof), PROOF_STRIDE
     )
     return tree._replace(proof=proof)

@@ -9,11 +9,13 @@ from jax import Array
 
 from . import edge_stats
 from .selection import Selection, best_of, best_slot, with_fresh_edge
-from .tree import NO_NODE, Edges, Place, Tree, edges_of
+from .tree import EVERYWHERE, NO_NODE, Edges, Place, Tree, chain_ends, edges_of
 
 # [B, A] scores of the root's moves; -inf where a descent may not go.
 RootRule = Callable[[Edges], Array]
 NO_ACTION = -1
+# Up to this size, reading all of a tree costs an accelerator less than the deepest walk of a batch.
+MOST_SWEPT_NODES = 1024
 
 
 class Leaf(NamedTuple):
@@ -23,6 +25,7 @@ class Leaf(NamedTuple):
     is_new: Array  # the node awaits its evaluation
     counts: Array  # False for a descent that had nowhere to go
     q_move: Array  # the move from `node` whose q is taken in place of a new node, or NO_ACTION
+    path: Array | None = None  # [N] marks the nodes from the root to `node`, after a sweep
 
 
 class _Walk(NamedTuple):
@@ -59,7 +62,7 @@ def find_leaves(
 
     start = (tree, at_root.in_flight, at_root.awaits_evaluation)
     (tree, _, _), leaves = jax.lax.scan(one_each, start, jnp.arange(count))
-    return tree, jax.tree.map(jnp.transpose, leaves)
+    return tree, jax.tree.map(lambda array: array.swapaxes(0, 1), leaves)
 
 
 def _descend(
@@ -93,9 +96,11 @@ def _descend(
 
     root = tree.root[rows]
     first = _Walk(root, tree.slot_of((rows, root), action), ~is_open, active)
-    tree, walk = jax.lax.while_loop(
-        lambda carry: carry[1].moving.any(), step, (tree, follow(tree, first))
-    )
+    if tree.in_step and not holds and rule.goes_by_edge_stats and tree.capacity <= MOST_SWEPT_NODES:
+        walk, path = _swept(tree, rule, first)
+    else:
+        path, start = None, (tree, follow(tree, first))
+        tree, walk = jax.lax.while_loop(lambda carry: carry[1].moving.any(), step, start)
     here = (rows, walk.node)
     grows, q_move = active & ~walk.blocked, jnp.full_like(action, NO_ACTION)
     at_proof = (walk.node != root) & ~jnp.isnan(tree.proof[here])
@@ -110,7 +115,23 @@ def _descend(
     tree, child = _with_child(tree, here, walk.slot, grows, holds)
     is_new = grows | (active & (tree.visits[rows, root] == 0))
     node = jnp.where(grows, child, jnp.where(active, walk.node, NO_NODE))
-    return tree, Leaf(node, is_new, is_new | at_proof | (q_move != NO_ACTION), q_move)
+    if path is not None:
+        path = active[:, None] & (path | (jnp.arange(tree.capacity) == node[:, None]))
+    return tree, Leaf(node, is_new, is_new | at_proof | (q_move != NO_ACTION), q_move, path)
+
+
+def _swept(tree: Tree, rule: Selection, first: _Walk) -> tuple[_Walk, Array]:
+    """The end of each tree's walk and its nodes [B, N], with no loop: all nodes choose at once."""
+    nodes = jnp.arange(tree.capacity)
+    slot, is_open = best_slot(tree, rule, EVERYWHERE)
+    is_root = nodes == first.node[:, None]
+    slot = jnp.where(is_root, first.slot[:, None], slot)
+    blocked = jnp.where(is_root, first.blocked[:, None], ~is_open | ~jnp.isnan(tree.proof))
+    child = tree.children[tree.rows[:, None], nodes, slot]
+    # A free node's children are left over from before.
+    ends = chain_ends(jnp.where(blocked | (child == NO_NODE) | (tree.visits == 0), nodes, child))
+    end = (tree.rows, ends[tree.rows, first.node])
+    return _Walk(end[1], slot[end], blocked[end], first.moving), ends == end[1][:, None]
 
 
 def _holding(tree: Tree, rule: Selection, place: Place, wanted: Array) -> Tree:

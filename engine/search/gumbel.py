@@ -66,6 +66,8 @@ def policy_target(edges: Edges, gumbel: Gumbel) -> Array:
     The paper gives untried moves the value of the likely ones. Most of them are far worse, so a
     large board's prior would stay nearly flat. Here they get the lowest value that was found, and
     what a tried move has beyond that is divided by its chance of being drawn.
+
+    Once a win is proven, the target is the prior among the moves that are proven to win.
     """
     visited, values, logits = edges.visits > 0, _values(edges), _prior_logits(edges, gumbel)
     lowest = jnp.where(visited, values, jnp.inf).min(-1, keepdims=True)
@@ -76,7 +78,9 @@ def policy_target(edges: Edges, gumbel: Gumbel) -> Array:
     chance = jnp.where(is_drawn, -jnp.expm1(-jnp.exp(logits - bar)), 1)
     # log(1 + (exp(advantage) - 1) / chance), in a form that cannot overflow.
     gains = advantages + jnp.log1p((1 - 1 / chance) * jnp.expm1(-advantages))
-    return jax.nn.softmax(logits + gains)
+    wins = edges.proof > 0
+    among_wins = jnp.where(wins, logits, -jnp.inf)
+    return jax.nn.softmax(jnp.where(wins.any(-1, keepdims=True), among_wins, logits + gains))
 
 
 def _prior_logits(edges: Edges, gumbel: Gumbel) -> Array:

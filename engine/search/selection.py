@@ -7,6 +7,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from ..settings import Settings
+from ..support.devices import on_cpu
 from . import edge_stats
 from .tree import NO_NODE, Edges, Extras, Place, Tree, edges_of
 
@@ -132,6 +133,16 @@ def best_of(scores: Array) -> tuple[Array, Array]:
     """
     bits = jax.lax.bitcast_convert_type(scores, jnp.int32)
     keys = bits ^ (bits >> 31 & 2**31 - 1)
+    if not on_cpu():  # one pass over the scores, which may be those of a whole tree
+
+        def better(one: tuple[Array, Array], other: tuple[Array, Array]) -> tuple[Array, Array]:
+            leads = (one[0] > other[0]) | ((one[0] == other[0]) & (one[1] < other[1]))
+            return jnp.maximum(one[0], other[0]), jnp.where(leads, one[1], other[1])
+
+        axis, worst = keys.ndim - 1, (jnp.int32(-(2**31)), jnp.int32(keys.shape[-1]))
+        places = jax.lax.broadcasted_iota(jnp.int32, keys.shape, axis)
+        top, first = jax.lax.reduce((keys, places), worst, better, [axis])
+        return first, top > MINUS_INFINITY_KEY
     top, count = keys.max(-1, keepdims=True), scores.shape[-1]
     first = jnp.where(keys == top, jnp.arange(count), count).min(-1)
     return first, top[..., 0] > MINUS_INFINITY_KEY

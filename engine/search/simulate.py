@@ -84,7 +84,8 @@ def gather(
 
     def descents(tree: Tree) -> tuple[Any, ...]:
         tree, leaves = find_leaves(tree, rule, root_rule, target, leaves_per_tree)
-        rows, leaves = jnp.repeat(tree.rows, leaves_per_tree), jax.tree.map(jnp.ravel, leaves)
+        rows = jnp.repeat(tree.rows, leaves_per_tree)
+        leaves = jax.tree.map(lambda array: array.reshape(-1, *array.shape[2:]), leaves)
         is_root = leaves.node == tree.root[rows]
         above = jnp.where(is_root, leaves.node, tree.parent[rows, leaves.node])
         before = batches.take(tree.states, (rows, above))
@@ -248,7 +249,6 @@ def _back_up(
         rows, leaf, value, scores, played = item
         # Proofs first: the climb with the values also renews the edges on the way.
         tree = back_up_proof(tree, (rows, leaf.node), leaf.is_new)
-        place = (rows, leaf.node)
-        return back_up_value(tree, rule, place, value, scores, leaf.counts, played, held), None
+        return back_up_value(tree, rule, rows, leaf, value, scores, played, held), None
 
     return tree.for_each(climb, (batch.rows, leaves, values, scores, played))[0]

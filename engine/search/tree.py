@@ -28,6 +28,7 @@ UNPROVEN = float("nan")
 # Tree and node numbers that broadcast together. The batch axis is indexed by hand, since `vmap`
 # would copy the tree in every loop.
 Place = tuple[Array, Array]
+EVERYWHERE: Any = (slice(None), slice(None))  # the place of every node of every tree
 Items = TypeVar("Items")
 Results = TypeVar("Results")
 
@@ -187,6 +188,19 @@ def edges_of(tree: Tree, node: Array, rows: Array | None = None) -> Edges:
         q=edge_stats.value_of(words, jnp.nan),
         rave=None if tree.rave is None else for_mover * tree.rave[here],
     )
+
+
+def doubled(pointers: Array) -> Array:
+    """[B, N] pointers to nodes, each followed twice."""
+    return jnp.take_along_axis(pointers, pointers, 1, mode="promise_in_bounds")
+
+
+def chain_ends(pointers: Array) -> Array:
+    """The nodes that point at themselves, to which [B, N] pointers lead. It takes the steps that
+    the longest chain would, so an accelerator need not ask the host when to stop."""
+    for _ in range(pointers.shape[1].bit_length()):
+        pointers = doubled(pointers)
+    return pointers
 
 
 def child_of(tree: Tree, node: Array, action: Array, rows: Array | None = None) -> Array:

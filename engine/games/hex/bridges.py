@@ -5,16 +5,15 @@ takes, the other still joins them. Bridges that overlap are not told apart, so t
 and no proof. It carries news across the whole board, which a shallow network cannot do.
 """
 
-import jax
 import jax.numpy as jnp
 from jax import Array
 
-from ...support.devices import on_cpu
+from ...support.loops import settled
 
 # The six (row, column) steps in order around a cell. Two in a row span a bridge.
 RING = ((-1, 0), (-1, 1), (0, 1), (1, 0), (1, -1), (0, -1))
 SPANS = tuple(zip(RING, (*RING[1:], RING[0]), strict=True))
-ACCELERATOR_STEPS = 4  # in each trip of the flood fill, since every trip waits for the host
+FLOOD_STRIDE = 16
 
 
 def bridged_to_edges(board: Array) -> list[Array]:
@@ -44,12 +43,7 @@ def _bridged_to_first_row(boards: Array) -> Array:
             reached |= _shifted(stones, *first) | (across & is_open)
         return reached, jnp.any(reached & own != stones)
 
-    def trip(carry: tuple[Array, Array]) -> tuple[Array, Array]:
-        for _ in range(1 if on_cpu() else ACCELERATOR_STEPS):
-            carry = spread(carry)
-        return carry
-
-    reached, _ = jax.lax.while_loop(lambda carry: carry[1], trip, (start, jnp.bool_(True)))
+    reached, _ = settled(lambda carry: carry[1], spread, (start, jnp.bool_(True)), FLOOD_STRIDE)
     return (reached & (own | empty))[..., None] & bits > 0
 
 

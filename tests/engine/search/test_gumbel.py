@@ -68,6 +68,14 @@ def test_extreme_settings_still_give_a_distribution(proof):
     np.testing.assert_allclose(target, np.eye(4)[int(proof < 0)], atol=1e-6)
 
 
+@pytest.mark.parametrize(
+    ("second", "expected"), [(UNPROVEN, [1, 0, 0, 0]), (WIN_SCORE - 2, [0.8, 0.2, 0, 0])]
+)
+def test_a_proven_win_leaves_no_share_to_other_moves(second, expected):
+    target = policy_target(edges_with([WIN_SCORE - 6, second, UNPROVEN, UNPROVEN]), DRAW)
+    np.testing.assert_allclose(target[0], expected, atol=1e-6)
+
+
 def test_equal_values_leave_the_prior_as_it_is():
     prior = np.random.default_rng(1).dirichlet(np.ones(50))
     targets = targets_after_sampling(prior, np.zeros(50), 8, draws=20)
