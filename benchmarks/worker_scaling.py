@@ -31,7 +31,7 @@ def rate(workers: int, task: Task, seconds: float) -> float:
 def main(workers: int, seconds: float) -> None:
     configure_jax()
     game = Hex(11, 11)
-    task = Task(game, load_model(None, game), SelfPlayConfig(), moves=4, seed=0)
+    task = Task({game: 1}, load_model(None, game), SelfPlayConfig(), moves=4, seed=0)
     before, several, after = (rate(count, task, seconds) for count in (1, workers, 1))
     print(f"1 worker: {before:.0f} and {after:.0f}; {workers} workers: {several:.0f}")
     print(f"ratio: {2 * several / (before + after):.2f}")

@@ -3,6 +3,7 @@
 import math
 import time
 from collections import deque
+from collections.abc import Iterable
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -16,7 +17,7 @@ from ..engine.support.files import exclusive_folder
 from ..engine.support.memory import check_fits, host_bytes
 from ..models.catalogue import load_model
 from ..selfplay.loop.cluster import cluster_pool
-from ..selfplay.loop.config import CARRYING_ON, LoopConfig
+from ..selfplay.loop.config import LoopConfig, default_config
 from ..selfplay.loop.folder import RunFolder
 from ..selfplay.loop.plots import draw_progress
 from ..selfplay.loop.pools import InlinePool, RemotePool, WorkerPool
@@ -36,6 +37,11 @@ COMPILING = "compiling what the cache lacks, which can take minutes the first ti
 @options.game_option(None, "The game.  [default: hex]")
 @options.boardsize
 @click.option("--minutes", type=options.POSITIVE, help="Stop after this long.")
+@click.option(
+    "--later-minutes",
+    type=options.POSITIVE,
+    help="Time that later starts will add. The rate falls over all of it; the last match waits.",
+)
 @click.option("--rounds", type=options.COUNT, help="Stop after this many more rounds.")
 @click.option("--config", type=options.FILE, help="A TOML file of settings.")
 @click.option("--model", metavar="NAME|PATH", help="Begin a new run from these weights.")
@@ -47,6 +53,7 @@ COMPILING = "compiling what the cache lacks, which can take minutes the first ti
 def loop(
     folder: Path,
     minutes: float | None,
+    later_minutes: float | None,
     rounds: int | None,
     config: Path | None,
     model: str | None,
@@ -59,16 +66,19 @@ def loop(
 
     The same command continues the run. With no limit it goes on until it is interrupted.
     """
+    if later_minutes and not minutes:
+        raise InputError("--later-minutes needs --minutes")
     deadline = time.monotonic() + (minutes or math.inf) * 60
     run_folder = RunFolder(folder)
     run_folder.check_usable()
     is_new = not run_folder.state.exists()
-    defaults = LoopConfig().merged(CARRYING_ON if model and is_new else {})
-    settings = _settings(defaults, run_folder, config, flags)
+    settings = _settings(LoopConfig(), run_folder, config, flags)
     board = settings.board()
     if not ray:
         # Training is a little under half of the work, and shares the cores with self-play.
         limit_threads(max(1, (workers or available_cores()) // 2))
+    if is_new:  # not before the threads are limited, since this starts JAX
+        settings = _settings(default_config(board, bool(model)), run_folder, config, flags)
     start = load_model(model, board) if model and is_new else None
     with (
         exclusive_folder(folder),
@@ -84,7 +94,9 @@ def loop(
         )
         if run.shortfall:
             display.note(f"training begins after {run.shortfall:,} more positions (replay.fill)")
-        _follow(run, pool, deadline, rounds or math.inf, display)
+        count, later = rounds or math.inf, 60 * (later_minutes or 0)
+        with closing(run.rounds(pool, deadline, count, later)) as each_round:
+            _follow(run, each_round, count, display)
         if run.shortfall:
             display.note("the window is not full yet, so nothing was trained; run it again")
         if not run.progress.best_round:
@@ -134,37 +146,36 @@ def _pool(workers: int | None, ray: str | None) -> WorkerPool:
     return InlinePool() if size == 1 else RemotePool([ProcessWorker] * size)
 
 
-def _follow(run: Run, pool: WorkerPool, deadline: float, rounds: float, display: Display) -> None:
+def _follow(
+    run: Run, each_round: Iterable[dict[str, Any]], rounds: float, display: Display
+) -> None:
     def plot() -> None:
         title = f"Learning {run.config.game} from self-play: {run.progress.games:,} games"
         draw_progress(run.folder.read_metrics(), run.folder.plot, title)
 
     recent = deque([(time.monotonic(), run.progress.games)], maxlen=20)
     next_plot, has_warned = 0.0, False
-    with closing(run.rounds(pool, deadline, rounds)) as each_round:
-        for done, metrics in enumerate(each_round, 1):
-            recent.append((time.monotonic(), metrics["games"]))
-            rate = (recent[-1][1] - recent[0][1]) / (recent[-1][0] - recent[0][0])
-            if done == 1:
-                display.note(f"compiling and the first round took {clock_text(display.elapsed)}")
-            if verdict := _verdict(metrics):
-                display.note(verdict)
-            cut_off = metrics["cut_off_share"] or 0
-            if cut_off > CUT_OFF_SHARE_OF_NOTE and not has_warned:
-                has_warned = True
-                display.note(
-                    f"{cut_off:.0%} of a round's games were cut off by the game's max_moves"
-                )
-            status = (
-                f"round {metrics['round']}, {metrics['board']}, {metrics['games']} games,"
-                f" {rate:.1f} games/s, Elo {metrics['best_elo']:+.0f}"
-            )
-            status += f", {cut_off:.0%} cut off" * (cut_off > 0)
-            status += f", {run.shortfall:,} positions before training" * (run.shortfall > 0)
-            display.update(status, done / rounds)
-            if display.elapsed >= next_plot:
-                plot()
-                next_plot = display.elapsed + min(PLOT_SECONDS, max(display.elapsed, 15))
+    for done, metrics in enumerate(each_round, 1):
+        recent.append((time.monotonic(), metrics["games"]))
+        rate = (recent[-1][1] - recent[0][1]) / (recent[-1][0] - recent[0][0])
+        if done == 1:
+            display.note(f"compiling and the first round took {clock_text(display.elapsed)}")
+        if verdict := _verdict(metrics):
+            display.note(verdict)
+        cut_off = metrics["cut_off_share"] or 0
+        if cut_off > CUT_OFF_SHARE_OF_NOTE and not has_warned:
+            has_warned = True
+            display.note(f"{cut_off:.0%} of a round's games were cut off by the game's max_moves")
+        status = (
+            f"round {metrics['round']}, {metrics['board']}, {metrics['games']} games,"
+            f" {rate:.1f} games/s, Elo {metrics['best_elo']:+.0f}"
+        )
+        status += f", {cut_off:.0%} cut off" * (cut_off > 0)
+        status += f", {run.shortfall:,} positions before training" * (run.shortfall > 0)
+        display.update(status, done / rounds)
+        if display.elapsed >= next_plot:
+            plot()
+            next_plot = display.elapsed + min(PLOT_SECONDS, max(display.elapsed, 15))
     plot()
 
 

@@ -15,7 +15,7 @@ from jax import Array
 from jax.flatten_util import ravel_pytree
 from jax.sharding import Mesh
 
-from ..engine.compiler.compiling import compiled
+from ..engine.compiler.compiling import compile_ahead, compiled
 from ..engine.errors import InputError
 from ..engine.games import Game
 from ..engine.runtime import thread_count
@@ -34,7 +34,7 @@ COPIES_OF_WEIGHTS = 8  # with their average, gradient and optimiser, before an u
 WARM_UP_STEPS = 30
 GENTLE_WARM_UP_STEPS = 500  # for weights that have something to lose
 MATURE_STEPS = 10**6  # from here on the average has its full length
-ACCELERATOR_STEPS = 8
+ACCELERATOR_STEPS = 2  # in a call, so on one board; more would tilt the network towards it
 MAX_GRADIENT_NORM = 2.0
 FINAL_RATE_SHARE = 0.1
 TRUNK_KERNELS = (("first", "kernel"), ("second", "kernel"))
@@ -301,10 +301,8 @@ class Trainer:
 
         Each item of the sample makes one update, or several if it is that many batches long.
         """
-        state, history, config = self.state, [], self.config
-        rates = (self.rate_at(progress), config.adam_rate_factor)
-        constants = Constants(*rates, config.weight_decay, config.weight_averaging)
-        weights = weights._replace(density=config.sparsity or None)
+        state, history = self.state, []
+        weights, constants = self._terms(weights, progress)
         for game, examples in sample:
             symmetry: Any = random.integers(len(game.symmetries()), size=len(examples.value))
             static = (self._mesh, self.network(game), game)
@@ -325,6 +323,21 @@ class Trainer:
             )
         self.state = state
         return means
+
+    def prepare(self, game: Game, examples: Examples) -> None:
+        """Compiles what `train` needs for several batches like these, from games."""
+        static = (self._mesh, self.network(game), game, self.batch_size)
+        (weights, constants), symmetry = (
+            self._terms(FOR_GAMES, 0),
+            np.zeros(len(examples.value), int),
+        )
+        compile_ahead(updates, *static, weights, self.state, examples, symmetry, constants)
+
+    def _terms(self, weights: LossWeights, progress: float) -> tuple[LossWeights, Constants]:
+        config = self.config
+        rates = (self.rate_at(progress), config.adam_rate_factor)
+        constants = Constants(*rates, config.weight_decay, config.weight_averaging)
+        return weights._replace(density=config.sparsity or None), constants
 
 
 def _means(history: list[Losses]) -> dict[str, float]:

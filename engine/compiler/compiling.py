@@ -20,6 +20,7 @@ Result = TypeVar("Result")
 
 # Those used longest ago are dropped, and come back from the cache. A board size takes about ten.
 MOST_LOADED_PROGRAMS = 64
+MOST_ON_AN_ACCELERATOR = 256  # where a run uses all its boards in every round
 
 
 class _Slot:
@@ -56,13 +57,13 @@ def compiled(
             numbers: Any = {"static_argnums": static_argnums, "donate_argnums": donate_argnums}
             return jax.jit(fresh, keep_unused=True, **numbers)
 
-        @wraps(function)
-        def call(*arguments: Parameters.args, **keywords: Parameters.kwargs) -> Result:
+        def program_for(*arguments: Any, **keywords: Any) -> Any:
+            """None inside another program."""
             static, traced = arguments[:count], arguments[count:]
             leaves, inputs = jax.tree.flatten((traced, keywords))
             kinds = tuple(map(_kind_of, leaves))
             if None in kinds:
-                return function(*arguments, **keywords)
+                return None
             placed = next((sharding for *_, sharding in kinds if sharding), None)
             device = host() if on_host else lowest_device(placed) if placed else current_device()
             slot = _slot_for((function, static, inputs, kinds, device))
@@ -71,11 +72,23 @@ def compiled(
                     with on_device(device):
                         lower = partial(jitted().lower, *arguments, **keywords)
                         slot.program = programs.obtain(function, static, inputs, kinds, lower)
-            return slot.program(*traced, **keywords)
+            return slot.program
 
+        @wraps(function)
+        def call(*arguments: Parameters.args, **keywords: Parameters.kwargs) -> Result:
+            if (program := program_for(*arguments, **keywords)) is None:
+                return function(*arguments, **keywords)
+            return program(*arguments[count:], **keywords)
+
+        vars(call)["program_for"] = program_for
         return call
 
     return decorate
+
+
+def compile_ahead(function: Any, *arguments: Any) -> None:
+    """Makes a `compiled` function ready for such arguments, and does not run it."""
+    function.program_for(*arguments)
 
 
 def _kind_of(leaf: Any) -> Any:
@@ -93,7 +106,7 @@ def _kind_of(leaf: Any) -> Any:
 def _slot_for(key: object) -> _Slot:
     with _arranging:
         slot = _slots[key] = _slots.pop(key, None) or _Slot()
-        if len(_slots) > MOST_LOADED_PROGRAMS:
+        if len(_slots) > (MOST_LOADED_PROGRAMS if on_cpu() else MOST_ON_AN_ACCELERATOR):
             _slots.popitem(last=False)
         return slot
 

@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 import jax
@@ -14,7 +15,6 @@ from ...engine.games import Game, State, colour_sign
 from ...engine.games.territory import with_komi
 from ...engine.records.record import GameRecord
 from ...engine.support import batches
-from ...engine.support.devices import on_cpu
 from ...models.resnet.losses import Examples
 from ...models.training import TrainingConfig
 from ..play.openings import NO_MOVE
@@ -22,6 +22,7 @@ from ..play.openings import NO_MOVE
 # In games of territory this share of a result depends on the margin, or a decided game would
 # give no reason to play well. The scale is a share of the board.
 MARGIN_WEIGHT, MARGIN_SCALE = 0.15, 0.15
+REPLAYED_AT_ONCE = 32  # games
 
 
 def by_game(records: Iterable[GameRecord]) -> dict[Game, list[GameRecord]]:
@@ -45,25 +46,24 @@ def can_be_learned(record: GameRecord, config: TrainingConfig) -> bool:
 def lambda_returns(record: GameRecord, config: TrainingConfig, worth: float = 1.0) -> np.ndarray:
     """Each move's value for its player: the searched values to come, fading into the result."""
     assert record.black_value is not None
-    searched, share = record.searched_values(), 1 - config.return_lambda
-    returns = np.zeros(len(record.moves), np.float32)
-    ahead = worth * record.black_value
+    colours, actions = _move_array(record).T
+    signs, share = colour_sign(colours), 1 - config.return_lambda
+    searched = (signs * record.searched_values()[np.arange(len(actions)), actions]).tolist()
+    ahead, returns = worth * record.black_value, []
     if is_cut_off(record, config):
-        colour, action = record.moves[-1]
-        ahead = colour_sign(colour) * float(np.nan_to_num(searched[-1, action]))
-    for index, (colour, action) in reversed(list(enumerate(record.moves))):
-        value = colour_sign(colour) * float(searched[index, action])
-        if not np.isnan(value):
+        ahead = float(np.nan_to_num(searched[-1]))
+    for value in reversed(searched):
+        if not math.isnan(value):
             ahead += share * (value - ahead)
-        returns[index] = colour_sign(colour) * ahead
+        returns.append(ahead)
         ahead *= config.discount
-    return returns
+    return (signs * returns[::-1]).astype(np.float32)
 
 
 def examples_of(records: Sequence[GameRecord], config: TrainingConfig) -> Examples:
     """The positions to be learned from finished games, all on one board."""
     game, parts = records[0].game, []
-    cells, at_once = game.width * game.height, 32 if on_cpu() else 512
+    cells, at_once = game.width * game.height, REPLAYED_AT_ONCE
     for first in range(0, len(records), at_once):
         group = records[first : first + at_once]
         # Few lengths mean few programs to compile.
@@ -72,8 +72,8 @@ def examples_of(records: Sequence[GameRecord], config: TrainingConfig) -> Exampl
         moves = np.full((at_once, longest, 2), NO_MOVE, np.int32)
         komi = np.zeros(at_once, np.float32)
         for index, record in enumerate(group):
-            played = record.moves[record.setup :]
-            moves[index, : len(played)] = np.reshape(played, (-1, 2))
+            played = _move_array(record)[record.setup :]
+            moves[index, : len(played)] = played
             komi[index] = record.komi_or_default
         # Without their komi, which self-play varies, most games share one start.
         starts = batches.stack([replace(each, komi=None).after_set_up().state for each in group])
@@ -84,9 +84,14 @@ def examples_of(records: Sequence[GameRecord], config: TrainingConfig) -> Exampl
     return batches.concatenate(parts)
 
 
+def _move_array(record: GameRecord) -> np.ndarray:
+    """[moves, 2]. `np.array` takes many times as long over named tuples."""
+    return np.fromiter(chain.from_iterable(record.moves), int).reshape(-1, 2)
+
+
 def _learned(record: GameRecord, states: State, count: Any, config: TrainingConfig) -> Examples:
     """`states` begin after the set-up stones."""
-    colours, actions = np.array(record.moves, int).reshape(-1, 2).T
+    colours, actions = _move_array(record).T
     ownership, worth = None, 1.0
     if count is not None:
         owners, margin = count
@@ -104,10 +109,10 @@ def _learned(record: GameRecord, states: State, count: Any, config: TrainingConf
     return Examples(batches.take(states, plies), *targets)
 
 
-@compiled(static_argnums=0)
+@compiled(static_argnums=0, on_host=True)
 def _replayed(game: Game, starts: State, komi: Any, moves: Any) -> tuple[State, Any]:
     """The states [games, moves, ...] before (colour, action) pairs [games, moves, 2], and each
-    game's final ownership and margin, if it has them."""
+    game's final ownership and margin, if it has them. An accelerator has better things to do."""
 
     def play(state: State, move: jax.Array) -> tuple[State, State]:
         before = game.with_turn(state, move[0])

@@ -1,7 +1,7 @@
 """The newest training examples, held on the device, and batches drawn from them."""
 
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import jax
@@ -20,6 +20,7 @@ from .examples import examples_of
 Examples = Any  # a batch: the losses' own, or whatever they will be made from
 
 GROWTH = 1.5  # each capacity of a ring compiles two small programs
+RESERVE = 1.25  # for the rounds in which a board has more than its share
 
 
 class Part(NamedTuple):
@@ -31,10 +32,12 @@ class Part(NamedTuple):
 class _Ring:
     """The examples of one board size. The `size` rows from `first` on are in use."""
 
-    def __init__(self, mesh: Mesh, like: Examples) -> None:
-        self._piece = 1024 if on_cpu() else 16_384  # rows written by one call
+    def __init__(self, mesh: Mesh, like: Examples, expected: float) -> None:
+        self._piece = 1024 if on_cpu() else 4096  # rows written by one call
         self.first = self.size = 0
-        blank = jax.tree.map(lambda a: np.zeros((self._piece, *a.shape[1:]), a.dtype), like)
+        # An accelerator would stand idle while each new capacity is compiled.
+        rows = self._piece if on_cpu() else int(RESERVE * expected) + 4 * self._piece
+        blank = jax.tree.map(lambda a: np.zeros((rows, *a.shape[1:]), a.dtype), like)
         self._examples: Examples = place(blank, mesh, SHARED)
 
     @property
@@ -76,7 +79,8 @@ def _written(examples: Examples, rows: Any, piece: Examples) -> Examples:
 class ReplayWindow:
     """Examples in the order of their arrival, in named parts of one board size each."""
 
-    def __init__(self) -> None:
+    def __init__(self, expected: Mapping[Game, float] | None = None) -> None:
+        self._expected = expected or {}  # examples of each board, once it is full
         self.parts: deque[Part] = deque()
         self._rings: dict[Game, _Ring] = {}
 
@@ -94,7 +98,7 @@ class ReplayWindow:
     @sized_by("the replay window")
     def add_examples(self, name: str, game: Game, examples: Examples) -> int:
         if game not in self._rings:
-            self._rings[game] = _Ring(local_mesh(), examples)
+            self._rings[game] = _Ring(local_mesh(), examples, self._expected.get(game, 0))
         self._rings[game].extend(examples)
         self.parts.append(Part(name, game, batches.length(examples)))
         return self.parts[-1].size

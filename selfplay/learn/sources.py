@@ -18,6 +18,7 @@ from .label_set import LabelSet
 from .labelling import Labeller
 from .opinions import Labelled, examples_from, with_ownership
 from .replay import ReplayWindow
+from .reuse import Reuse
 from .student import Student
 
 WINDOW_BYTES = 300_000_000
@@ -95,7 +96,7 @@ class TeacherSource(_TaughtSource):
 
     def __init__(self, student: Student, labellers: Sequence[Labeller], reuse: float) -> None:
         super().__init__(student)
-        self._labellers, self._reuse, self.positions = labellers, reuse, student.positions
+        self._labellers, self._reuse, self.positions = labellers, Reuse(reuse), student.positions
 
     def _prepare(self, watch: Watch) -> int:
         student, before = self.trainer.model().evaluator(), self.positions
@@ -108,7 +109,8 @@ class TeacherSource(_TaughtSource):
                 parts.append(Labelled(labels.states, opinions))
                 self.positions += len(labels.lines)
             self._add(labeller.game, batches.concatenate(parts))
-        return self.steps_for((self.positions - before) * self._reuse)
+        self._reuse.earn(self.positions - before)
+        return self._reuse.take_updates(self.trainer)
 
 
 class LabelSource(_TaughtSource):
@@ -116,7 +118,8 @@ class LabelSource(_TaughtSource):
 
     def __init__(self, student: Student, labels: LabelSet, reuse: float | None) -> None:
         super().__init__(student)
-        self._labels, self._reuse = labels, reuse
+        self._labels, self._most_reuse = labels, reuse
+        self._reuse = Reuse(1)  # in each pass
         self.positions = labels.positions
 
     def held_out_losses(self) -> dict[str, float]:
@@ -124,8 +127,8 @@ class LabelSource(_TaughtSource):
         return {f"held_out_{name}": value for name, value in losses.items()}
 
     def _prepare(self, watch: Watch) -> int:
-        labels, fresh = self._labels, 0
-        if self._reuse and self._student.steps >= self.steps_for(self._reuse * labels.positions):
+        labels, most, fresh = self._labels, self._most_reuse, 0
+        if most and self._student.steps >= self.steps_for(most * labels.positions):
             time.sleep(WAIT_SECONDS)
             labels.look_for_more()
             return 0
@@ -135,7 +138,8 @@ class LabelSource(_TaughtSource):
         while fresh < min(LABELS_A_ROUND, labels.positions):
             fresh += self._add(*labels.next_file(self._random))
         self.positions = labels.positions
-        return self.steps_for(fresh)
+        self._reuse.earn(fresh)
+        return self._reuse.take_updates(self.trainer)
 
     def _held_out_batches(self) -> Iterator[tuple[Game, Examples]]:
         groups: dict[Game, list[Labelled]] = {}

@@ -11,8 +11,11 @@ import tomlkit
 from ...engine.errors import InputError
 from ...engine.games import Game, make_game
 from ...engine.support.declarations import Declared, setting, unknown_name
+from ...engine.support.devices import on_cpu
 from ...engine.support.files import read_text
+from ...engine.support.memory import device_bytes
 from ...models.training import TrainingConfig
+from ..play.recorder import move_bytes
 from ..play.stream import SelfPlayConfig
 
 
@@ -39,7 +42,7 @@ class ReplayConfig(Declared):
     )
     reuse: float = setting(3.0, "Times that a position is trained on, on average.", 0.01, 1000)
     round_moves: int = setting(
-        32, "Moves that each worker makes in all its games between two trainings.", 1, 100_000
+        32, "Moves that each worker makes in a batch of games between two trainings.", 1, 100_000
     )
     earlier_sizes_share: float = setting(
         0.1, "Share of the positions that are played on the boards of earlier stages.", high=1
@@ -64,6 +67,33 @@ class GateConfig(Declared):
 
 # At the rate that suits random weights, a trained network loses strength.
 CARRYING_ON = {"training": {"learning_rate": 0.0007}}
+# The recipe that finished the shipped Hex network.
+ON_AN_ACCELERATOR: dict[str, Any] = {
+    "stage_length": 320,  # as many updates as on a CPU
+    "selfplay": {
+        "simulations": 64,
+        "candidates": 12,
+        "random_moves": 4,
+        "even_share": 0.75,
+        "value_scale": 0.3,
+        "prior_temperature": 1.6,
+        "resign_threshold": 0.92,
+        "played_out_share": 0.08,
+    },
+    "replay": {"window": 3_000_000, "fill": 500_000, "reuse": 4.5, "round_moves": 2},
+    "training": {
+        "batch_size": 2048,
+        "learning_rate": 0.002,
+        "adam_rate_factor": 1.5,
+        "cool_down": 0.8,
+        "return_lambda": 0.8,
+        "weight_averaging": 0.996,
+        "weight_decay": 0.04,
+        "sparsity": 0.15,
+    },
+    "gate": {"games": 256},  # they are played side by side
+}
+WINDOW_MEMORY_SHARE = 0.1  # of a device, for the targets of the default window
 SECTIONS = ("network", "selfplay", "replay", "training", "gate")
 
 
@@ -72,6 +102,9 @@ class LoopConfig(Declared):
     game: str = setting("hex", "The game to learn.")
     boardsize: str = setting("", "The board to end on, like 11 or 7x5. Empty: the game's default.")
     seed: int = setting(0, "Seed of the first weights and of all random choices.", high=2**32 - 1)
+    stage_length: int = setting(
+        20, "With no `stages`: positions on each smaller board, for each pair of its cells."
+    )
     network: NetworkShape = field(default_factory=NetworkShape)
     selfplay: SelfPlayConfig = field(default_factory=SelfPlayConfig)
     replay: ReplayConfig = field(default_factory=ReplayConfig)
@@ -132,6 +165,15 @@ class LoopConfig(Declared):
         elif self.stages != before.stages:
             document["stages"] = [_described(stage) for stage in self.stages]
         return tomlkit.dumps(document)
+
+
+def default_config(board: Game, from_weights: bool) -> LoopConfig:
+    """What a new run on this device begins with."""
+    if on_cpu():
+        return LoopConfig().merged(CARRYING_ON if from_weights else {})
+    config = LoopConfig().merged(ON_AN_ACCELERATOR)
+    fitting = int(WINDOW_MEMORY_SHARE * device_bytes() / move_bytes(board))
+    return config.merged({"replay": {"window": min(config.replay.window, fitting)}})
 
 
 def _section(current: Any, name: str, table: Any) -> Any:

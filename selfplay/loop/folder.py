@@ -51,6 +51,7 @@ class RunProgress:
     best_round: int = 0
     best_elo: float = 0.0
     next_gate_at: float = 0.0  # on the clock of `seconds`
+    share_done: float = 0.0  # of a time that was planned over several starts
     replay: list[str] = field(default_factory=list)
     metrics: dict[str, Any] = field(default_factory=dict)  # of the last round
 

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import jax
@@ -51,16 +51,20 @@ def gating_match(
     game: Game, models: Mapping[str, Model], config: GateConfig, random: np.random.Generator
 ) -> list[GameRecord]:
     """Each opening is played twice, with the colours exchanged."""
-    start, pairs = Position.start(game), (config.games + 1) // 2
-    width = min(pairs, 32 if on_cpu() else 1024)
-    length = max(2, math.ceil(math.log(DISTINCT_OPENINGS, max(len(start.legal_actions), 2))))
+    pairs = (config.games + 1) // 2
     players = [(name, model.evaluator()) for name, model in models.items()]
     records: list[GameRecord] = []
     while len(records) < 2 * pairs:
-        openings = draw_openings(start, length, length, width, random)
+        openings = _openings(game, config, random)
         halves = (_play(game, openings, seats, config) for seats in (players, players[::-1]))
         records += itertools.chain(*zip(*halves, strict=True))
     return records[: 2 * pairs]
+
+
+def rehearse_match(game: Game, model: Model, config: GateConfig) -> None:
+    """One turn, which compiles all that a match needs."""
+    openings = _openings(game, config, np.random.default_rng(0))
+    next(_turns(game, openings, [model.evaluator()] * 2, config))
 
 
 def proves_stronger(
@@ -89,27 +93,41 @@ def proves_stronger(
     return False, records
 
 
-def _play(
-    game: Game, openings: Openings, players: Sequence[tuple[str, Evaluator]], config: GateConfig
-) -> list[GameRecord]:
-    """The first player has Black. Nothing comes back from the device but for a look, now and
-    then, at whether any game is left."""
-    mesh, rule, lines = local_mesh(1), Selection.of(Settings()), [openings.moves]
+def _openings(game: Game, config: GateConfig, random: np.random.Generator) -> Openings:
+    start, width = Position.start(game), min((config.games + 1) // 2, 32 if on_cpu() else 1024)
+    length = max(2, math.ceil(math.log(DISTINCT_OPENINGS, max(len(start.legal_actions), 2))))
+    return draw_openings(start, length, length, width, random)
+
+
+def _turns(
+    game: Game, openings: Openings, evaluators: Sequence[Evaluator], config: GateConfig
+) -> Iterator[tuple[Any, Any]]:
+    """The moves and outcomes of `_take_turn`, Black's first. Nothing comes back from the device
+    but for a look, now and then, at whether any game is left."""
+    mesh, rule = local_mesh(1), Selection.of(Settings())
     # A tree with no free node is not searched, not even its root.
     tree = allocate_trees(
         mesh, game, len(openings.moves), config.simulations + 1, rule, SIZING_SETTINGS
     )
     moves_left: Any = game.max_moves - openings.lengths
     games = place(_Games(openings.states, moves_left), mesh, SPLIT)
-    ends = None
-    while ends is None or np.any(np.asarray(games.moves_left) > 0):
+    while True:
         for turn in range(TURNS_BETWEEN_WAITS):
             tree, games, moves, ends = _take_turn(
-                game, config.simulations, tree, games, turn % 2, players[turn % 2][1], rule
+                game, config.simulations, tree, games, turn % 2, evaluators[turn % 2], rule
             )
-            lines.append(moves)
-    (black, _), (white, _) = players
-    lines, ends = jax.device_get((lines, ends))
+            yield moves, ends
+        if not np.any(np.asarray(games.moves_left) > 0):
+            return
+
+
+def _play(
+    game: Game, openings: Openings, players: Sequence[tuple[str, Evaluator]], config: GateConfig
+) -> list[GameRecord]:
+    """The first player has Black."""
+    (black, white), evaluators = zip(*players, strict=True)
+    turns = list(_turns(game, openings, evaluators, config))
+    lines, ends = jax.device_get(([openings.moves, *(moves for moves, _ in turns)], turns[-1][1]))
     return [
         GameRecord(
             game,

@@ -17,6 +17,7 @@ from ...models.training import Trainer
 from ..learn.calibration import BINS, calibration_curve
 from ..learn.examples import by_game
 from ..learn.replay import ReplayWindow
+from ..learn.reuse import Reuse
 from ..match.ratings import HeadToHead
 from ..play import occupancy
 from ..play.recorder import FinishedGame
@@ -25,6 +26,7 @@ from .folder import RunFolder, RunProgress
 from .gate import gating_match, proves_stronger, results_of
 from .metrics import game_metrics, memory_megabytes
 from .pools import TASKS_PER_ROUND, WorkerPool
+from .rehearsal import Rehearsal
 from .schedule import Schedule
 from .workers import Task, TaskResult
 
@@ -45,7 +47,6 @@ class Run:
 
     def __init__(self, folder: RunFolder, config: LoopConfig, start: Model | None = None) -> None:
         self.folder, self.config = folder, config
-        self.window = ReplayWindow()
         folder.check_usable()
         if folder.state.exists():
             self.progress, self.trainer = folder.resume(config.board(), config.training)
@@ -59,11 +60,13 @@ class Run:
         self.random.bit_generator.state = self.progress.random_state
         folder.create()
         folder.repair(self.progress)
+        mix = self.schedule.final_mix
+        self.window = ReplayWindow({game: mix[game] * config.replay.window for game in mix})
         for name in self.progress.replay:
             if (path := folder.replay / name).exists():  # people delete them to save space
                 self.window.add(name, packed.read(path), config.training)
         self._unsaved: dict[Game, list[GameRecord]] = {}
-        self._untrained = 0.0  # positions that are still due their updates; below 0 if ahead
+        self._reuse = Reuse(config.replay.reuse)
         for path in folder.uncommitted_replay(self.progress):
             self._admit(path.name, packed.read(path))
         self.best = Model.load(folder.best, config.board())
@@ -79,29 +82,39 @@ class Run:
         return max(min(self.config.replay.fill, self._window_limit()) - self.window.size, 0)
 
     def rounds(
-        self, pool: WorkerPool, deadline: float, count: float = math.inf
+        self, pool: WorkerPool, deadline: float, count: float = math.inf, later_seconds: float = 0
     ) -> Generator[dict[str, Any]]:
-        """Yields each round's metrics once it is safely on disk. The last round ends in a gate.
+        """Yields each round's metrics once it is safely on disk. The last round ends in a gate,
+        unless later starts are to add some seconds.
 
         It stops after `count` rounds, or once `time.monotonic()` passes the deadline. An
         interrupt leaves the finished games on disk, where the next start finds them.
         """
-        started, done, is_last = time.monotonic(), 0, False
+        progress, rehearsal = self.progress, Rehearsal(self.config)
+        started, done, is_last, before = time.monotonic(), 0, False, progress.share_done
         try:
             while not is_last:
                 player = self.best if self.config.gate.best_plays else self.trainer.model()
                 results = pool.collect(lambda model=player: self._task(model), deadline)
                 done += 1
-                time_share = (time.monotonic() - started) / max(deadline - started, 1e-9)
-                share_done = max(time_share, done / count)
-                is_last = share_done >= 1
-                metrics = self._finish_round(results, share_done, is_last)
+                seconds, limit = time.monotonic() - started, max(deadline - started, 1e-9)
+                is_last = seconds >= limit or done >= count
+                ends = is_last and not later_seconds
+                share = seconds / (limit + later_seconds)
+                share = before + (1 - before) * (
+                    share if later_seconds else max(share, done / count)
+                )
+                if later_seconds or ends:
+                    progress.share_done = 0.0 if ends else min(share, 1.0)
+                metrics = self._finish_round(results, share, ends, self._is_rehearsed(rehearsal))
                 # A gate that has run past the deadline serves as the last one.
                 is_last |= "promoted" in metrics and time.monotonic() >= deadline
                 yield metrics
         except (GeneratorExit, KeyboardInterrupt):
             self._save_games(pool.leftovers())
             raise
+        finally:
+            rehearsal.close()
 
     def _begin(self, start: Model | None) -> None:
         config, folder = self.config, self.folder
@@ -123,12 +136,18 @@ class Run:
         folder.commit(self.progress, self.trainer)
 
     def _task(self, model: Model) -> Task:
-        board = self.schedule.draw_board(self.progress.positions, self.random)
-        moves = math.ceil(self.config.replay.round_moves / TASKS_PER_ROUND)
-        return Task(board, model, self.config.selfplay, moves, int(self.random.integers(2**32)))
+        mix, seed = self.schedule.mix_at(self.progress.positions), int(self.random.integers(2**32))
+        moves = self.config.replay.round_moves / TASKS_PER_ROUND
+        return Task(mix, model, self.config.selfplay, moves, seed)
+
+    def _is_rehearsed(self, rehearsal: Rehearsal) -> bool:
+        schedule, positions = self.schedule, self.progress.positions
+        gated = [schedule.step_at(positions).game] * self.config.gate.enabled
+        gated += schedule.final_mix if self._floor else []
+        return rehearsal.is_over(schedule.mix_at(positions), gated, self.trainer)
 
     def _finish_round(
-        self, results: list[TaskResult], share_done: float, is_last: bool
+        self, results: list[TaskResult], share_done: float, ends: bool, may_gate: bool
     ) -> dict[str, Any]:
         progress = self.progress
         board = self.schedule.step_at(progress.positions).game
@@ -143,13 +162,15 @@ class Run:
         self._read_clocks()
         if self.shortfall and self._floor:  # a match between equals is the longest of all
             progress.next_gate_at = max(progress.next_gate_at, 2 * progress.seconds)
-        is_due = is_last or progress.seconds >= progress.next_gate_at
+        is_due = ends or (may_gate and progress.seconds >= progress.next_gate_at)
         if is_due and self.window.size and not self.shortfall:
             with occupancy.device.in_use():
                 metrics |= self._gate(board)
-        self._commit(
-            {"board": board.size_text, "evaluations": sum(h.evaluations for h in results)} | metrics
-        )
+        work = {
+            "evaluations": sum(result.evaluations for result in results),
+            "moves": sum(result.moves for result in results),
+        }
+        self._commit({"board": board.size_text} | work | metrics)
         return progress.metrics
 
     def _save_games(self, finished: Iterable[FinishedGame]) -> dict[str, list[GameRecord]]:
@@ -167,7 +188,7 @@ class Run:
         positions = self.window.add(name, records, self.config.training)
         self.progress.games += len(records)
         self.progress.positions += positions
-        self._untrained += positions
+        self._reuse.earn(positions)
 
     def _window_limit(self) -> int:
         # Early games are soon out of date, so the window never reaches back more than half way
@@ -183,16 +204,15 @@ class Run:
                 self.trainer.warm_up_gently()
         self.window.trim(self._window_limit())
         if self.shortfall:
-            self._untrained = 0
+            self._reuse.forgo()
             self.trainer.warm_up_gently()
             return {}
-        batch_size, together = self.trainer.batch_size, self.trainer.steps_per_call
-        positions_per_call = batch_size * together / self.config.replay.reuse
-        calls = math.ceil(self._untrained / positions_per_call)
-        self._untrained -= calls * positions_per_call
-        sample = self.window.sample(calls * together, batch_size, self.random, together)
+        trainer, updates = self.trainer, self._reuse.take_updates(self.trainer)
+        sample = self.window.sample(
+            updates, trainer.batch_size, self.random, trainer.steps_per_call
+        )
         with occupancy.device.in_use():
-            return self.trainer.train(sample, self.random, share_done)
+            return trainer.train(sample, self.random, share_done)
 
     def _gate(self, board: Game) -> dict[str, Any]:
         progress, config, started = self.progress, self.config.gate, time.monotonic()

@@ -5,15 +5,10 @@ import sys
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import numpy as np
-
 from ...engine.errors import InputError
 from ...engine.games import Game
 from ...models.resnet.architecture import Architecture
 from .config import LoopConfig, NetworkShape, Stage
-
-# The default stay on a smaller board, in positions for each pair of its cells.
-POSITIONS_PER_CELL_PAIR = 20
 
 
 class Step(NamedTuple):
@@ -34,7 +29,7 @@ class Schedule:
         stages = config.stages
         if stages is None:
             # Trained weights need no start on small boards, but those stay in the mix.
-            stay = 0 if from_weights else POSITIONS_PER_CELL_PAIR
+            stay = 0 if from_weights else config.stage_length
             stages = [
                 Stage(boardsize=game.size_text, positions=stay * (game.width * game.height) ** 2)
                 for game in config.board().smaller_boards()
@@ -71,10 +66,6 @@ class Schedule:
     @property
     def final_mix(self) -> dict[Game, float]:
         return self.mix_at(sys.maxsize)
-
-    def draw_board(self, positions: int, random: np.random.Generator) -> Game:
-        mix = self.mix_at(positions)
-        return list(mix)[random.choice(len(mix), p=list(mix.values()))]
 
 
 def _resolved(shape: NetworkShape, otherwise: Architecture) -> Architecture:

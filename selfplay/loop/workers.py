@@ -14,49 +14,54 @@ from multiprocessing import resource_tracker
 from typing import Any, NamedTuple, Protocol
 
 from ...engine.games import Game
-from ...engine.position import Position
 from ...engine.runtime import limit_threads
+from ...engine.search.evaluators import Evaluator
 from ...models.resnet.model import Model
+from ..play.mix import MixedPlay
 from ..play.recorder import FinishedGame
-from ..play.stream import SelfPlay, SelfPlayConfig
+from ..play.stream import SelfPlayConfig
 
 
 class Task(NamedTuple):
-    """Make `moves` moves in each game of the worker's batch for this board."""
+    """Make `moves` moves in each of a batch of games, which the boards share as `mix` says."""
 
-    game: Game
+    mix: dict[Game, float]
     model: Model
     config: SelfPlayConfig
-    moves: int
+    moves: float
     seed: int
 
 
 class TaskResult(NamedTuple):
     games: list[FinishedGame]
     evaluations: int
+    moves: int  # that were searched, in finished games or not
     core_seconds: float  # of a worker that is a process of its own
 
 
 class SelfPlayWorker:
-    """Keeps a batch of unfinished games for each board from one task to the next."""
+    """Keeps its unfinished games from one task to the next. The first task's config holds."""
 
     def __init__(self) -> None:
-        self._streams: dict[tuple[Game, SelfPlayConfig], SelfPlay] = {}
+        self._play: MixedPlay | None = None
+        self._player: tuple[Model, Evaluator] | None = None
         self.finished: list[FinishedGame] = []  # in the task at hand
 
     def run(self, task: Task) -> TaskResult:
         started = time.process_time()
-        key = (task.game, task.config)
-        if key not in self._streams:
-            self._streams[key] = SelfPlay(
-                Position.start(task.game), task.config, task.seed, most_moves=task.moves
-            )
-        stream, evaluator = self._streams[key], task.model.evaluator()
-        before = stream.evaluations
-        for _ in range(0, task.moves, stream.moves_per_call):
-            self.finished += stream.advance(evaluator)
+        if not self._player or self._player[0] is not task.model:
+            self._player = task.model, task.model.evaluator()
+        play = self._play = self._play or MixedPlay(task.config, task.seed)
+        evaluations, moves = play.evaluations, play.positions
+        for game in play.play(task.mix, task.moves, self._player[1]):
+            self.finished.append(game)
         games, self.finished = self.finished, []
-        return TaskResult(games, stream.evaluations - before, time.process_time() - started)
+        counts = (play.evaluations - evaluations, play.positions - moves)
+        return TaskResult(games, *counts, time.process_time() - started)
+
+    def close(self) -> None:
+        if self._play:
+            self._play.close()
 
 
 class RemoteWorker(Protocol):
@@ -86,6 +91,7 @@ class ThreadWorker:
 
     def close(self) -> None:
         self._executor.shutdown(wait=False, cancel_futures=True)
+        self._worker.close()
 
 
 class WorkerLostError(Exception):

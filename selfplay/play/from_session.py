@@ -47,5 +47,5 @@ def _config(start: Position, settings: Settings) -> SelfPlayConfig:
         random_moves=0 if start.moves else 1,
         komi_spread=0.0,
         resign_threshold=1.0,
-        parallel_games=min(defaults.batch_size(1), settings.max_memory // tree_bytes),
+        parallel_games=min(defaults.batch_size(start.game, 1), settings.max_memory // tree_bytes),
     )

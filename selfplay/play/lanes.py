@@ -48,7 +48,28 @@ class Starts(NamedTuple):
     states: State
 
 
-class Thresholds(NamedTuple):
+class InPlay(NamedTuple):
+    """What stays on the device from call to call."""
+
+    tree: Tree
+    lanes: Lanes
+
+
+class Plan(NamedTuple):
+    """What a program is compiled for. The number of simulations is here because an accelerator
+    reports to the host at every trip of a loop of any other length."""
+
+    mesh: Mesh
+    game: Game
+    root: RootKind
+    simulations: int
+
+
+class Recipe(NamedTuple):
+    """Traced, so that a change compiles nothing."""
+
+    evaluator: Evaluator
+    tuning: Tuning
     resign_threshold: float
     sampled_moves: int
 
@@ -64,60 +85,41 @@ class Steps(NamedTuple):
     verdict: Any
 
 
-@compiled(static_argnums=(0, 1, 2, 3), donate_argnums=4)
+@compiled(static_argnums=0, donate_argnums=1)
 def play_moves(
-    mesh: Mesh,
-    game: Game,
-    root: RootKind,
-    simulations: int,
-    tree: Tree,
-    lanes: Lanes,
-    starts: Starts,
-    seeds: Any,
-    evaluator: Evaluator,
-    tuning: Tuning,
-    thresholds: Thresholds,
-) -> tuple[Tree, Lanes, Steps]:
-    """A move for each row of `seeds` [M, B]. The number of simulations is static, because an
-    accelerator reports to the host at every trip of any other loop."""
+    plan: Plan, games: InPlay, starts: Starts, seeds: Any, recipe: Recipe
+) -> tuple[InPlay, Steps]:
+    """A move for each row of `seeds` [M, B]."""
+    game = plan.game
 
     def on_one_device(
-        tree: Tree,
-        lanes: Lanes,
-        starts: Starts,
-        seeds: Array,
-        evaluator: Evaluator,
-        tuning: Tuning,
-        thresholds: Thresholds,
-    ) -> tuple[Tree, Lanes, Steps]:
-        tuning = tuning._replace(simulations=simulations)
+        games: InPlay, starts: Starts, seeds: Array, recipe: Recipe
+    ) -> tuple[InPlay, Steps]:
+        tuning = recipe.tuning._replace(simulations=plan.simulations)
         states = jax.vmap(partial(with_komi, game))(starts.states, starts.komi)
         zeros = jnp.zeros_like(starts.ply)
         fresh = Lanes(starts.is_offered, starts.is_played_out, starts.ply, zeros, zeros, zeros)
 
-        def move(carry: tuple[Tree, Lanes, Array], seeds: Array) -> tuple[Any, Steps]:
-            tree, lanes, is_offered = carry
+        def move(carry: tuple[InPlay, Array], seeds: Array) -> tuple[Any, Steps]:
+            (tree, lanes), is_offered = carry
             begins = is_offered & ~lanes.is_running
             lanes = batches.select(begins, fresh, lanes)
             # A lane with no game still needs a position in which a move is legal.
             restart = begins | ~lanes.is_running
-            requests = MoveRequests(
-                restart, states, lanes.searched < thresholds.sampled_moves, seeds
-            )
+            requests = MoveRequests(restart, states, lanes.searched < recipe.sampled_moves, seeds)
             tree, played = search_and_move(
-                game, root, tree, requests, evaluator, tuning, lanes.is_running
+                game, plan.root, tree, requests, recipe.evaluator, tuning, lanes.is_running
             )
-            after, ending, black_value = _judged(game, lanes, played, thresholds.resign_threshold)
+            after, ending, black_value = _judged(game, lanes, played, recipe.resign_threshold)
             steps = Steps(begins, lanes.is_running, played, ending, black_value, after.verdict)
-            return (tree, after, is_offered & ~begins), steps
+            return (InPlay(tree, after), is_offered & ~begins), steps
 
-        (tree, lanes, _), steps = jax.lax.scan(move, (tree, lanes, starts.is_offered), seeds)
-        return tree, lanes, steps
+        (games, _), steps = jax.lax.scan(move, (games, starts.is_offered), seeds)
+        return games, steps
 
     by_move = PartitionSpec(None, AXIS)
-    inputs = (SPLIT, SPLIT, SPLIT, by_move, SHARED, SHARED, SHARED)
-    program = across(mesh, on_one_device, inputs, (SPLIT, SPLIT, by_move))
-    return program(tree, lanes, starts, seeds, evaluator, tuning, thresholds)
+    program = across(plan.mesh, on_one_device, (SPLIT, SPLIT, by_move, SHARED), (SPLIT, by_move))
+    return program(games, starts, seeds, recipe)
 
 
 def _judged(

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...engine.games import colour_sign
+from ...engine.games import Game, colour_sign
 from ...engine.position import Move, Position
 from ...engine.records.record import GameRecord
 from ...engine.support import batches
@@ -34,6 +34,11 @@ class _Rows(NamedTuple):
     policies: Any
     action_values: Any
     evaluator_values: Any
+
+
+def move_bytes(game: Game) -> int:
+    """Of a searched move's policy and values, here, in a file and in the replay window."""
+    return 2 * game.num_actions * np.dtype(np.float16).itemsize
 
 
 class Recorder:

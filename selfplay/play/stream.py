@@ -4,15 +4,18 @@ import math
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import jax
 import numpy as np
 from jax.sharding import Mesh
 
+from ...engine.compiler.compiling import compile_ahead
 from ...engine.errors import InputError
+from ...engine.games import Game
 from ...engine.position import Position
 from ...engine.records.record import GameRecord
+from ...engine.search.allocation import bytes_per_node
 from ...engine.search.evaluators import Evaluator, check_finite
 from ...engine.search.gumbel import halving_schedule
 from ...engine.search.selection import Selection
@@ -20,17 +23,21 @@ from ...engine.settings import Settings
 from ...engine.support import batches
 from ...engine.support.declarations import Declared, setting
 from ...engine.support.devices import SPLIT, local_mesh, on_cpu, place
-from ...engine.support.memory import sized_by
+from ...engine.support.memory import device_bytes, host_bytes, sized_by
 from . import occupancy
-from .lanes import Lanes, Starts, Thresholds, play_moves
-from .moves import Tuning, allocate_trees
+from .lanes import InPlay, Lanes, Plan, Recipe, Starts, play_moves
+from .moves import RootKind, Tuning, allocate_trees
 from .openings import draw_komi, draw_openings, evened
-from .recorder import Chunk, FinishedGame, Recorder
+from .recorder import Chunk, FinishedGame, Recorder, move_bytes
 
 NODES_PER_SIMULATION = 3  # room for the subtree that is kept from the move before
 SIZING_SETTINGS = "parallel_games or simulations"
 DRAWN_AT_ONCE = 64  # openings
 ACCELERATOR_MOVES = 8  # in a call. A CPU gains nothing from more than one, and would stop later
+CPU_GAMES, ACCELERATOR_GAMES = 32, 16_384  # on each device, if they fit
+MEMORY_SHARE = 1 / 3  # for them; training and its window need the rest
+LAYER_BYTES = 2048  # for each cell of a board that a large network is evaluating
+USUAL_MOVES = 256  # of a long game, which the host keeps until it ends
 
 
 @dataclass(frozen=True)
@@ -65,9 +72,18 @@ class SelfPlayConfig(Declared):
         0, "Games in each worker's batch. 0 chooses for the device.", high=2**20
     )
 
-    def batch_size(self, devices: int) -> int:
-        wanted = self.parallel_games or (32 if on_cpu() else 1024) * devices
+    def batch_size(self, game: Game, devices: int) -> int:
+        wanted = self.parallel_games or devices * self._games_on_a_device(game, devices)
         return -(-wanted // devices) * devices
+
+    def _games_on_a_device(self, game: Game, devices: int) -> int:
+        if on_cpu():
+            return CPU_GAMES
+        tree = NODES_PER_SIMULATION * self.simulations * bytes_per_node(game)
+        there = device_bytes() / (tree + LAYER_BYTES * game.width * game.height)
+        here = host_bytes() / (devices * min(game.max_moves, USUAL_MOVES) * move_bytes(game))
+        fitting = max(MEMORY_SHARE * min(there, here), 1)
+        return min(2 ** int(math.log2(fitting)), ACCELERATOR_GAMES)
 
 
 class SelfPlay:
@@ -91,15 +107,16 @@ class SelfPlay:
         if start.is_over:
             raise InputError("the game is over, so there is nothing to play")
         self._start, self._config = start, config
-        self._mesh = mesh or local_mesh()
+        mesh, root = mesh or local_mesh(), cast(RootKind, config.root)
+        self._plan = Plan(mesh, start.game, root, config.simulations)
         self._random = np.random.default_rng(seed)
         self.moves_per_call = 1 if on_cpu() else min(most_moves, ACCELERATOR_MOVES)
-        self.batch_size = size = config.batch_size(self._mesh.size)
+        self.batch_size = size = config.batch_size(start.game, mesh.size)
         if limit is not None:
-            self.batch_size = size = min(size, -(-limit // self._mesh.size) * self._mesh.size)
+            self.batch_size = size = min(size, -(-limit // mesh.size) * mesh.size)
         self._games_to_offer = self._games_to_finish = math.inf if limit is None else limit
         rule, capacity = rule or Selection.of(Settings()), NODES_PER_SIMULATION * config.simulations
-        self._tree = allocate_trees(self._mesh, start.game, size, capacity, rule, SIZING_SETTINGS)
+        tree = allocate_trees(mesh, start.game, size, capacity, rule, SIZING_SETTINGS)
         self._tuning = Tuning(
             config.simulations,
             rule,
@@ -109,10 +126,10 @@ class SelfPlay:
             config.prior_temperature,
         )
         sampled = config.sampled_moves if config.root == "puct" else start.game.max_moves
-        self._thresholds = Thresholds(config.resign_threshold, min(sampled, start.game.max_moves))
+        self._sampled_moves = min(sampled, start.game.max_moves)
         self._is_running = np.zeros(size, bool)
         lanes = Lanes(*np.zeros((2, size), bool), *np.zeros((4, size), np.int32))
-        self._lanes: Lanes = place(lanes, self._mesh, SPLIT)
+        self._games = InPlay(tree, place(lanes, mesh, SPLIT))
         # Real starts need the evaluator. These only fill the lanes, and are never offered.
         blanks = self._draw_starts(np.random.default_rng(0), None)
         self._stock = batches.take(blanks, slice(0))
@@ -128,6 +145,15 @@ class SelfPlay:
     ) -> Iterator[GameRecord]:
         while self._games_to_finish and not interrupted():
             yield from (finished.record for finished in self.advance(evaluator))
+
+    def prepare(self, evaluator: Evaluator) -> None:
+        """Compiles what the first `advance` would: on an accelerator, its parts side by side."""
+        if self._ahead:
+            seeds = np.zeros((self.moves_per_call, self.batch_size), np.uint32)
+            arguments = self._arguments(seeds, evaluator)
+            offering = self._ahead.submit(self._offer_games, evaluator)
+            compile_ahead(play_moves, *arguments)
+            offering.result()
 
     @sized_by(SIZING_SETTINGS)
     def advance(self, evaluator: Evaluator) -> list[FinishedGame]:
@@ -147,28 +173,20 @@ class SelfPlay:
 
     def _play_moves(self, evaluator: Evaluator) -> Chunk:
         self._offer_games(evaluator)
-        (starts, openings), config = self._offers, self._config
-        root: Any = config.root
+        starts, openings = self._offers
         seeds = self._random.integers(
             2**32, size=(self.moves_per_call, self.batch_size), dtype="u4"
         )
         with occupancy.device.in_use():
-            self._tree, self._lanes, steps = play_moves(
-                *(self._mesh, self._start.game, root, config.simulations),
-                *(
-                    self._tree,
-                    self._lanes,
-                    starts,
-                    seeds,
-                    evaluator,
-                    self._tuning,
-                    self._thresholds,
-                ),
-            )
-            steps, self._is_running = jax.device_get((steps, self._lanes.is_running))
+            self._games, steps = play_moves(*self._arguments(seeds, evaluator))
+            steps, self._is_running = jax.device_get((steps, self._games.lanes.is_running))
         is_offered = starts.is_offered & ~steps.begins.any(0)
         self._offers = (starts._replace(is_offered=is_offered), openings)
         return Chunk(starts, openings, steps)
+
+    def _arguments(self, seeds: np.ndarray, evaluator: Evaluator) -> tuple[Any, ...]:
+        recipe = Recipe(evaluator, self._tuning, self._config.resign_threshold, self._sampled_moves)
+        return self._plan, self._games, self._offers[0], seeds, recipe
 
     def _offer_games(self, evaluator: Evaluator) -> None:
         """To each lane that has none in hand. The last games go only to lanes that are free."""

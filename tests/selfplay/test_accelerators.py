@@ -43,10 +43,12 @@ def search_program():
 def selfplay_program():
     def program(tree, lanes, starts, evaluator):
         tuning = moves.Tuning(8, RULE, 0.0, jax.numpy.asarray(halving_schedule(8, 4)), 0.5)
-        given = (np.zeros((2, 8), np.uint32), evaluator, tuning, play_lanes.Thresholds(0.9, 16))
-        return bare(play_lanes.play_moves)(
-            local_mesh(), GAME, "gumbel", 8, tree, lanes, starts, *given
+        plan, games = (
+            play_lanes.Plan(local_mesh(), GAME, "gumbel", 8),
+            play_lanes.InPlay(tree, lanes),
         )
+        seeds, recipe = np.zeros((2, 8), np.uint32), play_lanes.Recipe(evaluator, tuning, 0.9, 16)
+        return bare(play_lanes.play_moves)(plan, games, starts, seeds, recipe)
 
     flags, counts = np.ones(8, bool), np.zeros(8, np.int32)
     lanes = play_lanes.Lanes(flags, flags, *[counts] * 4)

@@ -1,37 +1,40 @@
 """The loop's accelerator paths, run on the CPU."""
 
-import json
 import math
-import runpy
 import threading
 import tomllib
+from collections import Counter, OrderedDict
+from concurrent.futures import Future
 from contextlib import closing
+from dataclasses import dataclass, replace
 
 import jax
 import numpy as np
 import pytest
-from support import ROOT, SMALL_BOARD, TINY_RUN, tiny_model
+from support import SMALL_BOARD, TINY_RUN, tiny_model, wait_until
 
-from plyzero.engine.compiler import programs
+from plyzero.engine.compiler import compiling, programs
 from plyzero.engine.errors import InputError
-from plyzero.engine.games import Hex
-from plyzero.engine.games.hex import bridges
+from plyzero.engine.games import Hex, make_game
 from plyzero.engine.position import Position
-from plyzero.engine.search import allocation
+from plyzero.engine.search.evaluators import Evaluation
 from plyzero.engine.support import batches
 from plyzero.models import training
 from plyzero.models.catalogue import load_model
 from plyzero.models.resnet.architecture import Execution
-from plyzero.models.resnet.evaluator import NetworkEvaluator
 from plyzero.models.resnet.network import Network, evaluate
+from plyzero.selfplay.learn import replay
 from plyzero.selfplay.learn.examples import examples_of
+from plyzero.selfplay.loop import config as loop_config
+from plyzero.selfplay.loop import rehearsal
 from plyzero.selfplay.loop.cluster import gpus_of_workers
-from plyzero.selfplay.loop.config import LoopConfig
+from plyzero.selfplay.loop.config import LoopConfig, default_config
 from plyzero.selfplay.loop.folder import RunFolder
 from plyzero.selfplay.loop.pools import TASKS_PER_ROUND, RemotePool
 from plyzero.selfplay.loop.run import Run
 from plyzero.selfplay.loop.workers import ThreadWorker
-from plyzero.selfplay.play import stream
+from plyzero.selfplay.play import mix, stream
+from plyzero.selfplay.play.background import Background
 from plyzero.selfplay.play.openings import draw_openings
 from plyzero.selfplay.play.recorder import Recorder
 from plyzero.selfplay.play.stream import SelfPlay, SelfPlayConfig
@@ -42,7 +45,7 @@ CONFIG = SelfPlayConfig(simulations=4, parallel_games=8)
 
 @pytest.fixture
 def accelerator(monkeypatch):
-    for module in (stream, training):
+    for module in (mix, rehearsal, replay, stream, training):
         monkeypatch.setattr(module, "on_cpu", lambda: False)
 
 
@@ -97,47 +100,97 @@ def test_the_next_round_is_played_while_one_is_learned(accelerator, monkeypatch,
     assert 0 <= metrics["idle_seconds"] < metrics["seconds"]
 
 
-def test_the_accelerator_report_runs(tmp_path):
-    tiny_model().save(model := tmp_path / "tiny.safetensors")
-    report = runpy.run_path(str(ROOT / "benchmarks" / "accelerator.py"))["report"]
-    arguments = [tmp_path / "report.json", "--model", model, "--boardsize", 4, "--games", 8]
-    arguments += ["--seconds", 0.01, "--part", "machine", "--part", "self_play", "--part", "loop"]
-    report.main(list(map(str, arguments)), standalone_mode=False)
-    figures = json.loads((tmp_path / "report.json").read_text())
-    assert figures["self_play"]["per_s"] > 0 < figures["loop"]["positions_per_s"]
-    assert 0 <= figures["loop"]["device_idle_share"] < 1
+@jax.tree_util.register_dataclass
+@dataclass(frozen=True)
+class Opinionated:
+    """Sharp enough for deep trees, and in numbers that every form of a program rounds alike."""
+
+    def __call__(self, game, states, key):
+        def opinion(state):
+            seed = (game.legal(state) * np.arange(game.num_actions) ** 3).sum()
+            return (jax.random.bits(jax.random.key(seed), (3, game.num_actions)) >> 19) / 4096 - 1
+
+        draws = jax.vmap(opinion)(states)
+        return Evaluation(20 * draws[:, 0], draws[:, 1, 0] / 8, draws[:, 2] / 8)
 
 
-def test_a_move_waits_for_the_device_a_bounded_number_of_times(accelerator, monkeypatch):
-    """An accelerator reports to the host at each trip of a loop whose length is not static."""
-    waits, while_loop, fori_loop = [], jax.lax.while_loop, jax.lax.fori_loop
+def test_sweeping_whole_trees_plays_the_games_that_walking_them_does(monkeypatch):
+    def play():
+        monkeypatch.setattr(compiling, "_slots", OrderedDict())
+        games = SelfPlay(Position.start(Hex(5, 5)), replace(CONFIG, simulations=48), 0, limit=8)
+        records = list(games.play_all(Opinionated()))
+        return games._games.tree.in_step, sorted(records, key=lambda record: record.moves)
 
-    def counted(condition, body, start):
-        def asking(carry):
-            jax.debug.callback(lambda: waits.append(1))
-            return condition(carry)
+    was_in_step, expected = play()
+    monkeypatch.setattr(jax, "default_backend", lambda: "gpu")
+    monkeypatch.setattr(stream, "on_cpu", lambda: True)  # the same seeds for each move
+    is_in_step, found = play()
+    assert is_in_step and not was_in_step
+    assert [record.moves for record in found] == [record.moves for record in expected]
+    for ours, theirs in zip(found, expected, strict=True):
+        np.testing.assert_allclose(ours.action_values, theirs.action_values, atol=2e-3)
+        np.testing.assert_allclose(ours.policies, theirs.policies, atol=0.02)
 
-        return while_loop(asking, body, start)
 
-    def static(low, high, *rest):
-        assert isinstance(high, int)
-        return fori_loop(low, high, *rest)
+def test_other_boards_join_in_once_compiled_and_get_their_share(accelerator, monkeypatch):
+    shares, moves = {Hex(3, 3): 0.125, SMALL_BOARD: 0.875}, Counter()
+    play, advance, job = mix.MixedPlay(CONFIG, 0), SelfPlay.advance, Future()
 
-    monkeypatch.setattr(jax.lax, "while_loop", counted)
-    monkeypatch.setattr(jax.lax, "fori_loop", static)
-    monkeypatch.setenv("PLYZERO_NATIVE", "0")
-    monkeypatch.setattr(programs, "obtain", lambda *given: given[-1]().compile())
-    for module in (allocation, bridges):
+    def counted(games, evaluator):
+        moves[games._start.game] += games.moves_per_call
+        return advance(games, evaluator)
+
+    def boards_in(tasks):
+        moves.clear()
+        ended = [g for _ in range(tasks) for g in play.play(shares, 1, tiny_model().evaluator())]
+        return {game.record.game for game in ended}
+
+    waiting = []
+    monkeypatch.setattr(SelfPlay, "advance", counted)
+    monkeypatch.setattr(Background, "job", lambda _, name, work: waiting.append(work) or job)
+    assert boards_in(24) == {SMALL_BOARD}
+    job.set_result(waiting[0]())
+    assert boards_in(80) == set(shares)
+    assert moves == {Hex(3, 3): 10, SMALL_BOARD: 70}
+
+
+@pytest.mark.parametrize(
+    ("name", "gigabytes", "games", "window"),
+    [("hex", 60, 16_384, 3_000_000), ("hex", 6, 2048, 1_239_669), ("chess", 60, 8192, 321_061)],
+)
+def test_games_and_the_window_fill_a_device(monkeypatch, name, gigabytes, games, window):
+    for module in (stream, loop_config):
         monkeypatch.setattr(module, "on_cpu", lambda: False)
-    model, config = tiny_model(), SelfPlayConfig(simulations=16, parallel_games=24)
-    evaluator = NetworkEvaluator(model.architecture, Execution(), model.params)
-    games = SelfPlay(Position.start(Hex(6, 6)), config, 0)
-    games._ahead = None
-    for _ in range(4):
-        games.advance(evaluator)
-    jax.effects_barrier()
-    per_simulation = len(waits) / (4 * games.moves_per_call * config.simulations)
-    assert 4 < per_simulation < 15
+        monkeypatch.setattr(module, "device_bytes", lambda: gigabytes * 10**9)
+    monkeypatch.setattr(stream, "host_bytes", lambda: 128 * 10**9)
+    config = default_config(game := make_game(name), from_weights=True)
+    assert (config.selfplay.batch_size(game, 1), config.replay.window) == (games, window)
+
+
+def test_boards_share_a_batch_but_none_gets_too_few_games(accelerator):
+    shares = {Hex(5, 5): 0.01, Hex(7, 7): 0.24, Hex(9, 9): 0.75}
+    counts = mix.games_by_board(shares, SelfPlayConfig(parallel_games=16_384))
+    assert list(counts.values()) == [mix.FEWEST_GAMES, 3904, 12_288]
+
+
+def test_playing_training_and_gating_find_their_programs_ready(accelerator, monkeypatch, tmp_path):
+    compiled_by, obtain = {}, programs.obtain
+
+    def noted(function, *rest):
+        compiled_by.setdefault(function.__name__, []).append(threading.current_thread())
+        return obtain(function, *rest)
+
+    monkeypatch.setattr(compiling, "_slots", OrderedDict())
+    monkeypatch.setattr(programs, "obtain", noted)
+    run = Run(RunFolder(tmp_path), LoopConfig().merged(tomllib.loads(TINY_RUN)))
+    ahead = rehearsal.Rehearsal(run.config)
+    wait_until(lambda: run._is_rehearsed(ahead))
+    with closing(RemotePool([ThreadWorker])) as pool:
+        *_, last = run.rounds(pool, math.inf, 2)
+    assert "policy_loss" in last and "gate_score" in last
+    for name in ("play_moves", "updates", "_take_turn"):
+        (thread,) = compiled_by[name]
+        assert thread is not threading.main_thread()
 
 
 def test_many_updates_in_a_call_are_those_made_one_by_one(monkeypatch):

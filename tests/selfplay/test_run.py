@@ -3,6 +3,7 @@ import itertools
 import math
 import os
 import re
+import time
 import tomllib
 from dataclasses import replace
 
@@ -119,11 +120,10 @@ def test_only_a_young_network_forgets_its_first_games(tmp_path, inherited, keeps
 
 
 def test_smaller_boards_stay_in_the_mix():
-    schedule, random = Schedule.of(LoopConfig(), None, False), np.random.default_rng(0)
-    assert {schedule.draw_board(0, random) for _ in range(50)} == {Hex(5, 5)}
-    late = [schedule.draw_board(10**7, random).width for _ in range(1000)]
-    assert set(late) == {5, 7, 9, 11}
-    assert 850 < late.count(11) < 950
+    schedule = Schedule.of(LoopConfig(), None, False)
+    assert schedule.mix_at(0) == {Hex(5, 5): 1}
+    late = {game.width: share for game, share in schedule.mix_at(10**7).items()}
+    assert late == pytest.approx({5: 0.1 / 3, 7: 0.1 / 3, 9: 0.1 / 3, 11: 0.9})
     assert Schedule.of(LoopConfig(), TINY, True).step_at(0)[:3] == (Hex(11, 11), TINY, math.inf)
 
 
@@ -132,9 +132,27 @@ def test_stages_share_the_mix_by_their_weights():
         f"[[stages]]\nboardsize = {n}\nweight = {w}\n" for n, w in ((2, 0), (3, 1), (5, 3))
     )
     config = config_of("[replay]\nearlier_sizes_share = 1\n" + stages)
-    schedule, random = Schedule.of(config, None, False), np.random.default_rng(0)
-    drawn = [schedule.draw_board(0, random).width for _ in range(1000)]
-    assert set(drawn) == {3, 5} and 700 < drawn.count(5) < 800
+    assert Schedule.of(config, None, False).mix_at(0) == {Hex(3, 3): 0.25, Hex(5, 5): 0.75}
+
+
+def test_the_rate_falls_once_over_a_time_that_is_given_in_several_starts(tmp_path, monkeypatch):
+    clock, shares, gates = [0], [], []
+    monkeypatch.setattr(time, "monotonic", lambda: clock[0])
+    monkeypatch.setattr(Run, "_train", lambda _, share: shares.append(share) or {})
+    monkeypatch.setattr(Run, "_gate", lambda *_: gates.append(len(shares)) or {})
+    collect = InlinePool.collect
+
+    def in_five_seconds(*given):
+        results = collect(*given)
+        clock[0] += 5
+        return results
+
+    monkeypatch.setattr(InlinePool, "collect", in_five_seconds)
+    for later in (30, 20, 0, 0):
+        run = Run(RunFolder(tmp_path), config_of())
+        list(run.rounds(InlinePool(), clock[0] + (10 if later else 20), later_seconds=later))
+    assert shares == pytest.approx([n / 8 for n in range(1, 9)] + [0.25, 0.5, 0.75, 1])
+    assert gates == [8, 12]
 
 
 COMMENTED = """\

@@ -15,7 +15,7 @@ from plyzero.selfplay.loop.workers import ProcessWorker
 
 class Task:
     @property
-    def game(self):
+    def model(self):
         script = f"sleep 2; kill -KILL {os.getpid()}; kill -CONT {os.getppid()}"
         subprocess.Popen(["sh", "-c", script])
         os.kill(os.getppid(), signal.SIGSTOP)
@@ -35,7 +35,7 @@ def test_a_worker_that_dies_while_it_answers_is_lost_and_holds_nothing_up(tmp_pa
 
 
 def test_a_tasks_own_error_is_no_loss_of_the_worker():
-    task = Task(SMALL_BOARD, None, SelfPlayConfig(simulations=4, parallel_games=8), 1, 0)
+    task = Task({SMALL_BOARD: 1}, None, SelfPlayConfig(simulations=4, parallel_games=8), 1, 0)
     with closing(ProcessWorker()) as worker:
         for _ in range(2):
             with pytest.raises(AttributeError, match="evaluator"):

@@ -84,7 +84,7 @@ def compiled_for_h100(function, *arguments, static=0, donate=()):
             kind.shape, kind.dtype, sharding=there, weak_type=kind.weak_type
         )
 
-    fixed = [h100_mesh() if isinstance(each, Mesh) else each for each in arguments[:static]]
+    fixed = jax.tree.map(lambda a: h100_mesh() if isinstance(a, Mesh) else a, arguments[:static])
     program = jax.jit(inspect.unwrap(function), static_argnums=range(static), donate_argnums=donate)
     return program.lower(*fixed, *jax.tree.map(shape_of, arguments[static:])).compile()
 
