@@ -51,7 +51,7 @@ def main(size: int, model: str | None, table: Path | None, simulations: int, gam
     start = Position.start(Hex(size, size))
     settings = Settings(simulations, max_time=0, num_threads=1, allow_swap=True, use_solver=False)
     session = Session(start.game, load_evaluator(model, start.game), settings)
-    session.books = shipped_books(model)
+    session.repertoire.shipped = shipped_books(model)
     if table:
         print("The swap decision is right for", share(agreement(session, start, table)))
     decisions = (int(session.decide(start, Control())) for _ in range(games))

@@ -18,7 +18,7 @@ from ..engine.games.tactics import Guesses
 from ..engine.play.book import Books, no_books
 from ..engine.play.clock import Clock
 from ..engine.play.live_game import allows_swap
-from ..engine.play.session import check_book
+from ..engine.play.repertoire import check_book
 from ..engine.search.evaluators import Evaluator, GuessEvaluator, PlayoutEvaluator
 from ..engine.settings import MAX_SIMULATIONS, TOP_LEVEL, Settings
 from ..engine.support.declarations import Declaration

@@ -38,6 +38,10 @@ def limits_of_level(settings: Settings) -> dict[str, int]:
     }
 
 
+def draw_seed(random: np.random.Generator) -> int:
+    return int(random.integers(2**32))
+
+
 def sampled_by_prior(report: Report, level: Level, random: np.random.Generator) -> int:
     priors = (max(move.prior, 1e-9) for move in report.candidates[: level.choices])
     return sampled(report, [prior ** (1 / level.temperature) for prior in priors], random)

@@ -14,6 +14,7 @@ from ...engine.games import colour_sign
 from ...engine.play.pass_resign import as_searched, pass_resign_of
 from ...engine.position import Position
 from ...engine.search.evaluators import Evaluator
+from ...engine.search.mates import with_shortest_mate
 from ...engine.search.report import Candidate, Report
 from ...engine.search.scores import Scores, bonus_of
 from ...engine.search.searcher import Control, Searcher, node_bytes
@@ -54,9 +55,10 @@ class Analysis:
         control = Control(stopped, watch if every < math.inf else None, every / 4)
         must_move = any(each.allows and each.colour == mover for each in query.restrictions)
         control = control.avoiding(avoided, mover, must_move)
-        return self._reply(
-            searcher.search(position, self._evaluator, self._settings, control), True
-        )
+        report = searcher.search(position, self._evaluator, self._settings, control)
+        if not query.settings.max_time:
+            report = with_shortest_mate(report, control)
+        return self._reply(report, is_final=True)
 
     @property
     def _settings(self) -> Settings:

@@ -14,9 +14,10 @@ from ...engine.analysis.territory import Estimate, chains_of, judge_territory
 from ...engine.errors import IllegalMoveError, InputError, MalformedMoveError
 from ...engine.games import WHITE, colour_sign, make_game
 from ...engine.games.territory import Terms
+from ...engine.play.chooser import Decision
 from ...engine.play.live_game import LiveGame
 from ...engine.play.pass_resign import as_searched
-from ...engine.play.session import Decision, Session
+from ...engine.play.session import Session
 from ...engine.position import Position
 from ...engine.records import sgf
 from ...engine.records.game_info import unapplied
@@ -52,7 +53,7 @@ class Engine:
         if model or board.family in self.shipped_networks():
             self.load_network(model or board.family)
         else:
-            self.session.set_evaluator(load_evaluator(None, board))
+            self.session.evaluator = load_evaluator(None, board)
             if isinstance(self.session.evaluator, GuessEvaluator):
                 self.network_name = "none (material count)"
 
@@ -68,18 +69,19 @@ class Engine:
     def load_network(self, name: str) -> None:
         path = find_model(name, self.session.game)
         game, device = self.session.game, self.session.settings.device
-        self.session.set_evaluator(load_evaluator(str(path), game, device))
-        self.network_name, self.session.books = str(path), shipped_books(str(path))
+        self.session.evaluator = load_evaluator(str(path), game, device)
+        self.network_name = str(path)
+        self.session.repertoire.shipped = shipped_books(str(path))
 
     def configure(self, changes: Mapping[str, Any]) -> None:
         device = self.session.settings.updated(changes).device
         if device != self.session.settings.device and Path(self.network_name).is_file():
-            self.session.set_evaluator(load_evaluator(self.network_name, self.session.game, device))
+            self.session.evaluator = load_evaluator(self.network_name, self.session.game, device)
         self.session.configure(changes)
 
     def configure_as_katago(self, keys: Mapping[str, Any]) -> None:
         session = self.session
-        kept = {"max_time": session.settings.max_time} if session.max_time_was_set else {}
+        kept = {"max_time": session.settings.max_time} if session.timekeeper.keeps_max_time else {}
         self.adopt(Configuration(kept, self.katago.options).updated(keys))
 
     def adopt(self, configuration: Configuration) -> None:
@@ -132,7 +134,7 @@ class Engine:
 
     def play(self, colour: int, word: str) -> None:
         if self._play(self.session.live, colour, word):
-            self.session.share_lower_clock()
+            self.session.timekeeper.share_lower_clock()
 
     def play_game(self, words: Sequence[str]) -> None:
         live = LiveGame.after(self._empty_board())
@@ -168,7 +170,7 @@ class Engine:
 
     def choose_move(self, colour: int, started: float, control: Control) -> str:
         word = self._decide(colour, control, started)
-        self.session.charge(colour, time.perf_counter() - started)
+        self.session.timekeeper.charge(colour, time.perf_counter() - started)
         return word
 
     def suggest_move(self, colour: int, interrupted: Callable[[], bool]) -> str:

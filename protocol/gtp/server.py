@@ -67,7 +67,7 @@ class Server(LineServer[Request, "Engine"]):
     def prepare(self) -> None:
         # Otherwise it waits for a pause, when the settings have stopped changing.
         self.awaits_pause = True
-        if self.engine.session.clocks:
+        if self.engine.session.timekeeper.clocks:
             self.engine.session.prepare_for_clock()
 
     def ponder(self) -> None:

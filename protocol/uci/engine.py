@@ -12,7 +12,6 @@ from ...engine.play.live_game import LiveGame
 from ...engine.play.session import Session
 from ...engine.position import Position
 from ...engine.records.chess.fen import position_from_fen
-from ...engine.search.mates import with_shortest_mate
 from ...engine.search.report import Candidate, Report
 from ...engine.search.searcher import Control
 from ...engine.search.tree import WIN_SCORE
@@ -24,7 +23,6 @@ from .options import settings_of
 
 # The search has no depth to stop at, so each ply that is asked for doubles the simulations.
 SIMULATIONS_AT_DEPTH_0, DEEPEST = 25, 12
-TIME_LIMITS = ("wtime", "btime", "movetime")
 SUREST_VALUE = 0.999
 
 
@@ -38,7 +36,7 @@ class UciEngine:
     def configure(self, options: dict[str, Any]) -> None:
         check_fits(settings_of(options).max_memory, "Hash")
         if options["Model"] != self._options["Model"]:
-            self._session.set_evaluator(load_evaluator(options["Model"], self._game))
+            self._session.evaluator = load_evaluator(options["Model"], self._game)
         self._session.set_settings(settings_of(options))
         self._options = dict(options)
 
@@ -86,15 +84,12 @@ class UciEngine:
             action = session.search(position, control, **ENDLESS).best.action
         else:
             limits = _limits(settings, go)
-            session.set_clocks(_clocks(go), keeps_max_time="movetime" in go.numbers)
-            if "movetime" in go.numbers and not session.clocks:
+            session.timekeeper.set_clocks(_clocks(go), keeps_max_time="movetime" in go.numbers)
+            if "movetime" in go.numbers and not session.timekeeper.clocks:
                 control = replace(control, deadlines=(go.started + limits["max_time"],) * 2)
             action = session.decide(position, control, go.started, **limits)
         report = session.last_report
         assert report is not None
-        if action == report.best.action and go.numbers.keys().isdisjoint(TIME_LIMITS):
-            report = with_shortest_mate(report, go.stopped.is_set)
-            action = report.best.action
         self._inform(report)
         line = next(move.line for move in report.candidates if move.action == action)
         return " ponder ".join(report.line_text(line[:2]))

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from ...engine.errors import InputError
 from ...engine.games import rules_named
+from ...engine.play.chooser import Decision
 from ...engine.play.live_game import LiveGame, allows_swap
-from ...engine.play.session import Decision
 from ...engine.records.tree import GameTree
 from ...engine.settings import TOP_LEVEL
 from .menu import EngineSeat, Menu, Setup

@@ -14,8 +14,9 @@ from typing import Any, NamedTuple
 
 from ...engine.errors import InputError, describe
 from ...engine.games import Game
+from ...engine.play.chooser import Decision
 from ...engine.play.pass_resign import as_searched
-from ...engine.play.session import Decision, Session
+from ...engine.play.session import Session
 from ...engine.position import Position
 from ...engine.search.report import Report
 from ...engine.search.searcher import Control
@@ -137,8 +138,8 @@ class Worker:
             session = self._session
             settings = Settings(seed=session.settings.seed).updated(changes)
             # The solver is not waited for: it joins in once it has compiled.
-            session.set_evaluator(evaluator)
-            session.books = self._networks.books(network, game)
+            session.evaluator = evaluator
+            session.repertoire.shipped = self._networks.books(network, game)
             session.set_settings(replace(settings, use_solver=False))
             session.new_game(game)
             session.prepare_search()

@@ -124,7 +124,7 @@ class EnginePlayer(Player):
     def prepare(self, game: Game) -> None:
         if self._session is None:
             self._session = Session(game, self._evaluator, self._settings)
-            self._session.books = self._books
+            self._session.repertoire.shipped = self._books
         self._session.new_game(game)
         self._session.prepare_search()
 
@@ -135,7 +135,7 @@ class EnginePlayer(Player):
         session, clock = self._session, self.clocks[0]
         # The referee's own clock has no lag to allow for.
         clocks = {position.to_play: replace(clock, moves_unconfirmed=0)} if clock else {}
-        session.set_clocks(clocks, keeps_max_time=True)
+        session.timekeeper.set_clocks(clocks, keeps_max_time=True)
         decision = session.decide(position, Control(self._closed.is_set), None, **changes)
         if (report := session.last_report) and report.position.ply == position.ply:
             value = min(max(report.value, -SUREST_VALUE), SUREST_VALUE)

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ...engine.errors import InputError
+from ...engine.play.levels import draw_seed
 from ...engine.play.session import Session
 from ...engine.position import Position
 from ...engine.records.saving import RecordAppender
@@ -26,7 +27,7 @@ def play_from_session(
     config, rule = _config(start, settings), Selection.of(settings)
     device = host() if is_on_host(session.evaluator) else current_device()
     with RecordAppender(path, start.game) as appender, on_device(device):
-        stream = SelfPlay(start, config, session.draw_seed(), limit=count, rule=rule)
+        stream = SelfPlay(start, config, draw_seed(session.random), limit=count, rule=rule)
         for record in stream.play_all(blended(session.evaluator, settings), interrupted):
             appender.add(replace(record, fen=session.live.tree.root.text("FEN")))
             results.append(record.black_value)

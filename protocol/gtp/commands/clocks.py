@@ -52,7 +52,7 @@ def named_time_settings(context: Context, system: str, *words: str) -> None:
         elif count:
             moves, periods = (count, 1) if system == "canadian" else (1, count)
             clock = Clock(main, period=period, period_moves=moves, periods=periods)
-    context.engine.session.set_time_control(clock)
+    context.engine.session.timekeeper.start(clock)
     context.prepare()
 
 
@@ -61,8 +61,8 @@ def time_left(
     context: Context, colour: str | None = None, seconds: str | None = None, count: str = "0"
 ) -> str:
     """Show both clocks or one, or set one. COUNT is 0 in main time, else moves or periods left."""
-    engine = context.engine
-    clocks = [engine.session.clocks.get(side) or Clock(engine.game_time) for side in (0, 1)]
+    engine, timekeeper = context.engine, context.engine.session.timekeeper
+    clocks = [timekeeper.clocks.get(side) or Clock(engine.game_time) for side in (0, 1)]
     if colour is None:
         return f"Black: {clocks[0].seconds_left:.0f}, White: {clocks[1].seconds_left:.0f}"
     side = parse_colour(context, colour)
@@ -70,6 +70,6 @@ def time_left(
         return f"{clocks[side].seconds_left:.0f}"
     left = max(parse_number("the time", seconds, low=-1e9), 0)  # some servers count below 0
     corrected = clocks[side].corrected(left, parse_count("the count", count))
-    engine.session.set_clocks(engine.session.clocks | {side: corrected})
+    timekeeper.set_clocks(timekeeper.clocks | {side: corrected})
     context.prepare()
     return ""

@@ -38,7 +38,7 @@ def stop(context: Context) -> None:
 @command("clear_cache")
 def clear_cache(context: Context) -> None:
     """Forget the search tree."""
-    context.engine.session.forget_tree()
+    context.engine.session.analyst.forget_tree()
 
 
 @command("kata-search COLOUR")

@@ -38,18 +38,18 @@ def param(context: Context, name: str | None = None, value: str | None = None) -
 @command("param_mohex [NAME [VALUE]]")
 def param_mohex(context: Context, name: str | None = None, *words: str) -> str:
     """The same settings in MoHex's names and units."""
-    engine, session = context.engine, context.engine.session
+    engine, timekeeper = context.engine, context.engine.session.timekeeper
 
     def manage_time(is_on: bool) -> None:
-        if is_on != bool(session.time_control):
-            session.set_time_control(Clock(engine.game_time) if is_on else None)
-        session.set_clocks(session.clocks, keeps_max_time=False if is_on else None)
+        if is_on != bool(timekeeper.time_control):
+            timekeeper.start(Clock(engine.game_time) if is_on else None)
+        timekeeper.set_clocks(timekeeper.clocks, keeps_max_time=False if is_on else None)
         context.prepare()
 
     parameters = _viewed(context, mohex_views(engine.node_bytes()))
     parameters |= _without_effect(context, WITHOUT_EFFECT)
     parameters["use_time_management"] = Parameter(
-        Declaration(False, ""), bool(session.time_control), manage_time
+        Declaration(False, ""), bool(timekeeper.time_control), manage_time
     )
     order = sorted(
         parameters, key=lambda name: (not isinstance(parameters[name].value, bool), name)
@@ -66,7 +66,7 @@ def param_game(context: Context, name: str | None = None, value: str | None = No
         if engine.session.live.position.moves:
             raise InputError("game_time can be set only before the first move")
         engine.game_time = seconds
-        engine.session.set_time_control(Clock(seconds))
+        engine.session.timekeeper.start(Clock(seconds))
         context.prepare()
 
     game_time = Parameter(Declaration(0.0, "", high=1e9), engine.game_time, set_game_time)
@@ -82,7 +82,7 @@ def param_nn(context: Context, name: str | None = None, value: str | None = None
 @command("param_dfpn [NAME [VALUE]]")
 def param_dfpn(context: Context, name: str | None = None, value: str | None = None) -> str:
     """The solver's settings."""
-    adviser = context.engine.session.adviser
+    adviser = context.engine.session.analyst.adviser
 
     def parameter(name: str, declaration: Declaration) -> Parameter:
         def assign(value: Any) -> None:

@@ -31,7 +31,7 @@ def session_with(**changes):
 def test_the_networks_move_is_played_until_the_search_is_ready(compiled, clock):
     session = session_with()
     session.configure({"max_time": 0.05})
-    session.set_time_control(clock)
+    session.timekeeper.start(clock)
     session.prepare_for_clock()
     position = session.live.position
     best, second = (-session.raw_evaluation(position).priors).argsort()[:2]
@@ -48,7 +48,7 @@ def test_the_networks_move_is_played_until_the_search_is_ready(compiled, clock):
 @pytest.mark.parametrize("column", "ad")
 def test_but_it_takes_or_blocks_a_win_in_one(compiled, to_play, column):
     session = session_with()
-    session.set_time_control(Clock(1))
+    session.timekeeper.start(Clock(1))
     cells = {"a": ("a1 a2 a3", "a4"), "d": ("d2 d3 d4", "d1")}[column]
     position = position_of(SMALL_BOARD, cells[0], to_play=to_play)
     assert position.format(session.decide(position, Control())) == cells[1]
@@ -56,7 +56,7 @@ def test_but_it_takes_or_blocks_a_win_in_one(compiled, to_play, column):
 
 def test_an_opening_under_the_swap_rule_does_not_wait_either(compiled):
     session = session_with(allow_swap=True)
-    session.set_clocks({BLACK: Clock(2)})
+    session.timekeeper.set_clocks({BLACK: Clock(2)})
     position = session.live.position
     imbalances = [abs(session.raw_evaluation(position.play(k)).value) for k in range(16)]
     assert imbalances[session.decide(position, Control())] == min(imbalances)
@@ -77,3 +77,10 @@ def test_pondering_ends_by_itself():
     session = Session(Hex(7, 7), PlayoutEvaluator(), Settings(max_memory=20_000_000, **changes))
     session.ponder(session.live.position, lambda: False)
     assert session.search(session.live.position, Control(lambda: True)).inherited > 0
+
+
+def test_a_moves_own_limits_are_never_seen_in_the_sessions_settings():
+    session, seen = session_with(early_stop=False), set()
+    control = Control(lambda: seen.add(session.settings.max_simulations))
+    session.decide(session.live.position, control, max_simulations=200)
+    assert session.last_report.simulations == 200 and seen == {Settings().max_simulations}

@@ -50,5 +50,5 @@ def test_analysis_lists_the_swap(ask, replies):
 
 def test_capped_fischer_time_stops_growing_and_limits_a_move(ask, server):
     ask("kata-time_settings fischer-capped 100 30 110 2", "genmove b")
-    clock = server.engine.session.clocks[0]
+    clock = server.engine.session.timekeeper.clocks[0]
     assert clock.main == 110 and max(clock.allowance(10, 0.5)) == 1.5

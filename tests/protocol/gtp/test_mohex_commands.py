@@ -154,13 +154,13 @@ def test_early_moves_can_be_sampled(ask):
 )
 def test_time_controls(ask, server, command, clock):
     ask(command)
-    assert server.engine.session.clocks.get(1) == clock
+    assert server.engine.session.timekeeper.clocks.get(1) == clock
 
 
 def test_the_engine_keeps_its_own_clock_until_told_better(ask, server):
     assert ask("time_left") == "Black: 1800, White: 1800"
     server.serve(["time_settings 100 0 0", "genmove b"])
-    clocks = server.engine.session.clocks
+    clocks = server.engine.session.timekeeper.clocks
     assert clocks[0].main < 100 == clocks[1].main
     assert ask("time_left b 40", "time_left w 50 0", "time_left") == "Black: 40, White: 50"
     assert ask("clear_board", "time_left b") == "100"
