@@ -14,6 +14,7 @@ import click
 from ..engine.errors import InputError, describe, printable
 from ..engine.games import Game
 from ..engine.play.live_game import LiveGame
+from ..engine.play.opening_rules import SWAP_RULE
 from ..engine.position import Position
 from ..engine.records import sgf
 from ..engine.records.file_format import Assumed
@@ -108,7 +109,8 @@ def analyze(
     jobs = list(_jobs(files, game, boardsize, chosen, out))
     for record, line in (pair for job in jobs for pair in job.games.values()):
         is_usual = bool(record.sgf) and record.game.colour_swapped(0) is not None
-        line.swap_rule = bool(record.swap) or (is_usual if swap is None else swap)
+        has_swap = record.swap or (is_usual if swap is None else swap)
+        line.opening_rule = SWAP_RULE if has_swap else None
     lines = [line for job in jobs for _, line in job.games.values()]
     boards = dict.fromkeys(line.game for line in lines)
     evaluators = {board: load_evaluator(model, board) for board in boards}

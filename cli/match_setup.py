@@ -14,6 +14,7 @@ import click
 from ..engine.errors import printable
 from ..engine.games import Game, make_game
 from ..engine.play.clock import Clock
+from ..engine.play.opening_rules import SWAP_RULE
 from ..engine.position import Position
 from ..engine.settings import MAX_SIMULATIONS, Settings
 from ..engine.support.files import exclusive_folder, read_bytes
@@ -114,7 +115,7 @@ class MatchSetup:
     def conditions(self, specs: Sequence[PlayerSpec]) -> Conditions:
         return Conditions(
             {spec.name: spec.clock for spec in specs if spec.clock},
-            self.swap,
+            SWAP_RULE if self.swap else None,
             Adjudication(*(self.resign or (0, 0)), *(self.draw or ())),
             *komi_and_rules(self.board, self.komi, self.rules),
         )

@@ -11,6 +11,7 @@ from ..engine.errors import InputError
 from ..engine.games import make_game
 from ..engine.play.book import Books
 from ..engine.play.live_game import LiveGame
+from ..engine.play.opening_rules import SWAP_RULE
 from ..engine.records.saving import RecordAppender
 from ..engine.search.evaluators import Evaluator
 from ..engine.settings import TOP_LEVEL, Settings
@@ -63,7 +64,8 @@ def play(
     """
     board = make_game(game, boardsize)
     check_swap_rule(board, swap)
-    live = replace(LiveGame.start(board, *komi_and_rules(board, komi, rules)), swap_rule=swap)
+    live = LiveGame.start(board, *komi_and_rules(board, komi, rules))
+    live.opening_rule = SWAP_RULE if swap else None
     has_person = PERSON in (black, white)
     settings = Settings(max_time=seconds, level=level, seed=seed, leave_dead_stones=has_person)
     evaluator = cache(lambda: load_evaluator(model, board))

@@ -61,7 +61,7 @@ class TerminalGame:
     @property
     def _seats(self) -> Sequence[Seat]:
         """By the colour that each has now."""
-        return self._first_seats[:: -1 if self.live.swap == "sides" else 1]
+        return self._first_seats[:: -1 if self.live.has_traded else 1]
 
     @property
     def _people(self) -> list[int]:
@@ -115,8 +115,9 @@ class TerminalGame:
             self.live.lose(position.to_play, "forfeit")
 
     def _choice_of(self, player: Player) -> Play:
-        choose = player.choose_under_swap_rule if self.live.is_swap_phase else player.choose
-        return WORDS.get(action := choose(self._as_searched), action)
+        position, step = self._as_searched, self.live.opening_step
+        action = player.choose_in_opening(position, step) if step else player.choose(position)
+        return WORDS.get(action, action)
 
     def _explain(self, move: Play) -> None:
         if move in ("swap", *SWAPS):

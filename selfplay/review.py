@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from ..engine.games import BLACK, WHITE, Game, colour_sign
 from ..engine.play.live_game import LiveGame
+from ..engine.play.opening_rules import SWAP_RULE
 from ..engine.play.session import Session
 from ..engine.play.verdict import final_verdict
 from ..engine.position import Position
@@ -56,7 +57,7 @@ class Review:
         """The game opens with a move of Black's that White may take over."""
         opens = [move.colour for position in self.positions[1:2] for move in position.moves]
         is_open = opens == [BLACK] and not self.positions[0].ply and not self.positions[1].is_over
-        return self.line.swap_rule and is_open
+        return self.line.opening_rule == SWAP_RULE and is_open
 
     @cached_property
     def black_win_rates(self) -> list[float]:

@@ -19,6 +19,8 @@ from ..records.node import Node, Properties
 from ..records.record import Ending, GameRecord, Swap
 from ..records.tree import LOSING, SWAPS, GameTree, Turn, Word
 from ..search.evaluators import Evaluator
+from .opening_rules import OpeningRule, Standing, Step
+from .opening_turns import CHOICES, choice_at, choice_turn, standing_after, swap_in, with_choice
 from .verdict import Verdict, final_verdict, with_group_toggled
 
 # "swap" moves the stone where the board allows that, and otherwise the players trade sides.
@@ -36,7 +38,7 @@ class LiveGame:
 
     tree: GameTree
     node: Node
-    swap_rule: bool = False
+    opening_rule: OpeningRule | None = None
     has_move_limit: bool = False  # where no person can stop the game
     judge: Callable[[], Evaluator] | None = None  # of dead stones; without one, all are alive
     assumed: Properties = field(default_factory=dict)  # in the root, but not to be written
@@ -114,13 +116,13 @@ class LiveGame:
         nodes: list[Node] = []
         for node in self.node.path():
             nodes = [] if node.has_setup else nodes
-            if (turn := self.tree.turn(node)) and turn.action not in LOSING:
+            if (turn := self.turn_at(node)) and turn.action not in LOSING:
                 nodes.append(node)
         return nodes
 
     @property
     def turns(self) -> list[Turn]:
-        return [turn for node in self.turn_nodes if (turn := self.tree.turn(node))]
+        return [turn for node in self.turn_nodes if (turn := self.turn_at(node))]
 
     @property
     def positions(self) -> list[Position]:
@@ -129,9 +131,13 @@ class LiveGame:
         before = [self.tree.position(node.parent).with_turn(turn.colour) for node, turn in pairs]
         return [*before, self.position]
 
+    def turn_at(self, node: Node) -> Turn | None:
+        """As the tree's, with an opening rule's later choices too."""
+        return self.tree.turn(node) or choice_at(node)
+
     def word_at(self, node: Node) -> str:
         """The node's turn as people write it, or "" if it has none."""
-        if (turn := self.tree.turn(node)) is None:
+        if (turn := self.turn_at(node)) is None:
             return ""
         if isinstance(turn.action, str):
             return "swap" if turn.action in SWAPS else turn.action
@@ -144,25 +150,34 @@ class LiveGame:
 
     @property
     def swap(self) -> Swap | None:
-        return next((SWAPS[turn.action] for turn in self.turns[1:2] if turn.action in SWAPS), None)
+        """Of the first move."""
+        return swap_in(self.turns)
+
+    @property
+    def opening_step(self) -> Step | None:
+        """What the opening rule asks for next. None once it has had its say."""
+        position, rule = self.position, self.opening_rule
+        if not rule or position.ply > sum(rule.offers) or position.is_over:
+            return None
+        return self._standing_after(self.turns).step
 
     @property
     def can_swap(self) -> bool:
-        position = self.position
-        if not self.swap_rule or position.ply != 1 or position.is_over:
-            return False
-        return self.turns == [(BLACK, position.last_action)]
+        return bool((step := self.opening_step) and "swap" in step.choices)
 
     @property
-    def is_swap_phase(self) -> bool:
-        """The next turn is the first move or the answer to it, under the swap rule."""
-        return self.swap_rule and (self.can_swap or not (self.position.ply or self.turns))
+    def has_traded(self) -> bool:
+        """The player who began has White now. So the next turn is always that of whoever has the
+        colour to move, even where an opening rule has one player place both colours."""
+        return self._standing_after(self.turns).has_traded
 
     def swap_in_words(self) -> str:
         first, second = (name.capitalize() for name in self.game.colour_names)
-        if self.swap == "sides":
+        if self.swap != "pieces":
+            taker, other = ("second", "first") if self.has_traded else ("first", "second")
             return (
-                f"The players swapped sides: the second now has {first}, and the first moves next."
+                f"The players swapped sides: the {taker} now has {first},"
+                f" and the {other} moves next."
             )
         word, mirrored = self.words()[0], self.positions[2]
         return (
@@ -172,9 +187,11 @@ class LiveGame:
 
     def last_turn_of(self, players: Sequence[bool]) -> int | None:
         """Its index in `turns`. The players are marked by the colours that they began with."""
-        has_traded = self.swap == "sides"
-        colours = [turn.colour ^ (has_traded and at > 1) for at, turn in enumerate(self.turns)]
-        return max((at for at, colour in enumerate(colours) if players[colour]), default=None)
+        turns = self.turns
+        for at in reversed(range(len(turns))):
+            if players[turns[at].colour ^ self._standing_after(turns[:at]).has_traded]:
+                return at
+        return None
 
     @property
     def last_cell(self) -> Cell | None:
@@ -222,7 +239,8 @@ class LiveGame:
                 self.position_for(colour).check_legal(int(turn.action))
             self.undo()
             node = self.tree.play(self.node, Turn(WHITE, meant))
-        self.node = self.tree.play(node, turn)
+        is_later_choice = turn.action in CHOICES and position.ply > 1
+        self.node = with_choice(node, turn) if is_later_choice else self.tree.play(node, turn)
         if is_main:
             self._endings.pop(node, None)
             self.promote()
@@ -230,7 +248,7 @@ class LiveGame:
     def parse(self, text: str, colour: int | None = None) -> Play:
         """Raises MalformedMoveError."""
         word = text.lower()
-        if word in ("swap", *SWAPS) or (word == "pass" and self.game.may_skip_turn):
+        if word in ("swap", "add-two", *SWAPS) or (word == "pass" and self.game.may_skip_turn):
             return cast(Play, word)
         position = self.position if colour is None else self.position_for(colour)
         return self.game.parse_move(position.state, text)
@@ -287,7 +305,7 @@ class LiveGame:
     def record(self, black: str = "", white: str = "") -> GameRecord:
         """The line up to the cursor, with the players by the colours that they began with."""
         position, swap = self.position, self.swap
-        black, white = (white, black) if swap == "sides" else (black, white)
+        black, white = (white, black) if self.has_traded else (black, white)
         record = GameRecord(
             self.game,
             position.moves,
@@ -323,16 +341,15 @@ class LiveGame:
     def _last_action(self) -> int | Word | None:
         return turn.action if (turn := self.tree.turn(self.node)) else None
 
+    def _standing_after(self, turns: Sequence[Turn]) -> Standing:
+        return standing_after(turns, None if self.position.setup else self.opening_rule)
+
     def _turn_of(self, move: Play, mover: int) -> Turn:
-        if move == "swap":
-            move = "swap-sides" if self.game.colour_swapped(0) is None else "swap-pieces"
-        if move in SWAPS and not self.swap_rule:
-            raise IllegalMoveError("illegal move: this game is played without the swap rule")
-        if move in SWAPS and not self.can_swap:
-            raise IllegalMoveError("illegal move: a swap must be the answer to Black's first move")
+        if move == "swap" or move in SWAPS or move == "add-two":
+            return choice_turn(move, self.position, self.opening_rule, self.opening_step)
         if move == "pass" and not self.game.may_skip_turn:
             raise IllegalMoveError(f"illegal move: {self.game.name} has no pass")
-        return Turn(WHITE if move in SWAPS else mover, move)
+        return Turn(mover, move)
 
     def _swap_meant_by(self, colour: int) -> Word | None:
         """HexGui's swap moves the stone, and Black is next. Benzene's has the same name, but leaves

@@ -34,6 +34,7 @@ class OpeningRule:
 
     name: str
     offers: tuple[int, ...]  # the stones of each
+    offers_in_words: str
 
     @property
     def steps_by_stones(self) -> dict[int, Step]:
@@ -63,6 +64,5 @@ class OpeningRule:
         return Step((number + 1) % 2, 0, ("swap",) if is_last else ("swap", "add-two"))
 
 
-SWAP_RULE = OpeningRule("swap", offers=(1,))
-SWAP2 = OpeningRule("swap2", offers=(3, 2))
-OPENING_RULES = {rule.name: rule for rule in (SWAP_RULE, SWAP2)}
+SWAP_RULE = OpeningRule("swap", (1,), "Black's first move")
+SWAP2 = OpeningRule("swap2", (3, 2), "the first three stones, or the two added to them")

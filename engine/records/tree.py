@@ -29,7 +29,7 @@ from .node import Node, Properties
 from .record import Ending, GameRecord, Swap, set_up_of, start_of
 from .transcript import Transcript
 
-Word = Literal["pass", "swap-pieces", "swap-sides", "resign", "forfeit"]
+Word = Literal["pass", "swap-pieces", "swap-sides", "add-two", "resign", "forfeit"]
 SWAPS: dict[int | Word, Swap] = {"swap-pieces": "pieces", "swap-sides": "sides"}
 LOSING: dict[int | Word, Ending] = {"resign": "resignation", "forfeit": "forfeit"}
 SETUP_NAMES = {None: "AE", BLACK: "AB", WHITE: "AW"}

@@ -9,6 +9,7 @@ import numpy as np
 from ...engine.errors import IllegalMoveError, InputError, MalformedMoveError
 from ...engine.games import BLACK, Game
 from ...engine.play.live_game import LiveGame
+from ...engine.play.opening_rules import SWAP_RULE
 from ...engine.position import Move, Position
 from .fields import FieldError, Fields
 
@@ -72,7 +73,7 @@ def _played(position: Position, word: str) -> Position:
     """As in a record, a ko may be broken. But a stone that dies at once and alone is no move."""
     if _is_no_action(position.game, word):
         live = LiveGame.after(position)
-        live.swap_rule = True
+        live.opening_rule = SWAP_RULE
         live.play(live.parse(word), position.to_play)
         return live.position
     after = position.play(action := action_of(position, word), as_recorded=True)

@@ -9,6 +9,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from ...engine.errors import InputError, printable
+from ...engine.play.opening_rules import SWAP2
 from ...engine.runtime import available_cores
 from ...engine.settings import MAX_SIMULATIONS, Settings
 from ...engine.support.limits import LINE_TOO_LONG, LONGEST_LINE
@@ -18,7 +19,7 @@ from .board import Board, Point, numbers_in
 from .limits import GAMES_BY_RULE, ManagerLimits, MoveBudget
 
 if TYPE_CHECKING:
-    from .engine import GomokuEngine
+    from .engine import GomokuEngine, Show
 
 ABOUT = f'name="plyzero", version="{VERSION}", author="the plyzero project", country=""'
 START_SECONDS = 2.0  # c-gomoku-cli waits three for the answer to START
@@ -26,7 +27,7 @@ POLL_SECONDS = 0.01
 # Loading holds the interpreter now and then, so a move made without it is begun this much early.
 LOADING_MARGIN_SECONDS = 0.5
 STOP_WORDS = ("STOP", "YXSTOP")
-SWAP2_COUNTS = (0, 3, 5)
+OFFER_WHILE_LOADING = [Point(0, 0), Point(2, 2), Point(1, 3)]
 
 
 class Brain(LineServer[str, "GomokuEngine"]):
@@ -138,23 +139,22 @@ class Brain(LineServer[str, "GomokuEngine"]):
         return str(point)
 
     def _swap2(self, _: str) -> str:
-        """Offered three stones or five, it takes the side that its search prefers."""
         lines = self._block()
         board = self._started().emptied()
-        if len(lines) not in SWAP2_COUNTS:
+        if not (step := SWAP2.steps_by_stones.get(len(lines))):
             raise InputError(f"SWAP2BOARD takes 0, 3 or 5 stones, not {len(lines)}")
         for number, line in enumerate(lines):
             board = board.with_stone(_point(line), is_own=number % 2 == 1)
         with self._thinking(board) as (engine, budget):
-            if not lines:
-                corner_stones = [Point(0, 0), Point(2, 2), Point(1, 3)]
-                points = engine.even_opening(budget) if engine else corner_stones
-                return " ".join(map(str, points))
-            point = self._choose(board, engine, budget)
-        if engine and engine.is_behind:
-            return "SWAP"
-        self._board = board.with_stone(point, True)
-        return str(point)
+            if engine:
+                points = engine.swap2(board, budget, self._show)
+            else:
+                points = OFFER_WHILE_LOADING if step.stones else [self._choose(board, None, budget)]
+        if engine and step.choices:
+            self.send(f"MESSAGE {engine.report()}")
+        if len(points) == 1:
+            self._board = board.with_stone(points[0], True)
+        return " ".join(map(str, points)) or "SWAP"
 
     def _move(self, board: Board) -> str:
         with self._thinking(board) as (engine, budget):
@@ -163,6 +163,10 @@ class Brain(LineServer[str, "GomokuEngine"]):
         return str(point)
 
     # What they share
+
+    @property
+    def _show(self) -> "Show":
+        return (lambda line: self.send(f"MESSAGE {line}")) if self._limits.shows_detail else None
 
     def _started(self) -> Board:
         if self._board is None:
@@ -185,8 +189,7 @@ class Brain(LineServer[str, "GomokuEngine"]):
         if engine is None:
             self.send("MESSAGE the engine is still loading, so this move is rule-based")
             return board.quick_move(self._limits.game == GAMES_BY_RULE[0], budget.blocked)
-        show = (lambda line: self.send(f"MESSAGE {line}")) if self._limits.shows_detail else None
-        point = engine.move(board, budget, show)
+        point = engine.move(board, budget, self._show)
         self.send(f"MESSAGE {engine.report()}")
         return point
 

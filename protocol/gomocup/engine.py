@@ -1,14 +1,14 @@
 """The part of the Gomocup brain that needs JAX: it turns a list of stones into a move."""
 
-import itertools
 import random
-import time
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import partial
 
 from ...engine.errors import InputError
 from ...engine.games import BLACK, WHITE, Game, make_game
+from ...engine.play.chooser import Decision
+from ...engine.play.live_game import LiveGame
+from ...engine.play.opening_rules import SWAP2, Step
 from ...engine.play.session import Session
 from ...engine.position import Move, Position
 from ...engine.search.report import Report
@@ -18,9 +18,9 @@ from ...models.catalogue import load_evaluator
 from .board import Board, Point
 from .limits import MoveBudget
 
+Show = Callable[[str], None] | None  # gets Yixin-Board's live messages
+
 ORDERS_TRIED = 200
-OPENINGS_COMPARED = 6
-OPENING_SPREAD = 2  # cells from the first stone
 
 
 class GomokuEngine:
@@ -34,18 +34,27 @@ class GomokuEngine:
         self._start.with_turn(WHITE).play(0)  # compiles what replaying a board needs
         self._session.prepare_search()
 
-    def move(self, board: Board, budget: MoveBudget, show: Callable[[str], None] | None) -> Point:
-        """`show` gets Yixin-Board's live messages."""
-        position = self._position(board)
-        if position.is_over:
+    def move(self, board: Board, budget: MoveBudget, show: Show) -> Point:
+        if (position := self._position(board)).is_over:
             raise InputError("the game is over")
-        self._session.configure({"max_simulations": budget.simulations})
-        game, watch = position.game, show and partial(_show_live, show)
-        blocked = [a for a in position.legal_actions if _point_of(game, a) in budget.blocked]
-        control = replace(_control(budget), watch=watch, excluded=blocked)
-        action = self._session.decide(position, control, early_stop=budget.stops_early)
+        action = self._decide(position, budget, show)
         assert isinstance(action, int)  # it neither resigns nor swaps
-        return _point_of(game, action)
+        return _point_of(position.game, action)
+
+    def swap2(self, board: Board, budget: MoveBudget, show: Show) -> list[Point]:
+        """The stones that it places before the turn passes: none if it swaps."""
+        game = self._session.game
+        live = LiveGame.start(game)
+        live.opening_rule = SWAP2
+        for point in board.stones:
+            if live.can_swap:
+                live.play("add-two")
+            live.play(_action_of(game, point))
+        first = step = live.opening_step
+        while first and step and step.player == first.player:
+            live.play(self._decide(live.position, budget, show, step))
+            step = live.opening_step
+        return [_point_of(game, move.action) for move in live.position.moves[len(board.stones) :]]
 
     def report(self) -> str:
         """One line on the last search, with the protocol's coordinates."""
@@ -68,38 +77,21 @@ class GomokuEngine:
             for rank, move in enumerate(moves, 1)
         ]
 
-    @property
-    def is_behind(self) -> bool:
-        """In the position of the last move."""
-        return self._session.last_report is not None and self._session.last_report.value < 0
-
-    def even_opening(self, budget: MoveBudget) -> list[Point]:
-        """For Swap2: of a few random openings of three stones, the one that searches most even."""
-        game, imbalances = self._session.game, {}
-        for left in range(OPENINGS_COMPARED, 0, -1):
-            cells = self._random_opening(game)
-            position = self._start.play(cells[0]).play(cells[1]).play(cells[2])
-            control = _control(budget, share=1 / left)
-            report = self._session.search(position, control, max_simulations=budget.simulations)
-            imbalances[tuple(cells)] = abs(report.value)
-        return [_point_of(game, cell) for cell in min(imbalances, key=imbalances.__getitem__)]
-
-    def _random_opening(self, game: Game) -> list[int]:
-        spans = []
-        for side in (game.height, game.width):
-            middle = self._random.randrange(side)
-            spans.append(
-                range(max(middle - OPENING_SPREAD, 0), min(middle + OPENING_SPREAD + 1, side))
-            )
-        cells = [row * game.width + column for row, column in itertools.product(*spans)]
-        return self._random.sample(cells, 3)
+    def _decide(
+        self, position: Position, budget: MoveBudget, show: Show, step: Step | None = None
+    ) -> Decision:
+        game, watch = position.game, show and partial(_show_live, show)
+        blocked = [a for a in position.legal_actions if _point_of(game, a) in budget.blocked]
+        control = Control(budget.interrupted, watch, deadlines=budget.deadlines, excluded=blocked)
+        limits = {"max_simulations": budget.simulations, "early_stop": budget.stops_early}
+        return self._session.decide(position, control, None, step, **limits)
 
     def _position(self, board: Board) -> Position:
         """No command names colours: with as many stones as the opponent, the brain is Black."""
         own_count, game = sum(board.stones.values()), self._session.game
         own = BLACK if 2 * own_count >= len(board.stones) else WHITE
         moves = [
-            Move(own if is_own else 1 - own, point.y * game.width + point.x)
+            Move(own if is_own else 1 - own, _action_of(game, point))
             for point, is_own in board.stones.items()
         ]
         position = self._replayed(moves)
@@ -125,13 +117,8 @@ def _show_live(show: Callable[[str], None], report: Report) -> None:
             show(f"REALTIME LOSE {_point_of(game, move.action)}")
 
 
-def _control(budget: MoveBudget, share: float = 1.0) -> Control:
-    """For this share of the time that is left."""
-    if budget.deadlines is None:
-        return Control(budget.interrupted)
-    now = time.perf_counter()
-    usual, hard = (now + share * (deadline - now) for deadline in budget.deadlines)
-    return Control(budget.interrupted, deadlines=(usual, hard if share == 1 else usual))
+def _action_of(game: Game, point: Point) -> int:
+    return point.y * game.width + point.x
 
 
 def _point_of(game: Game, action: int) -> Point:

@@ -16,6 +16,7 @@ from ...engine.games import WHITE, colour_sign, make_game
 from ...engine.games.territory import Terms
 from ...engine.play.chooser import Decision
 from ...engine.play.live_game import LiveGame
+from ...engine.play.opening_rules import SWAP_RULE
 from ...engine.play.pass_resign import as_searched
 from ...engine.play.session import Session
 from ...engine.position import Position
@@ -145,7 +146,7 @@ class Engine:
     def _play(self, live: LiveGame, colour: int, word: str) -> bool:
         """Whether it was a swap."""
         if word.lower() in ("swap", *SWAPS):
-            if not self._under_settings(live).swap_rule:
+            if not self._under_settings(live).opening_rule:
                 raise IllegalMoveError("illegal move: the swap rule is off; see allow_swap")
             live.play("swap-sides" if word.lower() == "swap-sides" else "swap", WHITE)
             return True
@@ -161,7 +162,7 @@ class Engine:
         return False
 
     def _under_settings(self, live: LiveGame) -> LiveGame:
-        live.swap_rule = self.session.settings.allow_swap
+        live.opening_rule = SWAP_RULE if self.session.settings.allow_swap else None
         return live
 
     def generate_move(self, colour: int, started: float, control: Control) -> str:

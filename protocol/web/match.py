@@ -7,6 +7,7 @@ from ...engine.errors import InputError
 from ...engine.games import rules_named
 from ...engine.play.chooser import Decision
 from ...engine.play.live_game import LiveGame, allows_swap
+from ...engine.play.opening_rules import SWAP_RULE
 from ...engine.records.tree import GameTree
 from ...engine.settings import TOP_LEVEL
 from .menu import EngineSeat, Menu, Setup
@@ -29,18 +30,19 @@ class Match:
         if tree is None or tree.game != game:
             tree = GameTree.new(game, setup.komi)
             tree.rules = rules_named(game, self.setup.rules)
-        self.live = live = LiveGame(tree, tree.root, self.setup.swap, None not in setup.seats())
+        rule = SWAP_RULE if self.setup.swap else None
+        self.live = live = LiveGame(tree, tree.root, rule, None not in setup.seats())
         live.judge = lambda: menu.networks.load(self.network, game)
         for word in words:
             live.play(live.parse(word), is_main=False)
         # A second cursor, for looking back and for analysis.
-        self.study = Study(replace(live, swap_rule=allows_swap(game)))
+        self.study = Study(replace(live, opening_rule=SWAP_RULE if allows_swap(game) else None))
         self._moved()
 
     @property
     def seats(self) -> list[EngineSeat | None]:
         """By the colour that each has now."""
-        return self.setup.seats()[:: -1 if self.live.swap == "sides" else 1]
+        return self.setup.seats()[:: -1 if self.live.has_traded else 1]
 
     @property
     def has_person(self) -> bool:
@@ -110,11 +112,9 @@ class Match:
             return None
         if self.wants_hint:
             seat = EngineSeat(TOP_LEVEL, self.network)
-            return Choose(position, live.is_swap_phase, self.setup, seat, is_hint=True)
+            return Choose(position, live.opening_step, self.setup, seat, is_hint=True)
         if seat := self.seats[position.to_play]:
-            return (
-                None if self.is_paused else Choose(position, live.is_swap_phase, self.setup, seat)
-            )
+            return None if self.is_paused else Choose(position, live.opening_step, self.setup, seat)
         return Prepare(live.game, self.network) if any(self.seats) else None
 
     def take(self, work: Choose, decision: Decision) -> None:

@@ -12,6 +12,7 @@ from ...engine.errors import InputError
 from ...engine.games import BLACK, WHITE, Game
 from ...engine.play.book import Book
 from ...engine.play.live_game import LiveGame, allows_swap
+from ...engine.play.opening_rules import SWAP_RULE
 from ...engine.records import sgf
 from ...engine.records.charsets import codec_named
 from ...engine.records.game_info import unapplied
@@ -75,7 +76,7 @@ class TabState:
     def values_swap(self) -> bool:
         """Any study may have a swap, but a file is taken to have had the rule only in Hex."""
         if (study := self.study) is self.match.study:
-            return self.match.live.swap_rule
+            return self.match.live.opening_rule == SWAP_RULE
         turns = map(study.live.tree.turn, study.line[:4])
         is_usual = study.live.game.usual_opening == "swap"
         return is_usual or any(t and t.action in SWAPS for t in turns)
@@ -253,7 +254,7 @@ class TabState:
 
     def _study_of(self, tree: GameTree) -> Study:
         live, networks = LiveGame.of_tree(tree), self._menu.networks
-        live.swap_rule = allows_swap(live.game)
+        live.opening_rule = SWAP_RULE if allows_swap(live.game) else None
         live.judge = lambda: networks.load(networks.known("", live.game), live.game)
         (study := Study(live, warnings=unapplied(tree.root, tree.game))).go_to(shown_node(tree))
         return study

@@ -20,7 +20,7 @@ def tab_view(state: TabState, rates: WinRates) -> View:
     study, line = state.study, state.line
     live, game, root = study.live, study.live.game, line[0]
     verdict, fork = study.verdict_at(line[-1]), None if state.mode == "play" else study.fork
-    is_swap = (turn := live.tree.turn(live.node)) and turn.action in SWAPS
+    is_swap = (turn := live.turn_at(live.node)) and turn.action in SWAPS
     facts = [f"Warning: {warning}." for warning in study.warnings]
     facts += map(root.text, ("GN", "EV", "DT", "GC"))
     view = {
@@ -81,7 +81,7 @@ def _answers_swap(live: LiveGame, state: TabState) -> bool:
 
 
 def _turn_view(live: LiveGame, node: Node) -> View:
-    if (turn := live.tree.turn(node)) is None:
+    if (turn := live.turn_at(node)) is None:
         word = "set-up" if node.has_setup or "PL" in node.properties else "note"
         return {"move": word, "colour": None, "isOffBoard": True}
     is_off_board = isinstance(turn.action, str) or turn.action == live.game.pass_action

@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 from ...engine.errors import InputError, describe
 from ...engine.games import Game
 from ...engine.play.chooser import Decision
+from ...engine.play.opening_rules import Step
 from ...engine.play.pass_resign import as_searched
 from ...engine.play.session import Session
 from ...engine.position import Position
@@ -48,7 +49,7 @@ class Prepare:
 @dataclass(frozen=True)
 class Choose:
     position: Position
-    is_swap_phase: bool
+    opening_step: Step | None
     setup: Setup
     seat: EngineSeat
     is_hint: bool = False
@@ -156,12 +157,11 @@ class Worker:
         changes = {
             "level": work.seat.level,
             "max_time": setup.seconds,
-            "allow_swap": work.is_swap_phase,
             "leave_dead_stones": has_person,
             "sampled_moves": 0 if has_person else VARIED_MOVES,
         }
         session = self._ready(position.game, work.seat.network, changes)
-        decision = session.decide(position, Control(stop.is_set))
+        decision = session.decide(position, Control(stop.is_set), step=work.opening_step)
         if not stop.wait(max(started + SHORTEST_MOVE_SECONDS - time.monotonic(), 0)):
             self._tell(News(work, decision=decision))
 

@@ -16,6 +16,7 @@ from ...engine.games.interface import Cell
 from ...engine.play.book import Books, no_books
 from ...engine.play.clock import Clock
 from ...engine.play.live_game import Play
+from ...engine.play.opening_rules import Step
 from ...engine.play.session import Session
 from ...engine.position import Position
 from ...engine.search.batching import MOST_SEARCHES, searches_at_once
@@ -23,8 +24,9 @@ from ...engine.search.evaluators import Evaluator
 from ...engine.search.searcher import Control
 from ...engine.settings import Settings
 
-RESIGN, SWAP, PASS = -1, -2, -3
-WORDS: dict[int, Play] = {RESIGN: "resign", SWAP: "swap", PASS: "pass"}
+RESIGN, SWAP, PASS, ADD_TWO = -1, -2, -3, -4
+WORDS: dict[int, Play] = {RESIGN: "resign", SWAP: "swap", PASS: "pass", ADD_TWO: "add-two"}
+CODES = {word: code for code, word in WORDS.items()}
 CENTIPAWNS_PER_LOGIT, SUREST_VALUE = 400 / math.log(10), 0.9999  # as `plyzero uci` reports
 
 
@@ -49,8 +51,8 @@ class Player(ABC):
         """Who plays that game of a match. Its moves may not depend on the other games."""
         return self
 
-    def choose_under_swap_rule(self, position: Position) -> int:
-        """The first move, or the answer to it, which may be SWAP."""
+    def choose_in_opening(self, position: Position, step: Step) -> int:
+        """One stone under an opening rule, or the code of one of the step's choices."""
         return self.choose(position)
 
     def dead_stones(self, position: Position) -> frozenset[Cell]:
@@ -89,8 +91,9 @@ class RandomPlayer(SeededPlayer):
     def choose(self, position: Position) -> int:
         return self._random.choice(position.legal_actions)
 
-    def choose_under_swap_rule(self, position: Position) -> int:
-        return SWAP if position.ply and self._random.randrange(2) else self.choose(position)
+    def choose_in_opening(self, position: Position, step: Step) -> int:
+        lot = self._random.randrange(len(step.choices) + 1) if step.choices else 0
+        return CODES[step.choices[lot - 1]] if lot else self.choose(position)
 
 
 class EnginePlayer(Player):
@@ -128,7 +131,7 @@ class EnginePlayer(Player):
         self._session.new_game(game)
         self._session.prepare_search()
 
-    def choose(self, position: Position, **changes: Any) -> int:
+    def choose(self, position: Position, step: Step | None = None, **changes: Any) -> int:
         if self._session is None:
             self.prepare(position.game)
         assert self._session is not None
@@ -136,14 +139,14 @@ class EnginePlayer(Player):
         # The referee's own clock has no lag to allow for.
         clocks = {position.to_play: replace(clock, moves_unconfirmed=0)} if clock else {}
         session.timekeeper.set_clocks(clocks, keeps_max_time=True)
-        decision = session.decide(position, Control(self._closed.is_set), None, **changes)
+        decision = session.decide(position, Control(self._closed.is_set), None, step, **changes)
         if (report := session.last_report) and report.position.ply == position.ply:
             value = min(max(report.value, -SUREST_VALUE), SUREST_VALUE)
             self.score = CENTIPAWNS_PER_LOGIT * 2 * math.atanh(value)
-        return decision if isinstance(decision, int) else SWAP if decision == "swap" else RESIGN
+        return decision if isinstance(decision, int) else CODES[decision]
 
-    def choose_under_swap_rule(self, position: Position) -> int:
-        return self.choose(position, allow_swap=True)
+    def choose_in_opening(self, position: Position, step: Step) -> int:
+        return self.choose(position, step)
 
     def dead_stones(self, position: Position) -> frozenset[Cell]:
         """Unless it leaves them, it has played for a count in which every stone lives."""

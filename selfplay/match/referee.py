@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from ...engine.games import colour_sign
 from ...engine.games.territory import RuleSet
 from ...engine.play.clock import Clock
 from ...engine.play.live_game import LiveGame
+from ...engine.play.opening_rules import OpeningRule
 from ...engine.play.verdict import Verdict, verdict_without
 from ...engine.position import Position
 from ...engine.records.record import Ending, GameRecord
@@ -29,7 +31,7 @@ class Conditions:
     """What holds for every game of a match."""
 
     clocks: Mapping[str, Clock] = field(default_factory=dict)  # by name, for those who have one
-    swap_rule: bool = False
+    opening_rule: OpeningRule | None = None
     adjudication: Adjudication = field(default_factory=Adjudication)
     komi: float | None = None
     rules: RuleSet | None = None
@@ -51,7 +53,7 @@ class Fixture(NamedTuple):
             live = LiveGame.after(opening)
         if conditions.komi is not None:
             live.tree.komi, live.tree.rules = conditions.komi, conditions.rules
-        live.swap_rule, live.has_move_limit = conditions.swap_rule, True
+        live.opening_rule, live.has_move_limit = conditions.opening_rule, True
         return live
 
 
@@ -81,7 +83,9 @@ class _Table:
 
     def __init__(self, fixture: Fixture, players: Mapping[str, Player]) -> None:
         self.players = players
-        self.fixture, self.names, self.live = fixture, list(fixture.names), fixture.live_game()
+        self.fixture, self.live = fixture, fixture.live_game()
+        self.has_traded = self.live.has_traded
+        self.names = list(fixture.names)[:: -1 if self.has_traded else 1]
         self.clocks = list(map(fixture.conditions.clocks.get, self.names))
         self.seconds, self.moves_made = [0.0, 0.0], [0, 0]
         self.times: list[TimedMove] = []
@@ -107,7 +111,8 @@ class _Table:
     def take_turn(self) -> PlayedGame | None:
         position, colour = self.position, self.position.to_play
         player, clock = self.players[self.names[colour]], self.clocks[colour]
-        choose = player.choose_under_swap_rule if self.live.is_swap_phase else player.choose
+        step = self.live.opening_step
+        choose = partial(player.choose_in_opening, step=step) if step else player.choose
         choose = player.clean_up if self.disputed else choose
         player.clocks, player.score = (clock, self.clocks[1 - colour]), math.nan
         started = time.perf_counter()
@@ -131,20 +136,21 @@ class _Table:
         return self.play(colour, action, seconds)
 
     def play(self, colour: int, action: int, seconds: float) -> PlayedGame | None:
-        move, live = WORDS.get(action, action), self.live
+        move, live, step = WORDS.get(action, action), self.live, self.live.opening_step
         if move == "resign":
             return self.ended(Verdict(-colour_sign(colour), "resignation"))
         try:
             live.play(move, colour if self.disputed else None)
         except IllegalMoveError as error:
             return self.forfeited(colour, error)
-        if move != "pass":  # a skipped turn is not recorded
+        if action >= 0 or (action == SWAP and live.swap):  # a record has no other turns
             self.times.append(TimedMove(seconds, self.clocks[colour]))
         if action == SWAP:
             self.scores.clear()
-            if live.swap == "sides":
-                for by_colour in (self.names, self.seconds, self.moves_made, self.clocks):
-                    by_colour.reverse()
+        if step and live.has_traded != self.has_traded:
+            self.has_traded = not self.has_traded
+            for by_colour in (self.names, self.seconds, self.moves_made, self.clocks):
+                by_colour.reverse()
         if self.disputed:
             self.disputed = self.disputed.play(action)
         if (verdict := live.verdict) and (self.position.is_over or verdict.ending != "rules"):

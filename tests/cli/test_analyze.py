@@ -9,6 +9,7 @@ from sgfmill import sgf_grammar
 
 from plyzero.cli.analyze import analyze
 from plyzero.engine.play.live_game import LiveGame
+from plyzero.engine.play.opening_rules import SWAP_RULE
 from plyzero.engine.records import sgf
 from plyzero.engine.records.formats import read_records
 from plyzero.engine.search.report import Candidate, Report
@@ -76,7 +77,7 @@ def test_better_lines_go_on_beyond_their_first_move(run):
 )
 def test_a_lopsided_opening_and_a_wrong_swap_decision_are_mistakes(moves, rates, flagged, shown):
     (record,) = read_records(Path(f"4x4 {moves}"))
-    (line := LiveGame.of_record(record)).swap_rule = True
+    (line := LiveGame.of_record(record)).opening_rule = SWAP_RULE
     review = Review(record, line, [Finding(rate, (2,)) for rate in rates])
     figures = figures_of(review, 0.1)
     found = {m["number"]: (m["before"], m["after"], m["better"]) for m in figures["mistakes"]}

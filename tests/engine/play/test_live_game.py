@@ -6,13 +6,14 @@ from support import SMALL_BOARD
 from plyzero.engine.errors import IllegalMoveError
 from plyzero.engine.games import BLACK, WHITE, make_game
 from plyzero.engine.play.live_game import LiveGame
+from plyzero.engine.play.opening_rules import SWAP_RULE
 from plyzero.engine.records import sgf
 
 NOTES = "(;GM[11]SZ[4]RE[W+T]XX[a\\]b];B[a1]C[one](;W[b2];B[c3])(;W[d4]TR[a1]))"
 
 
 def played(words, board=SMALL_BOARD):
-    live = replace(LiveGame.start(board), swap_rule=True)
+    live = replace(LiveGame.start(board), opening_rule=SWAP_RULE)
     for word in words.split():
         live.play(live.parse(word))
     return live

@@ -7,6 +7,7 @@ from support import ROOT, SMALL_BOARD, wait_until
 
 from plyzero.engine.errors import InputError
 from plyzero.engine.games import Hex
+from plyzero.engine.play.opening_rules import SWAP_RULE
 from plyzero.engine.position import Position
 from plyzero.protocol.clients.gtp import GtpPlayer
 from plyzero.protocol.clients.program import Program
@@ -15,7 +16,7 @@ from plyzero.selfplay.match.players import RandomPlayer
 from plyzero.selfplay.match.referee import Conditions, play_games
 
 
-def records_against(fault, setup=(), board=SMALL_BOARD, openings=None, swap_rule=False):
+def records_against(fault, setup=(), board=SMALL_BOARD, openings=None, rule=None):
     command = [sys.executable, str(ROOT / "tests/support/fake_program.py"), fault]
     program = GtpPlayer(Program(command, setup, timeout=2 if fault == "hang" else 60))
     players = {"program": program, "random": RandomPlayer()}
@@ -23,7 +24,7 @@ def records_against(fault, setup=(), board=SMALL_BOARD, openings=None, swap_rule
         list(players),
         openings or openings_for(board, [], 0),
         1,
-        conditions=Conditions(swap_rule=swap_rule),
+        conditions=Conditions(opening_rule=rule),
     )
     try:
         return [game.record for game in play_games(players, lambda: next(fixtures, None))]
@@ -62,7 +63,7 @@ def test_a_crash_that_leaves_a_child_is_reported_and_the_child_is_killed(fault):
 )
 def test_a_program_swaps_once_and_plays_on(board, swap, black):
     openings = iter([Position.start(board).play_text("b1")])
-    record = records_against("", board=board, openings=openings, swap_rule=True)[1]
+    record = records_against("", board=board, openings=openings, rule=SWAP_RULE)[1]
     assert (record.swap, record.black, record.ending) == (swap, black, "rules")
 
 

@@ -111,6 +111,14 @@ def test_the_node_limit_an_unordered_overline_and_swap2():
     assert choice == "SWAP" or choice not in ("3,3", "0,0", "3,4")
 
 
+def test_swap2_takes_black_with_an_open_three_and_white_against_scattered_stones():
+    offers = ("2,3|0,0|3,3|7,7|4,3", "0,0|3,3|7,7|3,4|0,7")
+    script = "".join(f"|SWAP2BOARD|{stones}|DONE" for stones in offers)
+    _, swap, move, taken = answers(f"INFO max_node 200|START {SIDE}{script}|TURN 3,4")
+    assert swap == "SWAP" and move[0].isdigit() and move not in offers[1].split("|")
+    assert taken == "ERROR 3,4 is occupied"
+
+
 def test_a_move_is_made_in_time_even_if_the_engine_is_still_loading(monkeypatch):
     release = threading.Event()
     monkeypatch.setattr(gomocup_engine, "GomokuEngine", lambda *_: release.wait())
