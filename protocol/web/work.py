@@ -136,6 +136,7 @@ class Worker:
             evaluator = self._networks.load(network, game)
             if self._session is None:
                 self._session = Session(game, evaluator, Settings(seed=secrets.randbits(32)))
+                self._session.timekeeper.keeps_max_time = True  # a person chose the seconds
             session = self._session
             settings = Settings(seed=session.settings.seed).updated(changes)
             # The solver is not waited for: it joins in once it has compiled.
