@@ -71,9 +71,8 @@ class Trial:
         return {"per_s": round(rate), "first_call_s": first}
 
     def forms(self) -> dict[str, NetworkEvaluator]:
-        params, shape = jax.device_put(self.model.params), self.model.architecture
         return {
-            f"{execution.form} {execution.precision}": NetworkEvaluator(shape, execution, params)
+            f"{execution.form} {execution.precision}": self.model.evaluator(execution)
             for execution in candidates()
         }
 

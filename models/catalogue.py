@@ -3,8 +3,11 @@
 Wherever an evaluator is wanted, a tabular learner's file may stand in for a network.
 """
 
+import gzip
 import logging
 import os
+import zlib
+from functools import partial
 from pathlib import Path
 
 from ..engine.errors import InputError
@@ -13,7 +16,7 @@ from ..engine.games.tactics import Guesses
 from ..engine.play.book import Book, Books, cached_book
 from ..engine.search.evaluators import Evaluator, GuessEvaluator, PlayoutEvaluator
 from ..engine.support.tensors import header_of
-from .interface import NAME_KEY, Weights
+from .interface import NAME_KEY, Weights, unpacked
 from .katago.model import KataModel
 from .placement import placed
 from .resnet.architecture import Architecture
@@ -28,6 +31,7 @@ ARCHITECTURES: tuple[type[Weights], ...] = (Model, KataModel)
 SHIPPED_FOLDER = Path(__file__).parent / "weights"
 BOOKS_FOLDER = Path(__file__).parent / "books"
 SUFFIX = ".safetensors"
+RECOGNISED_BYTES = 2048
 BEST_OF_RUN = f"best{SUFFIX}"
 
 
@@ -65,16 +69,31 @@ def shipped_books(name: str | None) -> Books:
 
 
 def architecture_of(path: Path) -> type[Weights]:
-    """Told by the header, where no name means a ResNet; or, with no header, by the suffix."""
-    header = header_of(path)
-    for architecture in ARCHITECTURES:
-        if not header and path.name.lower().endswith(architecture.suffixes):
-            return architecture
+    """Told by the content. In plyzero's own header, no name means a ResNet."""
+    if not (header := header_of(path)):
+        start, name = _start_of(path), path.name.lower()
+        by_content = (each for each in ARCHITECTURES if each.recognises(start))
+        by_suffix = (each for each in ARCHITECTURES if name.endswith(each.suffixes))
+        if found := next(by_content, None) or next(by_suffix, None):
+            return found
+        if not name.endswith(SUFFIX):
+            kinds = ", ".join(each.name for each in ARCHITECTURES)
+            raise InputError(f"{path} is damaged, or is no network that plyzero reads ({kinds})")
     name = header.get(NAME_KEY, Model.name)
     for architecture in ARCHITECTURES:
         if name == architecture.name:
             return architecture
     raise InputError(f"{path} holds a network of an unknown kind, {name!r:.40}; upgrade plyzero")
+
+
+def _start_of(path: Path) -> bytes:
+    try:
+        with path.open("rb") as file:
+            return unpacked(file).read(RECOGNISED_BYTES)
+    except (EOFError, zlib.error, gzip.BadGzipFile):
+        return b""
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror or error}") from error
 
 
 def load_weights(name: str, game: Game) -> Weights:
@@ -101,7 +120,8 @@ def load_evaluator(name: str | None, game: Game, device: str = "auto") -> Evalua
         return TableEvaluator.of(ValueTable.load(path, game))
     if name or game.family in shipped_names(game):
         path = find_model(name or game.family, game)
-        return placed(load_weights(str(path), game).evaluator, game, device, path.stat().st_size)
+        make = partial(load_weights(str(path), game).evaluator, probes=True)
+        return placed(make, game, device, path.stat().st_size)
     if isinstance(game, Guesses):
         log.warning(f"no network ships for {game.name}, so the search only counts material")
         return GuessEvaluator()

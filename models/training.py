@@ -24,10 +24,10 @@ from ..engine.support.declarations import Declared, setting
 from ..engine.support.devices import AXIS, SHARED, SPLIT, across, local_mesh, on_cpu, place
 from ..engine.support.memory import check_fits, sized_by
 from .backends.tuning import training_execution
-from .resnet.architecture import Params, in_chunks
+from .backends.xla import Computation, in_chunks
+from .layers import Params
 from .resnet.losses import FOR_GAMES, Examples, Losses, LossWeights, loss, transformed
 from .resnet.model import Model
-from .resnet.network import Network
 
 SIZING_SETTINGS = "batch_size, blocks or channels"
 COPIES_OF_WEIGHTS = 8  # with their average, gradient and optimiser, before an update and after
@@ -142,7 +142,7 @@ def _initial_optimiser(params: Params) -> Any:
 
 def _gradients(
     mesh: Mesh,
-    network: Network,
+    network: Computation,
     game: Game,
     weights: LossWeights,
     params: Params,
@@ -201,7 +201,7 @@ gradients, update = compiled(static_argnums=(0, 1, 2))(_gradients), compiled()(_
 @compiled(static_argnums=(0, 1, 2, 3))
 def updates(
     mesh: Mesh,
-    network: Network,
+    network: Computation,
     game: Game,
     batch_size: int,
     weights: LossWeights,
@@ -220,7 +220,7 @@ def updates(
 
 
 @compiled(static_argnums=(0, 1))
-def _losses(network: Network, game: Game, params: Params, examples: Examples) -> Losses:
+def _losses(network: Computation, game: Game, params: Params, examples: Examples) -> Losses:
     return loss(params, network, game, examples, FOR_GAMES)[1]
 
 
@@ -260,9 +260,9 @@ class Trainer:
         optimiser = _initial_optimiser(model.params)
         self.restore(TrainState(model.params, model.params, optimiser, np.int32(0), np.int32(0)))
 
-    def network(self, game: Game) -> Network:
-        return Network(
-            game.encoding, self.architecture, training_execution(game, self.architecture)
+    def network(self, game: Game) -> Computation:
+        return Computation(
+            self._start.network, training_execution(game, self.architecture.channels)
         )
 
     def restore(self, state: TrainState) -> None:

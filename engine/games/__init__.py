@@ -37,6 +37,7 @@ __all__ = [
     "TicTacToe",
     "colour_sign",
     "make_game",
+    "of_size",
     "register_game",
     "rules_named",
     "usual_territory",
@@ -85,6 +86,10 @@ def make_game(name: str, size: int | str | None = None) -> Game:
             f"unknown game {name!r}; choose from {', '.join(GAMES | _registered)},"
             " or name your own with --game module:Class"
         )
+    return of_size(rules, size)
+
+
+def of_size(rules: type[Game], size: int | str | None = None) -> Game:
     text = str(rules.default_size if size is None else size)
     match = re.fullmatch(r"([0-9]{1,4})(?:[x:]([0-9]{1,4}))?", text.strip().lower())
     if not match:

@@ -25,6 +25,8 @@ class Evaluation(NamedTuple):
     played: Array | None = None
     ownership: Array | None = None  # [batch, cells] who will own each in the end
     scores: Array | None = None  # [batch, len(Scores)], in a game of territory
+    draw: Array | None = None  # [batch] its chance
+    moves_left: Array | None = None  # [batch] in plies
 
 
 def check_finite(*figures: Any) -> None:
@@ -64,6 +66,7 @@ class Hints(NamedTuple):
     # Where values reward speed or margin too: the mean result after even steps of them from 0 to 1
     calibration: Any = None
     overlooks_ladders: bool = False  # no input shows them, and they outrun its sight
+    left_to_xla: tuple[str, ...] = ()  # the kinds of its layers that the native code lacks
 
     def true_value(self, value: Any) -> Any:
         """On the host. This is what people and clients are shown."""

@@ -1,7 +1,6 @@
 """Finds the fastest way to run a network on this processor, and remembers it."""
 
 import contextlib
-import dataclasses
 import functools
 import math
 import platform
@@ -17,8 +16,10 @@ from ...engine.compiler.compiling import compiled, uses_native_code
 from ...engine.games import Game
 from ...engine.support import cache
 from ...engine.support.devices import current_device, on_cpu
-from ..resnet.architecture import KERNEL_CELLS, Architecture, Execution
+from ..layers import RELU, Convolution, Input, Network, Part, Read, residual
 from .native.winograd_training import suits_winograd
+from .passes import NATIVE
+from .xla import Execution, XlaPass
 
 BOARD_SIDE = 11
 CPU_CHUNK = 8
@@ -58,7 +59,7 @@ def candidates() -> list[Execution]:
 def fastest_execution(grid: str, channels: int) -> Execution:
     """Native code is several times as fast as XLA on a CPU, and timing that would take seconds."""
     if uses_native_code():
-        return Execution("native", "float32", CPU_CHUNK)
+        return NATIVE
     return fastest_through_xla(grid, channels, processor_name())
 
 
@@ -80,12 +81,14 @@ def fastest_through_xla(grid: str, channels: int, processor: str) -> Execution:
     return fastest
 
 
-def training_execution(game: Game, architecture: Architecture) -> Execution:
-    fastest = fastest_execution(game.encoding.grid, architecture.channels)
+def training_execution(game: Game, channels: int) -> Execution:
+    fastest = fastest_execution(game.encoding.grid, channels)
     if fastest.form == "native":
-        is_tiled = suits_winograd(game.height, game.width, KERNEL_CELLS[game.encoding.grid])
+        is_tiled = suits_winograd(
+            game.height, game.width, _layer(game.encoding.grid, channels).cells
+        )
         boards = math.ceil(TILED_CELLS / (game.width * game.height))
-        return dataclasses.replace(fastest, chunk=boards if is_tiled else CPU_CHUNK // 2)
+        return Execution("native", "float32", boards if is_tiled else CPU_CHUNK // 2)
     # XLA's CPU gradient of a convolution is up to twenty times slower inside a loop.
     return Execution("matmul", "float32", CPU_CHUNK // 2) if on_cpu() else fastest
 
@@ -104,22 +107,26 @@ def _working_calls(grid: str, channels: int) -> dict[Execution, Callable[[], Any
 
 
 def _block_call(grid: str, channels: int, execution: Execution) -> Callable[[], Any]:
-    from ..resnet.network import Block  # Flax is slow to import
-
-    block = Block(grid, execution, pools=False)
+    layer = _layer(grid, channels)
+    block = Part("trunk", (Read("planes"), residual(RELU, layer, RELU, layer)))
+    network = Network((Input("planes", channels, "board"),), (block,), (block.name,))
     normal = np.random.default_rng(0).standard_normal
     planes = (
         normal((execution.chunk or ACCELERATOR_BATCH, BOARD_SIDE, BOARD_SIDE, channels), np.float32)
         - 0.7
     )
-    cells = len(KERNEL_CELLS[grid])
-    layer = {
+    cells = len(layer.cells)
+    weights = {
         "kernel": normal((cells, channels, channels), np.float32) / math.sqrt(cells * channels),
         "bias": np.full(channels, -0.25, np.float32),
     }
-    arguments = jax.device_put(({"params": {"first": layer, "second": layer}}, planes))
-    apply = compiled()(lambda weights, planes: block.apply(weights, planes))
+    arguments = XlaPass.of(network, {layer.name: weights}, execution), jax.device_put(planes)
+    apply = compiled()(lambda forward, planes: forward({"planes": planes})["trunk"])
     return lambda: apply(*arguments)
+
+
+def _layer(grid: str, channels: int) -> Convolution:
+    return Convolution("layer", channels, channels, True, side=3, hexagonal=grid == "hexagonal")
 
 
 def _cpu_fact(name: str) -> str:

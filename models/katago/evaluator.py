@@ -1,9 +1,9 @@
 """A KataGo or KataHex network as an evaluator for the search."""
 
+from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -12,19 +12,19 @@ from jax import Array
 
 from ...engine.analysis.forecast import Forecast
 from ...engine.compiler.compiling import compiled, in_one_kernel
-from ...engine.games import Game, Go, State
-from ...engine.games.go.rule_sets import Ko, Scoring
-from ...engine.games.go.state import rules_of
+from ...engine.games import Game, State
 from ...engine.search.evaluators import Evaluation, Hints
 from ...engine.search.scores import scores_of
 from ...engine.search.symmetry import canonical_symmetry
 from ...engine.support import batches
 from ...engine.support.devices import host, on_cpu, on_device
 from ..backends.native import thread_pool
-from .heads import Outputs, outputs_of
-from .inputs import SCALARS, Inputs, inputs_of
-from .layers import Params
-from .native_pass import group_size, native_pass
+from ..backends.native.whole_pass import group_size
+from ..backends.passes import Pass
+from ..backends.xla import Execution
+from ..layers import Arrays
+from .games import inputs_for
+from .inputs import SCALARS, Inputs
 from .reader import Design
 
 SLOW_CHANNELS = 192  # from this width on, a usual batch would overrun the clock
@@ -33,19 +33,22 @@ SLOW_CHANNELS = 192  # from this width on, a usual batch would overrun the clock
 @jax.tree_util.register_dataclass
 @dataclass(frozen=True)
 class KataEvaluator:
-    """Through XLA. `inputs` belongs on a CPU, and `from_inputs` on any device."""
+    """`inputs` belongs on a CPU, and `from_inputs` on any device."""
 
-    trunk: Any
-    heads: Params
+    forward: Pass
+    exact: Pass | None  # for forecasts, if the other computes in integers
     design: Design = field(metadata={"static": True})
-    precision: str = field(default="float32", metadata={"static": True})
+
+    @property
+    def execution(self) -> Execution:
+        return self.forward.execution
 
     def __call__(self, game: Game, states: State, key: Array) -> Evaluation:
         return self.from_inputs(game, states, self.inputs(game, states))
 
     def inputs(self, game: Game, states: State) -> Inputs:
         count, setting = batches.length(states), (game, self.design.assumes_suicide)
-        if on_cpu() or not isinstance(game, Go):
+        if on_cpu() or not inputs_for(game).needs_cpu:
             return _all_inputs(*setting, states)
         planes = jax.ShapeDtypeStruct((count, game.height, game.width), jnp.int32)
         shapes = Inputs._make((planes, jax.ShapeDtypeStruct((count, SCALARS), jnp.float32)))
@@ -55,66 +58,43 @@ class KataEvaluator:
         return self._evaluation(game, states, inputs, jnp.ones(batches.length(states), bool))
 
     def forecast(self, game: Game, states: State, symmetries: Array) -> Forecast:
-        wanted = jnp.ones(len(symmetries), bool)
-        return self._forecast(game, states, self.inputs(game, states), symmetries, wanted)
+        inputs, wanted = self.inputs(game, states), jnp.ones(len(symmetries), bool)
+        forward = partial(self.exact or self.forward, wanted=wanted)
+        return _forecast(self.design, forward, game, states, inputs, symmetries)
 
     def hints(self, game: Game) -> Hints:
-        hints = Hints(has_scores=isinstance(game, Go), is_symmetric=True)
-        if self.design.trunk.stem.outputs < SLOW_CHANNELS:
+        hints = Hints(
+            has_scores=bool(game.territory), is_symmetric=True, left_to_xla=self.forward.lacked
+        )
+        if self.design.channels < SLOW_CHANNELS:
             return hints
         return hints._replace(leaves_per_thread=group_size(game.height, game.width))
-
-    def _trunk_output(self, inputs: Inputs, wanted: Array) -> Any:
-        from .network import Network  # Flax is slow to import
-
-        return Network(self.design.trunk, self.precision).apply({"params": self.trunk}, inputs)
 
     def _evaluation(self, game: Game, states: State, inputs: Inputs, wanted: Array) -> Evaluation:
         symmetries = in_one_kernel(
             lambda _, states: jax.vmap(partial(canonical_symmetry, game))(states), (), states
         )
-        found = self._forecast(game, states, inputs, symmetries, wanted)
+        forward = partial(self.forward, wanted=wanted)
+        found = _forecast(self.design, forward, game, states, inputs, symmetries)
         value = found.win - found.loss
-        if not isinstance(game, Go):
+        if not game.territory:
             return Evaluation(found.logits, value)
         points = (found.lead, found.score, found.score_square, found.no_result)
         scores = scores_of(game, value, *points)
         return Evaluation(found.logits, value, ownership=found.ownership, scores=scores)
 
-    def _forecast(
-        self, game: Game, states: State, inputs: Inputs, symmetries: Array, wanted: Array
-    ) -> Forecast:
-        shape = inputs.planes.shape
-        cells = np.arange(shape[1] * shape[2])
-        orders = game.cell_symmetries() if isinstance(game, Go) else np.stack([cells, cells[::-1]])
-
-        def turned(boards: Array, orders: np.ndarray) -> Array:
-            order = jnp.asarray(orders, jnp.int32)[symmetries]
-            return jnp.take_along_axis(boards.reshape(order.shape), order, 1).reshape(shape)
-
-        planes = self._trunk_output(inputs._replace(planes=turned(inputs.planes, orders)), wanted)
-        outputs = outputs_of(self.design.heads, self.heads, planes)
-        policy, owners = (
-            turned(a, np.argsort(orders)) for a in (outputs.policy, outputs.ownership)
-        )
-        outputs = outputs._replace(policy=policy, ownership=owners)
-        return jax.vmap(lambda *one: _in_points(self.design, game, *one))(states, outputs)
-
 
 @jax.tree_util.register_dataclass
 @dataclass(frozen=True)
 class NativeKataEvaluator(KataEvaluator):
-    """With its trunk packed for the native pass. It is a `BoardByBoard` evaluator."""
+    """With a native pass, it is a `BoardByBoard` evaluator."""
 
     def evaluate_only(self, game: Game, states: State, wanted: Array) -> Evaluation:
-        inputs = inputs_of(game, self.design.assumes_suicide, states, wanted)
+        inputs = inputs_for(game).make(game, self.design.assumes_suicide, states, wanted)
         return self._evaluation(game, states, inputs, wanted)
 
     def on_threads(self, count: int) -> AbstractContextManager[None]:
         return thread_pool.engaged(count)
-
-    def _trunk_output(self, inputs: Inputs, wanted: Array) -> Array:
-        return native_pass(self.design.trunk, self.trunk, inputs, wanted)
 
 
 def _inputs_on_host(game: Game, assumes_suicide: bool, states: State) -> Inputs:
@@ -124,32 +104,59 @@ def _inputs_on_host(game: Game, assumes_suicide: bool, states: State) -> Inputs:
 
 @compiled(static_argnums=(0, 1))
 def _all_inputs(game: Game, assumes_suicide: bool, states: State) -> Inputs:
-    return inputs_of(game, assumes_suicide, states, jnp.ones(batches.length(states), bool))
+    return inputs_for(game).make(
+        game, assumes_suicide, states, jnp.ones(batches.length(states), bool)
+    )
 
 
-def _in_points(design: Design, game: Game, state: State, outputs: Outputs) -> Forecast:
-    has_pass, may_be_void = isinstance(game, Go), False
-    if has_pass:
-        rules = rules_of(state)
-        may_be_void = (rules.ko == Ko.SIMPLE) | (rules.scoring == Scoring.TERRITORY)
-    win, loss, void = jax.nn.softmax(outputs.results, where=jnp.array([True, True, may_be_void]))
-    scale, positive = design.multipliers, jax.nn.softplus(outputs.scores)
-    score, deviation = scale.score * outputs.scores[0], scale.deviation * positive[1]
+def probe_inputs(assumes_suicide: bool, game: Game, states: State) -> Arrays:
+    return _all_inputs(game, assumes_suicide, states)._asdict()
+
+
+def win_rates(outputs: Arrays) -> np.ndarray:
+    win, loss, _ = outputs["results"].T
+    return (1 + np.tanh((win - loss) / 2)) / 2
+
+
+def _forecast(
+    design: Design,
+    forward: Callable[[Arrays], Arrays],
+    game: Game,
+    states: State,
+    inputs: Inputs,
+    symmetries: Array,
+) -> Forecast:
+    orders = inputs_for(game).cell_orders(game)
+
+    def turned(boards: Array, orders: np.ndarray) -> Array:
+        order = jnp.asarray(orders, jnp.int32)[symmetries]
+        return jnp.take_along_axis(boards.reshape(order.shape), order, 1).reshape(boards.shape)
+
+    outputs = forward(inputs._replace(planes=turned(inputs.planes, orders))._asdict())
+    outputs |= {name: turned(outputs[name], np.argsort(orders)) for name in ("policy", "ownership")}
+    return jax.vmap(partial(_in_points, design, game))(states, outputs)
+
+
+def _in_points(design: Design, game: Game, state: State, outputs: Arrays) -> Forecast:
+    possible = jnp.array([True, True, inputs_for(game).may_be_void(state)])
+    win, loss, void = jax.nn.softmax(outputs["results"], where=possible)
+    scale, scores = design.multipliers, outputs["scores"]
+    score, deviation = scale.score * scores[0], scale.deviation * jax.nn.softplus(scores[1])
 
     def per_action(board: Array) -> Array:
-        return game.per_action(state, board[..., None], outputs.passing[None])
+        return game.per_action(state, board, outputs["pass"])
 
     return Forecast(
-        per_action(outputs.policy),
-        jnp.where(has_pass, -jnp.inf, outputs.passing),
+        per_action(outputs["policy"]),
+        jnp.where(game.encoding.extra_actions > 0, -jnp.inf, outputs["pass"][0]),
         win,
         loss,
         void,
-        (1 - void) * scale.lead * outputs.scores[2],
+        (1 - void) * scale.lead * scores[2],
         (1 - void) * score,
         (1 - void) * (score**2 + deviation**2),
-        jnp.tanh(per_action(outputs.ownership)[: game.width * game.height]),
-        *_doubts(design, outputs.scores),
+        jnp.tanh(per_action(outputs["ownership"])[: game.width * game.height]),
+        *_doubts(design, scores),
     )
 
 

@@ -3,24 +3,25 @@
 import logging
 import re
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import ClassVar, Self
 
-import jax
-
 from ...engine.compiler.compiling import uses_native_code
 from ...engine.errors import InputError
-from ...engine.games import Game, Go, Hex
+from ...engine.games import Game
 from ...engine.support.devices import on_cpu
-from .evaluator import KataEvaluator, NativeKataEvaluator
-from .layers import Residual
-from .native_pass import covers, pack
+from ..backends.passes import EXACT_NATIVE, NATIVE, NativePass, pass_of
+from ..backends.xla import Execution
+from ..probes import probe_of, usual_board
+from .evaluator import KataEvaluator, NativeKataEvaluator, probe_inputs, win_rates
+from .games import GAMES, inputs_for
 from .reader import Contents, read_network
 
 log = logging.getLogger(__name__)
 
-# By the name in a file's header, which begins with that of its training run.
-TITLES = {Go.name: re.compile(r"(g1\d\de?|kata1|kata9x9)\b"), Hex.name: re.compile(r"(kata)?hex")}
+# A title, the model version, and the numbers of input planes and of global inputs.
+START = re.compile(rb"\s*[!-~]+(\s+[0-9]+){3}\s")
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,32 +29,44 @@ class KataModel:
     """The file has no field for its game. Unless its name tells, that is the caller's word."""
 
     name: ClassVar[str] = "katago"
-    suffixes: ClassVar[tuple[str, ...]] = (".gz", ".bin", ".txt")
+    suffixes: ClassVar[tuple[str, ...]] = (".bin.gz", ".txt.gz", ".bin", ".txt")
 
+    game: Game  # of any size
     contents: Contents
 
     @classmethod
+    def recognises(cls, start: bytes) -> bool:
+        return START.match(start) is not None
+
+    @classmethod
     def load(cls, path: Path, game: Game) -> Self:
-        if not isinstance(game, Go | Hex):
-            raise InputError(f"{path}: KataGo's networks play go or hex, not {game.name}")
+        try:
+            inputs_for(game)
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from error
         title = (contents := read_network(path)).title
-        named = next((name for name, run in TITLES.items() if run.match(title.lower())), None)
+        named = next((each.game for each in GAMES if each.titles.match(title.lower())), None)
         if named is None:
             log.info(f"taking {path.name} for a network of {game.name}; --game says otherwise")
-        elif not isinstance(game, Go if named == Go.name else Hex):
-            raise InputError(f"{path} is a network of {named} ({title}), not of {game.name}")
-        return cls(contents)
+        elif not isinstance(game, named):
+            raise InputError(f"{path} is a network of {named.name} ({title}), not of {game.name}")
+        return cls(game, contents)
 
-    def evaluator(self) -> KataEvaluator:
-        _, design, trunk, heads = self.contents
-        if uses_native_code() and covers(design.trunk):
-            packed = jax.device_put(pack(design.trunk, trunk), may_alias=True)
-            return NativeKataEvaluator(packed, jax.device_put(heads), design)
-        precision = "float32" if on_cpu() else "float16"
-        return KataEvaluator(jax.device_put(trunk), jax.device_put(heads), design, precision)
+    def evaluator(self, execution: Execution | None = None, probes: bool = False) -> KataEvaluator:
+        _, design, network, params = self.contents
+        through_xla = Execution("convolution", "float32" if on_cpu() else "float16")
+        execution = execution or (NATIVE if uses_native_code() else through_xla)
+        inputs = partial(probe_inputs, design.assumes_suicide)
+        probe = probe_of(self.game, inputs, win_rates) if probes else None
+        make = partial(pass_of, network, params, board=usual_board(self.game), probe=probe)
+        # A file may hold any weights, so none are rounded to integers unchecked.
+        forward = make(EXACT_NATIVE if execution == NATIVE and not probes else execution)
+        if not isinstance(forward, NativePass):
+            return KataEvaluator(forward, None, design)
+        exact = make(EXACT_NATIVE) if forward.execution == NATIVE else None
+        return NativeKataEvaluator(forward, exact, design)
 
     def describe(self) -> str:
         title, design, *_ = self.contents
-        blocks = sum(isinstance(layer, Residual) for layer in design.trunk.layers)
-        shape = f"{blocks} blocks of {design.trunk.stem.outputs} channels"
+        shape = f"{design.blocks} blocks of {design.channels} channels"
         return f"{shape}; {title}, KataGo's model version {design.version}"

@@ -12,28 +12,41 @@ import numpy as np
 from ...engine.errors import InputError
 from ...engine.support.limits import MOST_BLOCKS, MOST_CHANNELS
 from ...engine.support.memory import device_bytes
-from ..backends.native.winograd import GROWTH
-from .heads import Heads
-from .inputs import PLANES, SCALARS
-from .layers import (
-    ACTIVATIONS,
+from ..interface import unpacked
+from ..layers import (
+    MAXIMUM,
+    MEAN,
+    Activation,
+    Affine,
     Attention,
+    Chain,
     Convolution,
-    FeedForward,
+    Dense,
     Layer,
-    Norm,
+    Network,
+    Normalise,
     Params,
-    Pooling,
-    Residual,
-    RmsNorm,
-    Trunk,
+    Part,
+    Pool,
+    Product,
+    Read,
+    Slice,
+    Sum,
+    residual,
 )
+from .inputs import NETWORK_INPUTS, PLANES, SCALARS
 from .words import CUT_SHORT, Words
 
 VERSIONS = range(8, 18)
 DEEPEST_NESTING = 4
-GZIP_MARK = b"\x1f\x8b"
-BYTES_PER_WEIGHT = 4 * (1 + GROWTH)  # as read, and as the native pass wants it
+BYTES_PER_WEIGHT = 26  # as read, and as a back end may lay it out
+ACTIVATIONS = ("identity", "relu", "mish", "silu")
+# With d = (side - 14) / 10, pooling gives the mean times d, and in the value head times d² - 0.1.
+POOLING = Pool((MEAN, (-1.4, 0.1), MAXIMUM))
+VALUE_POOLING = Pool((MEAN, (-1.4, 0.1), (1.86, -0.28, 0.01)))
+# For the side to move, before any softmax or scaling. `results` are win, loss and no result, and
+# `scores` are the mean, deviation and lead, and then the forecast's own errors.
+OUTPUTS = ("policy", "pass", "results", "scores", "ownership")
 
 
 class Multipliers(NamedTuple):
@@ -50,11 +63,11 @@ class Multipliers(NamedTuple):
 
 @dataclass(frozen=True)
 class Design:
-    """All of a network but its weights."""
+    """What it takes to make a network's inputs and to read its outputs."""
 
     version: int
-    trunk: Trunk
-    heads: Heads
+    blocks: int
+    channels: int
     multipliers: Multipliers
     assumes_suicide: bool  # in its plane of pass-alive area, whatever the rules
 
@@ -62,15 +75,14 @@ class Design:
 class Contents(NamedTuple):
     title: str
     design: Design
-    trunk: Params
-    heads: Params
+    network: Network
+    params: Params
 
 
 def read_network(path: Path) -> Contents:
     try:
         with path.open("rb") as file:
-            is_packed = file.peek(2).startswith(GZIP_MARK)
-            return _Reader(Words(gzip.GzipFile(fileobj=file) if is_packed else file)).network()
+            return _Reader(Words(unpacked(file))).network()
     except InputError as error:
         raise InputError(f"{path} {error}") from error
     except (ValueError, EOFError, zlib.error, gzip.BadGzipFile) as error:
@@ -104,28 +116,25 @@ class _Reader:
                 raise InputError("is a network that imitates people, which plyzero cannot run")
             assumes_suicide = self._flag()
             self._unused(6)
-        stem, layers = self._trunk()
-        trunk, self._params = self._params, {}
-        heads, entrances = self._heads(stem.outputs)
+        words.word()
+        blocks, channels = words.count("the number of blocks", 1, MOST_BLOCKS), self._channels()
+        trunk = self._trunk(blocks, channels)
+        entrance, heads = self._heads(channels)
         words.finish()
-        last = self._joined(trunk, "heads", entrances)
-        design = Design(version, Trunk(stem, (*layers, last)), heads, multipliers, assumes_suicide)
-        return Contents(title, design, trunk, self._params)
+        network = Network(NETWORK_INPUTS, (Part("trunk", (*trunk, entrance)), *heads), OUTPUTS)
+        design = Design(version, blocks, channels, multipliers, assumes_suicide)
+        return Contents(title, design, network, self._params)
 
-    def _trunk(self) -> tuple[Convolution, list[Layer]]:
-        self._words.word()
-        blocks = self._words.count("the number of blocks", 1, MOST_BLOCKS)
-        channels = self._channels()
+    def _trunk(self, blocks: int, channels: int) -> Chain:
         self._words.array(4)  # widths that the blocks state again
         has_rms_norm = self._version >= 15 and self._flag()
         self._unused(5 * (self._version >= 15))
-        stem = self._joined(self._params, "stem", [self._kernel(PLANES, channels, widest=9)])
-        self._linear("scalars", SCALARS, channels)
-        layers: list[Layer] = []
+        stem = (Read("planes"), self._joined([self._kernel(PLANES, channels, widest=9)]))
+        layers: list[Layer] = [Sum(((Read("scalars"), self._dense(SCALARS, channels)), stem))]
         for index in range(blocks):
             layers.append(self._block(channels, depth=0))
             self._check_memory(self._weights * blocks / (index + 1))
-        return stem, [*layers, (self._last_rms_norm if has_rms_norm else self._norm)(channels)]
+        return *layers, *(self._last_rms_norm if has_rms_norm else self._norm)(channels)
 
     def _block(self, channels: int, depth: int) -> Layer:
         self._blocks += 1
@@ -138,81 +147,73 @@ class _Reader:
         if kind == "transformer_ffn_block":
             return self._feed_forward(channels)
         if kind == "ordinary_block":
-            layers = [self._norm(channels), first := self._convolution(channels)]
+            layers = [*self._norm(channels), first := self._convolution(channels)]
             inner = first.outputs
         elif kind == "gpool_block":
-            layers = [self._norm(channels)]
+            layers = [*self._norm(channels)]
             kernels = [self._kernel(channels), self._kernel(channels)]
             inner, pooled = (kernel.shape[-1] for kernel in kernels)
-            layers.append(self._joined(self._params, self._name(), kernels))
-            norm = self._norm(pooled)
-            self._linear(name := self._name(), 3 * pooled, inner)
-            layers.append(Pooling(name, inner, norm))
+            summary = (Slice(inner, inner + pooled), *self._norm(pooled), POOLING)
+            offsets = (*summary, self._dense(3 * pooled, inner))
+            layers += [self._joined(kernels), Sum((offsets, (Slice(0, inner),)))]
         elif kind == "nested_bottleneck_block":
             count = self._words.count("the number of nested blocks", 1, MOST_BLOCKS)
-            layers = [self._norm(channels), first := self._convolution(channels)]
+            layers = [*self._norm(channels), first := self._convolution(channels)]
             inner = first.outputs
             layers += [self._block(inner, depth + 1) for _ in range(count)]
         else:
             raise InputError(f"has a kind of block that plyzero cannot run, {kind!a:.40}")
-        return Residual((*layers, self._norm(inner), self._convolution(inner, channels)))
+        return residual(*layers, *self._norm(inner), self._convolution(inner, channels))
 
     def _attention(self, channels: int) -> Layer:
         heads, key_heads, key_width, value_width = (self._channels() for _ in range(4))
-        rotates, is_learned, norm, name = (
-            self._flag(),
-            self._flag(),
-            self._rms_norm(channels),
-            self._name(),
-        )
+        rotates, is_learned, norm = self._flag(), self._flag(), self._rms_norm(channels)
         if heads % key_heads or key_width % 2:
             raise ValueError("its attention heads do not divide evenly")
-        self._linear(f"{name}_query", channels, heads * key_width)
-        self._linear(f"{name}_key", channels, key_heads * key_width)
-        self._linear(f"{name}_value", channels, key_heads * value_width)
-        self._linear(f"{name}_out", heads * value_width, channels)
-        # For each pair of a head's channels, the angle for a step across and for one down.
-        frequencies = np.zeros((key_heads, pairs := key_width // 2, 2), np.float32)
-        if rotates:
-            self._words.word()
-        if rotates and is_learned:
+        widths = (heads * key_width, key_heads * key_width, key_heads * value_width)
+        branches = tuple((self._of_each_cell(channels, width),) for width in widths)
+        last = self._of_each_cell(heads * value_width, channels)
+        rotation = self._rotation(key_heads, key_width // 2, is_learned) if rotates else None
+        return residual(*norm, Attention(branches, heads, key_heads, rotation), last)
+
+    def _rotation(self, key_heads: int, pairs: int, is_learned: bool) -> str:
+        self._words.word()
+        frequencies = np.zeros((key_heads, pairs, 2), np.float32)
+        if is_learned:
             frequencies = self._array(*map(self._channels, frequencies.shape))
-        elif rotates:
+        else:
             base, half = self._positive(), pairs // 2
             frequencies[:, :half, 1] = base ** (-2 * np.arange(half) / pairs)
             frequencies[:, half:, 0] = base ** (-2 * np.arange(pairs - half) / pairs)
-        self._params[f"{name}_rotation"] = frequencies
-        return Residual((norm, Attention(name, heads, key_heads, key_width, value_width)))
+        return self._named(frequencies=frequencies)
 
     def _feed_forward(self, channels: int) -> Layer:
+        """A SwiGLU."""
         self._channels(channels)
         hidden = self._channels()
         if not self._flag():
             raise InputError("has a transformer_ffn_block with no gate, which plyzero cannot run")
-        norm, name = self._rms_norm(channels), self._name()
-        self._linear(f"{name}_in", channels, hidden)
-        self._linear(f"{name}_gate", channels, hidden)
-        self._linear(f"{name}_out", hidden, channels)
-        return Residual((norm, FeedForward(name, hidden)))
+        norm = self._rms_norm(channels)
+        first, gate = (self._of_each_cell(channels, hidden) for _ in range(2))
+        gated = Product(((first, Activation("silu")), (gate,)))
+        return residual(*norm, gated, self._of_each_cell(hidden, channels))
 
-    def _rms_norm(self, channels: int) -> RmsNorm:
+    def _rms_norm(self, channels: int) -> Chain:
         self._words.word()
         self._channels(channels)
         epsilon, scale = self._positive(), self._array(channels)
-        self._params[name := self._name()] = {"scale": scale, "bias": 0 * scale}
-        return RmsNorm(Norm(name, "identity"), epsilon, over_board=False)
+        return Normalise("rms", epsilon), Affine(self._named(scale=scale, bias=0 * scale))
 
-    def _last_rms_norm(self, channels: int) -> RmsNorm:
+    def _last_rms_norm(self, channels: int) -> Chain:
         self._words.word()
         self._channels(channels)
         epsilon, over_board = self._positive(), self._flag()
         self._unused(1)
-        scale, bias = self._array(channels), self._array(channels)
-        self._params[name := self._name()] = {"scale": scale, "bias": bias}
-        return RmsNorm(Norm(name, self._activation()), epsilon, over_board)
+        name = self._named(scale=self._array(channels), bias=self._array(channels))
+        return Normalise("rms", epsilon, over_board), Affine(name), *self._activation()
 
-    def _heads(self, channels: int) -> tuple[Heads, list[np.ndarray]]:
-        """With their first kernels, which the trunk will apply in one go."""
+    def _heads(self, channels: int) -> tuple[Convolution, list[Part]]:
+        """With their first convolutions as one, which ends the trunk."""
         words, version = self._words, self._version
         words.word()
         if version >= 17:
@@ -220,35 +221,43 @@ class _Reader:
             self._unused(3)
         kernels = [self._kernel(channels, widest=1) for _ in range(2)]
         moves, pooled = (kernel.shape[-1] for kernel in kernels)
-        pooling = self._norm(pooled)
-        self._linear("policy_pooling", 3 * pooled, moves)
-        policy = self._norm(moves)
+        summary = (Read("trunk"), Slice(moves, moves + pooled), *self._norm(pooled), POOLING)
+        offsets = (Read("summary"), self._dense(3 * pooled, moves))
+        policy = (Sum((offsets, (Read("trunk"), Slice(0, moves)))), *self._norm(moves))
         # Later channels are variants of the policy, which this search has no use for.
-        self._params["policy"] = {"kernel": self._kernel(moves, widest=1)[0, 0, :, :1]}
-        hidden, pass_activation = self._linear("pass", 3 * pooled, biased=version >= 15), None
+        policy += (self._joined([self._kernel(moves, widest=1)[..., :1]]),)
+        passing = (Read("summary"), hidden := self._dense(3 * pooled, biased=version >= 15))
         if version >= 15:
-            pass_activation = self._activation()
-            self._linear("pass_output", hidden)
+            passing += (*self._activation(), self._dense(hidden.outputs))
 
         words.word()
         if version >= 17:
             self._unused(3)
         kernels.append(self._kernel(channels, widest=1))
-        value = self._norm(cells := kernels[-1].shape[-1])
-        hidden, activation = self._linear("value", 3 * cells, biased=True), self._activation()
-        self._linear("results", hidden, 3, biased=True)
-        self._linear("scores", hidden, 6 if version >= 9 else 4, biased=True)
-        self._params["ownership"] = {"kernel": self._kernel(cells, 1, widest=1)[0, 0]}
-        return Heads(policy, pooling, value, pass_activation, activation), kernels
+        first, width = moves + pooled, kernels[-1].shape[-1]
+        cells = (Read("trunk"), Slice(first, first + width), *self._norm(width))
+        board = (Read("cells"), VALUE_POOLING, hidden := self._dense(3 * width, biased=True))
+        scores = 6 if version >= 9 else 4
+        parts = {
+            "summary": summary,
+            "policy": policy,
+            "pass": (*passing, Slice(0, 1)),
+            "cells": cells,
+            "board": (*board, *self._activation()),
+            "results": (Read("board"), self._dense(hidden.outputs, 3, biased=True)),
+            "scores": (Read("board"), self._dense(hidden.outputs, scores, biased=True)),
+            "ownership": (Read("cells"), self._joined([self._kernel(width, 1, widest=1)])),
+        }
+        return self._joined(kernels), [Part(*part) for part in parts.items()]
 
     def _convolution(self, inputs: int, outputs: int | None = None) -> Convolution:
-        return self._joined(self._params, self._name(), [self._kernel(inputs, outputs)])
+        return self._joined([self._kernel(inputs, outputs)])
 
-    def _joined(self, params: Params, name: str, kernels: list[np.ndarray]) -> Convolution:
+    def _joined(self, kernels: list[np.ndarray]) -> Convolution:
         if len({len(kernel) for kernel in kernels}) > 1:
             raise ValueError("a block's kernels differ in size")
-        params[name] = {"kernel": (kernel := np.concatenate(kernels, -1))}
-        return Convolution(name, len(kernel), kernel.shape[-1])
+        side, _, inputs, outputs = (kernel := np.concatenate(kernels, -1)).shape
+        return Convolution(self._named(kernel=kernel), inputs, outputs, side=side)
 
     def _kernel(self, inputs: int, outputs: int | None = None, widest: int = 3) -> np.ndarray:
         self._words.word()
@@ -261,19 +270,20 @@ class _Reader:
             self._words.count("a kernel's dilation", 1, 1)
         return self._array(*shape)
 
-    def _linear(
-        self, name: str, inputs: int, outputs: int | None = None, biased: bool = False
-    ) -> int:
-        """Gives the number of outputs."""
+    def _dense(self, inputs: int, outputs: int | None = None, biased: bool = False) -> Dense:
         self._words.word()
-        kernel = self._array(self._channels(inputs), outputs := self._channels(outputs))
-        self._params[name] = {"kernel": kernel}
+        weights = {
+            "kernel": self._array(self._channels(inputs), outputs := self._channels(outputs))
+        }
         if biased:
             self._words.word()
-            self._params[name]["bias"] = self._array(self._channels(outputs))
-        return outputs
+            weights["bias"] = self._array(self._channels(outputs))
+        return Dense(self._named(**weights), inputs, outputs, biased)
 
-    def _norm(self, channels: int) -> Norm:
+    def _of_each_cell(self, inputs: int, outputs: int) -> Convolution:
+        return Convolution(self._dense(inputs, outputs).name, inputs, outputs)
+
+    def _norm(self, channels: int) -> Chain:
         """A batch norm, folded, and its activation."""
         words = self._words
         words.word()
@@ -285,15 +295,14 @@ class _Reader:
             raise ValueError("a variance is not positive")
         scale = (self._array(channels) if has_scale else 1) / np.sqrt(variance)
         bias = (self._array(channels) if has_bias else 0) - scale * mean
-        self._params[name := self._name()] = {"scale": scale, "bias": bias}
-        return Norm(name, self._activation())
+        return Affine(self._named(scale=scale, bias=bias)), *self._activation()
 
-    def _activation(self) -> str:
+    def _activation(self) -> Chain:
         self._words.word()
         word = self._words.word() if self._version >= 11 else "relu"
         if (name := word.lower().removeprefix("activation_")) not in ACTIVATIONS:
             raise InputError(f"has an activation that plyzero cannot run, {word!a:.40}")
-        return name
+        return () if name == "identity" else (Activation(name),)
 
     def _channels(self, expected: int | None = None) -> int:
         return self._words.count("a number of channels", expected or 1, expected or MOST_CHANNELS)
@@ -322,5 +331,6 @@ class _Reader:
                 f" {device_bytes() / 1e9:,.1f} GB; choose a smaller network"
             )
 
-    def _name(self) -> str:
-        return f"layer{len(self._params)}"
+    def _named(self, **weights: np.ndarray) -> str:
+        self._params[name := f"layer{len(self._params)}"] = weights
+        return name

@@ -11,15 +11,15 @@ from jax import Array
 
 from ...engine.compiler.compiling import in_one_kernel
 from ...engine.games import Game, State, colour_sign
-from ...engine.games.interface import Observation
 from ...engine.search.evaluators import Evaluation, Hints
 from ...engine.search.scores import scores_of
 from ...engine.search.symmetry import oriented, turned_back
 from ...engine.support import batches
 from ..backends.native import thread_pool
-from ..backends.native.integer_pass import suits_integers
-from ..backends.native.whole_pass import pack, padded_observation, whole_pass
-from .architecture import Architecture, Execution, Params, evaluation_of, in_chunks
+from ..backends.passes import Pass
+from ..backends.xla import Execution
+from ..layers import Arrays
+from .network import evaluation_of, inputs_of
 
 
 class _Views(NamedTuple):
@@ -38,12 +38,20 @@ class _Views(NamedTuple):
         return found if self.actions is None else turned_back(found, self.actions)
 
 
+@jax.tree_util.register_dataclass
 @dataclass(frozen=True)
-class _Orienting:
-    architecture: Architecture = field(metadata={"static": True})
-    execution: Execution = field(metadata={"static": True})
-    orients: bool = field(default=True, kw_only=True, metadata={"static": True})
-    calibration: Any = field(default=None, kw_only=True)  # an array, so that it compiles nothing
+class NetworkEvaluator:
+    forward: Pass
+    calibration: Any = None  # an array, so that it compiles nothing
+    orients: bool = field(default=True, metadata={"static": True})
+
+    @property
+    def execution(self) -> Execution:
+        return self.forward.execution
+
+    def __call__(self, game: Game, states: State, key: Array) -> Evaluation:
+        views, inputs = self._observed(game, states)
+        return self._evaluation(game, views, inputs, jnp.ones(batches.length(states), bool))
 
     def unoriented(self) -> Self:
         return replace(self, orients=False)
@@ -54,69 +62,36 @@ class _Orienting:
             is_symmetric=self.orients,
             overlooks_ladders=True,
             calibration=self.calibration,
+            left_to_xla=self.forward.lacked,
         )
 
-    def _views(self, game: Game, states: State) -> _Views:
+    def _observed(self, game: Game, states: State) -> tuple[_Views, Arrays]:
         actions = komi = None
         if self.orients and len(game.symmetries()) > 1:
             states, actions = jax.vmap(partial(oriented, game))(states)
         if territory := game.territory:
             signs = colour_sign(jax.vmap(game.to_play)(states))
             komi = signs * jax.vmap(territory.area_komi)(states)
-        return _Views(states, actions, komi)
+        return _Views(states, actions, komi), inputs_of(game, states)
+
+    def _evaluation(self, game: Game, views: _Views, inputs: Arrays, wanted: Array) -> Evaluation:
+        outputs = self.forward(inputs, wanted)
+        return views.completed(game, evaluation_of(game, views.states, outputs))
 
 
 @jax.tree_util.register_dataclass
 @dataclass(frozen=True)
-class NetworkEvaluator(_Orienting):
-    params: Params
-
-    def __call__(self, game: Game, states: State, key: Array) -> Evaluation:
-        from .network import Network, evaluate  # Flax is slow to import
-
-        network = Network(game.encoding, self.architecture, self.execution)
-        views = self._views(game, states)
-        chunks = jax.lax.map(
-            lambda chunk: evaluate(network, self.params, game, chunk),
-            in_chunks(views.states, self.execution.chunk),
-        )
-        found = jax.tree.map(lambda array: array.reshape(-1, *array.shape[2:]), chunks)
-        return views.completed(game, found)
-
-
-@jax.tree_util.register_dataclass
-@dataclass(frozen=True)
-class NativeEvaluator(_Orienting):
-    """The same function in one native call on a CPU. It is a `BoardByBoard` evaluator."""
-
-    weights: Array
-
-    @classmethod
-    def of(cls, params: Params, architecture: Architecture, in_integers: bool = True) -> Self:
-        params = jax.device_get(params)
-        precision = "int16" if in_integers and suits_integers(architecture.channels) else "float32"
-        weights = jax.device_put(pack(params, architecture.blocks, precision))
-        return cls(architecture, Execution("native", precision, chunk=1), weights)
+class NativeEvaluator(NetworkEvaluator):
+    """With a native pass, it is a `BoardByBoard` evaluator."""
 
     def __call__(self, game: Game, states: State, key: Array) -> Evaluation:
         return self.evaluate_only(game, states, jnp.ones(batches.length(states), bool))
 
     def evaluate_only(self, game: Game, states: State, wanted: Array) -> Evaluation:
-        def observe(_: object, states: State) -> tuple[_Views, Observation]:
-            views = self._views(game, states)
-            return views, padded_observation(jax.vmap(game.observe)(views.states))
+        def observe(_: object, states: State) -> tuple[_Views, Arrays]:
+            return self._observed(game, states)
 
-        views, observation = in_one_kernel(observe, (), states)
-        flags = wanted.astype(jnp.int32)
-        heads = whole_pass(
-            game.encoding,
-            self.architecture,
-            self.weights,
-            self.execution.precision,
-            observation,
-            flags,
-        )
-        return views.completed(game, evaluation_of(game, views.states, heads))
+        return self._evaluation(game, *in_one_kernel(observe, (), states), wanted)
 
     def on_threads(self, count: int) -> AbstractContextManager[None]:
         return thread_pool.engaged(count)

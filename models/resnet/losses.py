@@ -1,14 +1,15 @@
 """Training examples, and the losses of the heads."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
 from jax import Array
 
 from ...engine.games import Game, State
-from .architecture import Params, evaluation_of
-from .network import DENSITIES, Network
+from ..backends.xla import Computation
+from ..layers import Arrays, Params
+from .network import evaluation_of, inputs_of
 
 LOST_POSITION_WEIGHT = 0.25
 CONSISTENCY_WEIGHT = 0.05
@@ -60,12 +61,12 @@ def transformed(game: Game, examples: Examples, symmetry: Array) -> Examples:
 
 
 def loss(
-    params: Params, network: Network, game: Game, examples: Examples, weights: LossWeights
+    params: Params, network: Computation, game: Game, examples: Examples, weights: LossWeights
 ) -> tuple[Array, Losses]:
     """MoHex-3HNN's terms, with q fitted on every searched move and not only the one played."""
-    observation = jax.vmap(game.observe)(examples.states)
-    outputs: Any = network.apply({"params": params}, observation, mutable=DENSITIES)
-    found, densities = evaluation_of(game, examples.states, outputs[0]), outputs[1]
+    seen: Arrays = {}
+    outputs = network.apply(params, inputs_of(game, examples.states), seen)
+    found = evaluation_of(game, examples.states, outputs)
     logits, value, q, ownership = found.logits, found.value, found.action_values, found.ownership
     assert q is not None
     legal = jax.vmap(game.legal)(examples.states)
@@ -93,8 +94,17 @@ def loss(
         total += weights.ownership * _mean(jnp.square(error), is_known).mean()
         total += weights.lead * error.shape[-1] * jnp.square(_mean(error, is_known)).mean()
     if weights.density is not None:
-        total += weights.density * jnp.stack(jax.tree.leaves(densities)).mean()
+        total += weights.density * jnp.stack([density(board) for board in seen.values()]).mean()
     return total + CONSISTENCY_WEIGHT * inconsistency.mean(), losses
+
+
+def density(planes: Array) -> Array:
+    """A smooth stand-in for the share of units above zero, which no change of scale can lower.
+
+    It is Hoyer's measure, of one board in sixteen: that is sample enough, and quicker.
+    """
+    active = jax.nn.relu(planes[: -(-len(planes) // 16)]).astype(jnp.float32)
+    return jnp.square(active.mean()) / (jnp.square(active).mean() + 1e-9)
 
 
 def _mean(values: Array, mask: Array) -> Array:

@@ -8,14 +8,19 @@ from typing import Any, ClassVar, Self
 import jax
 import numpy as np
 
-from ...engine.compiler.compiling import compiled
+from ...engine.compiler.compiling import compiled, in_one_kernel
 from ...engine.errors import InputError
-from ...engine.games import Encoding, Game
+from ...engine.games import Encoding, Game, State
 from ...engine.support.tensors import TensorFormat
+from ..backends.passes import NativePass, pass_of
 from ..backends.tuning import fastest_execution
+from ..backends.xla import Execution
 from ..interface import NAME_KEY
-from .architecture import Architecture, Params, array_shapes
+from ..layers import Arrays, Network, Params
+from ..probes import probe_of, usual_board
+from .architecture import Architecture
 from .evaluator import NativeEvaluator, NetworkEvaluator
+from .network import array_shapes, describe, initial_params, inputs_of, win_rates
 
 FORMAT = TensorFormat("weights", version=2)
 AS_IT_IS = tuple(np.linspace(0, 1, 11).tolist())  # a calibration that changes nothing
@@ -23,9 +28,12 @@ AS_IT_IS = tuple(np.linspace(0, 1, 11).tolist())  # a calibration that changes n
 
 @compiled(static_argnums=(0, 1))
 def _initial_params(game: Game, architecture: Architecture, seed: np.uint32) -> Params:
-    from .network import initial_params  # Flax is slow to import
-
     return initial_params(game.encoding, architecture, jax.random.key(seed, impl="rbg"))
+
+
+@compiled(static_argnums=0)
+def _probe_inputs(game: Game, states: State) -> Arrays:
+    return in_one_kernel(lambda _, states: inputs_of(game, states), (), states)
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +51,10 @@ class Model:
     def random(cls, game: Game, architecture: Architecture, seed: int = 0) -> Self:
         params = _initial_params(game, architecture, np.uint32(seed))
         return cls(game, architecture, jax.device_get(params))
+
+    @classmethod
+    def recognises(cls, start: bytes) -> bool:
+        return False  # its files have plyzero's header
 
     @classmethod
     def load(cls, path: Path, game: Game) -> Self:
@@ -69,14 +81,21 @@ class Model:
         header |= {"calibration": self.calibration} if self.calibration else {}
         FORMAT.write(path, header, named_arrays(self.params))
 
-    def evaluator(self) -> NetworkEvaluator | NativeEvaluator:
-        execution = fastest_execution(self.game.encoding.grid, self.architecture.channels)
-        if execution.form == "native":
-            plain = NativeEvaluator.of(self.params, self.architecture)
-        else:
-            plain = NetworkEvaluator(self.architecture, execution, jax.device_put(self.params))
-        curve = np.array(self.calibration or AS_IT_IS, np.float32)
-        return replace(plain, calibration=jax.device_put(curve))
+    @property
+    def network(self) -> Network:
+        return describe(self.game.encoding, self.architecture)
+
+    def evaluator(
+        self, execution: Execution | None = None, probes: bool = False
+    ) -> NetworkEvaluator:
+        game = self.game
+        execution = execution or fastest_execution(game.encoding.grid, self.architecture.channels)
+        probe = probe_of(game, _probe_inputs, win_rates) if probes else None
+        forward = pass_of(self.network, self.params, execution, usual_board(game), probe)
+        curve = jax.device_put(np.array(self.calibration or AS_IT_IS, np.float32))
+        return (NativeEvaluator if isinstance(forward, NativePass) else NetworkEvaluator)(
+            forward, curve
+        )
 
     def describe(self) -> str:
         amounts = ", ".join(f"{name} {value}" for name, value in self.provenance.items())

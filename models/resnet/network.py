@@ -1,191 +1,148 @@
 """The three-head network. No layer depends on the board's size, so one file plays them all."""
 
+from functools import cache, partial, reduce
 from typing import Any
 
-import flax.linen as nn
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array
 
 from ...engine.games import Encoding, Game, State
-from ...engine.games.interface import Observation
 from ...engine.search.evaluators import Evaluation
-from ..backends.native.convolution import convolve
-from ..backends.native.winograd_training import convolve_block, suits_winograd
-from .architecture import (
-    BLOCK_POOLING_SCALE,
-    CENTRE,
-    HEAD_LEVEL,
-    KERNEL_CELLS,
-    POOLED_SCALE,
-    SMALLEST_SPREAD,
-    Architecture,
-    Execution,
-    Heads,
+from ..layers import (
+    MAXIMUM,
+    MEAN,
+    RELU,
+    Arrays,
+    Convolution,
+    Dense,
+    Input,
+    Linear,
+    Network,
+    Normalise,
     Params,
-    evaluation_of,
-    heads_of,
+    Part,
+    Pool,
+    Read,
+    Scale,
+    Sum,
 )
+from .architecture import Architecture
 
+POOLED_SCALE = 0.25  # the standard deviation of pooled features; larger ones kill ReLUs
+BLOCK_POOLING_SCALE = 0.3
+HEAD_LEVEL = 0.2  # the mean of the move head's inputs
+SMALLEST_SPREAD = 0.01
 # With no normalisation, a block must start close to the identity for the trunk to train.
-SECOND_CONVOLUTION_SCALE = 0.2
-OUTPUT_SCALE = 0.07
-DENSITIES = "densities"  # the collection in which each block leaves its `density`
-
-
-class NeighbourConvolution(nn.Module):
-    """A ReLU, unless it is the first layer, then a kernel over `cells`, then a bias."""
-
-    features: int
-    cells: range
-    execution: Execution
-    scale: float = 1.0
-    rectifies: bool = True
-
-    @nn.compact
-    def __call__(self, planes: Array, offsets: Array | float = 0.0) -> Array:
-        """`offsets` [batch, features] are a further bias for each board."""
-        initial = nn.initializers.variance_scaling(2 * self.scale**2, "fan_in", "normal")
-        kernel = self.param("kernel", initial, (len(self.cells), planes.shape[-1], self.features))
-        bias = self.param("bias", nn.initializers.zeros, (self.features,))
-        offsets = jnp.broadcast_to(bias + offsets, (len(planes), self.features))
-        if self.execution.form == "native":
-            _, rows, columns, inputs = planes.shape
-            is_in_block = self.rectifies and inputs == self.features
-            if is_in_block and suits_winograd(rows, columns, self.cells):
-                return convolve_block(planes, kernel, offsets, self.cells)
-            return convolve(planes, kernel, offsets, self.cells, self.rectifies)
-        planes = nn.relu(planes) if self.rectifies else planes
-        result = self._through_xla(planes, kernel) + offsets[:, None, None]
-        # The trunk stays narrow between layers: moving it is half of an accelerator's work.
-        return result if self.cells == CENTRE else result.astype(self.execution.precision)
-
-    def _through_xla(self, planes: Array, kernel: Array) -> Array:
-        cells, (_, rows, columns, channels) = self.cells, planes.shape
-        if cells == CENTRE:
-            return planes @ kernel[0]
-        planes, kernel = (array.astype(self.execution.precision) for array in (planes, kernel))
-        if self.execution.form == "convolution":
-            window = jnp.pad(kernel, ((cells.start, 9 - cells.stop), (0, 0), (0, 0)))
-            window = window.reshape(3, 3, channels, self.features)
-            layout = ("NHWC", "HWIO", "NHWC")
-            return jax.lax.conv_general_dilated(
-                planes, window, (1, 1), "SAME", dimension_numbers=layout
-            )
-        padded = jnp.pad(planes, ((0, 0), (1, 1), (1, 1), (0, 0)))
-        shifted = [padded[:, cell // 3 :, cell % 3 :][:, :rows, :columns] for cell in cells]
-        patches = jnp.concatenate(shifted, -1).reshape(-1, len(cells) * channels)
-        result = jnp.matmul(
-            patches, kernel.reshape(-1, self.features), preferred_element_type=jnp.float32
-        )
-        return result.reshape(-1, rows, columns, self.features)
-
-
-def pooled(planes: Array) -> Array:
-    """[batch, 2, channels]: each channel's mean and maximum over the board, after a ReLU."""
-    cells = planes.reshape(len(planes), -1, planes.shape[-1])
-    top = nn.relu(_maximum(cells)).astype(jnp.float32)
-    return jnp.stack([nn.relu(cells).mean(1, jnp.float32), top], 1)
-
-
-@jax.custom_vjp
-def _maximum(cells: Array) -> Array:
-    """Over axis 1. Cells that tie each get the whole gradient, which saves counting them."""
-    return cells.max(1)
-
-
-_maximum.defvjp(
-    lambda cells: (top := cells.max(1), (cells, top)),
-    lambda saved, gradient: (jnp.where(saved[0] == saved[1][:, None], gradient[:, None], 0),),
+INITIAL_SCALES = {"second": 0.2, "board_output": 0.07, "move_output": 0.07}
+# Raw, pooled features are large and all positive, so one update can push a ReLU behind them below
+# zero on every board, from where it never returns.
+SUMMARY = (
+    RELU,
+    Pool((MEAN, MAXIMUM)),
+    Normalise("deviation", SMALLEST_SPREAD**2, groups=2),
+    Scale(POOLED_SCALE),
 )
 
 
-class GlobalFeatures(nn.Module):
-    """A linear function of `pooled` channels, which it first standardises: [batch, features].
+@cache
+def describe(encoding: Encoding, architecture: Architecture) -> Network:
+    """It takes `Game.observe`. `evaluation_of` says what its outputs mean."""
+    width, is_hexagonal = architecture.channels, encoding.grid == "hexagonal"
+    dense, each_cell = partial(Dense, biased=True), partial(Convolution, biased=True)
+    neighbours = partial(each_cell, outputs=width, side=3, hexagonal=is_hexagonal)
 
-    Raw, they are large and all positive, so one update can push a ReLU behind them below zero on
-    every board, from where it never returns.
-    """
-
-    features: int
-
-    @nn.compact
-    def __call__(self, summary: Array) -> Array:
-        centred = summary - summary.mean(-1, keepdims=True)
-        spread = jnp.sqrt(jnp.square(centred).mean(-1, keepdims=True) + SMALLEST_SPREAD**2)
-        inputs = (POOLED_SCALE * centred / spread).reshape(len(summary), -1)
-        initial = nn.initializers.variance_scaling(0.25 / POOLED_SCALE**2, "fan_in", "normal")
-        kernel = self.param("kernel", initial, (2, summary.shape[-1], self.features))
-        bias = self.param("bias", nn.initializers.zeros, (self.features,))
-        return inputs @ kernel.reshape(-1, self.features) + bias
-
-
-def density(planes: Array) -> Array:
-    """A smooth stand-in for the share of units above zero, which no change of scale can lower.
-
-    It is Hoyer's measure, of one board in sixteen: that is sample enough, and quicker.
-    """
-    active = nn.relu(planes[: -(-len(planes) // 16)]).astype(jnp.float32)
-    return jnp.square(active.mean()) / (jnp.square(active).mean() + 1e-9)
-
-
-class Block(nn.Module):
-    grid: str
-    execution: Execution
-    pools: bool
-
-    @nn.compact
-    def __call__(self, trunk: Array) -> Array:
-        shape = (trunk.shape[-1], KERNEL_CELLS[self.grid], self.execution)
-        hidden = NeighbourConvolution(*shape, name="first")(trunk)
-        self.sow(DENSITIES, "mean", (density(trunk) + density(hidden)) / 2)
+    def block(index: int) -> Sum:
+        first, second = (neighbours(f"block{index}/{name}", width) for name in ("first", "second"))
         # Pooled features go to the trunk. Added to the hidden layer, they end up silencing it.
-        offsets = GlobalFeatures(shape[0], name="pooling")(pooled(trunk)) if self.pools else 0.0
-        second = NeighbourConvolution(*shape, SECOND_CONVOLUTION_SCALE, name="second")
-        return trunk + second(hidden, BLOCK_POOLING_SCALE * offsets)
+        pooling = dense(f"block{index}/pooling", 2 * width, width)
+        pooled = [(*SUMMARY, pooling, Scale(BLOCK_POOLING_SCALE))] * (index % 2)
+        return Sum(((), *pooled, (RELU, first, RELU, second)))
+
+    inputs = [Input("planes", encoding.input_planes, "board")]
+    stem = (Read("planes"), neighbours("stem", encoding.input_planes))
+    if count := encoding.scalar_inputs:
+        inputs.append(Input("scalars", count, "vector"))
+        stem = (Sum(((Read("scalars"), dense("scalars", count, width)), stem)),)
+    board = (
+        Read("summary"),
+        dense("board_pooling", 2 * width, 2 * width),
+        RELU,
+        dense("board_output", 2 * width, 1 + 2 * encoding.extra_actions),
+    )
+    # The trunk's values grow as it trains, and would magnify the noise of the head's updates.
+    levelled = (Read("trunk"), Normalise("level", SMALLEST_SPREAD, True), Scale(HEAD_LEVEL))
+    hidden = (
+        (Read("summary"), dense("move_pooling", 2 * width, width)),
+        (*levelled, RELU, each_cell("move_hidden", width, width)),
+    )
+    last = each_cell("move_output", width, 2 * encoding.output_planes + encoding.ownership)
+    parts = (
+        Part("trunk", (*stem, *map(block, range(architecture.blocks)))),
+        Part("summary", (Read("trunk"), *SUMMARY)),
+        Part("board", board),
+        Part("cells", (Sum(hidden), RELU, last)),
+    )
+    return Network(tuple(inputs), parts, ("board", "cells"))
 
 
-class Network(nn.Module):
-    encoding: Encoding
-    architecture: Architecture
-    execution: Execution = Execution()
+def inputs_of(game: Game, states: State) -> Arrays:
+    planes, scalars = (array.astype(jnp.float32) for array in jax.vmap(game.observe)(states))
+    return {"planes": planes} | ({"scalars": scalars} if game.encoding.scalar_inputs else {})
 
-    @nn.compact
-    def __call__(self, observation: Observation) -> Heads:
-        encoding, channels, execution = self.encoding, self.architecture.channels, self.execution
-        has_scalars = encoding.scalar_inputs > 0
-        offsets = nn.Dense(channels, name="scalars")(observation.scalars) if has_scalars else 0.0
-        trunk = NeighbourConvolution(
-            channels, KERNEL_CELLS[encoding.grid], execution, rectifies=False, name="stem"
-        )(observation.planes, offsets)
-        for index in range(self.architecture.blocks):
-            trunk = Block(encoding.grid, execution, index % 2 == 1, name=f"block{index}")(trunk)
-        summary = pooled(trunk)
 
-        board = nn.relu(GlobalFeatures(2 * channels, name="board_pooling")(summary))
-        small = nn.initializers.variance_scaling(2 * OUTPUT_SCALE**2, "fan_in", "normal")
-        outputs = 1 + 2 * encoding.extra_actions
-        board = nn.Dense(outputs, kernel_init=small, name="board_output")(board)
+def win_rates(outputs: Arrays) -> np.ndarray:
+    return (1 + np.tanh(outputs["board"][:, 0])) / 2
 
-        # The trunk's values grow as it trains, and would magnify the noise of the head's updates.
-        level = summary[:, 0].mean(-1) + SMALLEST_SPREAD
-        cells = NeighbourConvolution(channels, CENTRE, execution, name="move_hidden")(
-            trunk * (HEAD_LEVEL / level)[:, None, None, None],
-            GlobalFeatures(channels, name="move_pooling")(summary),
-        )
-        outputs = 2 * encoding.output_planes + encoding.ownership
-        last = NeighbourConvolution(outputs, CENTRE, execution, OUTPUT_SCALE, name="move_output")
-        return heads_of(encoding, last(cells), board)
+
+def evaluation_of(game: Game, states: State, outputs: Arrays) -> Evaluation:
+    """p, v and q. Each move has two outputs: its logit, and how q differs from v before tanh."""
+    board, cells, first = outputs["board"], outputs["cells"], int(game.encoding.ownership)
+    logits, advantage = (
+        jax.vmap(game.per_action)(states, cells[..., first + head :: 2], board[:, 1 + head :: 2])
+        for head in range(2)
+    )
+    owners = jnp.tanh(cells[..., 0]).reshape(len(cells), -1) if first else None
+    q = jnp.tanh(board[:, :1] + advantage)
+    return Evaluation(logits, jnp.tanh(board[:, 0]), q, ownership=owners)
+
+
+def array_shapes(encoding: Encoding, architecture: Architecture) -> dict[str, tuple[int, ...]]:
+    """Of the weights, by name, as files have them."""
+    shapes: dict[str, tuple[int, ...]] = {}
+    for layer in describe(encoding, architecture).layers():
+        if isinstance(layer, Linear):
+            shapes[f"{layer.name}/kernel"] = _kernel_shape(layer)
+            shapes[f"{layer.name}/bias"] = (layer.outputs,)
+    return shapes
+
+
+def _kernel_shape(layer: Linear) -> tuple[int, ...]:
+    if isinstance(layer, Convolution):
+        return len(layer.cells), layer.inputs, layer.outputs
+    inputs = (2, layer.inputs // 2) if layer.name.endswith("pooling") else (layer.inputs,)
+    return *inputs, layer.outputs
 
 
 def initial_params(encoding: Encoding, architecture: Architecture, key: Array) -> Params:
-    blank = Observation(
-        jnp.zeros((1, 3, 3, encoding.input_planes)), jnp.zeros((1, encoding.scalar_inputs))
-    )
-    return dict(Network(encoding, architecture).init(key, blank)["params"])
+    import flax.core  # slow to import
+
+    def create(root: Any) -> None:
+        for layer in describe(encoding, architecture).layers():
+            if isinstance(layer, Linear):
+                *groups, name = layer.name.split("/")
+                scope = reduce(lambda outer, group: outer.push(group, reuse=True), groups, root)
+                scope = scope.push(name)
+                scope.param("kernel", _initialiser(name), _kernel_shape(layer))
+                scope.param("bias", jax.nn.initializers.zeros, (layer.outputs,))
+
+    return dict(flax.core.init(create)(key)[1]["params"])
 
 
-def evaluate(network: Network, params: Params, game: Game, states: State) -> Evaluation:
-    """p, v and q for a batch of states. q is v corrected for each move, for the same player."""
-    heads: Any = network.apply({"params": params}, jax.vmap(game.observe)(states))
-    return evaluation_of(game, states, heads)
+def _initialiser(name: str) -> Any:
+    if name == "scalars":
+        return jax.nn.initializers.lecun_normal()
+    usual = 2 * INITIAL_SCALES.get(name, 1.0) ** 2
+    variance = 0.25 / POOLED_SCALE**2 if name.endswith("pooling") else usual
+    return jax.nn.initializers.variance_scaling(variance, "fan_in", "normal")

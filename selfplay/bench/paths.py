@@ -5,7 +5,7 @@ import jax
 from ...engine.compiler import compiling, programs
 from ...engine.games import Game
 from ...engine.search import slices
-from ...engine.search.evaluators import BoardByBoard, Evaluator, HostInputs
+from ...engine.search.evaluators import Evaluator, hints_of
 from ...engine.search.selection import Selection
 from ...engine.settings import Settings
 from ...engine.support.devices import host, is_on_host, on_device
@@ -18,9 +18,8 @@ def search_path(game: Game, evaluator: Evaluator) -> str:
             return "slow: PLYZERO_NATIVE=0 leaves the tree and the network to XLA"
         _trace_rules(game)
     reasons = [f"XLA runs the {part}, for its {why}" for part, why in compiling.left_to_xla.items()]
-    is_native = isinstance(evaluator, BoardByBoard)
-    if isinstance(evaluator, HostInputs) and is_on_host(evaluator) and not is_native:
-        reasons.append("XLA runs the network, for its transformer blocks")
+    if lacked := hints_of(evaluator, game).left_to_xla:
+        reasons.append(f"XLA runs the network, for its {' and '.join(lacked)}")
     if reasons := reasons + sorted(programs.trouble):
         return f"slow: {'; '.join(reasons)}"
     return f"tuned: native tree, network on the {'CPU' if is_on_host(evaluator) else 'accelerator'}"

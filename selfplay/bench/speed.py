@@ -17,7 +17,7 @@ from ...engine.search.searcher import Searcher
 from ...engine.settings import Settings
 from ...engine.support.devices import on_cpu
 from ...models.backends.tuning import processor_name
-from ...models.resnet.architecture import operations_per_position
+from ...models.layers import operations_per_position
 from ...models.resnet.losses import Examples
 from ...models.resnet.model import Model
 from ...models.training import Trainer, TrainingConfig
@@ -131,7 +131,7 @@ def bench(game: Game, model: Model, seconds: float) -> dict[str, Any]:
         seconds,
     )
     network = max(measured[f"network {size}"] for size in batch_sizes)
-    operations = operations_per_position(model.params, game.width * game.height)
+    operations = operations_per_position(model.network, game.width * game.height)
     return {
         "device": jax.default_backend(),
         "processor": processor_name(),

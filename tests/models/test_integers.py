@@ -1,6 +1,7 @@
 """Integers are an optimisation: the shipped Hex network, whose trunk spikes, must not notice."""
 
 from copy import deepcopy
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -11,8 +12,8 @@ from plyzero.engine.games import Hex
 from plyzero.engine.position import Position
 from plyzero.engine.search.batching import evaluate
 from plyzero.engine.support import batches
+from plyzero.models.backends.passes import EXACT_NATIVE, NATIVE
 from plyzero.models.catalogue import load_model
-from plyzero.models.resnet.evaluator import NativeEvaluator
 from plyzero.selfplay.play.openings import draw_openings
 
 GAME = Hex(11, 11)
@@ -25,7 +26,7 @@ def shipped():
 
 
 def opinions(params, in_integers, count=1):
-    evaluator = NativeEvaluator.of(params, shipped().architecture, in_integers)
+    evaluator = replace(shipped(), params=params).evaluator(NATIVE if in_integers else EXACT_NATIVE)
     assert (evaluator.execution.precision == "int16") == in_integers
     draws = (
         draw_openings(Position.start(GAME), 0, 30, BATCH, np.random.default_rng(seed))

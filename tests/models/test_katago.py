@@ -1,7 +1,6 @@
 import gzip
 import io
 import tracemalloc
-from dataclasses import replace
 from pathlib import Path
 
 import jax
@@ -17,11 +16,12 @@ from plyzero.engine.games import Go, Gomoku, Hex
 from plyzero.engine.games.go.rule_sets import RULE_SETS, Compensation, Ko, Rules
 from plyzero.engine.position import Position
 from plyzero.engine.support import batches
+from plyzero.models.backends.xla import Execution
 from plyzero.models.catalogue import load_evaluator, load_model, load_weights
 from plyzero.models.katago import evaluator as evaluators
 from plyzero.models.katago import reader
-from plyzero.models.katago.evaluator import KataEvaluator
 from plyzero.models.katago.words import Words
+from plyzero.models.layers import Dense
 from plyzero.protocol.gtp.raw_nn import raw_nn_text
 
 needs_katago = pytest.mark.skipif(not katago.SMALLEST, reason="needs KataGo")
@@ -122,19 +122,17 @@ def evaluate(game, evaluator, states):
     [(Go(5, 5), "MISH", "A1 B2 C3 C2"), (Hex(4, 3), "SILU", "a1 b2 c3 c2")],
     ids=repr,
 )
-def test_the_native_pass_computes_what_flax_does(file_of, game, activation, cells):
+def test_the_native_pass_computes_what_xla_does(file_of, game, activation, cells):
     weights = load_weights(file_of(random_network(15, activation=activation)), game)
-    _, design, trunk, heads = weights.contents
     line = [Position.start(game)]
     for cell in cells.split():
         line.append(line[-1].play_text(cell))
     states = batches.stack([position.state for position in line[1:]] * 2)
-    flax = KataEvaluator(trunk, heads, design)
-    expected = evaluate(game, flax, states)
+    expected = evaluate(game, weights.evaluator(Execution()), states)
     assert np.std(expected.value) > 1e-3
     for evaluator, error in (
         (weights.evaluator(), 1e-4),
-        (replace(flax, precision="float16"), 0.03),
+        (weights.evaluator(Execution("convolution", "float16")), 0.03),
     ):
         found = evaluate(game, evaluator, states)
         for ours, theirs in zip(*map(jax.tree.leaves, (found, expected)), strict=True):
@@ -157,7 +155,8 @@ def test_hex_is_seen_transposed_by_white(file_of):
     evaluator = load_evaluator(file_of(random_network(15)), game)
     # With its one global input silenced, the network cannot tell the colours apart.
     weights = load_weights(file_of(random_network(15)), game)
-    weights.contents.trunk["scalars"]["kernel"][:] = 0
+    scalars = next(each for each in weights.contents.network.layers() if isinstance(each, Dense))
+    weights.contents.params[scalars.name]["kernel"][:] = 0
     positions = (position_of(game, "a2", "c1"), position_of(game, "a3", "b1", to_play=1))
     black, white = (forecast_of(position, weights.evaluator()) for position in positions)
     np.testing.assert_allclose(black.logits.reshape(4, 4), white.logits.reshape(4, 4).T)

@@ -1,4 +1,5 @@
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import jax
 import numpy as np
@@ -6,28 +7,31 @@ import pytest
 from llvmlite import binding
 
 from plyzero.engine.compiler import machine_code
-from plyzero.engine.compiler.assembly import Assembler
 from plyzero.engine.compiler.compiling import compiled
 from plyzero.engine.games import Go, Hex
 from plyzero.engine.position import Position
 from plyzero.models.backends.native import fixed_point, whole_pass
-from plyzero.models.backends.native.float_pass import Plan
-from plyzero.models.backends.native.integer_pass import IntegerPass
-from plyzero.models.resnet.architecture import CENTRE, KERNEL_CELLS, Architecture, Execution
-from plyzero.models.resnet.evaluator import NativeEvaluator, NetworkEvaluator
+from plyzero.models.backends.native.lowering import Lowering
+from plyzero.models.backends.passes import EXACT_NATIVE
+from plyzero.models.backends.xla import Computation, Execution
+from plyzero.models.layers import RELU, Convolution, Input, Network, Part, Read, Sum
+from plyzero.models.resnet.architecture import Architecture
 from plyzero.models.resnet.model import Model
-from plyzero.models.resnet.network import NeighbourConvolution
 from plyzero.selfplay.play.openings import draw_openings
 
-NATIVE = Execution("native")
 BOARD = Hex(5, 4)
 
 
 def result_and_gradients(execution, cells, rectifies, kernel, offsets, planes):
-    layer = NeighbourConvolution(kernel.shape[-1], cells, execution, rectifies=rectifies)
+    _, inputs, outputs = kernel.shape
+    layer = Convolution("layer", inputs, outputs, True, 3 if cells > 1 else 1, cells == 7)
+    total = Sum(((Read("offsets"),), (Read("planes"), *[RELU] * rectifies, layer)))
+    given = (Input("planes", inputs, "board"), Input("offsets", outputs, "vector"))
+    network = Computation(Network(given, (Part("sum", (total,)),), ("sum",)), execution)
 
     def apply(kernel, offsets, planes):
-        return layer.apply({"params": {"kernel": kernel, "bias": kernel[0, 0]}}, planes, offsets)
+        params = {"layer": {"kernel": kernel, "bias": kernel[0, 0]}}
+        return network.apply(params, {"planes": planes, "offsets": offsets})["sum"]
 
     def everything(*arguments):
         result, pull_back = jax.vjp(apply, *arguments)
@@ -39,20 +43,22 @@ def result_and_gradients(execution, cells, rectifies, kernel, offsets, planes):
 @pytest.mark.parametrize(
     ("cells", "shape", "outputs", "rectifies"),
     [
-        (KERNEL_CELLS["hexagonal"], (4, 11, 11, 32), 48, True),
-        (KERNEL_CELLS["square"], (3, 2, 7, 13), 6, False),
-        (KERNEL_CELLS["square"], (1, 1, 1, 4), 4, True),
-        (CENTRE, (2, 3, 4, 72), 146, True),
+        (7, (4, 11, 11, 32), 48, True),
+        (9, (3, 2, 7, 13), 6, False),
+        (9, (1, 1, 1, 4), 4, True),
+        (1, (2, 3, 4, 72), 146, True),
         # By Winograd's method: both sizes of tile, several groups of boards, and a short last one.
-        (KERNEL_CELLS["square"], (11, 8, 7, 32), 32, True),
-        (KERNEL_CELLS["hexagonal"], (7, 15, 14, 20), 20, True),
+        (9, (11, 8, 7, 32), 32, True),
+        (7, (7, 15, 14, 20), 20, True),
     ],
 )
 def test_a_layer_and_its_gradients_agree_with_xla(cells, shape, outputs, rectifies):
     normal = np.random.default_rng(0).standard_normal
-    sizes = ((len(cells), shape[-1], outputs), (shape[0], outputs), shape)
+    sizes = ((cells, shape[-1], outputs), (shape[0], outputs), shape)
     arguments = (cells, rectifies, *(normal(size, np.float32) for size in sizes))
-    expected, found = (result_and_gradients(form, *arguments) for form in (Execution(), NATIVE))
+    expected, found = (
+        result_and_gradients(form, *arguments) for form in (Execution(), EXACT_NATIVE)
+    )
     for ours, theirs in zip(found, expected, strict=True):
         np.testing.assert_allclose(ours, theirs, atol=1e-5 * np.abs(theirs).max())
 
@@ -60,14 +66,15 @@ def test_a_layer_and_its_gradients_agree_with_xla(cells, shape, outputs, rectifi
 def test_a_nan_spoils_its_own_board_and_no_other():
     kernel, planes = np.ones((9, 4, 4), np.float32), np.ones((3, 1, 1, 4), np.float32)
     planes *= np.array([-1, np.nan, 2], np.float32)[:, None, None, None]
-    result, *_ = result_and_gradients(NATIVE, range(9), True, kernel, 0 * planes[:, 0, 0], planes)
+    result, *_ = result_and_gradients(EXACT_NATIVE, 9, True, kernel, 0 * planes[:, 0, 0], planes)
     np.testing.assert_array_equal(result[:, 0, 0, 0], [1, np.nan, 9])
 
 
 def shaken_model(game, architecture):
     """A fresh network's biases are 0, which would hide their mistakes."""
     normal, model = np.random.default_rng(0).standard_normal, Model.random(game, architecture)
-    return jax.tree.map(lambda array: array + 0.1 * normal(array.shape, np.float32), model.params)
+    params = jax.tree.map(lambda array: array + 0.1 * normal(array.shape, np.float32), model.params)
+    return replace(model, params=params)
 
 
 def some_states(game, count):
@@ -81,17 +88,17 @@ def evaluate(game, evaluator, states):
 
 @pytest.mark.parametrize(("game", "channels"), [(BOARD, 16), (Go(5, 5), 12)], ids=repr)
 def test_the_whole_pass_computes_what_the_network_does(game, channels):
-    shape, states = Architecture(3, channels), some_states(game, 5)
-    params = shaken_model(game, shape)
-    expected = evaluate(game, NetworkEvaluator(shape, Execution(), params), states)
-    found = evaluate(game, NativeEvaluator.of(params, shape, in_integers=False), states)
+    model, states = shaken_model(game, Architecture(3, channels)), some_states(game, 5)
+    expected, found = (
+        evaluate(game, model.evaluator(each), states) for each in (Execution(), EXACT_NATIVE)
+    )
     assert np.std(expected.value) > 1e-3
     jax.tree.map(lambda a, b: np.testing.assert_allclose(a, b, atol=1e-4), found, expected)
 
 
-def assert_integers_agree_with_floats(params, shape):
-    states, rounded = some_states(BOARD, 5), NativeEvaluator.of(params, shape)
-    expected = evaluate(BOARD, NativeEvaluator.of(params, shape, in_integers=False), states)
+def assert_integers_agree_with_floats(model):
+    states, rounded = some_states(BOARD, 5), model.evaluator()
+    expected = evaluate(BOARD, model.evaluator(EXACT_NATIVE), states)
     found = evaluate(BOARD, rounded, states)
     assert rounded.execution.precision == "int16"
     # A twentieth of what tells one move from another.
@@ -113,9 +120,9 @@ def assert_integers_agree_with_floats(params, shape):
     ids=["usual", "weights above 1", "a growing trunk", "large biases", "a gain", "a huge gain"],
 )
 def test_integers_give_nearly_what_floats_do(layer, part, factor):
-    params = shaken_model(BOARD, shape := Architecture(3, 16))
-    params["block1"][layer][part] *= factor
-    assert_integers_agree_with_floats(params, shape)
+    model = shaken_model(BOARD, Architecture(3, 16))
+    model.params["block1"][layer][part] *= factor
+    assert_integers_agree_with_floats(model)
 
 
 @pytest.mark.parametrize(
@@ -123,31 +130,32 @@ def test_integers_give_nearly_what_floats_do(layer, part, factor):
     [("aarch64-linux-gnu", {"neon": True}), ("x86_64-linux-gnu", {"avx2": True, "avx512bw": True})],
 )
 def test_the_integer_pass_compiles_for_other_processors(triple, features, monkeypatch):
+    whole = Model.random(BOARD, Architecture(2, 32)).evaluator().forward.whole
+    assert not whole.is_exact
     binding.initialize_all_targets()
     binding.initialize_all_asmprinters()
     flags = binding.FeatureMap(features)
     monkeypatch.setattr(machine_code, "features", lambda: flags)
     monkeypatch.setattr(machine_code, "processor", lambda: (triple, "", flags.flatten(), ""))
     monkeypatch.setattr(machine_code, "build", machine_code._compile)
-    IntegerPass(code := Assembler(indices=2), Plan(range(9), 2, 32, 32, 64, 8, 0, 8, 8)).write()
+    code = Lowering(whole.network, whole.plan).program.write(outputs=2)
     machine = {"aarch64": 183, "x86_64": 62}[triple.partition("-")[0]]
     assert code.compile()[18] == machine  # in ELF's header
 
 
 def test_the_portable_product_rounds_as_the_processors_own_does(monkeypatch):
-    params, shape = shaken_model(BOARD, Architecture(3, 16)), Architecture(3, 16)
-    expected = assert_integers_agree_with_floats(params, shape)
+    model = shaken_model(BOARD, Architecture(3, 16))
+    expected = assert_integers_agree_with_floats(model)
     monkeypatch.setattr(fixed_point, "ROUNDED_PRODUCTS", dict.fromkeys((16, 32), ("none", "")))
     monkeypatch.setattr(whole_pass, "_handler", whole_pass._handler.__wrapped__)
-    found = jax.jit(lambda s: NativeEvaluator.of(params, shape)(BOARD, s, None))(
-        some_states(BOARD, 5)
-    )
+    states = some_states(BOARD, 5)
+    found = jax.jit(lambda each: each(BOARD, states, None))(model.evaluator())
     np.testing.assert_array_equal(found.logits, expected.logits)
 
 
 @pytest.fixture(scope="module")
 def native():
-    return NativeEvaluator.of(shaken_model(BOARD, Architecture(3, 16)), Architecture(3, 16))
+    return shaken_model(BOARD, Architecture(3, 16)).evaluator()
 
 
 def test_boards_that_are_not_wanted_are_skipped(native):

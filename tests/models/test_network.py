@@ -15,9 +15,11 @@ from plyzero.engine.errors import InputError
 from plyzero.engine.games import Hex
 from plyzero.engine.support import batches
 from plyzero.models.backends import tuning
+from plyzero.models.backends.passes import EXACT_NATIVE, NATIVE
+from plyzero.models.backends.xla import Execution
 from plyzero.models.catalogue import load_evaluator, load_model
-from plyzero.models.resnet.architecture import Architecture, Execution, operations_per_position
-from plyzero.models.resnet.evaluator import NativeEvaluator, NetworkEvaluator
+from plyzero.models.layers import operations_per_position
+from plyzero.models.resnet.architecture import Architecture
 from plyzero.models.resnet.model import Model, named_arrays
 
 
@@ -40,15 +42,12 @@ def test_one_file_plays_every_size(game):
 def test_every_execution_computes_the_same_function():
     model = load_model(None, SMALL_BOARD)
     first, *others = tuning.candidates()
-    evaluator = NetworkEvaluator(model.architecture, first, model.params)
-    expected = evaluation(evaluator)
-    assert_close(
-        evaluation(NativeEvaluator.of(model.params, model.architecture, False)), expected, 1e-3
-    )
-    assert_close(evaluation(NativeEvaluator.of(model.params, model.architecture)), expected, 0.1)
+    expected = evaluation(model.evaluator(first))
+    assert_close(evaluation(model.evaluator(EXACT_NATIVE)), expected, 1e-3)
+    assert_close(evaluation(model.evaluator(NATIVE)), expected, 0.1)
     for execution in others:
         tolerance = {"float32": 1e-3, "bfloat16": 0.4}[execution.precision]
-        assert_close(evaluation(replace(evaluator, execution=execution)), expected, tolerance)
+        assert_close(evaluation(model.evaluator(execution)), expected, tolerance)
 
 
 def test_the_fastest_execution_is_measured_once_and_survives_a_damaged_cache(tmp_path, monkeypatch):
@@ -65,16 +64,14 @@ def test_the_fastest_execution_is_measured_once_and_survives_a_damaged_cache(tmp
 def test_operations_count_each_use_of_a_weight():
     per_cell = 7 * 13 * 8 + 2 * 7 * 8 * 8 + 8 * 8 + 8 * 2
     per_board = 2 * 8 * 8 + 2 * 8 * 16 + 16
-    assert operations_per_position(tiny_model().params, 121) == 2 * (121 * per_cell + per_board)
+    assert operations_per_position(tiny_model().network, 121) == 2 * (121 * per_cell + per_board)
 
 
 def test_a_grown_network_computes_the_same_function():
     small = Model.random(SMALL_BOARD, Architecture(2, 8))
     large, between = (small.grown(Architecture(4, channels)) for channels in (16, 12))
     models = (small, large, between)
-    old, new, near = (
-        evaluation(NetworkEvaluator(m.architecture, Execution(), m.params)) for m in models
-    )
+    old, new, near = (evaluation(m.evaluator(Execution())) for m in models)
     assert_close(new, old, 1e-5)
     assert np.corrcoef(near.logits.ravel(), old.logits.ravel())[0, 1] > 0.95
     with pytest.raises(InputError, match="cannot shrink"):

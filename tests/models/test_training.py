@@ -8,9 +8,10 @@ from support import SMALL_BOARD, position_of, tiny_model
 from plyzero.engine.games import Go
 from plyzero.engine.support import batches
 from plyzero.models import training
+from plyzero.models.backends.xla import Computation, Execution
 from plyzero.models.resnet.losses import Examples, LossWeights, loss, transformed
 from plyzero.models.resnet.model import Model
-from plyzero.models.resnet.network import Network, evaluate
+from plyzero.models.resnet.network import inputs_of
 from plyzero.models.training import DivergenceError, Trainer, TrainingConfig, gains_of
 
 CONFIG = TrainingConfig(batch_size=16)
@@ -38,11 +39,9 @@ def test_sparsity_leaves_fewer_units_active_and_still_learns():
         trainer = Trainer(tiny_model(), replace(CONFIG, sparsity=sparsity))
         trainer.train([(SMALL_BOARD, examples())] * 150, np.random.default_rng(0), 0)
         losses = trainer.train([(SMALL_BOARD, examples())], np.random.default_rng(0), 0)
-        model, planes = trainer.model(), jax.vmap(SMALL_BOARD.observe)(examples().states)
-        network = Network(SMALL_BOARD.encoding, model.architecture)
-        _, seen = network.apply({"params": model.params}, planes, capture_intermediates=True)
-        (hidden,) = seen["intermediates"]["block0"]["first"]["__call__"]
-        return np.mean(hidden > 0), losses["policy_accuracy"]
+        model, inputs = trainer.model(), inputs_of(SMALL_BOARD, examples().states)
+        Computation(model.network).apply(model.params, inputs, seen := {})
+        return np.mean(seen["block0/second"] > 0), losses["policy_accuracy"]
 
     (dense, _), (sparse, accuracy) = trained(0), trained(0.5)
     assert sparse < dense / 2 and accuracy == 1
@@ -66,9 +65,9 @@ def test_threads_give_the_update_of_one(threads, monkeypatch):
 def test_the_lead_is_learned_from_the_sum_of_the_ownership():
     game = Go(5, 5)
     model, moves = Model.random(game, tiny_model().architecture), np.zeros(26, np.float16)
-    network = Network(game.encoding, model.architecture)
+    network = Computation(model.network)
     row = Examples(game.start(), moves, np.float32(0), moves)
-    found = evaluate(network, model.params, game, batches.stack([row.states])).ownership[0]
+    found = model.evaluator(Execution())(game, batches.stack([row.states]), None).ownership[0]
 
     def lead_loss(errors):
         rows = batches.stack([row._replace(ownership=found + errors)])

@@ -15,11 +15,9 @@ from plyzero.engine.search.selection import Selection
 from plyzero.engine.support import batches
 from plyzero.engine.support.devices import local_mesh
 from plyzero.models import training
-from plyzero.models.resnet.architecture import Execution
-from plyzero.models.resnet.evaluator import NetworkEvaluator
+from plyzero.models.backends.xla import Computation, Execution
 from plyzero.models.resnet.losses import FOR_GAMES, Examples
 from plyzero.models.resnet.model import Model
-from plyzero.models.resnet.network import Network
 from plyzero.selfplay.play import lanes as play_lanes
 from plyzero.selfplay.play import moves
 
@@ -28,7 +26,7 @@ EXECUTION = Execution("convolution", "bfloat16", chunk=0)
 
 
 def evaluator():
-    return NetworkEvaluator(tiny_model().architecture, EXECUTION, tiny_model().params)
+    return tiny_model().evaluator(EXECUTION)
 
 
 def search_program():
@@ -63,7 +61,7 @@ def selfplay_program():
 
 def training_program():
     def program(state, examples):
-        network = Network(GAME.encoding, tiny_model().architecture, EXECUTION)
+        network = Computation(tiny_model().network, EXECUTION)
         given = (state, examples, jax.numpy.zeros(8, int), training.Constants(0.01, 4, 0.02, 0.99))
         return bare(training.updates)(local_mesh(), network, GAME, 4, FOR_GAMES, *given)
 

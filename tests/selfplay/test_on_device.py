@@ -20,9 +20,9 @@ from plyzero.engine.position import Position
 from plyzero.engine.search.evaluators import Evaluation
 from plyzero.engine.support import batches
 from plyzero.models import training
+from plyzero.models.backends.xla import Computation, Execution
 from plyzero.models.catalogue import load_model
-from plyzero.models.resnet.architecture import Execution
-from plyzero.models.resnet.network import Network, evaluate
+from plyzero.models.resnet.network import inputs_of
 from plyzero.selfplay.learn import replay
 from plyzero.selfplay.learn.examples import examples_of
 from plyzero.selfplay.loop import config as loop_config
@@ -213,22 +213,19 @@ def test_a_bfloat16_trunk_stays_narrow_and_agrees_with_float32():
     game = Hex(7, 7)
     model = load_model("hex", game)
     states = draw_openings(Position.start(game), 2, 12, 32, np.random.default_rng(0)).states
-    wide, narrow = (
-        Network(game.encoding, model.architecture, Execution("matmul", precision))
-        for precision in ("float32", "bfloat16")
-    )
+    wide, narrow = (Execution("matmul", precision) for precision in ("float32", "bfloat16"))
     expected, found = (
-        jax.jit(evaluate, static_argnums=(0, 2))(network, model.params, game, states)
-        for network in (wide, narrow)
+        jax.jit(lambda each: each(game, states, None))(model.evaluator(execution).unoriented())
+        for execution in (wide, narrow)
     )
     assert np.abs(found.value - expected.value).mean() < 0.02
     assert np.abs(jax.nn.softmax(found.logits) - jax.nn.softmax(expected.logits)).mean() < 1e-3
-    _, layers = jax.eval_shape(
-        lambda: narrow.apply(
-            {"params": model.params}, jax.vmap(game.observe)(states), capture_intermediates=True
-        )
-    )
-    assert layers["intermediates"]["block3"]["__call__"][0].dtype == "bfloat16"
+
+    def layers(seen):
+        Computation(model.network, narrow).apply(model.params, inputs_of(game, states), seen)
+        return seen
+
+    assert jax.eval_shape(layers, {})["block4/first"].dtype == "bfloat16"
 
 
 @pytest.mark.parametrize(

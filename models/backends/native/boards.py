@@ -105,18 +105,11 @@ def add_to_cells(code: Assembler, source: Board, offsets: Value, target: Board) 
 
 
 def sum_cells(code: Assembler, board: Board, result: Value) -> None:
-    fold_cells(code, board, result, code.ops.fadd)
-
-
-def fold_cells(
-    code: Assembler, board: Board, result: Value, combine: Callable[[Value, Value], Value]
-) -> None:
-    """For each channel, `combine(so far, cell's value)` over all cells, starting from 0."""
     zero = vector(FLOAT, lanes_for(board.channels))(None)
     totals = {piece: code.variable(zero) for piece in board.pieces()}
     with board.cells(code) as cell:
         for piece, total in totals.items():
             floats = board.load(code, board.place(code, *cell), piece)
-            code.ops.store(combine(code.ops.load(total), floats), total)
+            code.ops.store(code.ops.fadd(code.ops.load(total), floats), total)
     for piece, total in totals.items():
         code.store(code.at(result, (piece, 1)), code.ops.load(total))

@@ -5,10 +5,10 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
-import numpy as np
 from jax import Array
 
 from ....engine.compiler.assembly import Handler
+from ...layers import Convolution
 from .boards import Grid, add_to_cells, clear, copy_board, framed_cells, padded, sum_cells
 from .layer import Layer, add_convolution, add_gradients, gradient_note_words, note_words
 
@@ -22,11 +22,15 @@ def convolve(planes: Array, kernel: Array, offsets: Array, cells: range, rectifi
     return result[..., : kernel.shape[-1]]
 
 
+def window_cells(layer: Convolution) -> range:
+    """Those of a 3x3 window that it covers."""
+    return layer.cells if layer.side == 3 else range(4, 5)
+
+
 def widened(array: Any, axes: int) -> Any:
-    """As float32, with its last axes padded to whole registers. A NumPy array stays one."""
+    """As float32, with its last axes padded to whole registers."""
     extra = [(0, padded(size) - size) for size in array.shape[-axes:]]
-    pad = np.pad if isinstance(array, np.ndarray) else jnp.pad
-    return pad(array.astype(np.float32), [(0, 0)] * (array.ndim - axes) + extra)
+    return jnp.pad(array.astype(jnp.float32), [(0, 0)] * (array.ndim - axes) + extra)
 
 
 @partial(jax.custom_vjp, nondiff_argnums=(3, 4))

@@ -1,79 +1,85 @@
-"""The whole network as one native call: for playing, not for training.
+"""A whole network as one native call: for playing, not for training.
 
 A board stays in the processor's cache from the first layer to the last, and a call has next to no
 fixed cost, so a search can afford small batches.
 """
 
+import math
+from dataclasses import dataclass, field
 from functools import cache
+from typing import Self
 
-import numpy as np
+import jax
+import jax.numpy as jnp
 from jax import Array
 
-from ....engine.compiler.assembly import Assembler
-from ....engine.games import Encoding
-from ....engine.games.interface import Observation
-from ...resnet import architecture
-from ...resnet.architecture import KERNEL_CELLS, Architecture, Heads, Params, heads_of
-from . import thread_pool
-from .boards import padded
-from .convolution import call_native, widened
-from .float_pass import FloatPass, Plan
-from .integer_pass import IntegerPass, block_words
+from ...layers import Arrays, Network, Params
+from . import thread_pool, winograd
+from .convolution import call_native
+from .kernels import KERNELS
+from .lowering import Lowering, Plan, lowered
+from .matrices import FEWEST_ROWS
+from .program import Shape
 
-HEAD_LAYERS = ("board_pooling", "board_output", "move_hidden", "move_pooling", "move_output")
+MOST_GROUPED_TILES = 18
 
 
-def pack(params: Params, blocks: int, precision: str) -> np.ndarray:
-    """Each layer's padded bias and kernel as 32-bit words, in the order in which they are read."""
+@jax.tree_util.register_dataclass
+@dataclass(frozen=True)
+class WholePass:
+    """Of a network that the native code has all the layers of."""
 
-    def arrays(layer: Params | None, scale: float = 1) -> list[np.ndarray]:
-        return (
-            [scale * widened(layer["bias"], 1), scale * widened(layer["kernel"], 2)]
-            if layer
-            else []
-        )
+    weights: Array
+    network: Network = field(metadata={"static": True})
+    plan: Plan = field(metadata={"static": True})
+    counts: bool = field(default=False, metadata={"static": True})  # as in `Lowering`
 
-    parts = [*arrays(params["stem"]), *arrays(params.get("scalars"))]
-    for block in (params[f"block{index}"] for index in range(blocks)):
-        first, second = arrays(block["first"]), arrays(block["second"])
-        pooling = arrays(block.get("pooling"), architecture.BLOCK_POOLING_SCALE)
-        in_integers = precision == "int16"
-        parts += block_words(first, second) + pooling if in_integers else first + pooling + second
-    parts += [array for name in HEAD_LAYERS for array in arrays(params[name])]
-    return np.concatenate([array.ravel().view(np.int32) for array in parts])
+    @classmethod
+    def of(cls, network: Network, params: Params, plan: Plan, counts: bool = False) -> Self:
+        packed = lowered(network, plan, counts).program.pack(params)
+        return cls(jax.device_put(packed, may_alias=True), network, plan, counts)
+
+    @property
+    def is_exact(self) -> bool:
+        return is_exact(self.plan)
+
+    def __call__(self, inputs: Arrays, wanted: Array) -> Arrays:
+        """A board that is not `wanted` may give zeros."""
+        lowering = lowered(self.network, self.plan, self.counts)
+        count, *board = inputs[self.network.inputs[0].name].shape[:3]
+        is_grouped = any(KERNELS[kernel].groups_boards for _, kernel in self.plan)
+        size = math.gcd(group_size(*board), count) if is_grouped else 1
+
+        def grouped(has_cells: bool, channels: int) -> tuple[int, ...]:
+            return count // size, size, *(board if has_cells else (1, 1)), channels
+
+        arguments = [
+            inputs[name]
+            .reshape(grouped(kind != "vector", -1))
+            .astype("i4" if kind == "bits" else "f4")
+            for name, _, kind in self.network.inputs
+        ]
+        shapes = [grouped(each.has_cells, each.channels) for each in lowering.outputs.values()]
+        scratch = lowering.program.scratch_words(Shape(size, *board))
+        shapes += [(thread_pool.MAX_THREADS, words) for words in scratch]
+        flags = wanted.reshape(-1, size).any(1).astype(jnp.int32)
+        results = call_native(_handler(lowering), shapes, flags, self.weights, *arguments)
+        return {
+            name: result.reshape(count, *board * layout.has_cells, layout.channels)
+            for (name, layout), result in zip(lowering.outputs.items(), results, strict=False)
+        }
 
 
-def padded_observation(observation: Observation) -> Observation:
-    return Observation(*(widened(array, 1) for array in observation))
+def group_size(rows: int, columns: int) -> int:
+    """So many small boards share one reading of a dense network's weights."""
+    tiles = winograd.tile_count(rows, columns)
+    return next((size for size in (FEWEST_ROWS, 2) if size * tiles <= MOST_GROUPED_TILES), 1)
 
 
-def whole_pass(
-    encoding: Encoding,
-    shape: Architecture,
-    weights: Array,
-    precision: str,
-    observation: Observation,
-    wanted: Array,
-) -> Heads:
-    """Takes packed weights and a padded observation. A board that is not `wanted` gives zeros."""
-    count, rows, columns, _ = observation.planes.shape
-    sizes = (shape.channels, 2 * shape.channels, encoding.input_planes, encoding.scalar_inputs)
-    sizes += (2 * encoding.output_planes + encoding.ownership, 1 + 2 * encoding.extra_actions)
-    window = KERNEL_CELLS[encoding.grid]
-    plan = Plan(window, shape.blocks, shape.channels, *map(padded, sizes))
-    results = (
-        (count, rows, columns, plan.cell_outputs),
-        (count, plan.board_outputs),
-        *((thread_pool.MAX_THREADS, *shape) for shape in plan.scratch(rows, columns)),
-    )
-    cells, board, *_ = call_native(
-        _handler(plan, precision), results, wanted, weights, *observation
-    )
-    return heads_of(encoding, cells, board)
+def is_exact(plan: Plan) -> bool:
+    return all(KERNELS[kernel].is_exact for _, kernel in plan)
 
 
 @cache
-def _handler(plan: Plan, precision: str) -> str:
-    code = Assembler(indices=2)
-    (IntegerPass if precision == "int16" else FloatPass)(code, plan).write()
-    return thread_pool.for_each_item(code)
+def _handler(lowering: Lowering) -> str:
+    return thread_pool.for_each_item(lowering.program.write(len(lowering.outputs)))

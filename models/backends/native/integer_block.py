@@ -1,4 +1,4 @@
-"""The whole network, with the insides of its residual blocks in 16-bit integers.
+"""A residual block, with its insides in 16-bit integers.
 
 It needs no calibration: the weights give each channel a scale, and each board finds its own for
 each block. The trunk is float32, and so is whatever 16 bits would not do justice to: a cell that
@@ -6,16 +6,18 @@ dwarfs the others, or the whole block if one channel does, or a sum overflows.
 """
 
 from functools import partial, reduce
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
 
-from ....engine.compiler.assembly import FLOAT, INDEX, INT, Value, vector
-from . import fixed_point
-from .boards import Board, clear, lanes_for, padded
+from ....engine.compiler.assembly import FLOAT, INDEX, INT, Assembler, Value, vector
+from . import fixed_point, matrices
+from .boards import Board, Grid, add_to_cells, clear, lanes_for, padded
 from .fixed_point import SHORT, ShortLayer
-from .float_pass import FIRST_BUFFER, FloatPass
 from .layer import CellTest, Layer, add_convolution
+from .program import Shape
+from .routines import Layout
 
 CHANNEL_MULTIPLE = 16
 CEILING = 18_000  # of a layer's inputs. Its sums are seldom much larger
@@ -34,7 +36,7 @@ def suits_integers(channels: int) -> bool:
 
 
 class _Weights(NamedTuple):
-    """A block's, in the order in which they are packed. Its pooling layer follows."""
+    """A block's, in the order in which they are packed."""
 
     input_factors: Value
     first_shorts: Value
@@ -45,9 +47,23 @@ class _Weights(NamedTuple):
     first: Value
     second_bias: Value
     second: Value
+    spike: Value
 
 
-def block_words(first: list[np.ndarray], second: list[np.ndarray]) -> list[np.ndarray]:
+class Block(NamedTuple):
+    channels: int  # padded
+    cells: range
+    source: Layout
+    target: Layout
+
+    @property
+    def sizes(self) -> tuple[int, ...]:
+        """Of its weights, in words."""
+        channels, kernel = self.channels, len(self.cells) * self.channels**2
+        return *(channels, kernel // 2) * 2, channels, *(channels, kernel) * 2, 1
+
+
+def block_words(first: list[np.ndarray], second: list[np.ndarray], blocks_left: int) -> np.ndarray:
     """From each layer's bias and kernel. The integer kernels have columns of length 1, and the
     factors make up for that. So a channel is scaled by how much it matters, not by its numbers."""
 
@@ -62,30 +78,48 @@ def block_words(first: list[np.ndarray], second: list[np.ndarray]) -> list[np.nd
     inputs *= (inputs * outputs).max() <= LARGEST_GAIN
     inputs, hidden, outputs = (array.astype(np.float32) for array in (inputs, hidden, outputs))
     early, late = map(fixed_point.as_words, (early, late))
-    return list(_Weights(inputs, early, hidden, late, outputs, *first, *second))
+    spike = np.array([EARLY_SPIKE if blocks_left > LATE_BLOCKS else SPIKE], np.float32)
+    arrays = _Weights(
+        inputs, early, hidden, late, outputs, first[0], first[1], second[0], second[1], spike
+    )
+    return np.concatenate([array.ravel().view(np.int32) for array in arrays])
 
 
-class IntegerPass(FloatPass):
-    def _blocks(self, trunk: Board) -> None:
-        code, grid, words = self.code, self.grid, trunk.channels // 2
-        frame, self.cells = self.buffers["shorts"], code.length(FIRST_BUFFER, 1, of_result=True)
-        self.sums = grid.framed(code, frame, words)  # zeros, between one layer and the next
-        self.inputs = grid.plain(code, code.at(frame, (self.cells, words)), 0, words)
-        self.hidden = grid.framed(code, self.buffers["hidden"], trunk.channels)
-        self.peaks = grid.plain(code, self.buffers["peaks"], 0, 1)
-        self.marks = grid.framed(code, self.buffers["marks"], 1)  # the cells that outliers reach
-        clear(code, frame, words, self.cells)
-        with code.loop(self.plan.blocks) as block:
-            self._block(trunk, block)
+def routine(caller: Assembler, block: Block) -> Value:
+    """A function (target, source, offsets, weights, sums, shorts, hidden, peaks, marks, notes).
 
-    def _block(self, trunk: Board, block: Value) -> None:
-        code, ops, channels = self.code, self.code.ops, trunk.channels
-        layer, notes = Layer(channels, channels, self.plan.cells), self.buffers["notes"]
-        short = ShortLayer(channels, channels // 2, layer.cells)
-        sizes = (*(channels, short.kernel_words) * 2, channels, *(channels, layer.kernel_words) * 2)
-        weights = _Weights(*map(self._next_weights, sizes))
-        is_early = ops.icmp_signed("<", block, INDEX(self.plan.blocks - LATE_BLOCKS))
-        spike = ops.select(is_early, FLOAT(EARLY_SPIKE), FLOAT(SPIKE))
+    It adds the block's result and the offsets to the target. After the shape comes the distance
+    between two boards' offsets. `sums` are zeros, before and after.
+    """
+    code = matrices.routine(caller, pointers=10, numbers=4)
+    target, source, offsets, weights, *room = code.parameters[:10]
+    shape, spacing = Shape(*code.parameters[10:13]), code.parameters[13]
+    writer = _Writer(code, block, shape, room)
+    starts = accumulate(block.sizes[:-1], initial=0)
+    weights = _Weights(*(code.at(weights, (start, 1)) for start in starts))
+    with code.loop(shape.boards) as index:
+        trunk = block.source.board(code, source, shape, index)
+        result = block.target.board(code, target, shape, index)
+        writer.write(trunk, result, weights, code.at(offsets, (index, spacing)))
+    return code.finish()
+
+
+class _Writer:
+    def __init__(self, code: Assembler, block: Block, shape: Shape, room: list[Value]) -> None:
+        self.code, self.window, self.cells = code, block.cells, block.target.cells(code, shape)
+        self.sums_frame, shorts, self.hidden_frame, peaks, self.marks_frame, self.notes = room
+        self.grid = grid = Grid(shape.rows, shape.columns)
+        self.sums = grid.framed(code, self.sums_frame, block.channels // 2)
+        self.inputs = grid.plain(code, shorts, 0, block.channels // 2)
+        self.hidden = grid.framed(code, self.hidden_frame, block.channels)
+        self.peaks = grid.plain(code, peaks, 0, 1)
+        self.marks = grid.framed(code, self.marks_frame, 1)  # the cells that outliers reach
+
+    def write(self, trunk: Board, target: Board, weights: _Weights, offsets: Value) -> None:
+        code, ops, channels, notes = self.code, self.code.ops, trunk.channels, self.notes
+        layer = Layer(channels, channels, self.window)
+        short = ShortLayer(channels, channels // 2, self.window)
+        spike = code.load(weights.spike, FLOAT)
         highest, limit = self._note_peaks(trunk, weights.input_factors, spike)
         unit = ops.fdiv(limit, FLOAT(CEILING))
 
@@ -116,18 +150,18 @@ class IntegerPass(FloatPass):
             return lambda row, column: ops.not_(ops.and_(fits, is_done(row, column)))
 
         with ops.if_then(ops.not_(fits)):
-            clear(code, self.buffers["shorts"], short.outputs, self.cells)
-            clear(code, self.buffers["hidden"], channels, self.cells)
-            self._add(self.hidden, weights.first_bias)
+            clear(code, self.sums_frame, short.outputs, self.cells)
+            clear(code, self.hidden_frame, channels, self.cells)
+            add_to_cells(code, self.hidden, weights.first_bias, self.hidden)
         needs_floats = ops.or_(ops.not_(fits), ops.fcmp_unordered(">", highest, limit))
         with ops.if_then(needs_floats):
             add_convolution(
                 code, layer, trunk, weights.first, self.hidden, notes, in_floats(is_usual)
             )
-        self._add_sums(trunk, weights, ops.load(last_unit), self._pooled_offsets(trunk, block))
+        self._add_sums(target, weights, ops.load(last_unit), offsets)
         with ops.if_then(needs_floats):
             add_convolution(
-                code, layer, self.hidden, weights.second, trunk, notes, in_floats(is_unmarked)
+                code, layer, self.hidden, weights.second, target, notes, in_floats(is_unmarked)
             )
 
     def _note_peaks(self, trunk: Board, factors: Value, spike: Value) -> tuple[Value, Value]:
@@ -167,7 +201,7 @@ class IntegerPass(FloatPass):
             piece: ops.fdiv(self._floats(factors, piece), code.spread(unit, lanes))
             for piece in self.inputs.pieces()
         }
-        clear(code, self.buffers["marks"], 8, ops.udiv(ops.add(self.cells, INDEX(7)), INDEX(8)))
+        clear(code, self.marks_frame, 8, ops.udiv(ops.add(self.cells, INDEX(7)), INDEX(8)))
         with trunk.cells(code) as cell, ops.if_else(is_usual(*cell)) as (usual, outlier):
             with usual:
                 for piece, scale in scales.items():
@@ -179,7 +213,7 @@ class IntegerPass(FloatPass):
                     is_clear = ops.icmp_signed(">", shorts, kind([CLEAR_SIZE] * lanes))
                     ops.store(ops.add(ops.load(count), ops.zext(is_clear, kind)), count)
             with outlier:
-                for tap in self.plan.cells:
+                for tap in self.window:
                     steps = ((self.marks.pitch, 1 - tap // 3), (1 - tap % 3, 1))
                     code.store(code.at(self.marks.place(code, *cell), *steps), INT(1))
         found = code.reduced("add", ops.zext(ops.load(count), vector(INT, lanes)))
@@ -248,13 +282,6 @@ class IntegerPass(FloatPass):
                 floats = self._restored(self._taken(cell, piece), units[piece], biases[piece])
                 before = self._floats(place := trunk.place(code, *cell), piece)
                 code.store(code.at(place, (piece, 2)), ops.fadd(before, floats))
-
-    def _pooled_offsets(self, trunk: Board, block: Value) -> Value:
-        """Zeros, in a block that does not pool."""
-        clear(self.code, self.buffers["offsets"], trunk.channels)
-        with self.code.ops.if_then(self._pools(block)):
-            self._offsets_from(self._pooled(trunk)[0])
-        return self.buffers["offsets"]
 
     def _taken(self, cell: tuple[Value, Value], piece: int) -> Value:
         """A register of the sums, which is left zero."""
