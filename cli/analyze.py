@@ -11,6 +11,14 @@ from typing import Any
 
 import click
 
+from ..engine.analysis.review import Finding, Review, Reviewer
+from ..engine.analysis.review_journal import journal_in
+from ..engine.analysis.review_reports import (
+    EVEN_OPENING,
+    annotated_sgf,
+    figures_of,
+    win_rate_picture,
+)
 from ..engine.errors import InputError, describe, printable
 from ..engine.games import Game
 from ..engine.play.live_game import LiveGame
@@ -24,9 +32,6 @@ from ..engine.support.declarations import Declaration
 from ..engine.support.files import exclusive_file, write_atomically
 from ..engine.support.outputs import check_output
 from ..models.catalogue import load_evaluator
-from ..selfplay.review import Finding, Review, Reviewer
-from ..selfplay.review_journal import journal_in
-from ..selfplay.review_reports import EVEN_OPENING, annotated_sgf, figures_of, win_rate_picture
 from . import options
 from .display import Display
 

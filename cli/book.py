@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 
+from ..engine.analysis.swap_map import swap_map_picture
 from ..engine.errors import InputError
 from ..engine.games import Game, make_game
 from ..engine.play.book import Book, read_book, swap_map
@@ -15,7 +16,6 @@ from ..engine.support.files import exclusive_file, read_bytes, write_atomically
 from ..engine.support.outputs import check_output, kind_of
 from ..models.catalogue import find_model, load_evaluator, shipped_names
 from ..selfplay.play.opening_trials import try_an_opening
-from ..selfplay.swap_map import swap_map_picture
 from . import options
 from .display import Display, print_figures
 from .player_specs import check_swap_rule

@@ -10,7 +10,7 @@ from plyzero.engine import games
 LAYERS = ["engine", "models", "selfplay", "protocol", "cli"]
 ENGINE_ROOMS = [
     *("version", "errors", "support", "compiler", "runtime", "settings", "games", "position"),
-    *("search", "solver", "records", "analysis", "play"),
+    *("search", "solver", "records", "scoring", "play", "analysis"),
 ]
 
 # A module may know a game if the game's folder is a word of its path, or if one of these is.
@@ -132,3 +132,7 @@ def test_every_package_is_installed():
     listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["packages"]
     found = [path.parent for layer in LAYERS for path in (ROOT / layer).rglob("__init__.py")]
     assert set(listed) == {".".join(("plyzero", *path.relative_to(ROOT).parts)) for path in found}
+
+
+def test_selfplay_has_only_rooms():
+    assert [path.name for path in ROOT.glob("selfplay/*.py")] == ["__init__.py"]

@@ -1,1 +1,1 @@
-"""Judging games and positions: territory and reviews."""
+"""Judging many positions at once: batches, reviews of games, and their reports."""

@@ -6,9 +6,9 @@ do not take a pass in the middle of the game for a chance to end it.
 
 from typing import NamedTuple
 
-from ..analysis.territory import judge_territory
 from ..games import colour_sign
 from ..position import Position
+from ..scoring.territory import judge_territory
 from ..search.evaluators import Evaluator
 from ..settings import Settings
 

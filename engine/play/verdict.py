@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..analysis.scoring import Count, count_without, final_count
 from ..errors import InputError
 from ..games import COLOUR_NAMES
 from ..games.grid import parts_of
 from ..games.interface import Cell
 from ..position import Position
 from ..records.record import Ending, GameRecord
+from ..scoring.final_count import Count, count_without, final_count
 from ..search.evaluators import Evaluator
 
 MANNERS: dict[Ending, str] = {

@@ -10,10 +10,10 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from ...engine.analysis.forecast import Forecast
 from ...engine.compiler.compiling import compiled, in_one_kernel
 from ...engine.games import Game, State
 from ...engine.search.evaluators import Evaluation, Hints
+from ...engine.search.forecast import Forecast
 from ...engine.search.scores import scores_of
 from ...engine.search.symmetry import canonical_symmetry
 from ...engine.support import batches

@@ -9,11 +9,11 @@ from functools import cached_property
 
 import numpy as np
 
-from ...engine.analysis.forecast import Forecast, Forecaster, forecast_of
 from ...engine.games import colour_sign
 from ...engine.play.pass_resign import as_searched, pass_resign_of
 from ...engine.position import Position
 from ...engine.search.evaluators import Evaluator
+from ...engine.search.forecast import Forecast, Forecaster, forecast_of
 from ...engine.search.mates import with_shortest_mate
 from ...engine.search.report import Candidate, Report
 from ...engine.search.scores import Scores, bonus_of

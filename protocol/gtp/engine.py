@@ -9,8 +9,6 @@ from typing import Any
 
 import numpy as np
 
-from ...engine.analysis.scoring import Count, final_count
-from ...engine.analysis.territory import Estimate, chains_of, judge_territory
 from ...engine.errors import IllegalMoveError, InputError, MalformedMoveError
 from ...engine.games import WHITE, colour_sign, make_game
 from ...engine.games.territory import Terms
@@ -24,6 +22,8 @@ from ...engine.records import sgf
 from ...engine.records.game_info import unapplied
 from ...engine.records.saving import save_sgf_game
 from ...engine.records.tree import LOSING, SWAPS
+from ...engine.scoring.final_count import Count, final_count
+from ...engine.scoring.territory import Estimate, chains_of, judge_territory
 from ...engine.search.evaluators import GuessEvaluator, PlayoutEvaluator
 from ...engine.search.report import Report
 from ...engine.search.searcher import Control, node_bytes

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from ...engine.analysis.forecast import forecast_of
 from ...engine.errors import InputError
 from ...engine.games import WHITE, Game, colour_sign
 from ...engine.position import Position
 from ...engine.search.evaluators import Evaluator
+from ...engine.search.forecast import forecast_of
 
 SYMMETRIES = range(8)
 

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from ...engine.support.files import write_atomically
-from ..pictures import BLUE, GREY, ORANGE, picture_of
+from ...engine.support.pictures import BLUE, GREY, ORANGE, picture_of
 
 Rows = Sequence[dict[str, Any]]
 

@@ -10,7 +10,6 @@ from typing import Any, Self
 
 import numpy as np
 
-from ...engine.analysis.scoring import final_count
 from ...engine.games import Game
 from ...engine.games.interface import Cell
 from ...engine.play.book import Books, no_books
@@ -19,6 +18,7 @@ from ...engine.play.live_game import Play
 from ...engine.play.opening_rules import Step
 from ...engine.play.session import Session
 from ...engine.position import Position
+from ...engine.scoring.final_count import final_count
 from ...engine.search.batching import MOST_SEARCHES, searches_at_once
 from ...engine.search.evaluators import Evaluator
 from ...engine.search.searcher import Control

@@ -8,8 +8,8 @@ from matplotlib import colormaps
 from matplotlib.figure import Figure
 
 from ...engine.support.files import write_atomically
+from ...engine.support.pictures import picture_of
 from ...models.tabular.table import ValueTable
-from ..pictures import picture_of
 
 HISTOGRAM_BINS = 41
 

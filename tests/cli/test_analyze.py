@@ -8,13 +8,13 @@ from matplotlib.image import imread
 from sgfmill import sgf_grammar
 
 from plyzero.cli.analyze import analyze
+from plyzero.engine.analysis.review import Finding, Review, Reviewer
+from plyzero.engine.analysis.review_reports import annotated_sgf, figures_of
 from plyzero.engine.play.live_game import LiveGame
 from plyzero.engine.play.opening_rules import SWAP_RULE
 from plyzero.engine.records import sgf
 from plyzero.engine.records.formats import read_records
 from plyzero.engine.search.report import Candidate, Report
-from plyzero.selfplay.review import Finding, Review, Reviewer
-from plyzero.selfplay.review_reports import annotated_sgf, figures_of
 
 # Black could finish at a4 with move 7, and lets White block there and win along the bottom.
 BLUNDER = "(;GM[11]SZ[4]PB[\x1b[2J$\\]_$]PW[W];B[a1];W[b4];B[a2];W[c4];B[a3];W[d4];B[d1];W[a4])"

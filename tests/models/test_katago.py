@@ -9,12 +9,12 @@ import pytest
 from support import katago, position_of
 from support.katago import differences, random_network, raw_outputs, running_katago
 
-from plyzero.engine.analysis.forecast import forecast_of
 from plyzero.engine.compiler.compiling import compiled
 from plyzero.engine.errors import InputError
 from plyzero.engine.games import Go, Gomoku, Hex
 from plyzero.engine.games.go.rule_sets import RULE_SETS, Compensation, Ko, Rules
 from plyzero.engine.position import Position
+from plyzero.engine.search.forecast import forecast_of
 from plyzero.engine.support import batches
 from plyzero.models.backends.xla import Execution
 from plyzero.models.catalogue import load_evaluator, load_model, load_weights

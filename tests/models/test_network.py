@@ -120,7 +120,7 @@ def test_bad_weight_files_are_refused_with_the_cause(tmp_path, content, cause):
 def test_loading_a_network_imports_nothing_that_only_training_needs():
     program = """
 import sys
-from plyzero.engine.analysis import territory
+from plyzero.engine.scoring import territory
 from plyzero.engine.games import Hex
 from plyzero.models.catalogue import load_evaluator
 load_evaluator(None, Hex(5, 5))

@@ -10,7 +10,6 @@ import numpy as np
 import pytest
 from support import katago
 
-from plyzero.engine.analysis.scoring import count_without
 from plyzero.engine.games import BLACK, WHITE, Go
 from plyzero.engine.games.go.rule_sets import RULE_SETS
 from plyzero.engine.games.territory import DEFAULT_RULES
@@ -18,6 +17,7 @@ from plyzero.engine.play.live_game import LiveGame
 from plyzero.engine.position import Move, Position
 from plyzero.engine.records import sgf
 from plyzero.engine.records.formats import read_records, write_records
+from plyzero.engine.scoring.final_count import count_without
 from plyzero.engine.settings import Settings
 from plyzero.protocol.analysis.queries import read_query
 from plyzero.protocol.analysis.server import AnalysisServer

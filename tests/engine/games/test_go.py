@@ -5,13 +5,13 @@ import pyspiel
 import pytest
 from support import GNU_GO, position_of
 
-from plyzero.engine.analysis import scoring
-from plyzero.engine.analysis.scoring import final_count
 from plyzero.engine.errors import IllegalMoveError
 from plyzero.engine.games import BLACK, WHITE, Go
 from plyzero.engine.games.go.rule_sets import RULE_SETS, Compensation, Ko, Rules, Scoring
 from plyzero.engine.games.go.state import REMEMBERED_BOARDS
 from plyzero.engine.position import Position
+from plyzero.engine.scoring import final_count as scoring
+from plyzero.engine.scoring.final_count import final_count
 from plyzero.engine.search.evaluators import ConstantEvaluator
 from plyzero.protocol.clients.gtp import GtpProcess
 

@@ -7,10 +7,10 @@ from hypothesis import Phase, example, given, settings
 from hypothesis import strategies as st
 from support import katago, position_of
 
-from plyzero.engine.analysis.scoring import final_count
 from plyzero.engine.games import WHITE, Go
 from plyzero.engine.games.go.rule_sets import RULE_SETS
 from plyzero.engine.games.territory import DEFAULT_RULES
+from plyzero.engine.scoring.final_count import final_count
 from plyzero.engine.search.evaluators import ConstantEvaluator
 
 pytestmark = pytest.mark.skipif(not katago.SMALLEST, reason="needs KataGo")

@@ -8,10 +8,10 @@ import numpy as np
 import pytest
 from support import SMALL_BOARD
 
-from plyzero.engine.analysis.forecast import forecast_of
 from plyzero.engine.errors import InputError
 from plyzero.engine.position import Position
 from plyzero.engine.search.evaluators import Evaluation
+from plyzero.engine.search.forecast import forecast_of
 from plyzero.engine.search.raw_evaluation import raw_evaluation_of
 from plyzero.engine.search.searcher import Searcher
 from plyzero.engine.settings import Settings

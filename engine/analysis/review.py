@@ -5,18 +5,18 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import NamedTuple
 
-from ..engine.games import BLACK, WHITE, Game, colour_sign
-from ..engine.play.live_game import LiveGame
-from ..engine.play.opening_rules import SWAP_RULE
-from ..engine.play.session import Session
-from ..engine.play.verdict import final_verdict
-from ..engine.position import Position
-from ..engine.records.record import GameRecord
-from ..engine.records.tree import SWAPS, Turn
-from ..engine.search.batching import side_by_side
-from ..engine.search.evaluators import Evaluator
-from ..engine.search.searcher import Control
-from ..engine.settings import Settings
+from ..games import BLACK, WHITE, Game, colour_sign
+from ..play.live_game import LiveGame
+from ..play.opening_rules import SWAP_RULE
+from ..play.session import Session
+from ..play.verdict import final_verdict
+from ..position import Position
+from ..records.record import GameRecord
+from ..records.tree import SWAPS, Turn
+from ..search.batching import side_by_side
+from ..search.evaluators import Evaluator
+from ..search.searcher import Control
+from ..settings import Settings
 
 LONGEST_VARIATION = 8
 

@@ -1,4 +1,4 @@
-"""Who owns what in a game of territory, at one look of an evaluator. `scoring` takes longer."""
+"""Who owns what in a game of territory, at one look of an evaluator. `final_count` takes longer."""
 
 from typing import NamedTuple
 
@@ -13,8 +13,8 @@ from ..games.grid import parts_of
 from ..games.territory import territory_of
 from ..position import Position
 from ..search.evaluators import Evaluator, check_finite
+from ..search.forecast import Forecaster, forecast_of
 from ..search.symmetry import unoriented
-from .forecast import Forecaster, forecast_of
 
 PLAYOUTS = 16  # without a network, which has one look through each symmetry
 DEAD_BELOW = -0.2  # a chain's mean ownership for its own colour

@@ -10,7 +10,7 @@ from typing import Any
 import jax
 import numpy as np
 
-from ..engine.support.files import append_whole, exclusive_file, read_bytes, write_atomically
+from ..support.files import append_whole, exclusive_file, read_bytes, write_atomically
 from .review import Finding
 
 

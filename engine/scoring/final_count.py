@@ -14,8 +14,8 @@ from ..games.interface import Cell
 from ..games.territory import territory_of
 from ..position import Position
 from ..search.evaluators import BoardByBoard, Evaluator
+from ..search.forecast import Forecaster, forecast_of
 from ..support import batches
-from .forecast import Forecaster, forecast_of
 from .territory import area_komi, area_without, chains_of, judge_territory
 
 PLAYOUTS = 8  # each side begins half of them

@@ -6,8 +6,8 @@ from matplotlib import colormaps
 from matplotlib.figure import Figure
 from matplotlib.patches import RegularPolygon
 
-from ..engine.games import Game
-from .pictures import picture_of
+from ..games import Game
+from ..support.pictures import picture_of
 
 INCHES_A_CELL = 0.5
 

@@ -11,9 +11,9 @@ from ..compiler.compiling import compiled
 from ..games import Game, State, colour_sign
 from ..games.territory import territory_of
 from ..position import Position
-from ..search.evaluators import Evaluator, check_finite, hints_of
-from ..search.symmetry import canonical_symmetry, unoriented
 from ..support import batches
+from .evaluators import Evaluator, check_finite, hints_of
+from .symmetry import canonical_symmetry, unoriented
 
 
 class Forecast(NamedTuple):

@@ -9,11 +9,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from ..engine.errors import InputError
-from ..engine.play.live_game import LiveGame
-from ..engine.play.verdict import Verdict
-from ..engine.records import sgf
-from .pictures import BLUE, GREY, ORANGE, picture_of
+from ..errors import InputError
+from ..play.live_game import LiveGame
+from ..play.verdict import Verdict
+from ..records import sgf
+from ..support.pictures import BLUE, GREY, ORANGE, picture_of
 from .review import Review
 
 LABELLED_MISTAKES = 3
