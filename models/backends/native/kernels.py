@@ -21,8 +21,9 @@ from .routines import Layout
 from .tensors import Tensor, bias_of, kernel_of
 
 DENSE_PRODUCT = 0.55  # of a register, in a matrix product
-SPARSE_PRODUCT = 1.0  # each needs its own load of weights
-SPARSE_INPUT, SPARSE_SUM = 3.0, 2.0  # finding an input; fetching and storing a register of sums
+# Each loads its own weights, and with more inputs more of those miss the first cache.
+SPARSE_PRODUCT, SPARSE_MISSES = 0.5, 1 / 320
+SPARSE_INPUT, SPARSE_SUM = 2.0, 1.3  # finding an input; fetching and storing a register of sums
 TRANSFORM = 4.0  # of a register, to or from one of Winograd's points
 PASS = 1.5  # of a register, in a simple pass over a board
 INTEGER_PASSES = 3  # for each convolution of a block
@@ -264,9 +265,8 @@ def _notes(program: Program, inputs: int) -> Place:
 def _sparse_cost(layer: Convolution, words: int, load: Load) -> float:
     registers = len(layer.cells) * words / lanes_for(words)
     active = load.shares[layer.name] * layer.inputs
-    return load.cells * (
-        active * (registers * SPARSE_PRODUCT + SPARSE_INPUT) + registers * SPARSE_SUM
-    )
+    product = SPARSE_PRODUCT + SPARSE_MISSES * layer.inputs
+    return load.cells * (active * (registers * product + SPARSE_INPUT) + registers * SPARSE_SUM)
 
 
 def _sparse_routine(caller: Assembler, layer: Layer, source: Layout, target: Layout) -> Value:
