@@ -1,6 +1,7 @@
 """Evaluators that mix another's value and prior with its q head, or with random playouts."""
 
 from dataclasses import dataclass
+from typing import Protocol, runtime_checkable
 
 import jax
 import jax.numpy as jnp
@@ -49,7 +50,25 @@ class WithActionValues:
         return inner._replace(logits=jnp.log(prior + 1e-30), value=value)
 
 
-def blend_weights(settings: Settings) -> tuple[float, float, float, float]:
+@runtime_checkable
+class Conditioned(Protocol):
+    """An evaluator with inputs that settings give, such as a rank or a playout advantage."""
+
+    def conditions(self, settings: Settings) -> tuple[float, ...]: ...
+
+    def given(self, conditions: tuple[float, ...]) -> Evaluator:
+        """It holds them as an array, so that new ones compile nothing. `HostInputs.inputs` sees no
+        arrays, so such an evaluator uses them in `from_inputs`."""
+        ...
+
+
+def terms_of(evaluator: Evaluator, settings: Settings) -> tuple[float, ...]:
+    """All that `blended` takes from the settings."""
+    conditions = evaluator.conditions(settings) if isinstance(evaluator, Conditioned) else ()
+    return *_blend_weights(settings), *conditions
+
+
+def _blend_weights(settings: Settings) -> tuple[float, float, float, float]:
     return (
         settings.q_weight_to_p,
         settings.min_q_combine_weight,
@@ -59,8 +78,10 @@ def blend_weights(settings: Settings) -> tuple[float, float, float, float]:
 
 
 def blended(evaluator: Evaluator, settings: Settings) -> Evaluator:
-    """A blend whose weights are 0 is left out, so it costs nothing."""
-    prior, top_move, product, playouts = blend_weights(settings)
+    """As the settings have it. A blend whose weights are 0 is left out, so it costs nothing."""
+    prior, top_move, product, playouts = _blend_weights(settings)
+    if isinstance(evaluator, Conditioned):
+        evaluator = evaluator.given(evaluator.conditions(settings))
     if prior or top_move or product:
         evaluator = WithActionValues(evaluator, prior, top_move, product)
     return WithPlayouts(evaluator, playouts) if playouts else evaluator

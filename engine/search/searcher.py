@@ -17,7 +17,7 @@ from ..support.devices import host, is_on_host, on_device
 from ..support.memory import check_fits, sized_by
 from . import slices
 from .allocation import bytes_per_node
-from .blends import blend_weights, blended
+from .blends import blended, terms_of
 from .control import Control, without_lost_ladders
 from .descent import NO_ACTION
 from .evaluators import BoardByBoard, Evaluator, hints_of, on_threads
@@ -182,7 +182,7 @@ class Searcher:
         is_ordered = control.has_bans and control.permitted(position) == [game.pass_action]
         reopens = is_ordered and settings.leave_dead_stones and bool(game.territory)
         once = object() if reopens or avoided is not None else None  # such a tree serves no other
-        terms = (blend_weights(settings), rule.forcing_nodes, once)
+        terms = (terms_of(evaluator, settings), rule.forcing_nodes, once)
         same_judge = evaluator is self._judge[0] and terms == self._judge[1]
         self._known_moves, self._judge = position.ply, (evaluator, terms)
         random = np.random.default_rng(seed)

@@ -205,6 +205,23 @@ def test_below_the_expand_threshold_a_simulation_takes_q_and_adds_no_node():
     assert max(len(move.line) for move in deeper.candidates) > 1
 
 
+@jax.tree_util.register_dataclass
+@dataclass(frozen=True)
+class PrefersItsSeed(FixedPrior):
+    def conditions(self, settings):
+        return (settings.seed,)
+
+    def given(self, conditions):
+        return prefers(conditions[0])
+
+
+def test_a_setting_that_is_an_input_drops_the_tree_and_compiles_nothing():
+    searcher, evaluator = Searcher(), PrefersItsSeed(np.zeros(49, np.float32))
+    for seed in (10, 30):
+        assert search(START, evaluator, searcher, seed=seed).best.action == seed
+    assert searcher.is_prepared(BOARD, evaluator, replace(SETTINGS, seed=5))
+
+
 def test_blends_mix_q_and_playouts_into_the_evaluation():
     def opinion(position=START, **weights):
         return raw_evaluation_of(position, blended(LikesMove30InQOnly(), Settings(**weights)))
