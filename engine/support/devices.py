@@ -67,7 +67,8 @@ def _mesh(platform: str, count: int | None) -> Mesh:
 
 def place(arrays: Any, mesh: Mesh, spec: PartitionSpec) -> Any:
     """Lay out a program's first input like its output, or it would be compiled twice."""
-    return jax.device_put(arrays, NamedSharding(mesh, spec))
+    # On one device the two layouts are the same, and programs call it SHARED.
+    return jax.device_put(arrays, NamedSharding(mesh, spec if mesh.size > 1 else SHARED))
 
 
 def across(mesh: Mesh, function: Callable[..., Any], inputs: Any, outputs: Any) -> Any:
