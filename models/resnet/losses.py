@@ -13,6 +13,7 @@ from .network import evaluation_of, inputs_of
 
 LOST_POSITION_WEIGHT = 0.25
 CONSISTENCY_WEIGHT = 0.05
+DENSITY_SOFTNESS = 0.25
 
 
 class LossWeights(NamedTuple):
@@ -99,12 +100,14 @@ def loss(
 
 
 def density(planes: Array) -> Array:
-    """A smooth stand-in for the share of units above zero, which no change of scale can lower.
+    """A smooth count of the units above zero, as a share. One board in sixteen is sample enough.
 
-    It is Hoyer's measure, of one board in sixteen: that is sample enough, and quicker.
+    The step's width comes from the units below zero alone. So no change of scale alters the count,
+    and an active unit that grows, however far, only adds to it.
     """
-    active = jax.nn.relu(planes[: -(-len(planes) // 16)]).astype(jnp.float32)
-    return jnp.square(active.mean()) / (jnp.square(active).mean() + 1e-9)
+    units = planes[: -(-len(planes) // 16)].astype(jnp.float32)
+    width = DENSITY_SOFTNESS * jax.nn.relu(-units).mean() + 1e-9
+    return jax.nn.sigmoid(units / width).mean()
 
 
 def _mean(values: Array, mask: Array) -> Array:

@@ -9,7 +9,7 @@ from plyzero.engine.games import Go
 from plyzero.engine.support import batches
 from plyzero.models import training
 from plyzero.models.backends.xla import Computation, Execution
-from plyzero.models.resnet.losses import Examples, LossWeights, loss, transformed
+from plyzero.models.resnet.losses import Examples, LossWeights, density, loss, transformed
 from plyzero.models.resnet.model import Model
 from plyzero.models.resnet.network import inputs_of
 from plyzero.models.training import DivergenceError, Trainer, TrainingConfig, gains_of
@@ -45,6 +45,17 @@ def test_sparsity_leaves_fewer_units_active_and_still_learns():
 
     (dense, _), (sparse, accuracy) = trained(0), trained(0.5)
     assert sparse < dense / 2 and accuracy == 1
+
+
+@pytest.mark.parametrize(("mean", "share"), [(0, 0.5), (-0.52, 0.3), (-1.28, 0.1)])
+def test_density_counts_the_active_units_and_outliers_cannot_lower_it(mean, share):
+    units = np.random.default_rng(0).normal(mean, size=(1, 9, 9, 64)).astype(np.float32)
+    plain = float(density(units))
+    assert plain == pytest.approx(share, abs=0.05)
+    assert density(units / 100) == pytest.approx(plain, abs=1e-4)
+    for are_outliers in (units > 1, (units > 0) & (np.arange(64) == 0), units < mean - 2):
+        for factor in (3, 1000):
+            assert density(np.where(are_outliers, factor * units, units)) > plain - 1e-3
 
 
 @pytest.mark.parametrize("threads", [2, 5])
