@@ -9,7 +9,7 @@ from jax import Array
 
 from . import edge_stats
 from .selection import Selection, best_of, best_slot, with_fresh_edge
-from .tree import EVERYWHERE, NO_NODE, Edges, Place, Tree, chain_ends, edges_of
+from .tree import EVERYWHERE, NO_NODE, Edges, Place, Tree, chain_ends, edges_of, fenced
 
 # [B, A] scores of the root's moves; -inf where a descent may not go.
 RootRule = Callable[[Edges], Array]
@@ -97,7 +97,7 @@ def _descend(
     root = tree.root[rows]
     first = _Walk(root, tree.slot_of((rows, root), action), ~is_open, active)
     if tree.in_step and not holds and rule.goes_by_edge_stats and tree.capacity <= MOST_SWEPT_NODES:
-        walk, path = _swept(tree, rule, first)
+        tree, (walk, path) = fenced((tree, _swept(tree, rule, first)))
     else:
         path, start = None, (tree, follow(tree, first))
         tree, walk = jax.lax.while_loop(lambda carry: carry[1].moving.any(), step, start)

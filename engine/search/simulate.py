@@ -17,7 +17,7 @@ from .evaluators import BoardByBoard, Evaluation, Evaluator
 from .pruning import bans_at, judge, with_forced_win
 from .scores import seen_by, with_bonus
 from .selection import Selection
-from .tree import NO_NODE, UNPROVEN, Tree
+from .tree import NO_NODE, UNPROVEN, Tree, fenced
 
 INFINITY_BITS = 0x7F800000
 
@@ -91,7 +91,7 @@ def gather(
         before = batches.take(tree.states, (rows, above))
         depth = None if avoided is None else _depths(tree, rows, leaves.node)
         move = (tree.action[rows, leaves.node], above == tree.root[rows], depth)
-        return tree, rows, leaves, is_root, before, *move
+        return fenced((tree, rows, leaves, is_root, before, *move))
 
     def judged(state: State, depth: Any) -> tuple[Array, Array]:
         bans = None if avoided is None else bans_at(avoided, game.to_play(state), depth)

@@ -16,6 +16,7 @@ from jax.typing import ArrayLike
 
 from ..games import State
 from ..support import batches
+from ..support.devices import on_cpu
 from . import edge_stats
 
 NO_NODE = 0  # a node that is never written, so a missing child reads as unvisited
@@ -188,6 +189,12 @@ def edges_of(tree: Tree, node: Array, rows: Array | None = None) -> Edges:
         q=edge_stats.value_of(words, jnp.nan),
         rave=None if tree.rave is None else for_mover * tree.rave[here],
     )
+
+
+def fenced(results: Results) -> Results:
+    """A tree and what has been read from it. On an accelerator XLA may otherwise put a reading off
+    until after the next update, and keep a copy of the array for it."""
+    return results if on_cpu() else jax.lax.optimization_barrier(results)
 
 
 def doubled(pointers: Array) -> Array:

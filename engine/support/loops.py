@@ -9,6 +9,7 @@ from .devices import on_cpu
 
 Carry = TypeVar("Carry")
 UNROLLED_STEPS = 4
+FLOOD_STRIDE = 16  # after which most flood fills of a board are over
 
 
 def settled(

@@ -159,7 +159,8 @@ class _Part:
             else:
                 result = self._layer(layer, value)
             before, earlier, value = layer, value, result
-        return _combined(jnp.add, value, reduce(_added, others)) if others else value
+        # A board goes into the convolution's call, and a vector into the pass of the next ReLU.
+        return reduce(_added, sorted(others, key=lambda each: -each.ndim), value)
 
     def _layer(self, layer: Layer, value: Array) -> Array:
         match layer:

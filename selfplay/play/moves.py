@@ -15,7 +15,7 @@ from ...engine.search.evaluators import Evaluator
 from ...engine.search.pruning import judge
 from ...engine.search.selection import Selection, selection_scores
 from ...engine.search.simulate import simulate
-from ...engine.search.tree import NO_NODE, Edges, Extras, Tree, child_of, edges_of
+from ...engine.search.tree import NO_NODE, Edges, Extras, Tree, child_of, edges_of, fenced
 from ...engine.support import batches
 from ...engine.support.devices import SPLIT, place
 from ...engine.support.memory import check_fits
@@ -96,6 +96,7 @@ def search_and_move(
     )
     if root == "gumbel":
         inherited = jnp.where(tree.root_visits[:, None] > 0, edges_of(tree, tree.root).visits, 0)
+        tree, inherited = fenced((tree, inherited))
         draw = gumbel.Gumbel(
             luck, inherited, tuning.schedule, tuning.value_scale, tuning.prior_temperature
         )

@@ -4,13 +4,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
 from jax.typing import ArrayLike
 
 from ...errors import InputError
+from ...support.loops import FLOOD_STRIDE, settled
 from ..interface import colour_sign
 from ..territory import Seki, Tally, Territory
 from . import counting
@@ -132,5 +132,6 @@ class GoTerritory(Territory):
             return further, jnp.any(further != reached)
 
         start = (words[:2], jnp.asarray(is_wanted))
-        black, white = jax.lax.while_loop(lambda c: c[1], spread, start)[0][..., None] & bits > 0
+        reached, _ = settled(lambda carry: carry[1], spread, start, FLOOD_STRIDE)
+        black, white = reached[..., None] & bits > 0
         return (black.astype(jnp.float32) - white).ravel()

@@ -8,12 +8,11 @@ and no proof. It carries news across the whole board, which a shallow network ca
 import jax.numpy as jnp
 from jax import Array
 
-from ...support.loops import settled
+from ...support.loops import FLOOD_STRIDE, settled
 
 # The six (row, column) steps in order around a cell. Two in a row span a bridge.
 RING = ((-1, 0), (-1, 1), (0, 1), (1, 0), (1, -1), (0, -1))
 SPANS = tuple(zip(RING, (*RING[1:], RING[0]), strict=True))
-FLOOD_STRIDE = 16
 
 
 def bridged_to_edges(board: Array) -> list[Array]:
