@@ -4,194 +4,109 @@ docs/training.md says what to bring along.
 """
 
 import json
-import math
-import os
-import platform
-import shutil
+import multiprocessing
 import subprocess
 import sys
-import tempfile
 import time
 import traceback
 from collections.abc import Callable
-from contextlib import closing
-from dataclasses import dataclass, replace
-from importlib.metadata import version
+from contextlib import suppress
+from functools import partial
+from multiprocessing.connection import Connection, wait
 from pathlib import Path
 from typing import Any
 
+import accelerator_parts as parts
 import click
-import jax
-import numpy as np
+import psutil
 
 from plyzero.cli import options
-from plyzero.cli.process import run
-from plyzero.engine.games import Game, make_game
-from plyzero.engine.position import Position
-from plyzero.engine.records import packed
-from plyzero.engine.search.batching import evaluate
-from plyzero.engine.support.devices import current_device, host, local_mesh, on_cpu, on_device
+from plyzero.cli.process import exit_at_once, run
+from plyzero.engine.runtime import available_cores
 from plyzero.engine.support.files import write_atomically
-from plyzero.models.backends.tuning import candidates, processor_name
-from plyzero.models.catalogue import load_evaluator, load_model
-from plyzero.models.resnet.evaluator import NetworkEvaluator
-from plyzero.models.resnet.model import Model
-from plyzero.models.training import Trainer, TrainingConfig
-from plyzero.selfplay.bench import speed
-from plyzero.selfplay.learn.examples import examples_of
-from plyzero.selfplay.loop.config import LoopConfig
 from plyzero.selfplay.loop.folder import RunFolder
-from plyzero.selfplay.loop.pools import RemotePool
-from plyzero.selfplay.loop.run import Run
-from plyzero.selfplay.loop.workers import ThreadWorker
-from plyzero.selfplay.play.openings import draw_openings
-from plyzero.selfplay.play.stream import SelfPlay, SelfPlayConfig
 
-HEX_CONFIG = Path(__file__).parents[1] / "configs" / "hex.toml"
-LOOP_TIMINGS = 15  # the loop is timed for this many times as long as any other figure
-LARGEST_GAMES_FILE = 15e6
+HEX_CONFIG = Path(__file__).parents[1] / "configs" / "hex-gpu.toml"
+PARTS = ("parity", "self_play", "training", "search", "network", "loop")  # the most wanted first
+LARGEST_FILE = 15_000_000
+LAST_MATCH_MINUTES = 1.5
 
-Figures = dict[str, Any]
+Job = Callable[[], parts.Figures]
 
 
-@dataclass(frozen=True)
-class Trial:
-    name: str
-    game: Game
-    model: Model
-    games: int
-    seconds: float
-
-    def timed(self, work: speed.Workload) -> Figures:
-        """The first call is mostly compilation."""
-        started = time.perf_counter()
-        work()
-        first = round(time.perf_counter() - started, 1)
-        rate = speed.rates({"": work}, self.seconds, turns=3)[""]
-        return {"per_s": round(rate), "first_call_s": first}
-
-    def forms(self) -> dict[str, NetworkEvaluator]:
-        return {
-            f"{execution.form} {execution.precision}": self.model.evaluator(execution)
-            for execution in candidates()
-        }
+def _serve(job: Job, pipe: Connection) -> None:
+    try:
+        for figures in job():
+            pipe.send(figures)
+            if figures is parts.READY:
+                pipe.recv()
+    except Exception:
+        pipe.send({"error": traceback.format_exc()})
+    exit_at_once(0)  # without waiting for what the device was playing ahead
 
 
-def machine(trial: Trial) -> Figures:
-    execution = trial.model.evaluator().execution
-    return {
-        "device": f"{local_mesh().size} x {processor_name()}",
-        "back_end": current_device().platform,
-        "python": platform.python_version(),
-        **{name: version(name) for name in ("jax", "flax", "optax")},
-        "XLA_FLAGS": os.environ.get("XLA_FLAGS", ""),
-        "network": f"{trial.model.architecture} on {trial.game.size_text}",
-        "chosen_form": f"{execution.form} {execution.precision}",
-    }
+class Report:
+    """Jobs compile side by side. While one is timed, the others are suspended."""
 
+    def __init__(self, file: Path, minutes: float) -> None:
+        self.figures: dict[str, dict[str, Any]] = {}
+        self._file, self._started = file, time.monotonic()
+        self._deadline = self._started + 60 * minutes
+        self._running: dict[Any, tuple[str, Any]] = {}  # by their pipes
 
-def parity(trial: Trial) -> Figures:
-    """Each form's largest difference from the CPU. float32 may mean TF32 on a GPU."""
-    game, cells = trial.game, trial.game.width * trial.game.height
-    start, random = Position.start(game), np.random.default_rng(0)
-    states = draw_openings(start, 1, cells // 3, 64, random).states
-    legal = states.labels == 0
+    def measure(self, jobs: dict[str, Job]) -> None:
+        waiting = list(jobs)
+        try:
+            while (waiting or self._running) and time.monotonic() < self._deadline:
+                while waiting and len(self._running) < available_cores():
+                    self._start(name := waiting.pop(0), jobs[name])
+                if pipes := wait(list(self._running), self._deadline - time.monotonic()):
+                    self._hear(min(pipes, key=list(self._running).index))
+        finally:
+            for name, process in self._running.values():
+                process.kill()
+                waiting.append(name)
+            self._running.clear()
+            for name in waiting:
+                self._note(name, {"error": "the time ran out"})
 
-    def outputs(evaluator: Any) -> dict[str, np.ndarray]:
-        found = jax.device_get(evaluate(game, evaluator, states))
-        odds = np.exp(found.logits - found.logits.max(1, keepdims=True)) * legal
-        return {"value": found.value, "prior": odds / odds.sum(1, keepdims=True)}
+    def _start(self, name: str, job: Job) -> None:
+        context = multiprocessing.get_context("spawn")
+        ours, theirs = context.Pipe()
+        process = context.Process(target=_serve, args=(job, theirs), daemon=True)
+        with theirs:
+            process.start()
+        self._running[ours] = name, process
 
-    expected = outputs(load_evaluator(trial.name, game, "cpu"))
-    return {
-        form: {name: float(abs(found - expected[name]).max()) for name, found in both.items()}
-        for form, evaluator in trial.forms().items()
-        for both in [outputs(evaluator)]
-    }
+    def _hear(self, pipe: Any) -> None:
+        name, process = self._running[pipe]
+        try:
+            figures = pipe.recv()
+        except EOFError:
+            process.join()
+            del self._running[pipe]
+            if process.exitcode:
+                self._note(name, {"error": f"its process ended with status {process.exitcode}"})
+            return
+        if figures is not parts.READY:
+            return self._note(name, figures)
+        self._note(name, {"ready_after_s": round(time.monotonic() - self._started)})
+        self._tell_others(pipe, psutil.Process.suspend)
+        pipe.send(None)
+        while pipe in self._running and pipe.poll(max(self._deadline - time.monotonic(), 0)):
+            self._hear(pipe)
+        self._tell_others(pipe, psutil.Process.resume)
 
+    def _tell_others(self, pipe: Any, signal: Callable[[psutil.Process], None]) -> None:
+        for other, (_, process) in self._running.items():
+            if other is not pipe:
+                with suppress(psutil.NoSuchProcess):
+                    signal(psutil.Process(process.pid))
 
-def network(trial: Trial) -> Figures:
-    """Evaluations, by form and batch."""
-    return {
-        f"{form}, batch {size}": trial.timed(speed.network_workload(trial.game, evaluator, size))
-        for form, evaluator in trial.forms().items()
-        for size in sorted({max(trial.games // 32, 1), max(trial.games // 8, 1), trial.games})
-    }
-
-
-def search(trial: Trial) -> Figures:
-    """Simulations from the empty board, with the network on each device."""
-    return {
-        f"{kind}, {simulations} simulations": trial.timed(
-            speed.search_workload(trial.game, evaluator, simulations)
-        )
-        for kind in dict.fromkeys(("cpu", current_device().platform))
-        for evaluator in [load_evaluator(trial.name, trial.game, kind)]
-        for simulations in (trial.games, 16 * trial.games)[: 1 if kind == "cpu" else 2]
-    }
-
-
-def self_play(trial: Trial) -> Figures:
-    """Positions, at 16 simulations each."""
-    config, evaluator = SelfPlayConfig(parallel_games=trial.games), trial.model.evaluator()
-    stream, finished = SelfPlay(Position.start(trial.game), config, seed=0), []
-
-    def work() -> float:
-        before = stream.positions
-        finished.extend(stream.advance(evaluator))
-        return stream.positions - before
-
-    figures = trial.timed(work)
-    ended = [game.record for game in finished if game.record.ending == "rules"][:100]
-    agreeing = sum(record.last_position().black_value == record.black_value for record in ended)
-    return figures | {"results_confirmed_on_the_cpu": f"{agreeing} of {len(ended)}"}
-
-
-def training(trial: Trial) -> Figures:
-    """Positions, and the losses of one batch on each device."""
-    figures = trial.timed(speed.training_workload(trial.game, trial.model))
-    with on_device(host()):
-        stream = SelfPlay(Position.start(trial.game), SelfPlayConfig(simulations=2), 0, limit=2)
-        config = TrainingConfig()
-        examples = examples_of(list(stream.play_all(trial.model.evaluator())), config)
-    for device in dict.fromkeys((host(), current_device())):
-        with on_device(device):
-            trainer = Trainer(trial.model, replace(config, batch_size=32))
-            rows = np.arange(trainer.batch_size) % len(examples.value)
-            sample = [(trial.game, jax.tree.map(lambda array, rows=rows: array[rows], examples))]
-            figures[device.platform] = trainer.train(sample, np.random.default_rng(0), 0)
-    return figures
-
-
-def loop(trial: Trial) -> Figures:
-    """Self-play, writing and training together, after the first round that trains."""
-    settings = {
-        "boardsize": trial.game.size_text,
-        "stages": [],
-        "selfplay": {"parallel_games": trial.games},
-        "replay": {"fill": 0, "window": 1_000_000},
-    }
-    rows: list[Figures] = []
-    with tempfile.TemporaryDirectory() as folder, closing(RemotePool([ThreadWorker])) as pool:
-        learning = Run(RunFolder(Path(folder)), LoopConfig().merged(settings), trial.model)
-        learning.progress.next_gate_at = sys.maxsize
-        with closing(learning.rounds(pool, math.inf)) as rounds:
-            for row in rounds:
-                rows += [row] if rows or "policy_loss" in row else []
-                if rows and row["seconds"] - rows[0]["seconds"] > LOOP_TIMINGS * trial.seconds:
-                    break
-    positions, seconds = (rows[-1][name] - rows[0][name] for name in ("positions", "seconds"))
-    return {
-        "positions_per_s": round(positions / seconds),
-        "device_idle_share": round(sum(row["idle_seconds"] for row in rows[1:]) / seconds, 3),
-        "first_training_after_s": rows[0]["seconds"],
-    }
-
-
-# The most wanted come first, in case the time runs out.
-PARTS: dict[str, Callable[[Trial], Figures]] = {
-    part.__name__: part for part in (machine, parity, search, self_play, training, loop, network)
-}
+    def _note(self, name: str, figures: dict[str, Any]) -> None:
+        self.figures.setdefault(name, {}).update(figures)
+        click.echo(f"{name}: {figures.get('error') or json.dumps(figures)}")
+        write_atomically(self._file, json.dumps(self.figures, indent=1) + "\n")
 
 
 @click.group(help=__doc__)
@@ -201,76 +116,111 @@ def main() -> None:
 
 @main.command()
 @click.argument("file", type=options.FILE)
-@click.option("--part", "parts", type=click.Choice(list(PARTS)), multiple=True, help="Only these.")
+@click.option(
+    "--part", "chosen", type=click.Choice(("machine", *PARTS)), multiple=True, help="Only these."
+)
 @click.option("--model", default="hex", help="A Hex network.")
 @click.option("--boardsize", default="11")
 @click.option("--games", type=options.COUNT, help="Games at once.  [default: 2048; 32 on a CPU]")
-@click.option("--seconds", type=options.POSITIVE, default=2.0, help="For each figure.")
+@click.option("--loop", "loops", multiple=True, default=("go", "gomoku", "chess"), help="A game.")
+@click.option("--seconds", type=options.POSITIVE, default=1.0, help="For each figure.")
+@click.option("--minutes", type=options.POSITIVE, default=3.8, help="For all of them.")
 @options.device
 def report(
-    file: Path, parts: list[str], model: str, boardsize: str, games: int | None, seconds: float
+    file: Path,
+    chosen: list[str],
+    model: str,
+    boardsize: str,
+    games: int | None,
+    loops: list[str],
+    seconds: float,
+    minutes: float,
 ) -> None:
-    """Measure everything, and write it to FILE as JSON after each part.
+    """Measure everything, and write each figure to FILE, as JSON, when it comes.
 
-    A part that fails leaves its traceback, and the others go on. First calls show compile times
-    only while the cache is empty.
+    A part that fails leaves its traceback, and the others go on.
     """
-    game, figures = make_game("hex", boardsize), {}
-    games = games or (32 if on_cpu() else 2048)
-    trial = Trial(model, game, load_model(model, game), games, seconds)
-    for name in parts or PARTS:
-        try:
-            figures[name] = PARTS[name](trial)
-        except Exception:
-            figures[name] = {"error": traceback.format_exc()}
-        click.echo(f"{name}: {json.dumps(figures[name], indent=1)}")
-        write_atomically(file, json.dumps(figures, indent=1) + "\n")
-    if failed := [name for name, part in figures.items() if "error" in part]:
-        raise click.ClickException(f"these parts failed: {', '.join(failed)}")
+    trial, found = parts.Trial(model, boardsize, games, seconds), Report(file, minutes)
+    found.measure({"machine": partial(parts.machine, trial)})
+    forms = found.figures["machine"].get("forms", ())
+    variants = {
+        "self_play": {"few games": 1, "many games": 8},
+        "network": {form: form for form in forms},
+        "loop": {name: name for name in loops},
+    }
+    jobs: dict[str, Job] = {}
+    for name in (name for name in PARTS if name in (chosen or PARTS)):
+        job = partial(getattr(parts, name), trial)
+        if name in variants:
+            jobs |= {f"{name}, {k}": partial(job, value) for k, value in variants[name].items()}
+        else:
+            jobs[name] = job
+    found.measure(jobs)
+    if failed := [name for name, figures in found.figures.items() if "error" in figures]:
+        raise click.ClickException(f"these parts failed: {'; '.join(failed)}")
 
 
 @main.command()
 @click.argument("folder", type=options.FOLDER)
 @click.argument("results", type=options.FOLDER)
-@click.option("--minutes", type=options.POSITIVE, required=True, help="The last match is extra.")
+@click.option("--minutes", type=options.POSITIVE, default=8.0, help="Of this piece.")
+@click.option("--later-minutes", type=options.POSITIVE, help="Of all the pieces still to come.")
 @click.option("--model", default="hex", help="For a new run.")
 @click.option("--config", type=options.FILE, default=HEX_CONFIG, help="For a new run.")
 @options.device
-def train(folder: Path, results: Path, minutes: float, model: str, config: Path) -> None:
+def train(
+    folder: Path,
+    results: Path,
+    minutes: float,
+    later_minutes: float | None,
+    model: str,
+    config: Path,
+) -> None:
     """Continue the Hex run in FOLDER, or begin it, and copy what is worth keeping to RESULTS.
 
-    RESULTS is itself a run that can be continued, with a file of the newest games.
+    It ends at most 90 seconds after --minutes. RESULTS can be the next piece's FOLDER.
     """
-    source, copy = RunFolder(folder), RunFolder(results)
-    if copy.state.exists():
+    source = RunFolder(folder)
+    if any(results.glob("*.safetensors*")):
         raise click.ClickException(f"{results} already holds a run; name a new folder")
+    _join_parts(folder)
     command = [sys.executable, "-m", "plyzero.cli", "loop", folder, "--minutes", str(minutes)]
+    command += ["--later-minutes", str(later_minutes)] if later_minutes else []
     command += [] if source.state.exists() else ["--model", model, "--config", config]
-    try:
-        status = subprocess.run(command, check=False).returncode
-    finally:
-        results.mkdir(parents=True, exist_ok=True)
-        for path in (source.config, source.best, source.state, source.metrics, source.plot):
-            if path.exists():
-                shutil.copy(path, results)
-        _copy_newest_games(source, results / "newest.games")
-    if status:
-        raise click.ClickException(f"the run failed; what it had saved is in {results}")
+    earlier = len(source.read_metrics())
+    with subprocess.Popen(command) as process:
+        try:
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(60 * (minutes + LAST_MATCH_MINUTES) - 10)
+        finally:
+            process.terminate()
+            process.wait()
+            _copy_run(source, results)
+    trained = [row for row in source.read_metrics()[earlier:] if "policy_loss" in row]
+    if len(steady := [row for row in trained[len(trained) // 2 :] if "promoted" not in row]) > 1:
+        click.echo(f"in the second half of the training: {json.dumps(parts.rates_of(steady))}")
+    if process.returncode:
+        raise click.ClickException(f"the run did not finish; what it had saved is in {results}")
 
 
-def _copy_newest_games(source: RunFolder, target: Path) -> None:
-    """Of the board that was played last."""
-    kept, size = [], 0
-    for path in sorted(source.replay.glob(f"*{packed.SUFFIX}"), reverse=True):
-        for record in packed.read(path):
-            if kept and record.game != kept[0].game:
-                break
-            size += 2 * record.learned_policies().nbytes + 8 * len(record.moves) + 20
-            if size > LARGEST_GAMES_FILE:
-                return packed.write(target, kept)
-            kept.append(record)
-    if kept:
-        packed.write(target, kept)
+def _copy_run(run: RunFolder, results: Path) -> None:
+    """A file that is too large goes in numbered parts."""
+    results.mkdir(parents=True, exist_ok=True)
+    paths = {path.name: path for path in (run.config, run.best, run.state, run.metrics, run.plot)}
+    if checkpoints := sorted(run.checkpoints.glob("round-*")):
+        paths["candidate.safetensors"] = checkpoints[-1]
+    for name, path in paths.items():
+        content = path.read_bytes() if path.exists() else b""
+        for number, first in enumerate(range(0, len(content), LARGEST_FILE)):
+            suffix = f".part{number:03}" * (len(content) > LARGEST_FILE)
+            write_atomically(results / f"{name}{suffix}", content[first : first + LARGEST_FILE])
+
+
+def _join_parts(folder: Path) -> None:
+    for first in folder.glob("*.part000"):
+        if not (whole := first.with_suffix("")).exists():
+            pieces = sorted(folder.glob(f"{whole.name}.part[0-9]*"))
+            write_atomically(whole, b"".join(map(Path.read_bytes, pieces)))
 
 
 if __name__ == "__main__":
