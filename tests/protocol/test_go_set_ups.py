@@ -229,7 +229,7 @@ def test_a_set_up_keeps_what_play_has_settled_wherever_it_is_read(game, komi, to
     ends = [live.position, live.position.with_rules(None).with_rules(read.rules)]
     ends += [end for each in records for end in (each.last_position(), each.positions()[-1])]
     for end in ends:
-        assert (float(BOARD.area_komi(end.state)), end.to_play) == (komi, to_play)
+        assert (float(BOARD.territory.area_komi(end.state)), end.to_play) == (komi, to_play)
 
 
 def test_a_packed_record_and_the_page_set_up_as_a_file_does(tmp_path):
@@ -246,7 +246,7 @@ def test_a_packed_record_and_the_page_set_up_as_a_file_does(tmp_path):
     study = Study(LiveGame.start(BOARD, 0, RULE_SETS["chinese"]))
     for colour, cell in stones:
         study.set_up({cell: colour}, BLACK)
-    assert BOARD.area_komi(study.live.position.state) == 0
+    assert BOARD.territory.area_komi(study.live.position.state) == 0
 
 
 @pytest.mark.parametrize("name", ["default", "aga"])

@@ -152,10 +152,12 @@ def drawn(*rows):
 
 def test_stones_in_pass_alive_territory_are_dead_whatever_a_network_thinks():
     position = position_of(BOARD, "A4 B4 C4 D4 E4 C5", "A5 C2")
-    sure = BOARD.sure_owners(position.state)
+    sure = BOARD.territory.sure_owners(position.state)
     assert np.array_equal(sure, drawn("X.X..", "XXXXX", ".....", ".....", "....."))
     assert final_count(position, ConstantEvaluator()).dead == {(0, 0)}
-    assert not BOARD.sure_owners(position_of(BOARD, "A4 B4 C4 D4 E4", "A5 C2").state).any()
+    assert not BOARD.territory.sure_owners(
+        position_of(BOARD, "A4 B4 C4 D4 E4", "A5 C2").state
+    ).any()
 
 
 @pytest.mark.parametrize(("wall", "dead"), [("D1 E1 F1 F2", {"G5"}), ("", {"G5", "E2"})])
