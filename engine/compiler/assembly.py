@@ -75,6 +75,18 @@ class Assembler:
     def product(self, *factors: Value) -> Value:
         return reduce(self.ops.mul, map(as_index, factors))
 
+    def parts_in(self, count: Value, size: Value) -> Value:
+        """How many of that size it takes to hold the count."""
+        size = as_index(size)
+        return self.ops.udiv(self.ops.add(as_index(count), self.ops.sub(size, INDEX(1))), size)
+
+    @contextlib.contextmanager
+    def spans(self, count: Value, size: int) -> Iterator[tuple[Value, Value]]:
+        """A loop over so many things at a time. Gives the first, and how many there are."""
+        with self.loop(self.parts_in(count, size)) as index:
+            left = self.ops.sub(as_index(count), first := self.product(index, size))
+            yield first, self.intrinsic("smin", left, INDEX(size))
+
     @contextlib.contextmanager
     def loop(self, count: Value) -> Iterator[Value]:
         ops, counter = self.ops, self.variable(INDEX(0))
@@ -140,14 +152,19 @@ class Assembler:
     def as_bits(self, flags: Value) -> Value:
         return self.ops.zext(self.ops.bitcast(flags, ir.IntType(flags.type.count)), INDEX)
 
+    def pick(self, values: Value, lanes: Sequence[int], more: Value = None) -> Value:
+        """The lanes of `more` are numbered after those of `values`."""
+        order = vector(INT, len(lanes))(list(lanes))
+        return self.ops.shuffle_vector(values, more or values, order)
+
     def spread(self, scalar: Value, lanes: int) -> Value:
         first = self.ops.insert_element(vector(scalar.type, 1)(None), scalar, INT(0))
-        return self._pick(first, [0] * lanes)
+        return self.pick(first, [0] * lanes)
 
     def sum_of_lanes(self, floats: Value) -> Value:
         while (count := floats.type.count) % 2 == 0:
             halves = (range(count // 2), range(count // 2, count))
-            floats = self.ops.fadd(*(self._pick(floats, half) for half in halves))
+            floats = self.ops.fadd(*(self.pick(floats, half) for half in halves))
         return reduce(
             self.ops.fadd, [self.ops.extract_element(floats, INT(k)) for k in range(count)]
         )
@@ -194,9 +211,6 @@ class Assembler:
         ops = ir.IRBuilder(entry.append_basic_block())
         ops.ret(ops.call(self.finish(), entry.args))
         return machine_code.build(str(self.module), vectorises)
-
-    def _pick(self, values: Value, lanes: Sequence[int]) -> Value:
-        return self.ops.shuffle_vector(values, values, vector(INT, len(lanes))(list(lanes)))
 
     def _follow(self, pointer: Value, *places: int) -> Value:
         for place in places:

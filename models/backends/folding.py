@@ -1,21 +1,27 @@
-"""Takes into a kernel the scales and biases that follow it, so that playing skips them."""
+"""Saves work in playing: a kernel takes in the scales and biases that follow it, and branches that
+all begin with a product of the same cells share one."""
 
 from dataclasses import replace
 from functools import cache
+from itertools import accumulate, pairwise
 
 import numpy as np
 
 from ..layers import (
     Affine,
+    Attention,
     Branching,
     Chain,
+    Convolution,
     Dense,
     Layer,
     Linear,
     Network,
     Params,
     Part,
+    Product,
     Scale,
+    Slice,
     weights_of,
 )
 
@@ -30,7 +36,7 @@ def folded(network: Network, params: Params) -> tuple[Network, Params]:
             if result and (merged := _merged(result[-1], layer, params)):
                 result[-1] = merged
             elif isinstance(layer, Branching):
-                result.append(replace(layer, branches=tuple(map(fold, layer.branches))))
+                result += _joined(replace(layer, branches=tuple(map(fold, layer.branches))), params)
             else:
                 result.append(layer)
         return tuple(result)
@@ -45,6 +51,30 @@ def interned(network: Network) -> Network:
     return network
 
 
+def _joined(layer: Branching, params: Params) -> Chain:
+    firsts = [
+        first
+        for branch in layer.branches
+        for first in branch[:1]
+        if isinstance(first, Convolution) and first.side == 1
+    ]
+    if not isinstance(layer, Attention | Product) or len(firsts) < len(layer.branches):
+        return (layer,)
+    name = "+".join(first.name for first in firsts).replace("/", ".")
+    kernels = [weights_of(params, k.name)["kernel"].reshape(k.inputs, k.outputs) for k in firsts]
+    biases = [_bias(first, params) for first in firsts]
+    params[name] = {"kernel": np.hstack(kernels), "bias": np.hstack(biases)}
+    ends = list(accumulate((first.outputs for first in firsts), initial=0))
+    pairs = zip(pairwise(ends), layer.branches, strict=True)
+    branches = tuple((Slice(*span), *branch[1:]) for span, branch in pairs)
+    biased = any(first.biased for first in firsts)
+    return Convolution(name, firsts[0].inputs, ends[-1], biased), replace(layer, branches=branches)
+
+
+def _bias(layer: Linear, params: Params) -> np.ndarray:
+    return weights_of(params, layer.name)["bias"] if layer.biased else np.zeros(layer.outputs, "f4")
+
+
 def _merged(first: Layer, second: Layer, params: Params) -> Linear | None:
     """Its weights join `params` under a new name, since another layer may share the old ones."""
     if not isinstance(first, Linear) or (isinstance(first, Dense) and first.groups > 1):
@@ -57,6 +87,6 @@ def _merged(first: Layer, second: Layer, params: Params) -> Linear | None:
         case _:
             return None
     weights, name = weights_of(params, first.name), f"{first.name}*{label}".replace("/", ".")
-    before = weights["bias"] if first.biased else np.zeros(first.outputs, np.float32)
+    before = _bias(first, params)
     params[name] = {"kernel": scale * weights["kernel"], "bias": scale * before + bias}
     return replace(first, name=name, biased=True)

@@ -2,11 +2,15 @@
 
 import math
 
+import numpy as np
+
 from ....engine.compiler.assembly import INT, Assembler, Value, vector
 
 FUNCTIONS = ("relu", "mish", "silu", "sigmoid")
-LARGEST_EXPONENT = 20.0  # beyond it, no activation differs from a straight line in 32 bits
-EXPONENTIAL_TERMS = 7
+# In doublings. Beyond it, no activation differs from a straight line in 32 bits.
+LARGEST_EXPONENT = 30.0
+POWER_DEGREE = 5  # of the polynomial for a fraction of a doubling, which is then right to 2e-7
+ROUNDER = 1.5 * 2**23  # added to a float, it leaves the nearest integer in the low bits
 
 
 def like(values: Value, number: float) -> Value:
@@ -17,7 +21,8 @@ def activated(code: Assembler, values: Value, function: str) -> Value:
     ops = code.ops
     if function == "relu":
         return code.larger(like(values, 0), values)
-    growth = exponential(code, values)
+    doublings, top = ops.fmul(values, like(values, 1 / math.log(2))), like(values, LARGEST_EXPONENT)
+    growth = power_of_two(code, ops.select(ops.fcmp_ordered("<", top, doublings), top, doublings))
     if function == "mish":
         # tanh(log(1 + g)) is n / (n + 2), with n = g(g + 2).
         numerator = ops.fmul(growth, ops.fadd(growth, like(values, 2)))
@@ -26,15 +31,16 @@ def activated(code: Assembler, values: Value, function: str) -> Value:
     return ops.fmul(values, sigmoid) if function == "silu" else sigmoid
 
 
-def exponential(code: Assembler, values: Value) -> Value:
-    """A power of two, times a short series for the rest."""
-    ops, integers = code.ops, vector(INT, values.type.count)
-    lowest = like(values, -LARGEST_EXPONENT)
-    values = code.larger(lowest, ops.fneg(code.larger(lowest, ops.fneg(values))))
-    doublings = code.intrinsic("rint", ops.fmul(values, like(values, 1 / math.log(2))))
-    rest = code.intrinsic("fmuladd", doublings, like(values, -math.log(2)), values)
-    series = like(values, 0)
-    for power in reversed(range(EXPONENTIAL_TERMS)):
-        series = code.intrinsic("fmuladd", series, rest, like(values, 1 / math.factorial(power)))
-    exponents = ops.shl(ops.fptosi(doublings, integers), integers([23] * integers.count))
-    return ops.bitcast(ops.add(ops.bitcast(series, integers), exponents), values.type)
+def power_of_two(code: Assembler, exponents: Value) -> Value:
+    """They must not exceed LARGEST_EXPONENT, and count as no less than its negative."""
+    ops, kind, words = code.ops, exponents.type, vector(INT, exponents.type.count)
+    exponents = code.larger(kind(-LARGEST_EXPONENT), exponents)
+    whole = ops.fadd(exponents, kind(ROUNDER))
+    rest = ops.fsub(exponents, ops.fsub(whole, kind(ROUNDER)))
+    fit = np.polynomial.Chebyshev.interpolate(np.exp2, POWER_DEGREE, (-0.5, 0.5))
+    *terms, last = fit.convert(kind=np.polynomial.Polynomial).coef.tolist()
+    series = kind(last)
+    for term in reversed(terms):
+        series = code.intrinsic("fmuladd", series, rest, kind(term))
+    shifted = ops.shl(ops.bitcast(whole, words), words(23))
+    return ops.bitcast(ops.add(ops.bitcast(series, words), shifted), kind)

@@ -10,21 +10,23 @@ import numpy as np
 
 from ....engine.compiler.assembly import Assembler, Value
 from ...layers import Convolution, Params
-from . import integer_block, matrices, routines, winograd
+from . import dense, integer_block, routines
 from .bit_planes import sum_of_rows
 from .boards import framed_cells, lanes_for, padded
 from .convolution import window_cells
 from .layer import Layer, add_convolution, note_words
-from .matrices import in_panels, lanes, widened
-from .program import SHAPE, Place, Program, Routine, Size
-from .routines import Layout
+from .matrices import SMALLEST_WEIGHT, lanes, widened
+from .program import SHAPE, Place, Program, Routine
+from .routines import Layout, Reading
+from .shorts import has_paired_products, numbers_for
 from .tensors import Tensor, bias_of, kernel_of
 
-DENSE_PRODUCT = 0.55  # of a register, in a matrix product
+# By whether it is exact: a register of a matrix product's, and readying a row for it.
+DENSE_PRODUCT, ROW = {True: 0.52, False: 0.34}, {True: 5, False: 15}
 # Each loads its own weights, and with more inputs more of those miss the first cache.
 SPARSE_PRODUCT, SPARSE_MISSES = 0.5, 1 / 320
 SPARSE_INPUT, SPARSE_SUM = 2.0, 1.3  # finding an input; fetching and storing a register of sums
-TRANSFORM = 4.0  # of a register, to or from one of Winograd's points
+TRANSFORM = 3.5  # of a register, to or from one of Winograd's points
 PASS = 1.5  # of a register, in a simple pass over a board
 INTEGER_PASSES = 3  # for each convolution of a block
 
@@ -87,58 +89,62 @@ class BitPlanes(Kernel):
 
 
 class Product(Kernel):
-    """Of matrices, for a convolution of each cell alone."""
+    """Of matrices: of each cell alone or, given a tile's side, by Winograd's method."""
+
+    def __init__(self, is_exact: bool, tile: int = 0) -> None:
+        self.is_exact, self.tile, self.groups_boards = is_exact, tile, tile > 0
 
     def suits(self, site: Site) -> bool:
-        return site.layer.side == 1 and site.source != "bits"
+        fits = site.layer.side == (3 if self.tile else 1) and site.source != "bits"
+        return fits and (self.is_exact or has_paired_products())
 
     def cost(self, site: Site, load: Load) -> float:
-        inputs, outputs = widened(site.layer.inputs), widened(site.layer.outputs)
-        return load.cells * inputs * (outputs * DENSE_PRODUCT + PASS) / lanes()
+        form, outputs = self._form(site.layer), widened(site.layer.outputs)
+        each = form.inputs * outputs * DENSE_PRODUCT[self.is_exact] + ROW[self.is_exact] * lanes()
+        each += (form.inputs + outputs) * (TRANSFORM if self.tile else PASS)
+        rows = form.points * form.height(load.rows, load.columns)
+        return (rows * each + load.cells * form.inputs * PASS) / lanes()
 
     def lower(
         self, site: Site, source: Tensor, board: Tensor | None, vector: Tensor | None
     ) -> Tensor:
-        layer = site.layer
-        source = source.settled("board", widened(layer.inputs), keeping=board)
-        target = _target(Layout("board", layer.outputs, widened(layer.outputs)), source, board)
-        self.multiply(layer, source, target, adds=board is not None)
-        return _plus(target.with_bias(layer), vector)
+        layer, program, form = site.layer, source.program, self._form(site.layer)
+        outputs = widened(layer.outputs)
 
-    def multiply(self, layer: Convolution, source: Tensor, target: Tensor, adds: bool) -> None:
-        program, shape = source.program, (source.layout.stride, target.layout.stride)
-        weights = program.weights(shape, lambda params: in_panels(kernel_of(params, layer, *shape)))
-        arrays = (source.place, weights, target.place)
-        program.call(Routine(matrices.product), *arrays, Size.CELLS, *shape, int(adds))
+        def lengths(params: Params) -> np.ndarray:
+            kernel = kernel_of(params, layer, form.inputs, layer.outputs)
+            return np.sqrt(np.einsum("cio,cio->i", kernel, kernel))
 
+        def packed(params: Params) -> np.ndarray:
+            kernel = _window(params, layer, form.inputs, outputs)
+            if not self.is_exact:
+                kernel /= lengths(params).clip(SMALLEST_WEIGHT)[:, None]
+            return form.pack(kernel, bias_of(params, layer, outputs))
 
-class Winograd(Product):
-    groups_boards = True
-
-    def suits(self, site: Site) -> bool:
-        return site.layer.side == 3 and site.source != "bits"
-
-    def cost(self, site: Site, load: Load) -> float:
-        inputs, outputs = widened(site.layer.inputs), widened(site.layer.outputs)
-        points = winograd.tile_count(load.rows, load.columns) * winograd.WINDOW**2
-        each = inputs * outputs * DENSE_PRODUCT + (inputs + outputs) * TRANSFORM
-        return (points * each + load.cells * inputs * PASS) / lanes()
-
-    def multiply(self, layer: Convolution, source: Tensor, target: Tensor, adds: bool) -> None:
-        program, shape = source.program, (source.layout.stride, target.layout.stride)
-
-        def transformed(params: Params) -> np.ndarray:
-            window = _window(params, layer, *shape).reshape(3, 3, *shape)
-            return in_panels(winograd.transformed_kernel(window))
-
-        weights = program.weights((winograd.WINDOW**2, *shape), transformed)
-        slots = program.scratch(
-            "slots",
-            lambda s: winograd.slot_words(s.boards * winograd.tile_count(*s[1:]), max(shape)),
+        if not self.is_exact:
+            # So an input is rounded by how much it matters, whatever its units.
+            factors = program.weights((form.inputs,), lengths)
+            constant = Layout("constant", layer.inputs, form.inputs)
+            source = source.combined("multiply", Tensor(program, factors, constant))
+        left, room = (
+            program.scratch("left", form.left_words),
+            program.scratch("room", form.room_words),
         )
-        arrays = (source.place, weights, target.place, slots, program.zeros(max(shape)))
-        routine = Routine(winograd.convolution, (Routine(matrices.product),))
-        program.call(routine, *arrays, *SHAPE, *shape, int(adds))
+        reader = form.reader(Reading(source.layout, source.changes))
+        program.call(reader, left, room, source.place, *source.operands, *SHAPE)
+        is_framed = self.tile and board and board.layout.kind == "framed"
+        layout = Layout("framed" if is_framed else "board", layer.outputs, outputs)
+        target = _target(layout, source, board, may_overlap=True)
+        weights = program.weights((form.weight_words(outputs),), packed)
+        writer = form.writer(layout, layer.biased, adds=board is not None)
+        program.call(writer, target.place, left, room, weights, *SHAPE)
+        return _plus(target, vector)
+
+    def _form(self, layer: Convolution) -> dense.Plain:
+        numbers, inputs = numbers_for(self.is_exact), widened(layer.inputs)
+        return (
+            dense.Tiled(numbers, inputs, self.tile) if self.tile else dense.Plain(numbers, inputs)
+        )
 
 
 class Sparse(Kernel):
@@ -230,8 +236,12 @@ class SparseIntegers(Kernel):
 KERNELS: dict[str, Kernel] = {
     "bit planes": BitPlanes(),
     "sparse": Sparse(),
-    "product": Product(),
-    "Winograd": Winograd(),
+    "product": Product(is_exact=True),
+    "Winograd 5": Product(is_exact=True, tile=5),
+    "Winograd 4": Product(is_exact=True, tile=4),
+    "integer product": Product(is_exact=False),
+    "integer Winograd 5": Product(is_exact=False, tile=5),
+    "integer Winograd 4": Product(is_exact=False, tile=4),
     "sparse integers": SparseIntegers(),
 }
 

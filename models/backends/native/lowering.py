@@ -6,11 +6,13 @@ from functools import cache, reduce
 import numpy as np
 
 from ... import layers
-from ...layers import MEAN, RELU, Chain, Convolution, Layer, Network, Params
-from . import activations, routines
+from ...layers import MEAN, RELU, Chain, Convolution, Layer, Network, Params, weights_of
+from . import activations, attention, routines
+from .boards import padded
 from .kernels import KERNELS, Site
 from .program import SHAPE, Fixed, Place, Program, Routine
 from .routines import Layout
+from .shorts import numbers_for
 from .tensors import Tensor, bias_of, kernel_of
 
 ACTIVE = "active inputs of "  # and a convolution's name
@@ -122,6 +124,10 @@ class Lowering:
                 shared = _for_sharing(value)
                 factors = [self._chain(each, shared) for each in branches]
                 return reduce(lambda found, each: found.combined("multiply", each), factors)
+            case layers.Attention(branches):
+                shared = _for_sharing(value)
+                is_exact = all(KERNELS[kernel].is_exact for kernel in self.plan.values())
+                return _attention(layer, is_exact, [self._chain(each, shared) for each in branches])
             case layers.SqueezeExcitation((branch,)):
                 shared, count = _for_sharing(value), value.channels
                 both = _for_sharing(self._chain(branch, shared))
@@ -156,6 +162,32 @@ def _total(terms: list[Tensor]) -> Tensor | None:
 def _pooled(board: Tensor, statistics: tuple[tuple[float, ...] | None, ...]) -> Tensor:
     target = board.new_vector(len(statistics) * board.channels)
     return board.through(routines.pool, target, statistics)
+
+
+def _attention(layer: layers.Attention, is_exact: bool, branches: list[Tensor]) -> Tensor:
+    def plain(value: Tensor) -> Tensor:
+        kind = "board" if value.layout.has_cells else "vector"
+        is_plain = not value.changes and value.layout.kind == kind
+        return value if is_plain else replace(value, is_shared=True).settled(kind)
+
+    sources, program = list(map(plain, branches)), branches[0].program
+    channels = sources[2].channels * layer.heads // layer.key_heads
+    target = Tensor.new(program, Layout("board", channels, padded(channels)))
+    queries, keys, values, bias, *_ = *(source.layout for source in sources), None
+    heads = (numbers_for(is_exact), layer.heads, layer.key_heads)
+    form = attention.Heads(*heads, queries, keys, values, bias, target.layout, bool(layer.rotation))
+    weights = program.weights(
+        (form.words * form.rotates,),
+        lambda params: (
+            form.pack(weights_of(params, layer.rotation)["frequencies"])
+            if layer.rotation
+            else np.zeros(0, np.float32)
+        ),
+    )
+    room = program.scratch("room", lambda shape: form.scratch_words(shape.rows * shape.columns))
+    places = [source.place for source in (*sources, target)[:4]]
+    program.call(Routine(attention.attend, (form,)), target.place, *places, weights, room, *SHAPE)
+    return target
 
 
 def _dense(layer: layers.Dense, value: Tensor) -> Tensor:

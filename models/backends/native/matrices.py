@@ -1,6 +1,8 @@
 """A dense matrix product in native code, for weights that are not in a near cache."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from llvmlite import ir
@@ -11,12 +13,13 @@ from ....engine.compiler.assembly import (
     POINTER,
     Assembler,
     Value,
+    as_index,
     has_wide_registers,
     vector,
 )
 
 WIDTH_MULTIPLE = 32
-FEWEST_ROWS, MOST_ROWS = 4, 6  # at a time: enough sums to hide latency, and no more than registers
+LINE_WORDS = 16  # of the cache
 UNROLLED = 4
 PREFETCH_WORDS = 1024  # beyond the next panel
 SMALLEST_WEIGHT = 1e-20  # smaller ones make denormal numbers, which some processors crawl through
@@ -39,12 +42,6 @@ def floats() -> ir.VectorType:
     return vector(FLOAT, lanes())
 
 
-def in_panels(matrices: np.ndarray) -> np.ndarray:
-    """[..., inputs, outputs] in the order in which `product` reads it."""
-    panels = matrices.reshape(*matrices.shape[:-1], -1, 2 * lanes()).swapaxes(-2, -3)
-    return np.where(np.abs(panels) < SMALLEST_WEIGHT, 0, panels)
-
-
 def routine(code: Assembler, pointers: int, numbers: int) -> Assembler:
     """A function for `code` to call, of some arrays and then some integers."""
     kind = ir.FunctionType(POINTER, [POINTER] * pointers + [INDEX] * numbers)
@@ -53,78 +50,157 @@ def routine(code: Assembler, pointers: int, numbers: int) -> Assembler:
     return callee
 
 
-def product(caller: Assembler, count: int = 0, transposed: bool = False) -> Value:
-    """A function (source, weights, target, rows, inputs, outputs, adds), of registers with `count`
-    lanes, or all.
+@dataclass(frozen=True)
+class Floats:
+    """How a product holds and multiplies its numbers.
 
-    With `adds`, the product is added to the target. Source and target need room for FEWEST_ROWS
-    in each part: 4 rows if there are fewer, and 8 if there are 7. If it is `transposed`, the
-    source is [inputs, rows], and the weights are [inputs, outputs] and not in panels.
+    The left matrix is stored by rows, and the right one in panels of two registers' columns.
+    A step takes one word of a row, and one of each column.
     """
-    code = routine(caller, pointers=3, numbers=4)
-    ops, (source, weights, target, rows, inputs, outputs, adds) = code.ops, code.parameters
-    kind = vector(FLOAT, count := count or lanes())
-    width = 2 * count
-    strides = _Strides(1, rows, outputs) if transposed else _Strides(inputs, 1, width)
-    parts = ops.udiv(ops.add(rows, INDEX(MOST_ROWS - 1)), INDEX(MOST_ROWS))
-    least, longer = ops.udiv(rows, parts), ops.urem(rows, parts)
+
+    lanes: int
+    per_word: ClassVar[int] = 1
+    header: ClassVar[int] = 0  # words before a row's first step
+
+    @property
+    def width(self) -> int:
+        """Of a panel."""
+        return 2 * self.lanes
+
+    @property
+    def kind(self) -> Any:
+        return vector(FLOAT, self.lanes)
+
+    @property
+    def most_rows(self) -> int:
+        """At a time. More would need more registers than there are."""
+        return 6
+
+    def row_words(self, inputs: int) -> int:
+        return self.header + inputs // self.per_word
+
+    def panel_words(self, inputs: int) -> int:
+        return self.width * (bool(self.header) + inputs // self.per_word)
+
+    def panels(self, matrices: np.ndarray) -> np.ndarray:
+        """[..., panels, words], from [..., inputs, outputs]."""
+        *others, _, outputs = matrices.shape
+        split = matrices.reshape(*matrices.shape[:-1], -1, self.width).swapaxes(-2, -3)
+        kept = np.where(np.abs(split) < SMALLEST_WEIGHT, 0, split).astype(np.float32, order="C")
+        return kept.reshape(*others, outputs // self.width, -1).view(np.int32)
+
+    def store_rows(self, code: Assembler, source: "Rows", target: "Rows", inputs: Value) -> None:
+        """From float32. There are as many as the source has."""
+        with code.loop(source.count) as row, code.loop(code.parts_in(inputs, self.lanes)) as piece:
+            numbers = code.load(code.at(source.at(code, row), (piece, self.lanes)), self.kind)
+            code.store(code.at(target.at(code, row), (piece, self.lanes)), numbers)
+
+    def convert_panel(self, code: Assembler, panel: Value, inputs: Value) -> None:
+        """In place, from float32 of [inputs, width] that begin at its `steps`."""
+
+    def steps(self, code: Assembler, panel: Value) -> Value:
+        return code.at(panel, (self.panel_words(0), 1))
+
+    def zeros(self) -> Value:
+        return self.kind(None)
+
+    def add_product(self, code: Assembler, total: Value, entry: Value, weights: Value) -> None:
+        code.add_product(total, entry, weights)
+
+    def result(self, code: Assembler, total: Value, row: Value, columns: Value) -> Value:
+        """A sum in float32, given the headers of its row and its columns."""
+        return total
+
+
+class Rows(NamedTuple):
+    start: Value
+    pitch: Value  # in words, as is the step
+    count: Value = None
+    step: Value = 1
+
+    def at(self, code: Assembler, row: Value) -> Value:
+        return code.at(self.start, (row, self.pitch))
+
+
+def multiply(
+    code: Assembler,
+    numbers: Floats,
+    rows: Rows,
+    panel: Rows,
+    finish: Callable[[Value, int, Value], None],
+    fetches: bool = True,
+) -> None:
+    """All rows by one panel, which has a multiple of UNROLLED steps. `finish` gets a row's number,
+    a column's, and a register of results. `fetches` reads the next rows and panel ahead."""
+    ops, width = code.ops, numbers.width
+    parts = code.parts_in(rows.count, numbers.most_rows)
+    least, longer = (divide(as_index(rows.count), parts) for divide in (ops.udiv, ops.urem))
     # The parts share the fetching of the next panel, so that memory is never idle.
-    pace = ops.udiv(ops.add(parts, INDEX(UNROLLED * width - 1)), parts)
-    with code.loop(ops.udiv(outputs, INDEX(width))) as column:
-        panel = code.at(weights, (column, width if transposed else code.product(inputs, width)))
-        ahead = code.variable(code.at(panel, (inputs, width), (PREFETCH_WORDS, 1)))
-
-        def fetch() -> None:
-            for line in range(0, 0 if transposed else UNROLLED * width, 16):
-                code.prefetch(code.at(ops.load(ahead), (line, 1)), cache=2)
-            ops.store(code.at(ops.load(ahead), (pace, 1)), ahead)
-
-        done = code.variable(INDEX(0))
-        with code.loop(parts) as part:
-            due = ops.add(least, ops.zext(ops.icmp_signed("<", part, longer), INDEX))
-            first = ops.load(done)
-            ops.store(ops.add(first, due), done)
-            left = code.at(source, (first, strides.row))
-            result = code.at(target, (first, outputs), (column, width))
-            for height in range(FEWEST_ROWS, MOST_ROWS + 1):
-                relation = "<=" if height == FEWEST_ROWS else "=="
-                with ops.if_then(ops.icmp_signed(relation, due, INDEX(height))):
-                    sums = [code.variable(kind(None)) for _ in range(2 * height)]
-                    with code.loop(ops.udiv(inputs, INDEX(UNROLLED))) as group:
-                        fetch()
-                        _add_steps(code, sums, left, panel, strides, group)
-                    places = [
-                        code.at(result, (row, outputs), (half, count))
-                        for row in range(height)
-                        for half in range(2)
-                    ]
-                    with ops.if_then(ops.icmp_signed("!=", adds, INDEX(0))):
-                        for place, total in zip(places, sums, strict=True):
-                            ops.store(ops.fadd(ops.load(total), code.load(place, kind)), total)
-                    for place, total in zip(places, sums, strict=True):
-                        code.store(place, ops.load(total))
-    return code.finish()
-
-
-class _Strides(NamedTuple):
-    """In words."""
-
-    row: Value  # of the source
-    step: Value  # from one of its inputs to the next
-    weights: Value  # likewise
+    pace = code.parts_in(UNROLLED * width + 1, parts)
+    ahead = code.variable(code.at(panel.at(code, panel.count), (PREFETCH_WORDS, 1)))
+    done = code.variable(INDEX(0))
+    with code.loop(parts) as part:
+        due = ops.add(least, ops.zext(ops.icmp_signed("<", part, longer), INDEX))
+        ops.store(ops.add(first := ops.load(done), due), done)
+        for height in range(1, numbers.most_rows + 1):
+            with ops.if_then(ops.icmp_signed("==", due, INDEX(height))):
+                these = rows._replace(start=rows.at(code, first), count=height)
+                sums = [[code.variable(numbers.zeros()) for _ in range(2)] for _ in range(height)]
+                with code.loop(ops.udiv(as_index(panel.count), INDEX(UNROLLED))) as group:
+                    for line in range(0, fetches * UNROLLED * width // 2, LINE_WORDS):
+                        code.prefetch(code.at(ops.load(ahead), (line, 1)), cache=2)
+                    ops.store(code.at(ops.load(ahead), (pace, 1)), ahead)
+                    if fetches:
+                        code.prefetch(
+                            code.at(these.at(code, height), (group, UNROLLED * height + 2))
+                        )
+                    _add_steps(code, numbers, sums, these, panel, code.product(group, UNROLLED))
+                for row, pair in enumerate(sums):
+                    for column, total in zip((0, numbers.lanes), pair, strict=True):
+                        headers = these.at(code, row), code.at(panel.start, (column, 1))
+                        found = numbers.result(code, ops.load(total), *headers)
+                        finish(ops.add(first, INDEX(row)), column, found)
 
 
 def _add_steps(
-    code: Assembler, sums: list[Value], left: Value, panel: Value, strides: _Strides, group: Value
+    code: Assembler, numbers: Floats, sums: list[list[Value]], rows: Rows, panel: Rows, first: Value
 ) -> None:
-    """`sums` are variables, with two registers of outputs for each row."""
-    kind = sums[0].allocated_type
+    kind = numbers.zeros().type
+    left = code.at(rows.start, (numbers.header, 1), (first, rows.step))
+    right = code.pinned(code.at(panel.at(code, first), (numbers.panel_words(0), 1)))
     for step in range(UNROLLED):
-        index = code.ops.add(code.product(group, UNROLLED), INDEX(step))
-        start = code.at(panel, (index, strides.weights))
+        start = code.at(right, (step, panel.pitch))
         halves = [code.load(code.at(start, (half, kind.count)), kind) for half in range(2)]
-        for row in range(len(sums) // 2):
-            place = code.at(left, (row, strides.row), (index, strides.step))
-            entry = code.spread(code.load(place, FLOAT), kind.count)
-            for half, weight in enumerate(halves):
-                code.add_product(sums[2 * row + half], entry, weight)
+        for row, pair in enumerate(sums):
+            word = code.load(code.at(left, (row, rows.pitch), (step, rows.step)), kind.element)
+            entry = code.spread(word, kind.count)
+            for total, weights in zip(pair, halves, strict=True):
+                numbers.add_product(code, total, entry, weights)
+
+
+def product(caller: Assembler, count: int, transposed: bool = False) -> Value:
+    """A function (source, weights, target, rows, inputs, outputs, adds) in float32, of registers
+    with `count` lanes.
+
+    With `adds`, the product is added to the target. If it is `transposed`, the source is
+    [inputs, rows], and the weights are [inputs, outputs] and not in panels.
+    """
+    code, numbers = routine(caller, pointers=3, numbers=4), Floats(count)
+    ops, (source, weights, target, rows, inputs, outputs, adds) = code.ops, code.parameters
+    left, width = (
+        Rows(source, 1, rows, rows) if transposed else Rows(source, inputs, rows),
+        numbers.width,
+    )
+    with code.loop(ops.udiv(outputs, INDEX(width))) as index:
+
+        def finish(row: Value, column: int, found: Value) -> None:
+            place = code.at(target, (row, outputs), (index, width), (column, 1))
+            total = code.variable(found)
+            with ops.if_then(ops.icmp_signed("!=", adds, INDEX(0))):
+                ops.store(ops.fadd(found, code.load(place, numbers.kind)), total)
+            code.store(place, ops.load(total))
+
+        start = code.at(weights, (index, width if transposed else code.product(inputs, width)))
+        panel = Rows(start, outputs if transposed else width, inputs)
+        multiply(code, numbers, left, panel, finish, fetches=not transposed)
+    return code.finish()

@@ -14,8 +14,7 @@ import numpy as np
 
 from ....engine.compiler.assembly import INT, Assembler, Value, as_index
 from ...layers import Params
-
-LINE_WORDS = 16  # of the cache. JAX takes over an array so aligned without copying it
+from .matrices import LINE_WORDS
 
 
 class Shape(NamedTuple):
@@ -98,6 +97,7 @@ class Program:
         return self.once(words, lambda: self.weights((words,), lambda _: np.zeros(words, "f4")))
 
     def pack(self, params: Params) -> np.ndarray:
+        # JAX takes over an array that begins a line of the cache without copying it.
         memory = np.zeros(self._words + LINE_WORDS, np.int32)
         packed = memory[-memory.ctypes.data // 4 % LINE_WORDS :][: self._words]
         for start, words, make in self._arrays:

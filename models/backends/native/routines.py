@@ -115,9 +115,18 @@ def copy(caller: Assembler, source: Reading, layout: Layout) -> Value:
     code, (target, *arrays), shape = opened(caller, 1 + len(source.layouts))
     with _each_cell(code, layout, shape) as cell:
         read, place = source.at(code, arrays, shape, cell), layout.place(code, target, shape, cell)
-        for first, count in _pieces(code, layout.channels):
-            code.store(code.at(place, (first, 1)), read(first, count))
-        _pad(code, place, layout)
+        _copy_cell(code, read, place, layout)
+    return code.finish()
+
+
+def copy_row(caller: Assembler, source: Reading, stride: int) -> Value:
+    """A function (target, *source's arrays). After the shape come a board's number and a row's."""
+    code = routine(caller, pointers=1 + len(source.layouts), numbers=5)
+    target, *arrays, boards, rows, columns, board, row = code.parameters
+    with code.loop(columns) as column:
+        read = source.at(code, arrays, Shape(boards, rows, columns), (board, row, column))
+        place = code.at(target, (column, stride))
+        _copy_cell(code, read, place, source.layout._replace(stride=stride))
     return code.finish()
 
 
@@ -217,6 +226,14 @@ def _pieces(code: Assembler, channels: int, most: int = PIECE) -> Iterator[tuple
             yield code.product(piece, most), most
     if rest := channels % most:
         yield channels - rest, rest
+
+
+def _copy_cell(
+    code: Assembler, read: Callable[[Value, int], Value], place: Value, layout: Layout
+) -> None:
+    for first, count in _pieces(code, layout.channels):
+        code.store(code.at(place, (first, 1)), read(first, count))
+    _pad(code, place, layout)
 
 
 def _pad(code: Assembler, place: Value, layout: Layout) -> None:

@@ -12,7 +12,6 @@ import numpy as np
 from ...layers import Linear, Params, weights_of
 from . import routines
 from .boards import framed_cells, padded
-from .matrices import FEWEST_ROWS
 from .program import SHAPE, Place, Program, Routine, Shape
 from .routines import Change, Layout, Reading
 
@@ -27,7 +26,7 @@ class Tensor:
     changes: tuple[Change, ...] = ()  # that are pending
     operands: tuple[Place, ...] = ()  # of those
     is_shared: bool = False  # a later layer reads its memory, too
-    is_whole: bool = True  # not a slice or an input: zeros fill the stride, and there is room after
+    is_whole: bool = True  # not a slice or an input: zeros fill the stride
     is_rectified: bool = False  # once the changes are made
 
     @classmethod
@@ -39,7 +38,7 @@ class Tensor:
             if not layout.has_cells:
                 return boards * layout.stride
             cells = framed_cells(rows, columns) if layout.kind == "framed" else rows * columns
-            return max(boards * cells, 2 * FEWEST_ROWS) * layout.stride
+            return boards * cells * layout.stride
 
         place = program.scratch("board" if layout.has_cells else "vector", words)
         if layout.kind == "framed":

@@ -18,7 +18,6 @@ from . import thread_pool, winograd
 from .convolution import call_native
 from .kernels import KERNELS
 from .lowering import Lowering, Plan, lowered
-from .matrices import FEWEST_ROWS
 from .program import Shape
 
 MOST_GROUPED_TILES = 18
@@ -72,8 +71,8 @@ class WholePass:
 
 def group_size(rows: int, columns: int) -> int:
     """So many small boards share one reading of a dense network's weights."""
-    tiles = winograd.tile_count(rows, columns)
-    return next((size for size in (FEWEST_ROWS, 2) if size * tiles <= MOST_GROUPED_TILES), 1)
+    tiles = winograd.tile_count(rows, columns, max(winograd.POINTS))
+    return next((size for size in (4, 2) if size * tiles <= MOST_GROUPED_TILES), 1)
 
 
 def is_exact(plan: Plan) -> bool:

@@ -7,20 +7,20 @@ evaluated at a few points, where convolving is multiplying: one matrix product f
 import contextlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cache, reduce
+from functools import cache
 from itertools import combinations
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ....engine.compiler.assembly import INDEX, Assembler, Value
-from .matrices import FEWEST_ROWS, floats, routine
 
-# With infinity as a further one. A tile of n cells a side takes the first n + 1.
-POINTS = (0, 1, -1, 0.5, -0.5, 2)
-TILE = 5  # which fits 9x9, 13x13 and 19x19 with little to spare
-WINDOW = TILE + 2
-GROWTH = WINDOW**2 / 9  # of a kernel
+# By a tile's side, with infinity as a further one. Of all opposite points these magnify rounding
+# errors least, or nearly: 4.6 and 8.7 times, where halves and doubles give 9.8 and 14.3.
+POINTS = {
+    4: (0, 0.6875, -0.6875, 1.5, -1.5),
+    5: (0.28125, -0.28125, 0.84375, -0.84375, 1.75, -1.75),
+}
 SLOT_GAP = 16  # words, or all slots would compete for one set of the cache
 
 
@@ -31,8 +31,8 @@ class Transforms(NamedTuple):
 
 
 @cache
-def transforms(tile: int = TILE) -> Transforms:
-    points = POINTS[: tile + 1]
+def transforms(tile: int) -> Transforms:
+    points = POINTS[tile]
 
     def powers(count: int) -> np.ndarray:
         return np.vstack([np.vander(points, count, increasing=True), np.eye(count)[-1]])
@@ -44,19 +44,8 @@ def transforms(tile: int = TILE) -> Transforms:
     return Transforms(np.array(inputs), powers(3) / np.append(heights, 1)[:, None], powers(tile).T)
 
 
-def transformed_kernel(kernel: np.ndarray) -> np.ndarray:
-    """[WINDOW², inputs, outputs] from [3, 3, inputs, outputs]."""
-    both = np.kron(transforms().kernel, transforms().kernel)
-    return np.tensordot(both, kernel.reshape(9, *kernel.shape[2:]), 1).astype(np.float32)
-
-
-def tile_count(rows: int, columns: int, tile: int = TILE) -> int:
+def tile_count(rows: int, columns: int, tile: int) -> int:
     return -(-rows // tile) * -(-columns // tile)
-
-
-def slot_words(tiles: int, channels: int) -> int:
-    """Room for the WINDOW² products, each of which overwrites the inputs of the one before."""
-    return (WINDOW**2 + 1) * ((tiles + FEWEST_ROWS) * channels + SLOT_GAP)
 
 
 @dataclass(frozen=True)
@@ -155,23 +144,6 @@ class Tiles:
                 )
 
 
-def convolution(caller: Assembler, product: Value) -> Value:
-    """A function (source, weights, target, slots, zeros, *shape, outputs, adds).
-
-    The source's shape is [boards, rows, columns, inputs], and `zeros` has a cell's worth.
-    """
-    code = routine(caller, pointers=5, numbers=6)
-    ops, (source, weights, target, slots, zeros) = code.ops, code.parameters[:5]
-    boards, rows, columns, inputs, outputs, adds = code.parameters[5:]
-    tiles = Tiles(code, boards, rows, columns, zeros, TILE, floats())
-    height = code.intrinsic("smax", tiles.count, INDEX(FEWEST_ROWS))
-    stride = ops.add(ops.mul(height, code.intrinsic("smax", inputs, outputs)), INDEX(SLOT_GAP))
-    is_added = ops.icmp_signed("!=", adds, INDEX(0))
-    arrays = Arrays(source, weights, target, slots)
-    convolve_tiles(tiles, product, arrays, (inputs, outputs), stride, is_added)
-    return code.finish()
-
-
 class Arrays(NamedTuple):
     source: Value
     weights: Value  # a matrix in panels for each point
@@ -206,29 +178,14 @@ def both_ways(
     code: Assembler, matrix: np.ndarray, window: Callable[[int, int], Value]
 ) -> Iterator[tuple[tuple[int, int], Value]]:
     """The entries of matrix · window · matrixᵀ."""
-    span, factors = range(matrix.shape[1]), _factors(matrix)
-
-    def times(values: list[Value]) -> list[Value]:
-        return reduce(lambda found, factor: _times(code, factor, found), factors, values)
-
-    halfway = [times([window(row, column) for column in span]) for row in span]
+    span = range(matrix.shape[1])
+    halfway = [times(code, matrix, [window(row, column) for column in span]) for row in span]
     for column in range(len(matrix)):
-        for row, value in enumerate(times([line[column] for line in halfway])):
+        for row, value in enumerate(times(code, matrix, [line[column] for line in halfway])):
             yield (row, column), value
 
 
-def _factors(matrix: np.ndarray) -> list[np.ndarray]:
-    """In the order of use. The last point has no opposite, but all other rows of the inputs'
-    matrix vanish there. With that factor taken out, they pair up."""
-    inputs, shape = transforms().inputs, (WINDOW - 1, WINDOW)
-    first = np.vstack([np.eye(*shape, 1) - POINTS[-1] * np.eye(*shape), inputs[-2]])
-    second = np.round(inputs @ np.linalg.inv(first), 9)
-    if np.array_equal(matrix, inputs):
-        return [first, second]
-    return [second.T, first.T] if np.array_equal(matrix, inputs.T) else [matrix]
-
-
-def _times(code: Assembler, matrix: np.ndarray, values: list[Value]) -> list[Value]:
+def times(code: Assembler, matrix: np.ndarray, values: list[Value]) -> list[Value]:
     """Opposite points give columns, or rows, that differ only in signs and can share their work."""
     matrix, values, ops = matrix.copy(), list(values), code.ops
     for first, second in _mirrored(matrix.T):
