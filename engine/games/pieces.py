@@ -9,13 +9,14 @@ from abc import abstractmethod
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple
 
+import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
 from jax.typing import ArrayLike
 
 from ..errors import InputError, MalformedMoveError
-from .interface import BLACK, Game, Observation, Outcome, colour_sign
+from .interface import BLACK, Game, Observation, Outcome, State, colour_sign
 from .repetition import Repetition
 
 GAP = re.compile(r"\.+")
@@ -29,6 +30,17 @@ class PieceState(NamedTuple):
     quiet_moves: Array  # int16, since the last move that can never be undone
     keys: Array  # uint32, of this position and then of those before it; 0 where there is none
     to_play: Array  # int8
+    past: Array | None = None  # of chess, for networks alone
+
+
+def without_past(state: State) -> State:
+    """Of any game: all that tells one position from another."""
+    return state._replace(past=None) if isinstance(state, PieceState) else state
+
+
+def key_factors(count: int) -> np.ndarray:
+    """A key is the sum of the board's numbers, and then of the others, each times its factor."""
+    return np.random.default_rng(0).integers(2**32, size=count, dtype=np.uint32)
 
 
 @dataclass(frozen=True)
@@ -38,7 +50,7 @@ class CountedRepetition(Repetition):
     game: "PieceGame"
 
     def reopened(self, state: PieceState) -> PieceState:
-        return self.game.state_of(state.board, state.extras, state.to_play)
+        return self.game.state_of(state.board, state.extras, state.to_play)._replace(past=state.past)
 
 
 @dataclass(frozen=True)
@@ -47,6 +59,7 @@ class PieceGame(Game):
     repetitions_to_draw: ClassVar[int]
     move_limit: ClassVar[int]
     widest_choice: ClassVar[int]
+    unknown_past: ClassVar[Any] = None
 
     def __post_init__(self) -> None:
         if self.size_text != self.default_size:
@@ -107,9 +120,10 @@ class PieceGame(Game):
         """With no earlier positions."""
         board, extras, to_play = (jnp.asarray(a).astype(jnp.int8) for a in (board, extras, to_play))
         words = jnp.concatenate([board, extras, to_play[None]]).astype(jnp.int32).astype(jnp.uint32)
-        factors = np.random.default_rng(0).integers(2**32, size=len(words), dtype=np.uint32)
+        factors = key_factors(len(words))
         keys = jnp.pad(jnp.maximum(jnp.sum(words * factors), 2)[None], (0, self.remembered - 1))
-        return PieceState(board, extras, jnp.asarray(quiet, jnp.int16), keys, to_play)
+        past = jax.tree.map(jnp.asarray, self.unknown_past)
+        return PieceState(board, extras, jnp.asarray(quiet, jnp.int16), keys, to_play, past)
 
     def step(self, state: PieceState, action: ArrayLike) -> PieceState:
         board, extras, is_final = self._moved(state, jnp.asarray(action, jnp.int32))
@@ -128,7 +142,7 @@ class PieceGame(Game):
     def with_turn(self, state: PieceState, colour: ArrayLike) -> PieceState:
         passed = self.state_of(*self._flipped(state.board, state.extras), colour)
         stays = state.to_play == colour
-        return PieceState(*(jnp.where(stays, *pair) for pair in zip(state, passed, strict=True)))
+        return jax.tree.map(lambda *pair: jnp.where(stays, *pair), state, passed)
 
     def guess(self, state: PieceState) -> Array:
         # A lead halves with each repetition, or the side that has it would drift into the draw.

@@ -11,6 +11,7 @@ import numpy as np
 from jax import Array
 
 from ..games import State
+from ..games.pieces import without_past
 from .evaluators import Evaluation
 from .tree import NO_NODE, Place, Tree, edges_of
 
@@ -18,7 +19,7 @@ from .tree import NO_NODE, Place, Tree, edges_of
 def table_places(tree: Tree, states: State) -> Array:
     """Where in `Tree.transpositions` each of a batch of states belongs."""
     random, total = np.random.default_rng(0), jnp.uint32(0)
-    for array in jax.tree.leaves(states):
+    for array in jax.tree.leaves(without_past(states)):
         words = array.reshape(len(array), -1).astype(jnp.int32).astype(jnp.uint32)
         factors = random.integers(2**32, size=words.shape[1], dtype=np.uint32) | 1
         total += jnp.sum(words * factors, 1, dtype=jnp.uint32)
@@ -30,7 +31,8 @@ def find(tree: Tree, entries: Place, states: State) -> Array:
     assert tree.transpositions is not None
     other = (entries[0], tree.transpositions[entries])
     is_same = tree.visits[other] > 0
-    for ours, theirs in zip(*map(jax.tree.leaves, (states, tree.states)), strict=True):
+    compared = (jax.tree.leaves(without_past(each)) for each in (states, tree.states))
+    for ours, theirs in zip(*compared, strict=True):
         is_same &= jnp.all((ours == theirs[other]).reshape(len(ours), -1), 1)
     return jnp.where(is_same, other[1], NO_NODE)
 

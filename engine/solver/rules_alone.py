@@ -9,6 +9,7 @@ import numpy as np
 
 from ..games import Game, State, colour_sign
 from ..games.interface import Tactics
+from ..games.pieces import without_past
 from ..position import Position
 from .knowledge import ANY_MOVE, Arrival, Choice, Decided, Knowledge
 
@@ -18,7 +19,8 @@ FEW_MOVES_LEFT = 22
 class RulesAlone(Knowledge):
     def enter(self, position: Position, carrier: int = ANY_MOVE) -> Arrival:
         # The whole state, so whatever history the rules depend on is part of the key.
-        key = b"".join(np.asarray(array).tobytes() for array in jax.tree.leaves(position.state))
+        arrays = jax.tree.leaves(without_past(position.state))
+        key = b"".join(np.asarray(array).tobytes() for array in arrays)
         return Arrival(position, hashlib.blake2b(key, digest_size=20).digest(), position.to_play)
 
     def after(self, spot: Position, action: int) -> Arrival:

@@ -1,5 +1,6 @@
 """What the pieces attack, and where the mover's may go. Sets of cells are as in `bitboards`."""
 
+import math
 from functools import cached_property
 from typing import Any
 
@@ -148,6 +149,11 @@ class Board:
         is_plain = jnp.arange(leads_to.shape[1]) >= len(UNDERPROMOTIONS)
         is_possible = (places >= 0) & (is_plain | (self.kinds == PAWN)[:, None])
         return ((bits & 1 != 0) & is_possible).ravel()
+
+
+def turned(pieces: Array) -> Array:
+    """As the other player sees them."""
+    return -pieces.reshape(math.isqrt(len(pieces)), -1)[:, ::-1].ravel()
 
 
 def worth_of(kinds: Array) -> Array:

@@ -11,10 +11,11 @@ from typing import Any, ClassVar, NamedTuple
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
+from jax.typing import ArrayLike
 
 from ..interface import Encoding, Observation
 from ..pieces import PieceGame, PieceState
-from . import inputs
+from . import inputs, past
 from .bitboards import UNDERPROMOTIONS, geometry_of
 from .board import (
     BISHOP,
@@ -27,6 +28,7 @@ from .board import (
     QUEEN,
     ROOK,
     Board,
+    turned,
     worth_of,
 )
 
@@ -121,9 +123,6 @@ class AnyChess(PieceGame):
     def _lead(self, state: PieceState) -> Array:
         return jnp.sum(jnp.sign(state.board) * worth_of(jnp.abs(state.board)))
 
-    def _turned_board(self, board: Array) -> Array:
-        return -board.reshape(self.width, self.height)[:, ::-1].ravel()
-
     def _piece_masks(self, state: PieceState) -> list[Array]:
         return [state.board == sign * kind for sign in (1, -1) for kind in KINDS]
 
@@ -189,9 +188,15 @@ class Chess(AnyChess):
     start_fen = "rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq - 0 1"
     move_limit = 512
     widest_choice = 218
+    unknown_past = past.presumed()
 
     def start(self) -> PieceState:
-        return self.state_of(self._first_board(), np.array([1, 1, 1, 1, NO_EN_PASSANT]))
+        state = self.state_of(self._first_board(), np.array([1, 1, 1, 1, NO_EN_PASSANT]))
+        return state._replace(past=jnp.asarray(past.BEFORE_THE_START))
+
+    def step(self, state: PieceState, action: ArrayLike) -> PieceState:
+        after = super().step(state, action)
+        return after._replace(past=past.extended(state, after))
 
     def _targets(self, state: PieceState, board: Board) -> Array:
         extras = jnp.asarray(state.extras)
@@ -214,7 +219,7 @@ class Chess(AnyChess):
 
     def _flipped(self, board: Array, extras: Array) -> tuple[Array, Array]:
         passed = jnp.where(extras[4] == NO_EN_PASSANT, NO_EN_PASSANT, extras[4] ^ 7)
-        board = self._turned_board(board)
+        board = turned(board)
         return board, jnp.append(jnp.roll(extras[:4], 2), self.if_open(board, passed))
 
     def if_open(self, pieces: Any, passed: Any) -> Array:
@@ -259,7 +264,7 @@ class GardnerChess(AnyChess):
         return self.state_of(self._first_board(), np.zeros(1))
 
     def _flipped(self, board: Array, extras: Array) -> tuple[Array, Array]:
-        return self._turned_board(board), extras
+        return turned(board), extras
 
     def observe(self, state: PieceState) -> Observation:
         clock = jnp.reshape(state.quiet_moves / FIFTY_MOVES, 1)

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...errors import InputError
 from ...games import Game
-from ...games.chess import FILES, KING, LETTERS, NO_EN_PASSANT, PAWN, AnyChess, Chess
+from ...games.chess import FILES, KING, LETTERS, NO_EN_PASSANT, PAWN, AnyChess, Chess, past
 from ...position import Position
 
 FIELDS = re.compile(
@@ -39,6 +39,10 @@ def _parsed(game: AnyChess, text: str) -> Position:
     else:
         extras = game.start().extras
     state = game.state_of(board, np.array(extras), to_play, int(quiet or 0))
+    if isinstance(game, Chess):
+        is_start = [placement, mover] == game.start_fen.split()[:2] and all(rights)
+        earlier = past.presumed(int(quiet or 0), _passed_file(game, board, passed))
+        state = state._replace(past=past.BEFORE_THE_START if is_start else earlier)
     if game.in_check(game.with_turn(state, 1 - to_play)):
         raise InputError("the side that is not to move is in check")
     position = Position.start(game, state=state)
@@ -63,13 +67,18 @@ def _board(game: AnyChess, placement: str, to_play: int) -> np.ndarray:
     return board
 
 
+def _passed_file(game: Chess, board: np.ndarray, square: str) -> int:
+    """It counts only if a pawn can have made a double step there."""
+    if square in ("", "-"):
+        return past.NO_FILE
+    file, ranks = FILES.index(square[0]), board.reshape(game.width, game.height)
+    return file if ranks[file, 4:6].tolist() == [-PAWN, 0] else past.NO_FILE
+
+
 def _passed_cell(game: Chess, board: np.ndarray, square: str) -> int:
     """As in the game's own states, it counts only if a pawn may capture there."""
-    if square in ("", "-"):
-        return NO_EN_PASSANT
-    file, ranks = FILES.index(square[0]), board.reshape(game.width, game.height)
-    can_capture = PAWN in ranks[max(file - 1, 0) : file + 2, 4]
-    is_open = can_capture and ranks[file, 4:6].tolist() == [-PAWN, 0]
+    file, ranks = _passed_file(game, board, square), board.reshape(game.width, game.height)
+    is_open = file != past.NO_FILE and PAWN in ranks[max(file - 1, 0) : file + 2, 4]
     return int(game.if_open(board, file * game.height + 5)) if is_open else NO_EN_PASSANT
 
 
