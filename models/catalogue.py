@@ -18,6 +18,7 @@ from ..engine.search.evaluators import Evaluator, GuessEvaluator, PlayoutEvaluat
 from ..engine.support.tensors import header_of
 from .interface import NAME_KEY, Weights, unpacked
 from .katago.model import KataModel
+from .lc0.model import Lc0Model
 from .placement import placed
 from .resnet.architecture import Architecture
 from .resnet.model import Model
@@ -26,7 +27,7 @@ from .tabular.table import ValueTable, is_table
 
 log = logging.getLogger(__name__)
 
-ARCHITECTURES: tuple[type[Weights], ...] = (Model, KataModel)
+ARCHITECTURES: tuple[type[Weights], ...] = (Model, KataModel, Lc0Model)
 
 SHIPPED_FOLDER = Path(__file__).parent / "weights"
 BOOKS_FOLDER = Path(__file__).parent / "books"
@@ -45,7 +46,7 @@ def find_model(name: str, game: Game) -> Path:
     if name.removesuffix(SUFFIX) in shipped_names(game) and not Path(name).is_file():
         return SHIPPED_FOLDER / (name.removesuffix(SUFFIX) + SUFFIX)
     path = Path(os.path.expanduser(name))  # noqa: PTH111 (never raises)
-    if path.suffix == ".pb":
+    if path.suffix == ".pb" and not (path.is_file() and Lc0Model.recognises(_start_of(path))):
         raise InputError(f"{path} is a TensorFlow network; plyzero reads its own {SUFFIX} files")
     if path.is_dir():
         if not (path / BEST_OF_RUN).is_file():

@@ -86,7 +86,7 @@ class Scale(Layer):
 
 @dataclass(frozen=True)
 class Activation(Layer):
-    function: str  # relu, mish, silu or sigmoid
+    function: str  # relu, squared relu, selu, mish, silu or sigmoid
 
 
 RELU = Activation("relu")
@@ -131,10 +131,14 @@ class Slice(Layer):
 class Flatten(Layer):
     """A board becomes a vector, cell by cell."""
 
+    cells: int
+
 
 @dataclass(frozen=True)
 class Unflatten(Layer):
     """The reverse."""
+
+    cells: int
 
 
 @dataclass(frozen=True)
@@ -152,11 +156,6 @@ class Sum(Branching):
 @dataclass(frozen=True)
 class Product(Branching):
     pass
-
-
-@dataclass(frozen=True)
-class Join(Branching):
-    """The branches' channels, one after another."""
 
 
 @dataclass(frozen=True)

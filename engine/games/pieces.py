@@ -50,7 +50,9 @@ class CountedRepetition(Repetition):
     game: "PieceGame"
 
     def reopened(self, state: PieceState) -> PieceState:
-        return self.game.state_of(state.board, state.extras, state.to_play)._replace(past=state.past)
+        return self.game.state_of(state.board, state.extras, state.to_play)._replace(
+            past=state.past
+        )
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..search.control import without_lost_ladders
+from ..search.evaluators import hints_of
 from ..search.mates import with_shortest_mate
 from ..search.pruning import moves_at_a_glance
 from ..search.report import Report, unsearched_report
@@ -40,7 +41,7 @@ class Analyst:
             self._searcher.forget()
 
     def glance(self, task: Task) -> Report:
-        """The network's opinion, for as long as the search is compiling."""
+        """The network's opinion, with no search."""
         position, control = task.position, task.control
         discouraged = without_lost_ladders(control, position, task.evaluator).discouraged
         moves = moves_at_a_glance(position, control.permitted(position))
@@ -60,6 +61,12 @@ class Analyst:
 
     def analyse(self, task: Task) -> Report:
         """The search and the solver together, as they choose a move."""
+        if (
+            task.settings.max_simulations == 1
+            and hints_of(task.evaluator, task.position.game).imitates
+        ):
+            self.last_report = replace(self.glance(task), simulations=1)
+            return self.last_report
         # The solver seeks a win, and knows of no bans below the root.
         invites_swap = task.settings.allow_swap and task.position.is_opening
         if uses_solver(task) and not invites_swap and task.control.avoided is None:

@@ -66,6 +66,7 @@ class Hints(NamedTuple):
     # Where values reward speed or margin too: the mean result after even steps of them from 0 to 1
     calibration: Any = None
     overlooks_ladders: bool = False  # no input shows them, and they outrun its sight
+    imitates: bool = False  # with one simulation its first choice is played, even a blunder
     left_to_xla: tuple[str, ...] = ()  # the kinds of its layers that the native code lacks
 
     def true_value(self, value: Any) -> Any:

@@ -149,7 +149,8 @@ def take_in(tree: Tree, rule: Selection, batch: Batch, evaluation: Evaluation) -
 
     # XLA's exponential takes a register at a time.
     priors = jax.nn.softmax(evaluation.logits, where=batch.allowed)
-    return in_one_kernel(back_up, tree, batch, evaluation._replace(logits=priors, ownership=None))
+    used = evaluation._replace(logits=priors, ownership=None, draw=None, moves_left=None)
+    return in_one_kernel(back_up, tree, batch, used)
 
 
 def _is_finite(evaluation: Evaluation, allowed: Array) -> Array:

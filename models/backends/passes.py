@@ -6,6 +6,8 @@ from typing import Protocol
 import jax
 from jax import Array
 
+from ...engine.compiler.compiling import uses_native_code
+from ...engine.support.devices import on_cpu
 from ..layers import Arrays, Input, Network, Params, sources_of
 from .folding import folded, interned
 from .native.lowering import lowered
@@ -49,6 +51,13 @@ class NativePass:
     def __call__(self, inputs: Arrays, wanted: Array) -> Arrays:
         outputs = self.whole(inputs, wanted)
         return self.rest(inputs | outputs) if self.rest else outputs
+
+
+def execution_for_file(asked: Execution | None, probes: bool) -> Execution:
+    """Another program's file may hold any weights, so none are rounded to integers unchecked."""
+    through_xla = Execution("convolution", "float32" if on_cpu() else "float16")
+    execution = asked or (NATIVE if uses_native_code() else through_xla)
+    return EXACT_NATIVE if execution == NATIVE and not probes else execution
 
 
 def pass_of(

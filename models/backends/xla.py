@@ -23,6 +23,8 @@ from .native.winograd_training import convolve_block, suits_winograd
 
 ACTIVATIONS = {
     "relu": jax.nn.relu,
+    "squared relu": lambda value: jnp.square(jax.nn.relu(value)),
+    "selu": jax.nn.selu,
     "mish": jax.nn.mish,
     "silu": jax.nn.silu,
     "sigmoid": jax.nn.sigmoid,
@@ -204,8 +206,6 @@ class _Part:
         match layer:
             case layers.Product():
                 return reduce(lambda *pair: _combined(jnp.multiply, *pair), branches)
-            case layers.Join():
-                return jnp.concatenate(branches, -1)
             case layers.SqueezeExcitation():
                 gates, offsets = jnp.split(branches[0], 2, -1)
                 return _added(_combined(jnp.multiply, value, jax.nn.sigmoid(gates)), offsets)

@@ -7,11 +7,9 @@ from functools import partial
 from pathlib import Path
 from typing import ClassVar, Self
 
-from ...engine.compiler.compiling import uses_native_code
 from ...engine.errors import InputError
 from ...engine.games import Game
-from ...engine.support.devices import on_cpu
-from ..backends.passes import EXACT_NATIVE, NATIVE, NativePass, pass_of
+from ..backends.passes import EXACT_NATIVE, NATIVE, NativePass, execution_for_file, pass_of
 from ..backends.xla import Execution
 from ..probes import probe_of, usual_board
 from .evaluator import KataEvaluator, NativeKataEvaluator, probe_inputs, win_rates
@@ -54,13 +52,10 @@ class KataModel:
 
     def evaluator(self, execution: Execution | None = None, probes: bool = False) -> KataEvaluator:
         _, design, network, params = self.contents
-        through_xla = Execution("convolution", "float32" if on_cpu() else "float16")
-        execution = execution or (NATIVE if uses_native_code() else through_xla)
         inputs = partial(probe_inputs, design.assumes_suicide)
         probe = probe_of(self.game, inputs, win_rates) if probes else None
         make = partial(pass_of, network, params, board=usual_board(self.game), probe=probe)
-        # A file may hold any weights, so none are rounded to integers unchecked.
-        forward = make(EXACT_NATIVE if execution == NATIVE and not probes else execution)
+        forward = make(execution_for_file(execution, probes))
         if not isinstance(forward, NativePass):
             return KataEvaluator(forward, None, design)
         exact = make(EXACT_NATIVE) if forward.execution == NATIVE else None
