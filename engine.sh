@@ -13,8 +13,5 @@ while [ -L "$script" ]; do
 done
 root=$(CDPATH='' cd -- "$(dirname -- "$script")" && pwd -P)
 
-case " $* " in
-  *shogi*) "$root/scripts/ensure-venv" pgx ;;
-  *) "$root/scripts/ensure-venv" ;;
-esac
+"$root/scripts/ensure-venv"
 exec "$root/.venv/bin/python" -P -m plyzero.cli "$@"

@@ -112,9 +112,3 @@ def test_a_gpu_brings_the_newest_cuda_that_it_can_run(clone, answer, extra):
     clone.add_program("nvidia-smi", f"#!/bin/sh\necho {answer}\n")
     clone.check_engine_runs()
     assert clone.log == ["venv", f"pip .[{extra}]"]
-
-
-def test_shogi_gets_its_extra(clone):
-    clone.check_engine_runs()
-    clone.start(arguments=["play", "--game", "animal-shogi"]).communicate("", timeout=60)
-    assert clone.log[-2:] == ["pip .", "pip .[pgx]"]

@@ -1,4 +1,5 @@
-"""A chess run of release 0.15.0, whose network had 15 planes and 6 scalars, must open whole."""
+"""Networks with fewer inputs than today's must open whole: a chess run of release 0.15.0, with 15
+planes and 6 scalars, and shogi weights of release 0.16.0, with 30 and 15."""
 
 import jax
 import numpy as np
@@ -25,6 +26,21 @@ def test_weights_compute_what_they_did():
     assert opinion.value == pytest.approx(0.01095, abs=1e-4)
     assert opinion.priors[position.legal_actions] == pytest.approx(priors, abs=1e-4)
     assert opinion.action_values[position.legal_actions] == pytest.approx(values, abs=1e-4)
+
+
+def test_shogi_weights_compute_what_they_did_for_the_same_action_numbers():
+    position = Position.start(game := make_game("shogi"))
+    for word in ("7g7f", "3c3d", "8h2b+", "3a2b", "B*3c"):
+        position = position.play_text(word)
+    weights = model.Model.load(ROOT / "tests" / "stored" / "shogi-2.safetensors", game)
+    opinion, actions = raw_evaluation_of(position, weights.evaluator()), position.legal_actions
+    priors = [0.10292, 0.12301, 0.13628, 0.14359, 0.20319, 0.12384, 0.16718]
+    values = [-0.20727, -0.10791, -0.43703, -0.3839, -0.42981, -0.14029, -0.28053]
+    assert actions == [43, 52, 196, 222, 295, 789, 1996]
+    assert " ".join(map(position.format, actions)) == "5a5b 4a4b 5a6b 2b3c 8b4b 2a3c B*4b"
+    assert opinion.value == pytest.approx(-0.22759, abs=1e-4)
+    assert opinion.priors[actions] == pytest.approx(priors, abs=1e-4)
+    assert opinion.action_values[actions] == pytest.approx(values, abs=1e-4)
 
 
 def test_each_weight_of_a_run_keeps_its_moments():

@@ -18,6 +18,7 @@ from .scalars import OPERATIONS, Operation, UnsupportedError, compare, constant,
 Rule = Callable[..., Array]
 
 INDEX_TYPE = np.dtype(np.int64)
+LONG_ROW = 16  # LLVM vectorises only the innermost loop, so rows this long are reduced whole
 REDUCERS = {"sum": "add", "prod": "mul"} | {
     name: name for name in ("max", "min", "and", "or", "xor")
 }
@@ -172,6 +173,13 @@ def _pad(memory: Memory, out: Any, operand: Array, padding: Array, *, padding_co
 def _reduce(name: str, memory: Memory, out: Any, operand: Array, *, axes: Any, **_: Any) -> Array:
     ops, result, rank = memory.ops, memory.new(out), len(operand.shape)
     order = [*(axis for axis in range(rank) if axis not in axes), *axes]
+    if out.dtype.kind != "f" and rank - 1 not in axes and operand.shape[-1] >= LONG_ROW:
+        memory.write(result, filled(out, _identity(name, out.dtype)))
+        with memory.each(operand.shape) as index:
+            kept = [index[axis] for axis in order[: len(out.shape)]]
+            value = OPERATIONS[name](memory.code, out.dtype, result.at(kept), operand.at(index))
+            memory.put(result, kept, value)
+        return result
     with memory.each(out.shape) as kept:
         total = memory.code.variable(_identity(name, out.dtype))
         with memory.each([operand.shape[axis] for axis in axes]) as inner:

@@ -26,7 +26,7 @@ from . import machine_code, sources
 
 Structure = Any  # of a pytree
 
-TRACED_LIBRARIES = ("jax", "jaxlib", "numpy", "flax", "optax", "pgx")
+TRACED_LIBRARIES = ("jax", "jaxlib", "numpy", "flax", "optax")
 PLAIN_VALUES = (int, float, str, range, type(None), Mesh)
 # What JAX's pickle of a program may name. Our own tuples and dataclasses may be its results.
 ALLOWED_IN_PICKLES = {

@@ -250,8 +250,6 @@ def _check_tactics(sample: _Sample) -> None:
     is_won = _each(game.outcome, sample.next_states).black_value != 0
     is_noticed = _each(game.may_be_won, sample.next_states) | ~is_won
     sample.require(is_noticed, "may_be_won must be true after a move that wins")
-    if not game.tries_replies:  # brute force is too slow to judge by
-        return
     # Wins and losses are found near the end of each game.
     ends = np.flatnonzero(np.append(sample.plies[1:], 0) == 0)
     rows = np.arange(len(sample.plies))

@@ -27,8 +27,6 @@ class Tactical(Core):
 
     # True if `tactics` is cheap enough for every node of a search, not only for the root.
     has_fast_tactics: ClassVar[bool] = False
-    # False if, with `most_legal_moves`, `tactics` cannot afford every reply to every move.
-    tries_replies: ClassVar[bool] = True
 
     def tactics(self, state: State) -> Tactics:
         """Looks two moves ahead by brute force. Override it where the rules give a shortcut."""

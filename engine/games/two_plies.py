@@ -60,8 +60,7 @@ def of_listed_moves(game: "Tactical", state: "State", sign: Array) -> WinsAndLos
             return jax.lax.fori_loop(0, is_worth_it, looked, is_lost)
 
         replies = game.legal(after) & ~over & (game.to_play(after) != game.to_play(state))
-        loses = sign * black_value < 0
-        loses = for_each(replies, punishes, loses) if game.tries_replies else loses
+        loses = for_each(replies, punishes, sign * black_value < 0)
         return found[0].at[action].set(sign * black_value > 0), found[1].at[action].set(loses)
 
     return for_each(legal, judge, (jnp.zeros_like(legal), jnp.zeros_like(legal)))

@@ -19,7 +19,7 @@ def with_shortest_mate(report: Report, control: Control) -> Report:
     """It can take a second, so it is not for use on a clock."""
     position, game = report.position, report.position.game
     # The look knows of no bans below the root.
-    if not (isinstance(game, PieceGame) and game.tries_replies) or control.avoided is not None:
+    if not isinstance(game, PieceGame) or control.avoided is not None:
         return report
     # After a search this long, the look costs little beside it.
     was_long = report.simulations >= max(len(position.legal_actions) ** 2, LONG_SEARCH)

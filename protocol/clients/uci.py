@@ -88,8 +88,8 @@ class UciPlayer(ProgramPlayer[Process]):
             if variant not in self._choices("uci_variant"):
                 raise InputError(f"{name} does not know {game.name}")
             settings = {"UCI_Variant": variant} | settings
-        if "NoEnteringKing" in self._choices("enteringkingrule"):  # our shogi has no declaration
-            settings = {"EnteringKingRule": "NoEnteringKing"} | settings
+        if "CSARule27" in self._choices("enteringkingrule"):  # the rule that our referee applies
+            settings = {"EnteringKingRule": "CSARule27"} | settings
         commands = [self._setting(*pair) for pair in settings.items()]
         process.ask(*commands, *self.program.setup, "isready", until=READY)
 

@@ -4,6 +4,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from ..exchanges import CAPTURES, exchange_gains
 from .bitboards import ALL, count, meets, merged, only_if, sight, union
 from .board import (
     BISHOP,
@@ -23,7 +24,6 @@ from .board import (
 
 PLANES, SCALARS = 33, 3
 KING_WORTH = 50  # more than any exchange wins
-CAPTURES = 3  # by each side, in an exchange
 MANY_ATTACKERS, MANY_MOVES = 4, 8
 LARGE_LEAD, ALL_MATERIAL = 5, 78  # pawns
 PIECE_CODES = (SIGNS * np.array(KINDS, np.int8)).reshape(-1, 1)
@@ -34,7 +34,7 @@ def tactical_inputs(board: Board, targets: Array) -> tuple[list[Array], Array]:
     geometry, is_of_side = board.geometry, board.is_of_side
     is_own, worth = is_of_side[MOVER], worth_of(board.kinds)
     attackers, capturers = _attackers(board)
-    gains = _exchange_gains(worth, attackers, capturers) * is_of_side[::-1]
+    gains = exchange_gains(worth, attackers, capturers) * is_of_side[::-1]
     reached = union(targets, is_own)
     winnings = gains[MOVER] * geometry.unpacked(reached)
     safe = targets & _safe_cells(board, attackers, capturers[OPPONENT, 0])
@@ -94,16 +94,6 @@ def _cheapest(board: Board, pieces: Array, number: int) -> Array:
         worth += rise * (count(pieces & cheaper)[:, None] <= np.arange(number)[:, None])
         cheaper |= joining
     return worth
-
-
-def _exchange_gains(worth: Array, attackers: Array, capturers: Array) -> Array:
-    """[sides, cells]: what a side wins by starting captures that either may stop. Pins aside."""
-    gain = 0
-    for turn in reversed(range(CAPTURES)):
-        reply = jnp.maximum(capturers[:, turn] - gain, 0) * (attackers[::-1] > turn)
-        victim = capturers[::-1, turn - 1] if turn else worth
-        gain = jnp.maximum(victim - reply, 0) * (attackers > turn)
-    return jnp.asarray(gain)
 
 
 def _safe_cells(board: Board, attackers: Array, cheapest_threat: Array) -> Array:

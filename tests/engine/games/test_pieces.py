@@ -1,7 +1,6 @@
 """Chess and shogi against python-chess and python-shogi."""
 
 import random
-import sys
 
 import chess
 import jax
@@ -89,20 +88,6 @@ def test_random_games_of_chess_agree_with_python_chess():
     assert results == {-1, 0, 1}
 
 
-def test_random_games_of_shogi_agree_with_python_shogi():
-    dice, results = random.Random(0), set()
-    for _ in range(5):
-        board, position = shogi.Board(), Position.start(make_game("shogi"))
-        while not position.is_over and len(position.moves) < 400:
-            assert moves_of(position) == sorted(move.usi() for move in board.legal_moves)
-            board.push_usi(word := dice.choice(moves_of(position)))
-            position = position.play_text(word)
-        assert position.is_over == board.is_checkmate()
-        assert position.black_value == position.is_over * (1 if board.turn else -1)
-        results.add(position.black_value)
-    assert results >= {-1, 1}
-
-
 @pytest.mark.parametrize(
     ("name", "moves"),
     [
@@ -182,9 +167,3 @@ def test_moves_are_refused_with_the_reason():
 def test_bad_fens_are_refused_with_the_cause(fen, cause):
     with pytest.raises(InputError, match=cause):
         from_fen(fen)
-
-
-def test_without_pgx_the_error_gives_the_command(monkeypatch):
-    monkeypatch.setitem(sys.modules, "pgx.animal_shogi", None)
-    with pytest.raises(InputError, match="animal-shogi needs the pgx extra: pip install 'pgx"):
-        make_game("animal-shogi")

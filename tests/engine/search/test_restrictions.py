@@ -82,8 +82,7 @@ def test_the_move_is_allowed_and_the_root_is_the_same_whatever_tree_was_kept(nam
             wins = {a for a in permitted if result_for(position.to_play, position.play(a)) > 0}
             assert (proofs[0] == WIN_SCORE - 1) == bool(wins) and moves <= (wins or permitted)
             # Go's senseless moves are left out even if they would put the loss off.
-            is_guarded = game.tries_replies and name != "go"
-            if is_guarded and any(loses_at_once(position, move) for move in moves):
+            if name != "go" and any(loses_at_once(position, move) for move in moves):
                 assert all(loses_at_once(position, move) for move in permitted)
                 assert proofs[0] < 0
     assert inherited

@@ -143,10 +143,10 @@ def test_rules_are_changed_on_an_empty_board(tmp_path):
     assert heard[-4:] == ["play", "clear_board", "kata-set-rules", "play"]
 
 
-def test_a_usi_program_is_told_not_to_declare_a_win(tmp_path):
-    option = "option name EnteringKingRule type combo default A var A var NoEnteringKing\nusiok"
+def test_a_usi_program_is_told_our_rule_for_declaring_a_win(tmp_path):
+    option = "option name EnteringKingRule type combo default A var A var CSARule27\nusiok"
     started_program((script := Script(tmp_path, "usi", {"usi$": option})).word, SHOGI).close()
-    assert script.heard("setoption") == ["setoption name EnteringKingRule value NoEnteringKing"]
+    assert script.heard("setoption") == ["setoption name EnteringKingRule value CSARule27"]
 
 
 def test_a_plain_brain_gives_only_a_move(tmp_path):
