@@ -103,7 +103,8 @@ def density(planes: Array) -> Array:
     """A smooth count of the units above zero, as a share. One board in sixteen is sample enough.
 
     The step's width comes from the units below zero alone. So no change of scale alters the count,
-    and an active unit that grows, however far, only adds to it.
+    and an active unit that grows, however far, only adds to it. Outliers below zero draw it
+    towards a half, which is no gain to a sparse layer.
     """
     units = planes[: -(-len(planes) // 16)].astype(jnp.float32)
     width = DENSITY_SOFTNESS * jax.nn.relu(-units).mean() + 1e-9

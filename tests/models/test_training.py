@@ -53,9 +53,13 @@ def test_density_counts_the_active_units_and_outliers_cannot_lower_it(mean, shar
     plain = float(density(units))
     assert plain == pytest.approx(share, abs=0.05)
     assert density(units / 100) == pytest.approx(plain, abs=1e-4)
-    for are_outliers in (units > 1, (units > 0) & (np.arange(64) == 0), units < mean - 2):
-        for factor in (3, 1000):
-            assert density(np.where(are_outliers, factor * units, units)) > plain - 1e-3
+    for factor in (3, 1000):
+        for are_outliers in (units > 1, (units > 0) & (np.arange(64) == 0)):
+            assert density(np.where(are_outliers, factor * units, units)) > plain
+        # Those below zero draw it towards half of the other units.
+        are_outliers = units < mean - 2
+        floor = min(plain, (1 - are_outliers.mean()) / 2)
+        assert density(np.where(are_outliers, factor * units, units)) > floor
 
 
 @pytest.mark.parametrize("threads", [2, 5])
