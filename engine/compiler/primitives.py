@@ -173,7 +173,7 @@ def _pad(memory: Memory, out: Any, operand: Array, padding: Array, *, padding_co
 def _reduce(name: str, memory: Memory, out: Any, operand: Array, *, axes: Any, **_: Any) -> Array:
     ops, result, rank = memory.ops, memory.new(out), len(operand.shape)
     order = [*(axis for axis in range(rank) if axis not in axes), *axes]
-    if out.dtype.kind != "f" and rank - 1 not in axes and operand.shape[-1] >= LONG_ROW:
+    if out.dtype.kind != "f" and rank - 1 not in axes and operand.shape[-1:] >= (LONG_ROW,):
         memory.write(result, filled(out, _identity(name, out.dtype)))
         with memory.each(operand.shape) as index:
             kept = [index[axis] for axis in order[: len(out.shape)]]
