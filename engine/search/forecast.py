@@ -42,6 +42,18 @@ class Forecaster(Protocol):
         ...
 
 
+@runtime_checkable
+class Rounding(Protocol):
+    """An evaluator that may compute in integers, and can do without."""
+
+    def exactly(self) -> Evaluator: ...
+
+
+def exactly(evaluator: Evaluator) -> Evaluator:
+    """For figures that are shown as the network's own. Its first use may take seconds."""
+    return evaluator.exactly() if isinstance(evaluator, Rounding) else evaluator
+
+
 def forecast_of(position: Position, evaluator: Evaluator, symmetry: int | None = 0) -> Forecast:
     """None is the symmetry that the search would see it through."""
     found = jax.device_get(_forecast(position.game, evaluator, position.state, symmetry))

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import Self
 
 import jax
 import jax.numpy as jnp
@@ -18,6 +19,7 @@ from ...engine.search.scores import scores_of
 from ...engine.search.symmetry import canonical_symmetry
 from ...engine.support import batches
 from ...engine.support.devices import host, on_cpu, on_device
+from ..backends.deferred import Deferred
 from ..backends.native import thread_pool
 from ..backends.native.whole_pass import group_size
 from ..backends.passes import Pass
@@ -36,7 +38,7 @@ class KataEvaluator:
     """`inputs` belongs on a CPU, and `from_inputs` on any device."""
 
     forward: Pass
-    exact: Pass | None  # for forecasts, if the other computes in integers
+    exact: Deferred | None  # if the other computes in integers
     design: Design = field(metadata={"static": True})
 
     @property
@@ -59,8 +61,11 @@ class KataEvaluator:
 
     def forecast(self, game: Game, states: State, symmetries: Array) -> Forecast:
         inputs, wanted = self.inputs(game, states), jnp.ones(len(symmetries), bool)
-        forward = partial(self.exact or self.forward, wanted=wanted)
+        forward = partial(self.forward, wanted=wanted)
         return _forecast(self.design, forward, game, states, inputs, symmetries)
+
+    def exactly(self) -> Self:
+        return replace(self, forward=self.exact.forward, exact=None) if self.exact else self
 
     def hints(self, game: Game) -> Hints:
         hints = Hints(

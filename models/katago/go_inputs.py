@@ -78,7 +78,7 @@ def _visible_moves(game: Go, state: GoState) -> list[Array]:
 
 def _may_be_void(state: GoState) -> Array:
     rules = rules_of(state)
-    return (rules.ko == Ko.SIMPLE) | (rules.scoring == Scoring.TERRITORY)
+    return jnp.logical_or(rules.ko == Ko.SIMPLE, rules.scoring == Scoring.TERRITORY)
 
 
 TITLES = re.compile(r"(g1\d\de?|kata1|kata9x9)\b")

@@ -9,7 +9,8 @@ from typing import ClassVar, Self
 
 from ...engine.errors import InputError
 from ...engine.games import Game
-from ..backends.passes import EXACT_NATIVE, NATIVE, NativePass, execution_for_file, pass_of
+from ..backends.deferred import Deferred
+from ..backends.passes import NATIVE, NativePass, execution_for_file, pass_of
 from ..backends.xla import Execution
 from ..probes import probe_of, usual_board
 from .evaluator import KataEvaluator, NativeKataEvaluator, probe_inputs, win_rates
@@ -54,11 +55,11 @@ class KataModel:
         _, design, network, params = self.contents
         inputs = partial(probe_inputs, design.assumes_suicide)
         probe = probe_of(self.game, inputs, win_rates) if probes else None
-        make = partial(pass_of, network, params, board=usual_board(self.game), probe=probe)
-        forward = make(execution_for_file(execution, probes))
+        board = usual_board(self.game)
+        forward = pass_of(network, params, execution_for_file(execution, probes), board, probe)
         if not isinstance(forward, NativePass):
             return KataEvaluator(forward, None, design)
-        exact = make(EXACT_NATIVE) if forward.execution == NATIVE else None
+        exact = Deferred.of(network, params, board) if forward.execution == NATIVE else None
         return NativeKataEvaluator(forward, exact, design)
 
     def describe(self) -> str:

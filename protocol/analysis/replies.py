@@ -13,7 +13,7 @@ from ...engine.games import colour_sign
 from ...engine.play.pass_resign import as_searched, pass_resign_of
 from ...engine.position import Position
 from ...engine.search.evaluators import Evaluator
-from ...engine.search.forecast import Forecast, Forecaster, forecast_of
+from ...engine.search.forecast import Forecast, Forecaster, exactly, forecast_of
 from ...engine.search.mates import with_shortest_mate
 from ...engine.search.report import Candidate, Report
 from ...engine.search.scores import Scores, bonus_of
@@ -151,7 +151,7 @@ class Analysis:
         options, position = self._query.options, self._position
         if options.ignorePreRootHistory and isinstance(self._evaluator, Forecaster):
             position = position.without_last_moves()
-        return forecast_of(position, self._evaluator, None if options.nnRandomize else 0)
+        return forecast_of(position, exactly(self._evaluator), None if options.nnRandomize else 0)
 
     @cached_property
     def _policy(self) -> np.ndarray:

@@ -6,7 +6,7 @@ from ...engine.errors import InputError
 from ...engine.games import WHITE, Game, colour_sign
 from ...engine.position import Position
 from ...engine.search.evaluators import Evaluator
-from ...engine.search.forecast import forecast_of
+from ...engine.search.forecast import exactly, forecast_of
 
 SYMMETRIES = range(8)
 
@@ -15,7 +15,7 @@ def raw_nn_text(position: Position, evaluator: Evaluator, symmetry: int) -> str:
     game, cells = position.game, position.game.width * position.game.height
     if game.num_actions != cells + (game.pass_action is not None):
         raise InputError(f"kata-raw-nn needs a game with one move for each cell, not {game.name}")
-    found = forecast_of(position, evaluator, _own_symmetry(game, symmetry))
+    found = forecast_of(position, exactly(evaluator), _own_symmetry(game, symmetry))
     legal, sign = position.legal_actions, -colour_sign(position.to_play)
     logits = np.append(np.full(game.num_actions, np.nan), found.pass_logit)
     logits[legal] = np.asarray(found.logits)[legal]

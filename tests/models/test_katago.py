@@ -23,6 +23,7 @@ from plyzero.models.katago import reader
 from plyzero.models.katago.words import Words
 from plyzero.models.layers import Dense
 from plyzero.protocol.gtp.raw_nn import raw_nn_text
+from plyzero.selfplay.play.openings import draw_openings
 
 needs_katago = pytest.mark.skipif(not katago.SMALLEST, reason="needs KataGo")
 BOARD = Go(9, 9)
@@ -110,6 +111,16 @@ def test_every_block_and_version_agrees_with_katago(file_of, tmp_path, version, 
     with running_katago(path, tmp_path) as program:
         start = Position.start(BOARD)
         assert len(compare_a_game(program, load_evaluator(path, BOARD), start, 8, keys=keys)) == 8
+
+
+@needs_katago
+def test_the_search_has_integers_that_keep_the_win_rate_and_floats_wait_until_asked_for():
+    evaluator = load_evaluator(str(katago.SMALLEST), BOARD)
+    assert evaluator.execution.precision == "int16" and "forward" not in vars(evaluator.exact)
+    states = draw_openings(Position.start(BOARD), 0, 60, 256, np.random.default_rng(0)).states
+    rounded, exact = (evaluate(BOARD, each, states) for each in (evaluator, evaluator.exactly()))
+    points = 50 * np.abs(rounded.value - exact.value)
+    assert 0 < points.mean() < 0.5 and points.max() < 2
 
 
 @compiled(static_argnums=0)

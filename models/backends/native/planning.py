@@ -48,7 +48,7 @@ def measured_plan(
     )
     if sparse == dense and is_exact(dense):
         return dense
-    sums = [zlib.crc32(np.ascontiguousarray(array)) for array in jax.tree.leaves(params)]
+    sums = [zlib.crc32(np.ascontiguousarray(array).data) for array in jax.tree.leaves(params)]
     key = cache.digest(sources.OURS.digest_of({__name__}), processor(), network, board, sums)
     if not (stored := cache.read(key)):
         cache.write(
