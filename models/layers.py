@@ -68,7 +68,7 @@ class Dense(Linear):
 class Affine(Weighted):
     """A `scale` and a `bias` for each channel, or of [rows, columns, channels]."""
 
-    per_cell: bool = False
+    cells: int = 1  # that have their own
 
 
 @dataclass(frozen=True)

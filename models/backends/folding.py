@@ -82,7 +82,7 @@ def _merged(first: Layer, second: Layer, params: Params) -> Linear | None:
     match second:
         case Scale(factor):
             label, scale, bias = factor, factor, 0
-        case Affine(label, per_cell=False):
+        case Affine(label, cells=1):
             scale, bias = (weights_of(params, label)[part] for part in ("scale", "bias"))
         case _:
             return None

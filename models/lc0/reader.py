@@ -137,7 +137,7 @@ class _Reader:
         if file.gate_scale.data:
             parts = {k: shaped(file, f"gate_{k}", channels, SIDE, SIDE) for k in ("scale", "bias")}
             gate = weights.keep(**{k: array.transpose(1, 2, 0) for k, array in parts.items()})
-            chain += (Affine(gate, per_cell=True),)
+            chain += (Affine(gate, CELLS),)
         scale, activation = (2 * len(file.encoders)) ** -0.25, body.feed_forward_activation
         if body.has_dense_embedding:
             chain += (self._feed_forward(file.feed_forward, channels, activation, scale),)
@@ -169,7 +169,7 @@ class _Reader:
         offsets = (reach @ kernel[PLANES:]).reshape(SIDE, SIDE, channels)
         return (
             own,
-            Affine(weights.keep(scale=np.ones_like(offsets), bias=offsets), True),
+            Affine(weights.keep(scale=np.ones_like(offsets), bias=offsets), CELLS),
         ), channels
 
     def _encoder(

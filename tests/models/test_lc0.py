@@ -43,6 +43,7 @@ def assert_agrees(evaluator, name):
 def test_each_kind_says_what_lc0_said(tmp_path, name):
     evaluator = load_weights(file_of(tmp_path, name), GAME).evaluator()
     assert_agrees(evaluator, name)
+    assert not evaluator.hints(GAME).left_to_xla
 
 
 @pytest.mark.parametrize("name", ["se-4-format-133", "attention-4", ATTENTION])

@@ -6,7 +6,8 @@ import numpy as np
 
 from ....engine.compiler.assembly import INT, Assembler, Value, vector
 
-FUNCTIONS = ("relu", "mish", "silu", "sigmoid")
+FUNCTIONS = ("relu", "squared relu", "selu", "mish", "silu", "sigmoid")
+SELU_SCALE, SELU_DEPTH = 1.05070098, 1.75809934
 # In doublings. Beyond it, no activation differs from a straight line in 32 bits.
 LARGEST_EXPONENT = 30.0
 POWER_DEGREE = 5  # of the polynomial for a fraction of a doubling, which is then right to 2e-7
@@ -21,8 +22,14 @@ def activated(code: Assembler, values: Value, function: str) -> Value:
     ops = code.ops
     if function == "relu":
         return code.larger(like(values, 0), values)
+    if function == "squared relu":
+        return ops.fmul(values, activated(code, values, "relu"))
     doublings, top = ops.fmul(values, like(values, 1 / math.log(2))), like(values, LARGEST_EXPONENT)
     growth = power_of_two(code, ops.select(ops.fcmp_ordered("<", top, doublings), top, doublings))
+    if function == "selu":
+        below = ops.fmul(ops.fsub(growth, like(values, 1)), like(values, SELU_DEPTH))
+        above = ops.fmul(values, like(values, SELU_SCALE))
+        return ops.select(ops.fcmp_ordered("<", values, like(values, 0)), below, above)
     if function == "mish":
         # tanh(log(1 + g)) is n / (n + 2), with n = g(g + 2).
         numerator = ops.fmul(growth, ops.fadd(growth, like(values, 2)))

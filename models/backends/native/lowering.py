@@ -6,14 +6,14 @@ from functools import cache, reduce
 import numpy as np
 
 from ... import layers
-from ...layers import MEAN, RELU, Chain, Convolution, Layer, Network, Params, weights_of
-from . import activations, attention, routines
+from ...layers import MEAN, RELU, Chain, Convolution, Layer, Network, weights_of
+from . import activations, attention, routines, vectors
 from .boards import padded
 from .kernels import KERNELS, Site
 from .program import SHAPE, Fixed, Place, Program, Routine
 from .routines import Layout
 from .shorts import numbers_for
-from .tensors import Tensor, bias_of, kernel_of
+from .tensors import Tensor
 
 ACTIVE = "active inputs of "  # and a convolution's name
 Plan = tuple[tuple[str, str], ...]  # convolutions, and the kernels that run them
@@ -69,8 +69,8 @@ class Lowering:
                 raise LackingError(f"convolutions of {site.layer.side}x{site.layer.side}")
             chain = chain[3 if kernel.takes_pair else 1 :]
             boards = [each for each in others if each.layout.has_cells and not chain]
-            vectors = [each for each in others if not each.layout.has_cells and not chain]
-            value = kernel.lower(site, value, _total(boards), _total(vectors))
+            offsets = [each for each in others if not each.layout.has_cells and not chain]
+            value = kernel.lower(site, value, _total(boards), _total(offsets))
             others = others if chain else ()
         return reduce(lambda total, each: total.combined("add", each), others, value)
 
@@ -98,12 +98,15 @@ class Lowering:
                 return self._chain(last, shared, tuple(terms))
             case _ if value.layout.kind == "bits":
                 pass
-            case layers.Dense(groups=1):
-                return _dense(layer, value)
-            case layers.Affine(name, per_cell=False):
-                return value.with_weights("multiply", name, "scale").with_weights(
-                    "add", name, "bias"
-                )
+            case layers.Dense() if vectors.has_dense(layer):
+                return vectors.dense(layer, value)
+            case layers.Flatten(cells):
+                return vectors.flattened(value, cells)
+            case layers.Unflatten(cells):
+                return vectors.unflattened(value, cells)
+            case layers.Affine(name, cells):
+                scaled = value.with_weights("multiply", name, "scale", cells)
+                return scaled.with_weights("add", name, "bias", cells)
             case layers.Scale(factor):
                 return value.changed("scale", float(factor))
             case layers.Activation(function) if function in activations.FUNCTIONS:
@@ -187,18 +190,4 @@ def _attention(layer: layers.Attention, is_exact: bool, branches: list[Tensor]) 
     room = program.scratch("room", lambda shape: form.scratch_words(shape.rows * shape.columns))
     places = [source.place for source in (*sources, target)[:4]]
     program.call(Routine(attention.attend, (form,)), target.place, *places, weights, room, *SHAPE)
-    return target
-
-
-def _dense(layer: layers.Dense, value: Tensor) -> Tensor:
-    source, target = value.settled() if value.changes else value, value.new_vector(layer.outputs)
-    outputs = target.layout.stride
-
-    def rows(params: Params) -> np.ndarray:
-        kernel = kernel_of(params, layer, layer.inputs, outputs)[0]
-        return np.vstack([bias_of(params, layer, outputs), kernel])
-
-    weights = value.program.weights((1 + layer.inputs, outputs), rows)
-    routine = Routine(routines.dense, (source.layout, target.layout))
-    value.program.call(routine, target.place, source.place, weights, *SHAPE)
     return target

@@ -22,9 +22,9 @@ Cell = tuple[Value, Value, Value]  # its board, row and column
 
 
 class Layout(NamedTuple):
-    """A `constant` is one vector for all boards, and a `framed` board has a border."""
+    """A `constant` is one vector for all boards, a `pattern` one board. `framed` has a border."""
 
-    kind: Literal["constant", "vector", "board", "framed", "bits"]
+    kind: Literal["constant", "vector", "pattern", "board", "framed", "bits"]
     channels: int
     stride: int  # words from one cell to the next
 
@@ -42,7 +42,7 @@ class Layout(NamedTuple):
     def board(self, code: Assembler, array: Value, shape: Shape, index: Value) -> Board:
         grid = Grid(shape.rows, shape.columns)
         if self.kind != "framed":
-            return grid.plain(code, array, index, self.stride)
+            return grid.plain(code, array, 0 if self.kind == "pattern" else index, self.stride)
         frame = code.at(array, (index, code.product(self.cells(code, shape), self.stride)))
         return grid.framed(code, frame, self.stride)
 

@@ -66,13 +66,14 @@ class Tensor:
         operands = (*self.operands, other.place)
         return replace(self, changes=changes, operands=operands, is_rectified=False)
 
-    def with_weights(self, operation: str, name: str, part: str) -> "Tensor":
-        """With one for each channel."""
-        shape = (self.channels,)
+    def with_weights(self, operation: str, name: str, part: str, cells: int = 1) -> "Tensor":
+        """With one for each channel, or for each channel of so many cells."""
+        shape, kind = (cells * self.channels,), "constant" if cells == 1 else "pattern"
         place = self.program.weights(
-            shape, lambda params: filled(weights_of(params, name)[part], shape)
+            shape, lambda params: filled(weights_of(params, name)[part].ravel(), shape)
         )
-        return self.combined(operation, Tensor(self.program, place, Layout("constant", *shape * 2)))
+        layout = Layout(kind, self.channels, self.channels)
+        return self.combined(operation, Tensor(self.program, place, layout))
 
     def with_bias(self, layer: Linear) -> "Tensor":
         return self.with_weights("add", layer.name, "bias") if layer.biased else self
