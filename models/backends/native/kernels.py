@@ -26,7 +26,7 @@ DENSE_PRODUCT, ROW = {True: 0.52, False: 0.34}, {True: 5, False: 15}
 # Each loads its own weights, and with more inputs more of those miss the first cache.
 SPARSE_PRODUCT, SPARSE_MISSES = 0.5, 1 / 320
 SPARSE_INPUT, SPARSE_SUM = 2.0, 1.3  # finding an input; fetching and storing a register of sums
-TRANSFORM = 3.5  # of a register, to or from one of Winograd's points
+TRANSFORM = 5.5  # of a register, to or from one of Winograd's points
 PASS = 1.5  # of a register, in a simple pass over a board
 INTEGER_PASSES = 3  # for each convolution of a block
 
