@@ -78,8 +78,10 @@ def architecture_of(path: Path) -> type[Weights]:
         if found := next(by_content, None) or next(by_suffix, None):
             return found
         if not name.endswith(SUFFIX):
-            kinds = ", ".join(each.name for each in ARCHITECTURES)
-            raise InputError(f"{path} is damaged, or is no network that plyzero reads ({kinds})")
+            kinds = " or ".join(each.name for each in ARCHITECTURES if each is not Model)
+            raise InputError(
+                f"{path} is damaged, or is not a plyzero weights file or a network of {kinds}"
+            )
     name = header.get(NAME_KEY, Model.name)
     for architecture in ARCHITECTURES:
         if name == architecture.name:

@@ -173,5 +173,5 @@ def test_the_content_decides_the_reader(tmp_path):
         (tmp_path / name).write_bytes(content)
         assert architecture_of(tmp_path / name).name == "katago"
     (path := tmp_path / "games.gz").write_bytes(gzip.compress(b"(;GM[1] SZ[19])"))
-    with pytest.raises(InputError, match=r"games\.gz is damaged, or is no network that plyzero"):
+    with pytest.raises(InputError, match=r"games\.gz .* not a plyzero weights file or a .* katago"):
         architecture_of(path)
