@@ -3,7 +3,7 @@
 import click
 
 from ..engine.settings import Settings
-from ..protocol.uci.server import UciServer
+from ..protocol.universal.server import UciServer
 from . import options
 from .stdio import serve_and_exit
 

@@ -1,0 +1,1 @@
+"""What the Universal Chess and Shogi Interfaces, UCI and USI, have in common."""
