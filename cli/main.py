@@ -33,6 +33,7 @@ SUBCOMMANDS = {
     "train": "Fit a network to saved games, a teacher or its labels.",
     "tune": "Find the strongest values of the search's settings.",
     "uci": "Play chess over UCI.",
+    "usi": "Play shogi over USI.",
     "web": "Play, analyse and browse games in a browser.",
 }
 

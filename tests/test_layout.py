@@ -14,7 +14,7 @@ ENGINE_ROOMS = [
 ]
 
 # A module may know a game if the game's folder is a word of its path, or if one of these is.
-WORDS_FOR = {"uci": {"chess"}, "gomocup": {"gomoku"}}
+WORDS_FOR = {"uci": {"chess"}, "usi": {"shogi"}, "gomocup": {"gomoku"}}
 REGISTRIES = ["engine/games/__init__.py", "engine/solver/theorems.py"]
 FOLDER_BY_NAME = {name: rules.__module__.split(".")[3] for name, rules in games.GAMES.items()}
 FOLDER_BY_CLASS = {rules.__name__: FOLDER_BY_NAME[name] for name, rules in games.GAMES.items()}

@@ -10,6 +10,7 @@ from ..games import BLACK, Game, State
 from ..games.territory import RuleSet, Tally, komi_or_default
 from ..position import NO_TALLY, Move, Position
 from .chess.fen import position_from_fen
+from .shogi.sfen import has_sfen, position_from_sfen
 
 Ending = Literal["rules", "resignation", "forfeit", "move limit", "time"]
 Swap = Literal["pieces", "sides"]
@@ -19,7 +20,9 @@ Swap = Literal["pieces", "sides"]
 def start_of(
     game: Game, komi: float | None, fen: str = "", rules: RuleSet | None = None
 ) -> Position:
-    return position_from_fen(game, fen) if fen else Position.start(game, komi).with_rules(rules)
+    if fen:
+        return (position_from_sfen if has_sfen(game) else position_from_fen)(game, fen)
+    return Position.start(game, komi).with_rules(rules)
 
 
 @lru_cache(maxsize=64)
@@ -46,7 +49,7 @@ class GameRecord:
     komi: float | None = None  # None: the game's default
     margin: float | None = None  # Black's lead in points, where it is not the rules' own count
     next_colour: int | None = None  # who moves after the last of `moves`, if the file says
-    fen: str = ""  # in chess, the position before `moves`, if it is not the usual one
+    fen: str = ""  # in chess and shogi, the position before `moves`, if it is not the usual one
     rules: RuleSet | None = None  # in Go, if the file names them
     sgf: str = field(default="", repr=False)  # all that its file held: variations, notes, ranks
     tally: Tally = NO_TALLY  # in Go, the prisoners and handicap from before a set-up in mid-game

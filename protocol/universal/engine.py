@@ -1,17 +1,17 @@
-"""The part of the UCI engine that needs JAX: positions, searches and their `info` lines."""
+"""The part of the engine that needs JAX: positions, searches and their `info` lines."""
 
-import math
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from typing import Any, ClassVar
 
 from ...engine.errors import InputError
-from ...engine.games.chess import Chess
+from ...engine.games import Game
 from ...engine.play.clock import Clock
 from ...engine.play.live_game import LiveGame
 from ...engine.play.session import Session
 from ...engine.position import Position
-from ...engine.records.chess.fen import position_from_fen
+from ...engine.records.record import start_of
 from ...engine.search.report import Candidate, Report
 from ...engine.search.searcher import Control
 from ...engine.search.tree import WIN_SCORE
@@ -26,12 +26,32 @@ SIMULATIONS_AT_DEPTH_0, DEEPEST = 25, 12
 SUREST_VALUE = 0.999
 
 
-class UciEngine:
-    def __init__(self, options: dict[str, Any], send: Callable[[str], None]) -> None:
-        self._game, self._options, self._send = Chess(8, 8), dict(options), send
+class UniversalEngine(ABC):
+    diagram_word: ClassVar[str]  # in `position`
+
+    def __init__(self, game: Game, options: dict[str, Any], send: Callable[[str], None]) -> None:
+        self._game, self._options, self._send = game, dict(options), send
         evaluator = load_evaluator(options["Model"], self._game)
         self._session = Session(self._game, evaluator, settings_of(options))
         self._live: LiveGame | None = LiveGame.start(self._game)
+
+    # What each protocol supplies
+
+    @abstractmethod
+    def clocks(self, numbers: dict[str, int]) -> dict[int, Clock]:
+        """By colour, from those of `go`."""
+
+    @abstractmethod
+    def centipawns(self, value: float) -> float:
+        """The value is short of a sure win or loss."""
+
+    @abstractmethod
+    def mate_count(self, plies: int) -> int: ...
+
+    def line_text(self, report: Report, line: tuple[int, ...]) -> list[str]:
+        return report.line_text(line)
+
+    # What the server calls
 
     def configure(self, options: dict[str, Any]) -> None:
         check_fits(settings_of(options).max_memory, "Hash")
@@ -52,10 +72,11 @@ class UciEngine:
         match words[:end]:
             case ["startpos"]:
                 position = Position.start(self._game)
-            case ["fen", *fields]:
-                position = position_from_fen(self._game, " ".join(fields))
+            case [self.diagram_word, *fields] if fields:
+                position = start_of(self._game, None, " ".join(fields))
             case _:
-                raise InputError("usage: position startpos|fen FEN [moves MOVE...]")
+                word = self.diagram_word
+                raise InputError(f"usage: position startpos|{word} {word.upper()} [moves MOVE...]")
         live = LiveGame.after(position)
         for word in words[end + 1 :]:
             live.play(live.parse(word), live.position.to_play)
@@ -65,9 +86,8 @@ class UciEngine:
         """What follows `bestmove`; None if there is no legal move."""
         if self._live is None:
             raise InputError("there is no position to search: the last one was refused")
-        if (
-            position := self._live.position
-        ).is_over:  # a draw by repetition or fifty moves may go unclaimed
+        position = self._live.position
+        if position.is_over:  # a draw by repetition or fifty moves may go unclaimed
             position = position.without_history()
         wanted = {self._game.parse_move(position.state, word) for word in go.moves}
         excluded = set(position.legal_actions) - wanted if wanted else ()
@@ -83,28 +103,38 @@ class UciEngine:
         if "infinite" in go.flags:
             action = session.search(position, control, **ENDLESS).best.action
         else:
-            limits = _limits(settings, go)
-            session.timekeeper.set_clocks(_clocks(go), keeps_max_time="movetime" in go.numbers)
-            if "movetime" in go.numbers and not session.timekeeper.clocks:
+            clocks = self.clocks(go.numbers)
+            limits = _limits(settings, go, clocks.get(position.to_play))
+            session.timekeeper.set_clocks(clocks, keeps_max_time="movetime" in go.numbers)
+            if "movetime" in go.numbers and not clocks:
                 control = replace(control, deadlines=(go.started + limits["max_time"],) * 2)
             action = session.decide(position, control, go.started, **limits)
         report = session.last_report
         assert report is not None
         self._inform(report)
+        if action == "resign":
+            return action
         line = next(move.line for move in report.candidates if move.action == action)
-        return " ponder ".join(report.line_text(line[:2]))
+        return " ponder ".join(self.line_text(report, line[:2]))
 
     def _inform(self, report: Report) -> None:
         totals = (
             f"nodes {report.simulations} nps {report.rate:.0f} time {report.seconds * 1000:.0f}"
         )
         for rank, move in enumerate(report.candidates[: self._options["MultiPV"]], 1):
-            line = report.line_text(move.line)
-            figures = f"depth {len(line)} multipv {rank} score {_score(report, move)} {totals}"
+            line = self.line_text(report, move.line)
+            figures = f"depth {len(line)} multipv {rank} score {self._score(report, move)} {totals}"
             self._send(f"info {figures} pv {' '.join(line)}")
 
+    def _score(self, report: Report, move: Candidate) -> str:
+        if move is report.best and abs(report.proof) > 0:
+            count = self.mate_count(int(WIN_SCORE - abs(report.proof)))
+            return f"mate {count if report.proof > 0 else -count}"
+        value = max(min(move.value if move.visits else report.value, SUREST_VALUE), -SUREST_VALUE)
+        return f"cp {round(self.centipawns(value))}"
 
-def _limits(settings: Settings, go: GoCommand) -> dict[str, Any]:
+
+def _limits(settings: Settings, go: GoCommand, clock: Clock | None) -> dict[str, Any]:
     numbers, counts = go.numbers, [settings.max_simulations]
     counts += [max(numbers["nodes"], 1)] if "nodes" in numbers else []
     counts += (
@@ -113,24 +143,6 @@ def _limits(settings: Settings, go: GoCommand) -> dict[str, Any]:
     seconds = 0 if len(counts) > 1 else settings.max_time
     if "movetime" in numbers:
         seconds = min(max(numbers["movetime"], 1) / 1000, 1e7)
-    # Time that is saved is of use only on a clock.
-    stops_early = settings.early_stop and not numbers.keys().isdisjoint(("wtime", "btime"))
+    # Time that is saved is of use only on a clock, and not in byo-yomi.
+    stops_early = settings.early_stop and clock is not None and clock.main > 0
     return {"max_simulations": min(counts), "max_time": seconds, "early_stop": stops_early}
-
-
-def _clocks(go: GoCommand) -> dict[int, Clock]:
-    clocks = {}
-    for colour, letter in enumerate("wb"):
-        if f"{letter}time" in go.numbers:
-            left, increment = (go.numbers.get(letter + key, 0) / 1000 for key in ("time", "inc"))
-            moves = go.numbers.get("movestogo", 0)
-            clocks[colour] = Clock(left, increment, period_left=left, moves_left=moves)
-    return clocks
-
-
-def _score(report: Report, move: Candidate) -> str:
-    if move is report.best and abs(report.proof) > 0:
-        plies = WIN_SCORE - abs(report.proof)
-        return f"mate {int(math.copysign((plies + 1) // 2, report.proof))}"
-    value = max(min(move.value if move.visits else report.value, SUREST_VALUE), -SUREST_VALUE)
-    return f"cp {round(400 * math.log10((1 + value) / (1 - value)))}"

@@ -1,4 +1,4 @@
-"""UCI's `go`, as the server reads it and the engine obeys it. It does not import JAX."""
+"""`go`, as the server reads it and the engine obeys it. It does not import JAX."""
 
 import threading
 import time
@@ -6,7 +6,10 @@ from dataclasses import dataclass, field
 
 from ...engine.support.declarations import Declaration
 
-NUMBERS = ("wtime", "btime", "winc", "binc", "movestogo", "depth", "nodes", "mate", "movetime")
+NUMBERS = (
+    *("wtime", "btime", "winc", "binc", "movestogo", "byoyomi"),
+    *("depth", "nodes", "mate", "movetime"),
+)
 
 
 @dataclass

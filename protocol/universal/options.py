@@ -1,5 +1,6 @@
-"""The engine's settings as UCI options. It does not import JAX."""
+"""The engine's settings as options. It does not import JAX."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from ...engine.settings import Settings
@@ -13,7 +14,7 @@ HIDDEN = {
     *("resign_below", "ponder", "max_ponder_time", "max_memory", "num_threads", "vcf_nodes"),
 }
 _SETTINGS = Settings.declarations()
-OPTIONS = {
+COMMON = {
     "Hash": Declaration(_SETTINGS["max_memory"].default // MEGABYTE, "", 1, 2**20),
     "Threads": Declaration(1, "", 1, _SETTINGS["num_threads"].high),
     "MultiPV": Declaration(1, "", 1, 256),
@@ -23,24 +24,32 @@ OPTIONS = {
 }
 
 
-def option_lines(values: dict[str, Any]) -> list[str]:
-    return [
-        f"option name {name} type {_described(OPTIONS[name], values[name])}" for name in OPTIONS
-    ]
+class Options:
+    """A protocol's: the common ones and its `own`. Its `spellings` rename some for the GUI."""
 
+    def __init__(self, own: Mapping[str, Declaration], spellings: Mapping[str, str]) -> None:
+        self._declarations = {**COMMON, **own}
+        self._spelt = {name: spellings.get(name, name) for name in self._declarations}
 
-def first_values(settings: Settings, model: str | None) -> dict[str, Any]:
-    values = {name: getattr(settings, name, option.default) for name, option in OPTIONS.items()}
-    return values | {"Model": model or "", "seed": settings.seed % (LARGEST_SPIN + 1)}
+    def lines(self, values: dict[str, Any]) -> list[str]:
+        return [
+            f"option name {self._spelt[name]} type {_described(option, values[name])}"
+            for name, option in self._declarations.items()
+        ]
 
+    def first_values(self, settings: Settings, model: str | None) -> dict[str, Any]:
+        options = self._declarations.items()
+        values = {name: getattr(settings, name, option.default) for name, option in options}
+        return values | {"Model": model or "", "seed": settings.seed % (LARGEST_SPIN + 1)}
 
-def parsed_option(words: list[str]) -> tuple[str, Any]:
-    """From the words after `setoption`. Raises InputError."""
-    given, _, value = " ".join(words).removeprefix("name ").partition(" value")
-    name = next((name for name in OPTIONS if name.lower() == given.lower()), None)
-    if name is None:
-        raise unknown_name("option", given[:50], OPTIONS)
-    return name, OPTIONS[name].convert(name, value.strip().replace("<empty>", ""))
+    def parsed(self, words: list[str]) -> tuple[str, Any]:
+        """From the words after `setoption`. Raises InputError."""
+        given, _, value = " ".join(words).removeprefix("name ").partition(" value")
+        for name, spelt in self._spelt.items():
+            if given.lower() in (name.lower(), spelt.lower()):
+                text = value.strip().replace("<empty>", "")
+                return name, self._declarations[name].convert(spelt, text)
+        raise unknown_name("option", given[:50], self._spelt.values())
 
 
 def settings_of(values: dict[str, Any]) -> Settings:
@@ -49,7 +58,7 @@ def settings_of(values: dict[str, Any]) -> Settings:
 
 
 def _described(option: Declaration, value: Any) -> str:
-    """UCI has no type for fractions, so they are strings."""
+    """There is no type for fractions, so they are strings."""
     if option.choices:
         return f"combo default {value}" + "".join(f" var {word}" for word in option.choices)
     if isinstance(value, bool):

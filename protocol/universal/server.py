@@ -1,9 +1,10 @@
-"""The UCI server. It answers at once what cannot wait, and does all else in the background."""
+"""The server. It answers at once what cannot wait, and does all else in the background."""
 
+from abc import abstractmethod
 from collections.abc import Callable
 from concurrent.futures import Future
 from itertools import dropwhile
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from ...engine.errors import InputError, describe, printable
 from ...engine.settings import Settings
@@ -11,12 +12,10 @@ from ...engine.support.limits import LINE_TOO_LONG, LONGEST_LINE
 from ...engine.version import VERSION
 from ..line_server import LineServer, explain
 from .go_command import GoCommand
-from .options import first_values, option_lines, parsed_option
+from .options import Options
 
 if TYPE_CHECKING:
-    from .engine import UciEngine
-
-NO_MOVE = "0000"
+    from .engine import UniversalEngine
 
 
 class Request(NamedTuple):
@@ -24,17 +23,21 @@ class Request(NamedTuple):
     is_too_long: bool
 
 
-class UciServer(LineServer[Request, "UciEngine"]):
+class UniversalServer(LineServer[Request, "UniversalEngine"]):
+    greeting: ClassVar[str]  # the protocol's name, which begins three of its words
+    no_move: ClassVar[str]
+    options: ClassVar[Options]
+
     def __init__(self, model: str | None, settings: Settings, send: Callable[[str], None]) -> None:
         super().__init__(send)
-        self._options = first_values(settings, model)
-        self._engine: UciEngine | None = None
+        self._options = self.options.first_values(settings, model)
+        self._engine: UniversalEngine | None = None
         self._searches: list[tuple[GoCommand, Future[None]]] = []
         self.commands: dict[str, Callable[[list[str]], object]] = {
-            "uci": self._identify,
+            self.greeting: self._identify,
             "isready": self._get_ready,
-            "setoption": lambda words: self._later(self._set_option, *parsed_option(words)),
-            "ucinewgame": lambda _: self._later(self._set_position, ["startpos"]),
+            "setoption": lambda words: self._later(self._set_option, *self.options.parsed(words)),
+            f"{self.greeting}newgame": lambda _: self._later(self._set_position, ["startpos"]),
             "position": lambda words: self._later(self._set_position, words),
             "go": self._start_search,
             "stop": self._stop_searches,
@@ -42,6 +45,10 @@ class UciServer(LineServer[Request, "UciEngine"]):
             "quit": lambda _: self.stop(),
             **dict.fromkeys(("debug", "register"), lambda _: None),
         }
+
+    @abstractmethod
+    def new_engine(self, options: dict[str, Any]) -> "UniversalEngine":
+        """It runs in the background, and is the first to import JAX."""
 
     def parse(self, line: str) -> Request:
         words = line.lstrip("\ufeff").split()
@@ -72,7 +79,7 @@ class UciServer(LineServer[Request, "UciEngine"]):
 
     def _identify(self, _: list[str]) -> None:
         names = [f"id name plyzero {VERSION}", "id author the plyzero project"]
-        self.send("\n".join([*names, *option_lines(self._options), "uciok"]))
+        self.send("\n".join([*names, *self.options.lines(self._options), f"{self.greeting}ok"]))
 
     def _get_ready(self, _: list[str]) -> None:
         if self._searches:
@@ -98,9 +105,9 @@ class UciServer(LineServer[Request, "UciEngine"]):
         go.started = self.received_at
 
         def search() -> None:
-            answer = NO_MOVE
+            answer = self.no_move
             try:
-                answer = self._loaded().search(go) or NO_MOVE
+                answer = self._loaded().search(go) or self.no_move
             except InputError as error:
                 self._say(describe(error))
             finally:
@@ -120,10 +127,8 @@ class UciServer(LineServer[Request, "UciEngine"]):
             self._loaded({name: value}).configure(self._options | {name: value})
         self._options[name] = value
 
-    def _loaded(self, changes: dict[str, Any] | None = None) -> "UciEngine":
-        from .engine import UciEngine
-
-        self._engine = self._engine or UciEngine(self._options | (changes or {}), self.send)
+    def _loaded(self, changes: dict[str, Any] | None = None) -> "UniversalEngine":
+        self._engine = self._engine or self.new_engine(self._options | (changes or {}))
         return self._engine
 
     # What they share
@@ -135,7 +140,7 @@ class UciServer(LineServer[Request, "UciEngine"]):
         try:
             work(*arguments)
         except Exception as error:
-            self._say(explain(error, "a UCI command"))
+            self._say(explain(error, f"a {self.greeting.upper()} command"))
 
     def _say(self, message: str) -> None:
         self.send(f"info string error: {' '.join(message.split())}")

@@ -93,7 +93,7 @@ import sys
 from plyzero.engine.settings import Settings
 from plyzero.protocol.gomocup.brain import Brain
 from plyzero.protocol.gtp.server import Server
-from plyzero.protocol.universal.server import UciServer
+from plyzero.protocol.uci.server import UciServer
 Server(None, print).serve(["protocol_version"])
 Brain(None, Settings(), print).serve(["ABOUT"])
 UciServer(None, Settings(), print).serve(["uci"])

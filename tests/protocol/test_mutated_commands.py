@@ -15,7 +15,7 @@ from plyzero.protocol.gtp.dialects import dialect_of
 from plyzero.protocol.gtp.engine import Engine
 from plyzero.protocol.gtp.framing import parse_request
 from plyzero.protocol.gtp.server import Server
-from plyzero.protocol.universal import server as uci
+from plyzero.protocol.uci import server as uci
 
 OPENING = "play-game b2 c3 a3"
 GTP_LINES = {

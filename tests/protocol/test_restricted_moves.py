@@ -9,7 +9,7 @@ from plyzero.protocol.analysis.server import AnalysisServer
 from plyzero.protocol.gomocup.brain import Brain
 from plyzero.protocol.gtp.framing import parse_request
 from plyzero.protocol.katago_config import Configuration
-from plyzero.protocol.universal.server import UciServer
+from plyzero.protocol.uci.server import UciServer
 
 BACK_RANK = "fen 6k1/5ppp/8/8/8/8/8/R3K3 w - - 0 1"
 QUEEN_TOOK = "startpos moves d2d4 d7d5 d1d3 c8f5 d3f5"

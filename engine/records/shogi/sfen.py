@@ -1,7 +1,7 @@
 """Shogi positions in SFEN, the notation of USI."""
 
 import re
-from typing import cast
+from typing import TypeGuard, cast
 
 import numpy as np
 
@@ -18,6 +18,10 @@ HAND_ORDER = "RBGSNLPEC"
 IN_A_SET = np.array([18, 4, 4, 4, 2, 2, 4, 2])  # of each kind
 
 
+def has_sfen(game: Game) -> TypeGuard[Shogi]:
+    return isinstance(game, Shogi)
+
+
 def sfen_of(position: Position) -> str:
     game, mover = cast(AnyShogi, position.game), position.to_play
     hands = position.state.extras.reshape(2, -1).tolist()[:: -1 if mover else 1]
@@ -32,7 +36,7 @@ def sfen_of(position: Position) -> str:
 def position_from_sfen(game: Game, text: str) -> Position:
     """The move number may be left out, and so may a king. Raises InputError."""
     try:
-        if not isinstance(game, Shogi):
+        if not has_sfen(game):
             raise InputError(f"{game.name} has no such notation")
         return _parsed(game, " ".join(text.split()))
     except (InputError, ValueError) as error:

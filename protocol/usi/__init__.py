@@ -1,0 +1,1 @@
+"""USI, for shogi."""
