@@ -38,6 +38,8 @@ def convert(
     \b
       NAME.sgf       SGF, with all variations, comments and properties
       NAME.pgn       PGN, for chess
+      NAME.kif       one game of shogi, in Shift-JIS; NAME.kifu is in UTF-8
+      NAME.csa       one game of shogi, with no variations
       NAME.hexworld  HexWorld links
       NAME.moves     lists of moves
       NAME.games     packed, with all that the search found

@@ -54,6 +54,19 @@ def read_record_text(path: Path) -> RecordText:
     return RecordText(text.removeprefix("\ufeff"), charsets)
 
 
+def read_in(path: Path, charsets: tuple[str, ...]) -> RecordText:
+    """For a format with a character set of its own, which a guess could only get wrong."""
+    data = read_bytes(path, LARGEST_TEXT_FILE)
+    likeliest = likely_encodings(data)[0]
+    (own,) = set(charsets) - {UTF8}
+    return RecordText(data.decode(likeliest if "utf" in likeliest else own, "replace"), {})
+
+
+def fitting(text: str, charsets: tuple[str, ...]) -> str:
+    """The first that can hold the text."""
+    return next(name for name in charsets if text.encode(name, "replace").decode(name) == text)
+
+
 def codec_named(declared: str) -> str | None:
     """None unless it is one that SGF can be in."""
     with suppress(LookupError, ValueError):

@@ -59,6 +59,7 @@ class TextFormat(_Described):
     games: Callable[[str, Assumed], Iterable[Read]]
     dumps: Callable[[Sequence[GameRecord]], str] | None = None  # None if it is only read
     is_one_game: bool = False
+    charsets: tuple[str, ...] = ()  # UTF-8 and one other, the usual first; empty if it may be any
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -20,6 +20,7 @@ from .go import gib, ngf
 from .gomoku import guerzhoy, psq
 from .hex import hexworld, mohex
 from .record import GameRecord
+from .shogi import formats as shogi
 
 log = logging.getLogger(__name__)
 
@@ -28,6 +29,7 @@ FORMATS: tuple[Format, ...] = (
     sgf.FORMAT,
     psq.FORMAT,
     pgn.FORMAT,
+    *shogi.FORMATS,
     gib.FORMAT,
     ngf.FORMAT,
     mohex.FORMAT,
@@ -119,6 +121,8 @@ def games_in(path: Path, assumed: Assumed) -> Iterator[Read]:
         games = named.read(path, assumed)
     elif is_typed_game(path):
         games = games_in_text(str(path), assumed)
+    elif named and named.charsets:
+        games = _games_in_file(charsets.read_in(path, named.charsets), assumed, named)
     else:
         games = _games_in_file(charsets.read_record_text(path), assumed, named)
     for read in games:
@@ -177,7 +181,7 @@ def check_takes(chosen: Format, games: Iterable[Game]) -> None:
 def _check_records(chosen: Format, records: Sequence[GameRecord]) -> None:
     check_takes(chosen, {record.game for record in records})
     if "FEN" not in chosen.properties and any(record.fen for record in records):
-        raise InputError("only PGN and SGF can hold a game that begins from a FEN")
+        raise InputError("only PGN, KIF, CSA and SGF can hold a game that begins from a FEN")
 
 
 def text_in(chosen: Format, records: Sequence[GameRecord]) -> str:
@@ -190,7 +194,9 @@ def text_in(chosen: Format, records: Sequence[GameRecord]) -> str:
 
 
 def bytes_in(chosen: Format, records: Sequence[GameRecord]) -> bytes:
-    """Each game in the character set that it was read in."""
+    """Each game in the character set that it was read in, unless the format has its own."""
+    if isinstance(chosen, TextFormat) and chosen.charsets:
+        return (text := text_in(chosen, records)).encode(charsets.fitting(text, chosen.charsets))
     if len(used := {record.charset for record in records} - {""}) > 1:  # then UTF-8 must say so
         records = [replace(r, charset="") if r.charset == charsets.UTF8 else r for r in records]
     if not used or chosen is psq.FORMAT:

@@ -27,7 +27,7 @@ from .collection import Collection
 
 Kind = Literal["run", "games", "weights"]
 
-RECORD_SUFFIXES = SUFFIXES.keys() - {".pgn"}  # the page draws no chess pieces
+RECORD_SUFFIXES = SUFFIXES.keys() - {".pgn", ".kif", ".kifu", ".csa"}  # the page draws no pieces
 WEIGHT_SUFFIXES = (catalogue.SUFFIX, table.SUFFIX)
 MOST_FILES = 50_000  # looked at under one folder
 MOST_JOINED_FILES = 1000

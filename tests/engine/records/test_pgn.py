@@ -110,7 +110,7 @@ def test_tags_comments_and_variations_survive_pgn_and_sgf(tmp_path, text):
 def test_a_game_from_a_fen_is_read_and_kept_from_formats_that_would_misplace_it(tmp_path):
     (record,) = read_records(Path(__file__).parent / "samples/from-fen.pgn")
     assert words_of(record) == ["e2e4", "e8d7"]
-    with pytest.raises(InputError, match="only PGN and SGF"):
+    with pytest.raises(InputError, match="only PGN, KIF, CSA and SGF"):
         write_records(tmp_path / "a.games", [record])
 
 
