@@ -101,7 +101,10 @@ class Report:
         for other, (_, process) in self._running.items():
             if other is not pipe:
                 with suppress(psutil.NoSuchProcess):
-                    signal(psutil.Process(process.pid))
+                    job = psutil.Process(process.pid)
+                    signal(job)
+                    for child in job.children():  # the fused kernel's trial, which uses the device
+                        signal(child)
 
     def _note(self, name: str, figures: dict[str, Any]) -> None:
         self.figures.setdefault(name, {}).update(figures)

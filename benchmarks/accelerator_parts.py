@@ -27,8 +27,9 @@ from plyzero.engine.search.batching import evaluate
 from plyzero.engine.search.searcher import Searcher
 from plyzero.engine.settings import Settings
 from plyzero.engine.support.devices import current_device, host, local_mesh, on_cpu, on_device
+from plyzero.models.backends.pallas import fused
 from plyzero.models.backends.passes import EXACT_NATIVE
-from plyzero.models.backends.tuning import candidates, processor_name
+from plyzero.models.backends.tuning import forms_for_playing, processor_name
 from plyzero.models.backends.xla import Execution
 from plyzero.models.catalogue import load_evaluator, load_model
 from plyzero.models.resnet.model import Model
@@ -73,8 +74,15 @@ class Trial:
         for work in workloads.values():
             work()
         yield READY
+        yield from kernel_trouble()
         for name, work in workloads.items():
             yield {name: round(speed.rates({name: work}, self.seconds, turns=1)[name])}
+
+
+def kernel_trouble() -> Figures:
+    """Or XLA's figures would pass for those of the fused kernel."""
+    if fused.troubles:
+        yield {"fused_kernel_failed": fused.troubles[0]}
 
 
 def name_of(execution: Execution) -> str:
@@ -91,14 +99,15 @@ def machine(trial: Trial) -> Figures:
         **{name: version(name) for name in ("jax", "flax", "optax")},
         "XLA_FLAGS": os.environ.get("XLA_FLAGS", ""),
         "network": f"{trial.model.architecture} on {trial.game.size_text}",
-        "forms": [name_of(execution) for execution in candidates()],
+        "forms": [name_of(execution) for execution in forms_for_playing()],
     }
     yield {"chosen_form": name_of(trial.model.evaluator().execution)}
+    yield from kernel_trouble()
 
 
 def network(trial: Trial, form: str) -> Figures:
     """The largest difference from the CPU's float32, which on a GPU may mean TF32, and rates."""
-    (execution,) = (each for each in candidates() if name_of(each) == form)
+    (execution,) = (each for each in forms_for_playing() if name_of(each) == form)
     game, evaluator = trial.game, trial.model.evaluator(execution)
     longest, random = game.width * game.height // 3, np.random.default_rng(0)
     states = draw_openings(Position.start(game), 1, longest, 64, random).states

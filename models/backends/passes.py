@@ -13,6 +13,7 @@ from .folding import folded, interned
 from .native.lowering import lowered
 from .native.planning import Probe, measured_plan, usual_plan
 from .native.whole_pass import WholePass
+from .pallas.fused import FUSED, FusedPass
 from .xla import Execution, XlaPass
 
 NATIVE = Execution("native", "int16", chunk=1)  # with 16 bits wherever they are fastest
@@ -71,6 +72,8 @@ def pass_of(
 
     With a `probe`, the native kernels are chosen for these very weights.
     """
+    if execution == FUSED:
+        return FusedPass.of(network, params)
     if execution.form != "native":
         return XlaPass.of(network, params, execution)
     network, params = folded(network, jax.device_get(params))

@@ -36,7 +36,7 @@ TENSOR_CORE_MULTIPLE = 8  # of a convolution's inputs. XLA would pad the kernel 
 class Execution:
     """Ways to compute the same function from the same weights; `tuning` finds the fastest."""
 
-    form: Literal["matmul", "convolution", "native"] = "matmul"  # of the convolutions
+    form: Literal["matmul", "convolution", "native", "pallas"] = "matmul"  # of the convolutions
     # Of the trunk's. int16 is for native play alone.
     precision: Literal["float32", "bfloat16", "float16", "int16"] = "float32"
     chunk: int = 0  # positions computed at a time, to stay in a CPU's cache; 0 for all
