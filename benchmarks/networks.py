@@ -22,6 +22,7 @@ import click
 import jax
 import numpy as np
 import psutil
+from threads import compare_threads
 
 from plyzero.engine.compiler.compiling import compiled
 from plyzero.engine.games import Game, Go, make_game
@@ -47,6 +48,7 @@ Turn = Callable[[], float]  # does some work, and gives its rate
 BATCH = 4  # as in a search on one thread
 TURNS, TURN_SECONDS, SEARCH_TURNS = 9, 0.1, 3
 FILE_VISITS, SHIPPED_VISITS = 100, 400
+THREADED_VISITS = 2000  # with a shipped network
 SEARCHED = (0.1, 0.4, 0.7)  # how far into a game, for the searches
 MATCH_SECONDS = 0.05  # a move
 OPENVINO_BATCHES, KATAGO_THREADS = (1, 4), (1, 4)  # the best of each counts
@@ -185,12 +187,16 @@ def searches(program: GtpProcess, positions: list[Position], visits: int, *first
     return lambda: visits * len(positions) / sum(map(seconds_for, positions))
 
 
+def searched_positions(game: Game) -> list[Position]:
+    longest = max(positions_of(game, game.width * game.height), key=lambda each: each.ply)
+    line = Position.start(game).replay(longest.moves)
+    return [line[int(share * len(line))] for share in SEARCHED]
+
+
 def compare_searches(
     game: Game, model: str, visits: int, katago: str | None, release: str | None
 ) -> None:
-    longest = max(positions_of(game, game.width * game.height), key=lambda each: each.ply)
-    line = Position.start(game).replay(longest.moves)
-    positions = [line[int(share * len(line))] for share in SEARCHED]
+    positions = searched_positions(game)
     settings = (f"max_simulations {visits}", "max_time 0", "early_stop 0", "resign_below 0")
     settings += ("use_solver 0", f"num_threads {cores()}")
     with ExitStack() as stack:
@@ -245,6 +251,7 @@ def play_match(game: Game, usual: Any, exact: Any, games: int) -> None:
 @click.option(
     "--games", default=0, help="Of a match against float32, in Go on 9x9, and nothing else."
 )
+@click.option("--only-threads", is_flag=True, help="Nothing but all cores against one.")
 def main(
     networks: list[str],
     katago: str | None,
@@ -252,8 +259,10 @@ def main(
     core_count: int,
     positions: int,
     games: int,
+    only_threads: bool,
 ) -> None:
-    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[-core_count:])
+    all_cores = sorted(os.sched_getaffinity(0))
+    os.sched_setaffinity(0, all_cores[-core_count:])
     configure_jax()
     for name in networks:
         print(Path(name).name, flush=True)
@@ -263,6 +272,14 @@ def main(
         usual, exact = (weights.evaluator(each, probes=True) for each in (None, EXACT_NATIVE))
         if games:
             play_match(game, usual, exact, games)
+            continue
+        if len(all_cores) > 1:  # late in a game, a proof may end the search at once
+            visits, early = (
+                FILE_VISITS if is_file else THREADED_VISITS,
+                searched_positions(game)[:2],
+            )
+            compare_threads(usual, early, visits, all_cores)
+        if only_threads:
             continue
         known = positions_of(game, area := game.width * game.height)
         states = batches.stack([each.state for each in known[:: area // 16][:16]])

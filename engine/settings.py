@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from .support.declarations import Declared, setting
 
 MAX_SIMULATIONS = 1_000_000_000
+MAX_THREADS = 64
 TOP_LEVEL = 10
 # The changes for a search that goes on until it is interrupted.
 ENDLESS = {"max_simulations": MAX_SIMULATIONS, "max_time": 0, "early_stop": False}
@@ -34,7 +35,7 @@ class Settings(Declared):
         2**40,
     )
     num_threads: int = setting(
-        0, "Cores that the network uses in a search on a CPU. 0 is all of them, up to 8.", high=64
+        0, "Cores that a search on a CPU uses. 0 is all of them.", high=MAX_THREADS
     )
     device: str = setting(
         "auto",
@@ -86,7 +87,7 @@ class Settings(Declared):
     # Selection. Values lie in -1..1.
     leaf_batch: int = setting(
         0,
-        "Leaves evaluated in one call. 0 chooses; on an accelerator it grows with the tree.",
+        "Leaves evaluated in one call. 0 is fastest: it grows with the threads and the tree.",
         high=4096,
     )
     share_transpositions: bool = setting(

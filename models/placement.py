@@ -10,10 +10,10 @@ import jax
 from ..engine.compiler.machine_code import processor
 from ..engine.games import Game
 from ..engine.position import Position
-from ..engine.runtime import available_cores
 from ..engine.search.batching import evaluate
 from ..engine.search.evaluators import Evaluator
-from ..engine.search.searcher import MOST_THREADS_UNASKED
+from ..engine.search.searcher import threads_of
+from ..engine.settings import Settings
 from ..engine.support import batches, cache
 from ..engine.support.backends import accelerator, chosen_kind
 from ..engine.support.devices import current_device, host, on_device
@@ -29,7 +29,7 @@ def placed(make: Callable[[], Evaluator], game: Game, kind: str, identity: objec
     device = accelerator(kind)
     if device is None or chosen_kind(kind) != "auto":
         return _made_on(device or host(), make)
-    threads = min(available_cores(), MOST_THREADS_UNASKED)
+    threads = threads_of(Settings())
     key = cache.digest("placement", processor(), threads, device.device_kind, game, identity)
     if not (stored := cache.read(key)):
         on_host = threads * _rate(_made_on(host(), make), game, HOST_BATCH)

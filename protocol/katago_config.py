@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from ..engine.errors import InputError
-from ..engine.settings import MAX_SIMULATIONS, Settings
+from ..engine.settings import MAX_SIMULATIONS, MAX_THREADS, Settings
 from ..engine.support.declarations import Declaration, Declared, setting
 from ..engine.support.files import read_text
 from .setting_views import View
@@ -26,7 +26,9 @@ VISITS = View(
     lambda visits: min(visits, MAX_SIMULATIONS),
     accepts=Declaration(1, "", 1, 2**62),
 )
-THREADS = View("num_threads", lambda count: min(count, 64), accepts=Declaration(1, "", 1, 2**20))
+THREADS = View(
+    "num_threads", lambda count: min(count, MAX_THREADS), accepts=Declaration(1, "", 1, 2**20)
+)
 TIME = View(
     "max_time",
     lambda seconds: 0 if seconds > 1e7 else max(seconds, 1e-6),
@@ -155,7 +157,7 @@ class Configuration:
         if "num_threads" in changes and not {"numEigenThreadsPerModel", "num_threads"} & {*keys}:
             # Here one search uses the cores that KataGo would spread over several.
             searches = Options().updated({"numAnalysisThreads": 1} | options).numAnalysisThreads
-            changes["num_threads"] = min(changes["num_threads"] * searches, 64)
+            changes["num_threads"] = min(changes["num_threads"] * searches, MAX_THREADS)
         if "max_simulations" in changes and "max_time" not in self.changes:
             changes.setdefault("max_time", 0)  # KataGo has no time limit of its own
         words = {key: str(value) for key, value in keys.items() if key in RULE_KEYS}

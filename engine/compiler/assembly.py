@@ -19,7 +19,8 @@ POINTER: Any = ir.PointerType()
 
 # Places in the structures of XLA's stable C interface (xla/ffi/api/c_api.h), in 64-bit words.
 INTERFACE_VERSION = (0, 1)
-FRAME_EXTENSION, FRAME_ARGUMENTS, FRAME_RESULTS = 1, 9, 14
+FRAME_EXTENSION, FRAME_INTERFACE, FRAME_ARGUMENTS, FRAME_RESULTS = 1, 2, 9, 14
+INTERFACE_NEW_ERROR, RESOURCE_EXHAUSTED = 6, 8
 EXTENSION_METADATA, METADATA_VERSION = 3, 3
 BUFFER_DATA, BUFFER_DIMENSIONS = 3, 5
 
@@ -75,6 +76,10 @@ class Assembler:
     def product(self, *factors: Value) -> Value:
         return reduce(self.ops.mul, map(as_index, factors))
 
+    def divided(self, number: Value, size: Value) -> tuple[Value, Value]:
+        """The quotient and the remainder."""
+        return self.ops.udiv(number, as_index(size)), self.ops.urem(number, as_index(size))
+
     def parts_in(self, count: Value, size: Value) -> Value:
         """How many of that size it takes to hold the count."""
         size = as_index(size)
@@ -93,6 +98,16 @@ class Assembler:
         with self.repeat_while(lambda: ops.icmp_signed("<", ops.load(counter), as_index(count))):
             yield (index := ops.load(counter))
             ops.store(ops.add(index, INDEX(1)), counter)
+
+    @contextlib.contextmanager
+    def loop_over_part(self, count: Value, part: Value, parts: Value) -> Iterator[Value]:
+        """Over one of so many even runs of the numbers below `count`."""
+        ops = self.ops
+        first, end = (
+            ops.udiv(self.product(count, ops.add(part, INDEX(k))), parts) for k in range(2)
+        )
+        with self.loop(ops.sub(end, first)) as index:
+            yield ops.add(first, index)
 
     @contextlib.contextmanager
     def repeat_while(self, condition: Callable[[], Value]) -> Iterator[None]:
@@ -117,6 +132,10 @@ class Assembler:
             offset = self.product(index, stride)
             array = self.ops.gep(array, [offset], inbounds=True, source_etype=INT)
         return array
+
+    def cast(self, address: Value, kind: Any = POINTER) -> Value:
+        """llvmlite checks what a pointer points to, though LLVM no longer knows."""
+        return self.ops.inttoptr(self.ops.ptrtoint(address, INDEX), kind)
 
     def pinned(self, address: Value) -> Value:
         """Worked out once, into a register. LLVM would repeat its index in every instruction that
@@ -229,6 +248,13 @@ class Handler(Assembler):
             version = self.at(self._follow(extension, EXTENSION_METADATA), (METADATA_VERSION, 2))
             self.store(version, vector(INT, 2)(list(INTERFACE_VERSION)))
             self.ops.ret(POINTER(None))
+
+    def fail_for_memory(self) -> None:
+        """Returns an error, as XLA's own allocations do."""
+        fields = self.cast(self.variable(vector(INDEX, 4)([32, 0, 0, RESOURCE_EXHAUSTED])))
+        self.store(self.at(fields, (2, 2)), self.variable(BYTE(0)))  # an empty message
+        create = self._follow(self.frame, FRAME_INTERFACE, INTERFACE_NEW_ERROR)
+        self.ops.ret(self.ops.call(self.cast(create, signature(0).as_pointer()), [fields]))
 
     def register(self, vectorises: bool = False) -> str:
         """Compiles the function, and gives the name by which `jax.ffi.ffi_call` finds it."""

@@ -8,18 +8,28 @@ from typing import Any
 
 import jax
 import llvmlite
+import numpy as np
 from llvmlite import binding
 
 from ..support import cache
 
 ENTRY = "entry"  # the function of a module that is called from outside
 NAME = re.compile(r"plyzero_[0-9a-f]{32}")
-# Memory that all native code shares, by this symbol. It is the thread pool's.
-NOTICE_SYMBOL, NOTICE = "plyzero_notice", (ctypes.c_int64 * 8)()
+LINE_BYTES = 64  # of the cache
 
 _engines: dict[str, Any] = {}  # XLA holds bare addresses, so the code must never be freed
 _registered: set[str] = set()
 _loading = threading.RLock()
+
+
+def aligned(count: int, dtype: Any) -> np.ndarray:
+    """Zeros that begin a line of the cache."""
+    memory = np.zeros((size := count * np.dtype(dtype).itemsize) + LINE_BYTES, np.uint8)
+    return memory[-memory.ctypes.data % LINE_BYTES :][:size].view(dtype)
+
+
+# Memory that all native code shares, by this symbol. It is the thread pool's.
+SHARED_SYMBOL, SHARED = "plyzero_shared", aligned(1024, np.int64)
 
 
 def build(text: str, vectorises: bool) -> str:
@@ -80,7 +90,7 @@ def _compile(text: str, vectorises: bool) -> bytes:
 def _load(name: str, code: bytes | None = None) -> bool:
     with _loading:
         if name not in _engines and (code := code or cache.read(name)):
-            binding.add_symbol(NOTICE_SYMBOL, ctypes.addressof(NOTICE))
+            binding.add_symbol(SHARED_SYMBOL, SHARED.ctypes.data)
             engine = binding.create_mcjit_compiler(binding.parse_assembly(""), _machine())
             engine.add_object_file(binding.ObjectFileRef.from_data(code))
             engine.finalize_object()

@@ -54,6 +54,19 @@ class BoardByBoard(Protocol):
         ...
 
 
+@runtime_checkable
+class Overlapping(Protocol):
+    """A `BoardByBoard` evaluator whose other threads work on while the caller does other things."""
+
+    def send(self, game: Game, states: State, wanted: Array) -> Any:
+        """Gives arrays, to be collected exactly once. Zeros in their place stand for no boards."""
+        ...
+
+    def collect(self, game: Game, states: State, sent: Any, after: Any) -> Evaluation:
+        """It waits only `after` those others have been sent."""
+        ...
+
+
 def on_threads(evaluator: Evaluator, count: int) -> AbstractContextManager[None]:
     """Other evaluators leave their threads to XLA."""
     return evaluator.on_threads(count) if isinstance(evaluator, BoardByBoard) else nullcontext()

@@ -132,25 +132,24 @@ def report_of(
     def scores_at(index: int) -> Scores | None:
         return None if found.scores is None else Scores(*found.scores[index].tolist())
 
-    def candidate(action: int) -> Candidate:
-        scores = scores_at(action) if (visits := int(edges.visits[action])) else None
-        if scores and is_proven[action]:  # its value is exact
-            scores = scores._replace(bonus=0.0)
-        replies = lines[action][lines[action] != NO_ACTION].tolist()
-        return Candidate(
-            action,
-            float(edges.prior[action] / copies[action]),
-            visits,
-            values[action],
-            float(found.shares[action] / copies[action]),
-            bool(is_proven[action]),
-            (action, *replies),
-            tuple(found.line_visits[action, : len(replies)].tolist()),
-            scores,
-        )
+    # As lists, since every other thread waits meanwhile and NumPy is slow with single numbers.
+    stands_for = np.maximum(copies, 1)
+    columns = (edges.prior / stands_for, edges.visits, found.shares / stands_for, is_proven)
+    rows = list(zip(*(column.tolist() for column in columns), strict=True))
+    lengths = (lines != NO_ACTION).sum(1).tolist()
 
-    order = [a for a in np.argsort(-ranks, kind="stable").tolist() if ranks[a] > -np.inf]
-    candidates = tuple(map(candidate, order))
+    def candidate(action: int) -> Candidate:
+        (prior, visits, share, is_exact), length = rows[action], lengths[action]
+        scores = scores_at(action) if visits else None
+        if scores and is_exact:
+            scores = scores._replace(bonus=0.0)
+        replies = lines[action][lines[action] != NO_ACTION].tolist() if length else []
+        line_visits = tuple(found.line_visits[action, :length].tolist()) if length else ()
+        figures = (prior, visits, values[action], share, is_exact)
+        return Candidate(action, *figures, (action, *replies), line_visits, scores)
+
+    order = np.argsort(-ranks, kind="stable")
+    candidates = tuple(map(candidate, order[ranks[order] > -np.inf].tolist()))
     if copies.max() > 1:
         symmetries = _symmetries_within(position, firsts)
         candidates = tuple(each for move in candidates for each in _with_equals(move, symmetries))

@@ -1,17 +1,18 @@
-"""Two ways to run the batches of one search: in one program, or with the network elsewhere."""
+"""The ways to run the batches of one search: in turn, overlapped, or with the network elsewhere."""
 
 from collections import deque
 from concurrent.futures import Future
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import numpy as np
 
 from ..games import Game
 from ..support import batches
-from . import slices
+from . import overlap, slices
 from .batching import BATCH_SIZES, FULL_BATCH, batcher
 from .evaluators import Evaluation, Evaluator
+from .overlap import VISITS_PER_LEAF, Flights, Pipeline
 from .selection import Selection
 from .simulate import Batch
 from .slices import Progress, Quota, Root
@@ -19,7 +20,6 @@ from .tree import Tree
 
 # A small tree has few leaves worth evaluating at once, so batches grow with it.
 GROWING_BATCHES = (4, *BATCH_SIZES)
-VISITS_PER_LEAF = 8
 # Transpositions and finished games need no place in a batch, so more leaves are gathered than that.
 LANES = (16, 2 * FULL_BATCH)
 AIMED_FILL = 0.93
@@ -43,8 +43,44 @@ class Fused:
     def finish(self) -> None:
         """Takes in what is still out. The tree's nodes may not be freed before that."""
 
+    def abandon(self) -> None:
+        """After a failure."""
+
     def compile(self) -> None:
         self.run(Quota(0, 1, 0))
+
+
+class Overlapped(Fused):
+    """Both are on the CPU, and other threads evaluate while this one walks the tree."""
+
+    def __init__(
+        self,
+        game: Game,
+        tree: Tree,
+        root: Root,
+        evaluator: Any,
+        rule: Selection,
+        pipeline: Pipeline,
+    ) -> None:
+        super().__init__(game, tree, root, evaluator, rule, pipeline.lanes)
+        self._pipeline = pipeline
+        self._flights: Flights = overlap.no_flights(game, pipeline, tree, evaluator, root, rule)
+
+    def run(self, quota: Quota) -> Progress:
+        terms: Any = (self.evaluator, self.root, self.rule, quota)
+        self.tree, self._flights, progress = overlap.run_slice(
+            self.game, self._pipeline, self.tree, self._flights, *terms
+        )
+        return _on_host(progress)
+
+    def finish(self) -> None:
+        if not overlap.are_empty(self._flights):
+            self.run(Quota(0, 0, 0))
+
+    def abandon(self) -> None:
+        # The other threads read the weights, which may be freed after this.
+        if not self.tree.root.is_deleted():
+            self.finish()
 
 
 class _Flight(NamedTuple):

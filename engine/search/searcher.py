@@ -12,7 +12,7 @@ from ..errors import InputError
 from ..games import Game
 from ..position import Position
 from ..runtime import available_cores
-from ..settings import Settings
+from ..settings import MAX_THREADS, Settings
 from ..support.devices import host, is_on_host, on_device
 from ..support.memory import check_fits, sized_by
 from . import slices
@@ -20,10 +20,11 @@ from .allocation import bytes_per_node
 from .blends import blended, terms_of
 from .control import Control, without_lost_ladders
 from .descent import NO_ACTION
-from .evaluators import BoardByBoard, Evaluator, hints_of, on_threads
+from .evaluators import BoardByBoard, Evaluator, Overlapping, hints_of, on_threads
+from .overlap import Pipeline
 from .pruning import Bans
 from .report import Report, report_of
-from .runners import LANES, Fused, Split
+from .runners import LANES, Fused, Overlapped, Split
 from .selection import Selection
 from .slices import Quota, Rooting
 from .tree import Extras, Tree
@@ -33,13 +34,12 @@ SLICE_SECONDS = 0.02
 LONGEST_KEPT_PATH = 4  # moves; next to nothing of a tree lies deeper below one line
 MAX_NODES = 2**31 - 2
 UNSTABLE_EXTENSION = 1.5
-# One thread walks the tree for all of them, so that more would mostly wait.
-MOST_THREADS_UNASKED = 8
+MOST_LEAVES_IN_TURN = 32  # where the tree and the evaluator take turns, more would gain no speed
 SIZING_SETTINGS = "max_memory or leaf_batch"
 
 
 def threads_of(settings: Settings) -> int:
-    return min(settings.num_threads or MOST_THREADS_UNASKED, available_cores())
+    return min(settings.num_threads or MAX_THREADS, available_cores())
 
 
 def node_bytes(game: Game, settings: Settings) -> int:
@@ -99,7 +99,13 @@ class Searcher:
             settings = replace(settings, share_transpositions=False, vcf_nodes=0)
         self.prepare(position, evaluator, settings)
         with on_threads(evaluator, threads_of(settings)):
-            return self._search(position, evaluator, settings, control, seed)
+            started, seed = time.perf_counter(), settings.seed if seed is None else seed
+            runner = self._rooted(position, evaluator, settings, control, seed)
+            try:
+                return self._search(position, evaluator, settings, control, runner, started)
+            except BaseException:
+                runner.abandon()
+                raise
 
     def _search(
         self,
@@ -107,13 +113,10 @@ class Searcher:
         evaluator: Evaluator,
         settings: Settings,
         control: Control,
-        seed: int | None,
+        runner: Fused,
+        started: float,
     ) -> Report:
-        started = time.perf_counter()
         deadline, last_deadline = control.deadlines or deadlines_of(settings, started)
-        runner = self._rooted(
-            position, evaluator, settings, control, settings.seed if seed is None else seed
-        )
         hints = hints_of(evaluator, position.game)
         stops_early = settings.early_stop and settings.move_select == "count"
 
@@ -203,6 +206,8 @@ class Searcher:
             invites_swap=settings.allow_swap and position.is_opening,
             lcb_margin=settings.lcb_margin * (settings.move_select == "count"),
         )
+        if pipeline := _pipeline(game, judge, settings):
+            return Overlapped(game, tree, root, judge, rule, pipeline)
         runner = Fused if is_on_host(judge) else Split
         return runner(game, tree, root, judge, rule, _leaves(game, judge, settings))
 
@@ -218,9 +223,20 @@ def _mask_of(game: Game, actions: Collection[int]) -> np.ndarray:
     return np.isin(np.arange(game.num_actions), list(actions))
 
 
+def _pipeline(game: Game, evaluator: Evaluator, settings: Settings) -> Pipeline | None:
+    """A `leaf_batch` gives the same search on any number of threads, so it overlaps nothing."""
+    threads = threads_of(settings)
+    if threads == 1 or settings.leaf_batch or not isinstance(evaluator, Overlapping):
+        return None
+    return Pipeline.of(hints_of(evaluator, game).leaves_per_thread, threads)
+
+
 def _leaves(game: Game, evaluator: Evaluator, settings: Settings) -> int:
+    """The most that are out at once, or 0 if an accelerator's batches decide."""
+    if pipeline := _pipeline(game, evaluator, settings):
+        return pipeline.lanes * pipeline.depth
     usual = hints_of(evaluator, game).leaves_per_thread * threads_of(settings)
-    return settings.leaf_batch or usual * is_on_host(evaluator)
+    return settings.leaf_batch or min(usual, MOST_LEAVES_IN_TURN) * is_on_host(evaluator)
 
 
 def _extras(game: Game, judge: Evaluator, settings: Settings) -> Extras:
@@ -241,7 +257,7 @@ def _programs_for(game: Game, evaluator: Evaluator, settings: Settings) -> objec
     judge = blended(evaluator, settings)
     leaves, structure = jax.tree.flatten((judge, Selection.of(settings)))
     sizes = (settings.max_memory, _leaves(game, judge, settings), *map(np.shape, leaves))
-    return game, structure, _extras(game, judge, settings), sizes
+    return game, structure, _extras(game, judge, settings), _pipeline(game, judge, settings), sizes
 
 
 def _free_nodes(tree: Tree) -> int:

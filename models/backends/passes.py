@@ -1,7 +1,7 @@
 """Chooses the back end that runs a network for playing."""
 
 from dataclasses import dataclass, field, replace
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import jax
 from jax import Array
@@ -12,7 +12,7 @@ from ..layers import Arrays, Input, Network, Params, sources_of
 from .folding import folded, interned
 from .native.lowering import lowered
 from .native.planning import Probe, measured_plan, usual_plan
-from .native.whole_pass import WholePass
+from .native.whole_pass import Ticket, WholePass
 from .pallas.fused import FUSED, FusedPass
 from .xla import Execution, XlaPass
 
@@ -36,6 +36,11 @@ class Pass(Protocol):
         ...
 
 
+class Sent(NamedTuple):
+    ticket: Ticket
+    inputs: Arrays  # if the rest needs them
+
+
 @jax.tree_util.register_dataclass
 @dataclass(frozen=True)
 class NativePass:
@@ -50,7 +55,16 @@ class NativePass:
         return EXACT_NATIVE if self.whole.is_exact else NATIVE
 
     def __call__(self, inputs: Arrays, wanted: Array) -> Arrays:
-        outputs = self.whole(inputs, wanted)
+        return self._completed(inputs, self.whole(inputs, wanted))
+
+    def send(self, inputs: Arrays, wanted: Array) -> Sent:
+        """The pool's threads begin, and the caller goes on. It must collect this exactly once."""
+        return Sent(self.whole.send(inputs, wanted), inputs if self.rest else {})
+
+    def collect(self, sent: Sent, after: Sent) -> Arrays:
+        return self._completed(sent.inputs, self.whole.collect(sent.ticket, after.ticket))
+
+    def _completed(self, inputs: Arrays, outputs: Arrays) -> Arrays:
         return self.rest(inputs | outputs) if self.rest else outputs
 
 

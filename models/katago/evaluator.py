@@ -1,7 +1,5 @@
 """A KataGo or KataHex network as an evaluator for the search."""
 
-from collections.abc import Callable
-from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Self
@@ -20,7 +18,7 @@ from ...engine.search.symmetry import canonical_symmetry
 from ...engine.support import batches
 from ...engine.support.devices import host, on_cpu, on_device
 from ..backends.deferred import Deferred
-from ..backends.native import thread_pool
+from ..backends.native.evaluating import NativeEvaluating
 from ..backends.native.whole_pass import group_size
 from ..backends.passes import Pass
 from ..backends.xla import Execution
@@ -57,12 +55,14 @@ class KataEvaluator:
         return jax.pure_callback(partial(_inputs_on_host, *setting), shapes, states)
 
     def from_inputs(self, game: Game, states: State, inputs: Inputs) -> Evaluation:
-        return self._evaluation(game, states, inputs, jnp.ones(batches.length(states), bool))
+        turned, symmetries = _oriented(game, states, inputs)
+        outputs = self.forward(turned, jnp.ones(batches.length(states), bool))
+        return self.answer(game, states, symmetries, outputs)
 
     def forecast(self, game: Game, states: State, symmetries: Array) -> Forecast:
-        inputs, wanted = self.inputs(game, states), jnp.ones(len(symmetries), bool)
-        forward = partial(self.forward, wanted=wanted)
-        return _forecast(self.design, forward, game, states, inputs, symmetries)
+        inputs = _turned_inputs(game, self.inputs(game, states), symmetries)
+        outputs = self.forward(inputs, jnp.ones(len(symmetries), bool))
+        return _forecast(self.design, game, states, symmetries, outputs)
 
     def exactly(self) -> Self:
         return replace(self, forward=self.exact.forward, exact=None) if self.exact else self
@@ -75,12 +75,9 @@ class KataEvaluator:
             return hints
         return hints._replace(leaves_per_thread=group_size(game.height, game.width))
 
-    def _evaluation(self, game: Game, states: State, inputs: Inputs, wanted: Array) -> Evaluation:
-        symmetries = in_one_kernel(
-            lambda _, states: jax.vmap(partial(canonical_symmetry, game))(states), (), states
-        )
-        forward = partial(self.forward, wanted=wanted)
-        found = _forecast(self.design, forward, game, states, inputs, symmetries)
+    def answer(self, game: Game, states: State, notes: Array, outputs: Arrays) -> Evaluation:
+        """The notes are the symmetries through which the network looked."""
+        found = _forecast(self.design, game, states, notes, outputs)
         value = found.win - found.loss
         if not game.territory:
             return Evaluation(found.logits, value)
@@ -91,15 +88,10 @@ class KataEvaluator:
 
 @jax.tree_util.register_dataclass
 @dataclass(frozen=True)
-class NativeKataEvaluator(KataEvaluator):
-    """With a native pass, it is a `BoardByBoard` evaluator."""
-
-    def evaluate_only(self, game: Game, states: State, wanted: Array) -> Evaluation:
+class NativeKataEvaluator(KataEvaluator, NativeEvaluating):
+    def question(self, game: Game, states: State, wanted: Array) -> tuple[Arrays, Array]:
         inputs = inputs_for(game).make(game, self.design.assumes_suicide, states, wanted)
-        return self._evaluation(game, states, inputs, wanted)
-
-    def on_threads(self, count: int) -> AbstractContextManager[None]:
-        return thread_pool.engaged(count)
+        return _oriented(game, states, inputs)
 
 
 def _inputs_on_host(game: Game, assumes_suicide: bool, states: State) -> Inputs:
@@ -123,22 +115,28 @@ def win_rates(outputs: Arrays) -> np.ndarray:
     return (1 + np.tanh((win - loss) / 2)) / 2
 
 
+def _oriented(game: Game, states: State, inputs: Inputs) -> tuple[Arrays, Array]:
+    symmetries = in_one_kernel(
+        lambda _, states: jax.vmap(partial(canonical_symmetry, game))(states), (), states
+    )
+    return _turned_inputs(game, inputs, symmetries), symmetries
+
+
+def _turned_inputs(game: Game, inputs: Inputs, symmetries: Array) -> Arrays:
+    planes = _turned(inputs.planes, inputs_for(game).cell_orders(game), symmetries)
+    return inputs._replace(planes=planes)._asdict()
+
+
+def _turned(boards: Array, orders: np.ndarray, symmetries: Array) -> Array:
+    order = jnp.asarray(orders, jnp.int32)[symmetries]
+    return jnp.take_along_axis(boards.reshape(order.shape), order, 1).reshape(boards.shape)
+
+
 def _forecast(
-    design: Design,
-    forward: Callable[[Arrays], Arrays],
-    game: Game,
-    states: State,
-    inputs: Inputs,
-    symmetries: Array,
+    design: Design, game: Game, states: State, symmetries: Array, outputs: Arrays
 ) -> Forecast:
-    orders = inputs_for(game).cell_orders(game)
-
-    def turned(boards: Array, orders: np.ndarray) -> Array:
-        order = jnp.asarray(orders, jnp.int32)[symmetries]
-        return jnp.take_along_axis(boards.reshape(order.shape), order, 1).reshape(boards.shape)
-
-    outputs = forward(inputs._replace(planes=turned(inputs.planes, orders))._asdict())
-    outputs |= {name: turned(outputs[name], np.argsort(orders)) for name in ("policy", "ownership")}
+    back = np.argsort(inputs_for(game).cell_orders(game))
+    outputs |= {name: _turned(outputs[name], back, symmetries) for name in ("policy", "ownership")}
     return jax.vmap(partial(_in_points, design, game))(states, outputs)
 
 

@@ -19,13 +19,14 @@ KOMI_SCALE, KOMI_BEYOND_AREA = 20, 20
 
 def _inputs_of(game: Go, assumes_suicide: bool, states: State, wanted: Array) -> Inputs:
     (planes, scalars), boards, notes = in_one_kernel(
-        lambda _, *each: jax.vmap(lambda *one: _of_one(game, *one))(*each), (), states, wanted
+        lambda _, states: jax.vmap(lambda state: _of_one(game, state))(states), (), states
     )
-    planes |= read_planes(boards, notes.at[:, SUICIDE].set(1) if assumes_suicide else notes)
+    notes = notes.at[:, SUICIDE].set(1) if assumes_suicide else notes
+    planes |= read_planes(boards, notes, wanted)
     return Inputs(planes.reshape(-1, game.height, game.width), scalars)
 
 
-def _of_one(game: Go, state: GoState, is_wanted: Array) -> tuple[Inputs, Array, Array]:
+def _of_one(game: Go, state: GoState) -> tuple[Inputs, Array, Array]:
     """All but the planes that take reading, and what `read_planes` needs for those."""
     sign, rules, moves = colour_sign(state.to_play), rules_of(state), _visible_moves(game, state)
     planes = {1: sign * state.board > 0, 2: sign * state.board < 0, 6: game.ko_bans(state)}
@@ -54,7 +55,7 @@ def _of_one(game: Go, state: GoState, is_wanted: Array) -> tuple[Inputs, Array, 
         18: is_area * (0.5 - jnp.abs((komi - game.cells % 2 + 0.5) % 2 - 1)),
     }
     listed = jnp.array([scalars.get(index, 0) for index in range(SCALARS)], jnp.float32)
-    notes = jnp.array([*kos, is_wanted, rules.suicide, is_area], jnp.int32)
+    notes = jnp.array([*kos, rules.suicide, is_area], jnp.int32)
     seen = (sign * jnp.stack(boards)).reshape(BOARDS, game.height, game.width)
     return Inputs(as_bits(planes), listed), seen.astype(jnp.int32), notes
 

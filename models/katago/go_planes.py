@@ -7,46 +7,36 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from ...engine.compiler.assembly import Assembler
 from ...engine.compiler.from_python import PythonModule
 from ...engine.games.go import chains, ladders, pass_alive
 from ...engine.games.go.chains import KO, POINTS, WORK_SIZES, Numbers, Work, point_of, set_up
 from ...engine.games.go.ladders import LADDERED, STACK_SIZES, STARTS_LADDER, Stack, mark_ladders
 from ...engine.games.go.pass_alive import PARTS_SIZES, Parts, mark_area
-from ..backends.native import thread_pool
+from ..backends.native.jobs import Item, Job
 
 BOARDS = 3  # now, one move ago and two
 FIRST_LADDER_PLANE, LADDER_START_PLANE, OWN_AREA_PLANE = 14, 17, 18
 # After each board's ko point, as cell + 1 or 0, a position's notes say:
-IS_WANTED, SUICIDE, HAS_AREA = range(BOARDS, BOARDS + 3)
+SUICIDE, HAS_AREA = range(BOARDS, BOARDS + 2)
 SCRATCH_SIZES = (POINTS, *WORK_SIZES, *STACK_SIZES, *PARTS_SIZES)
 
 
-def read_planes(boards: Array, notes: Array) -> Array:
+def read_planes(boards: Array, notes: Array, wanted: Array) -> Array:
     """[batch, cells], a bit for each plane, from [batch, BOARDS, rows, columns] for the mover."""
     count, _, rows, columns = boards.shape
-    shapes = ((count, rows * columns), (thread_pool.MAX_THREADS, sum(SCRATCH_SIZES)))
-    results = [jax.ShapeDtypeStruct(shape, jnp.int32) for shape in shapes]
-    call = jax.ffi.ffi_call(_handler(), results, vmap_method="sequential")
-    return call(boards.astype(jnp.int32), notes.astype(jnp.int32))[0]
+    planes = jax.ShapeDtypeStruct((count, rows * columns), jnp.int32)
+    job = Job(_handler(), [planes], sum(SCRATCH_SIZES), (rows, columns))
+    return job.run(jnp.zeros(1), wanted, [boards.astype(jnp.int32), notes.astype(jnp.int32)])[0]
 
 
 @cache
 def _handler() -> str:
     module = PythonModule(_fill, (chains, ladders, pass_alive))
-    code = Assembler(indices=2, module=module)
-    (index, thread), rows, columns = code.indices, code.length(0, 2), code.length(0, 3)
-    scratch = code.at(code.result(1), (thread, sum(SCRATCH_SIZES)))
-    arguments = [
-        code.at(code.argument(0), (index, code.product(BOARDS, rows, columns))),
-        code.at(code.argument(1), (index, code.length(1, 1))),
-        code.at(code.result(0), (index, code.product(rows, columns))),
-        rows,
-        columns,
-        *(code.at(scratch, (start, 1)) for start in accumulate(SCRATCH_SIZES[:-1], initial=0)),
-    ]
-    module.call(code, *arguments)
-    return thread_pool.for_each_item(code)
+    code = Item(inputs=2, outputs=1, module=module)
+    room = (code.at(code.room, (start, 1)) for start in accumulate(SCRATCH_SIZES[:-1], initial=0))
+    arrays = (code.input(0), code.input(1), code.output(0))
+    module.call(code, *arrays, code.number(0), code.number(1), *room)
+    return code.handler().register()
 
 
 def _fill(
@@ -63,8 +53,6 @@ def _fill(
     cells = rows * columns
     for cell in range(cells):
         planes[cell] = 0
-    if not notes[IS_WANTED]:
-        return
     for age in range(BOARDS - 1, -1, -1):
         set_up(work, boards, age * cells, rows, columns)
         work.board[KO] = point_of(notes[age] - 1, columns) if notes[age] else 0

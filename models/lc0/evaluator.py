@@ -1,6 +1,5 @@
 """An lc0 network as an evaluator for the search."""
 
-from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -14,7 +13,7 @@ from ...engine.compiler.compiling import compiled, in_one_kernel
 from ...engine.games import Game, State
 from ...engine.search.evaluators import Evaluation, Hints
 from ...engine.support import batches
-from ..backends.native import thread_pool
+from ..backends.native.evaluating import NativeEvaluating
 from ..backends.passes import Pass
 from ..backends.xla import Execution
 from ..layers import Arrays
@@ -34,15 +33,20 @@ class Lc0Evaluator:
         return self.forward.execution
 
     def __call__(self, game: Game, states: State, key: Array) -> Evaluation:
-        return self._evaluation(game, states, jnp.ones(batches.length(states), bool))
+        inputs, views = self.question(
+            game, states, wanted := jnp.ones(batches.length(states), bool)
+        )
+        return self.answer(game, states, views, self.forward(inputs, wanted))
 
     def hints(self, game: Game) -> Hints:
         return Hints(imitates=True, left_to_xla=self.forward.lacked)
 
-    def _evaluation(self, game: Game, states: State, wanted: Array) -> Evaluation:
+    def question(self, game: Game, states: State, wanted: Array) -> tuple[Arrays, Any]:
         planes, views = _all_inputs(self.design, game, states)
-        outputs = self.forward({"planes": planes}, wanted)
-        logits = jax.vmap(partial(logits_of, self.design.policy))(states, views, outputs)
+        return {"planes": planes}, views
+
+    def answer(self, game: Game, states: State, notes: Any, outputs: Arrays) -> Evaluation:
+        logits = jax.vmap(partial(logits_of, self.design.policy))(states, notes, outputs)
         value, draw = _value_and_draw(outputs["value"])
         moves_left = outputs["moves_left"][:, 0] if self.design.has_moves_left else None
         return Evaluation(logits, value, draw=draw, moves_left=moves_left)
@@ -50,14 +54,8 @@ class Lc0Evaluator:
 
 @jax.tree_util.register_dataclass
 @dataclass(frozen=True)
-class NativeLc0Evaluator(Lc0Evaluator):
-    """With a native pass, it is a `BoardByBoard` evaluator."""
-
-    def evaluate_only(self, game: Game, states: State, wanted: Array) -> Evaluation:
-        return self._evaluation(game, states, wanted)
-
-    def on_threads(self, count: int) -> AbstractContextManager[None]:
-        return thread_pool.engaged(count)
+class NativeLc0Evaluator(Lc0Evaluator, NativeEvaluating):
+    """With a native pass."""
 
 
 @compiled(static_argnums=(0, 1))

@@ -1,6 +1,5 @@
 """The network as an evaluator for the search."""
 
-from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, NamedTuple, Self
@@ -15,7 +14,7 @@ from ...engine.search.evaluators import Evaluation, Hints
 from ...engine.search.scores import scores_of
 from ...engine.search.symmetry import oriented, turned_back
 from ...engine.support import batches
-from ..backends.native import thread_pool
+from ..backends.native.evaluating import NativeEvaluating
 from ..backends.passes import Pass
 from ..backends.xla import Execution
 from ..layers import Arrays
@@ -51,7 +50,8 @@ class NetworkEvaluator:
 
     def __call__(self, game: Game, states: State, key: Array) -> Evaluation:
         views, inputs = self._observed(game, states)
-        return self._evaluation(game, views, inputs, jnp.ones(batches.length(states), bool))
+        outputs = self.forward(inputs, jnp.ones(batches.length(states), bool))
+        return self.answer(game, states, views, outputs)
 
     def unoriented(self) -> Self:
         return replace(self, orients=False)
@@ -74,24 +74,19 @@ class NetworkEvaluator:
             komi = signs * jax.vmap(territory.area_komi)(states)
         return _Views(states, actions, komi), inputs_of(game, states)
 
-    def _evaluation(self, game: Game, views: _Views, inputs: Arrays, wanted: Array) -> Evaluation:
-        outputs = self.forward(inputs, wanted)
-        return views.completed(game, evaluation_of(game, views.states, outputs))
+    def answer(self, game: Game, states: State, notes: _Views, outputs: Arrays) -> Evaluation:
+        return notes.completed(game, evaluation_of(game, notes.states, outputs))
 
 
 @jax.tree_util.register_dataclass
 @dataclass(frozen=True)
-class NativeEvaluator(NetworkEvaluator):
-    """With a native pass, it is a `BoardByBoard` evaluator."""
-
+class NativeEvaluator(NetworkEvaluator, NativeEvaluating):
     def __call__(self, game: Game, states: State, key: Array) -> Evaluation:
         return self.evaluate_only(game, states, jnp.ones(batches.length(states), bool))
 
-    def evaluate_only(self, game: Game, states: State, wanted: Array) -> Evaluation:
+    def question(self, game: Game, states: State, wanted: Array) -> tuple[Arrays, _Views]:
         def observe(_: object, states: State) -> tuple[_Views, Arrays]:
             return self._observed(game, states)
 
-        return self._evaluation(game, *in_one_kernel(observe, (), states), wanted)
-
-    def on_threads(self, count: int) -> AbstractContextManager[None]:
-        return thread_pool.engaged(count)
+        views, inputs = in_one_kernel(observe, (), states)
+        return inputs, views

@@ -6,11 +6,12 @@ import jax
 import numpy as np
 import pytest
 from llvmlite import binding
+from support.threads import wait_for_helpers_to_leave
 
 from plyzero.engine.compiler import machine_code
 from plyzero.models import layers
 from plyzero.models.backends.folding import folded
-from plyzero.models.backends.native import matrices, shorts, whole_pass
+from plyzero.models.backends.native import matrices, shorts, thread_pool, whole_pass
 from plyzero.models.backends.native.lowering import Lowering
 from plyzero.models.backends.native.whole_pass import WholePass
 from plyzero.models.backends.xla import Computation
@@ -63,9 +64,21 @@ def plan_of(network, kernel):
 
 
 def natively(network, params, kernel, inputs):
+    """It also checks that sharing a board among threads changes no bit."""
     network, params = folded(network, params)
     whole = WholePass.of(network, params, plan_of(network, kernel))
-    return np.asarray(jax.jit(lambda w: w(inputs, np.ones(len(inputs["x"]), bool)))(whole)["y"])
+    run = jax.jit(lambda w: w(inputs, np.ones(len(inputs["x"]), bool))["y"])
+    alone = np.asarray(run(whole))
+    wait_for_helpers_to_leave()
+    for spare in (1, 2, 15):  # feigned, so that the layers are cut however busy the machine is
+        machine_code.SHARED[thread_pool.SPARE] += spare
+        in_parts = np.asarray(run(whole))
+        machine_code.SHARED[thread_pool.SPARE] -= spare
+        np.testing.assert_array_equal(in_parts, alone)
+    with thread_pool.engaged(16):
+        for _ in range(20):
+            np.testing.assert_array_equal(run(whole), alone)
+    return alone
 
 
 def assert_agrees(network, params, kernel, inputs, error):
@@ -152,5 +165,5 @@ def test_other_processors_get_their_own_instruction(
     monkeypatch.setattr(machine_code, "build", machine_code._compile)
     monkeypatch.setattr(binding.TargetMachine, "emit_object", binding.TargetMachine.emit_assembly)
     network = attention(2, 6, 5, "turns")
-    code = Lowering(network, plan_of(network, kind + "product")).program.write(outputs=1)
+    code = Lowering(network, plan_of(network, kind + "product")).program.write(2, 1).handler()
     assert instruction in code.compile()

@@ -138,7 +138,7 @@ def test_the_integer_pass_compiles_for_other_processors(triple, features, monkey
     monkeypatch.setattr(machine_code, "features", lambda: flags)
     monkeypatch.setattr(machine_code, "processor", lambda: (triple, "", flags.flatten(), ""))
     monkeypatch.setattr(machine_code, "build", machine_code._compile)
-    code = Lowering(whole.network, whole.plan).program.write(outputs=2)
+    code = Lowering(whole.network, whole.plan).program.write(inputs=1, outputs=2).handler()
     machine = {"aarch64": 183, "x86_64": 62}[triple.partition("-")[0]]
     assert code.compile()[18] == machine  # in ELF's header
 

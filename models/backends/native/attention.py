@@ -15,7 +15,7 @@ from ....engine.compiler.assembly import FLOAT, INDEX, INT, Assembler, Value, ve
 from .activations import power_of_two
 from .boards import clear
 from .matrices import Floats, Rows, multiply
-from .routines import Layout, opened
+from .routines import Layout, opened_in_parts
 
 
 class _Scratch(NamedTuple):
@@ -74,12 +74,15 @@ class Heads:
 
 def attend(caller: Assembler, form: Heads) -> Value:
     """A function (target, queries, keys, values, bias, rotation's weights, scratch)."""
-    code, (*arrays, weights, scratch), shape = opened(caller, 7)
+    code, (*arrays, weights, scratch), shape, share = opened_in_parts(caller, 7)
     ops, cells = code.ops, code.product(shape.rows, shape.columns)
     work, sharing = _Work(code, form, scratch, cells), form.heads // form.key_heads
-    if form.target.stride > form.target.channels:
-        clear(code, arrays[0], form.target.stride, code.product(*shape))
-    with code.loop(shape.boards) as board, code.loop(form.key_heads) as key_head:
+    if padding := form.target.stride - form.target.channels:
+        with code.loop_over_part(code.product(*shape), *share) as cell:
+            end = code.at(arrays[0], (cell, form.target.stride), (form.target.channels, 1))
+            code.store(end, vector(FLOAT, padding)(None))
+    with code.loop_over_part(code.product(shape.boards, form.key_heads), *share) as number:
+        board, key_head = code.divided(number, form.key_heads)
         layouts = (form.target, form.queries, form.keys, form.values, form.bias or form.target)
         target, queries, keys, values, bias = (
             Rows(layout.place(code, array, shape, (board, 0, 0)), layout.stride)

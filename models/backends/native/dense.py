@@ -12,7 +12,7 @@ from ....engine.compiler.assembly import INDEX, Assembler, Value, as_index
 from .boards import clear
 from .matrices import LINE_WORDS, Floats, Rows, multiply, routine
 from .program import Routine, Shape
-from .routines import Layout, Reading, copy_row, opened
+from .routines import Layout, Reading, copy_row, opened, opened_in_parts
 from .winograd import tile_count, times, transforms
 
 RING = 8  # rows of the board that are kept for the windows; a power of two
@@ -56,11 +56,11 @@ class Plain:
 
     def reader(self, source: Reading) -> Routine:
         """A function (left, room, *source's arrays)."""
-        return Routine(_read_cells, (self, *self._helpers(source)))
+        return Routine(_read_cells, (self, *self._helpers(source)), has_parts=True)
 
     def writer(self, layout: Layout, biased: bool, adds: bool) -> Routine:
         """A function (target, left, room, weights). With `adds`, it adds to the target."""
-        return Routine(_write_cells, (self, _Output(layout, biased, adds)))
+        return Routine(_write_cells, (self, _Output(layout, biased, adds)), has_parts=True)
 
     def panel(self, code: Assembler, panels: Value, index: Value, point: Value = 0) -> Rows:
         words = self.numbers.panel_words(self.inputs)
@@ -103,10 +103,11 @@ class Tiled(Plain):
         return max(self.points * self.pitch + ring, self.points * sums)
 
     def reader(self, source: Reading) -> Routine:
-        return Routine(_read_windows, (self, *self._helpers(source), Routine(_to_points, (self,))))
+        options = (self, *self._helpers(source), Routine(_to_points, (self,)))
+        return Routine(_read_windows, options, has_parts=True)
 
     def writer(self, layout: Layout, biased: bool, adds: bool) -> Routine:
-        return Routine(_write_tiles, (self, _Output(layout, biased, adds)))
+        return Routine(_write_tiles, (self, _Output(layout, biased, adds)), has_parts=True)
 
     def left(self, code: Assembler, array: Value, shape: Shape) -> tuple[Rows, Value]:
         """The first point's matrix, and the words from there to the next."""
@@ -142,21 +143,21 @@ def _store_rows(caller: Assembler, numbers: Floats, inputs: int) -> Value:
 def _read_cells(
     caller: Assembler, form: Plain, arrays: int, take_row: Value, store_rows: Value
 ) -> Value:
-    code, (left, staged, *source), shape = opened(caller, 2 + arrays)
+    code, (left, staged, *source), shape, part = opened_in_parts(caller, 2 + arrays)
     words = form.numbers.row_words(form.inputs)
-    with code.loop(shape.boards) as board, code.loop(shape.rows) as row:
+    with code.loop_over_part(code.product(shape.boards, shape.rows), *part) as above:
+        board, row = code.divided(above, shape.rows)
         _call(code, take_row, staged, *source, *shape, board, row)
-        above = code.ops.add(code.product(board, shape.rows), row)
         target = code.at(left, (above, code.product(shape.columns, words)))
         _call(code, store_rows, staged, target, shape.columns, form.inputs, words)
     return code.finish()
 
 
 def _write_cells(caller: Assembler, form: Plain, output: _Output) -> Value:
-    code, (target, left, _, bias), shape = opened(caller, 4)
+    code, (target, left, _, bias), shape, part = opened_in_parts(caller, 4)
     numbers, outputs = form.numbers, output.layout.stride
     rows = Rows(left, numbers.row_words(form.inputs), code.product(*shape))
-    with code.loop(outputs // numbers.width) as index:
+    with code.loop_over_part(outputs // numbers.width, *part) as index:
 
         def finish(row: Value, column: int, sums: Value) -> None:
             channel = code.ops.add(code.product(index, numbers.width), INDEX(column))
@@ -174,7 +175,7 @@ def _read_windows(
     store_rows: Value,
     to_points: Value,
 ) -> Value:
-    code, (left, staged, *source), shape = opened(caller, 2 + arrays)
+    code, (left, staged, *source), shape, part = opened_in_parts(caller, 2 + arrays)
     ops, inputs, side = code.ops, form.inputs, form.side
     down, across = (code.parts_in(length, side) for length in shape[1:])
     beyond_left = ops.add(code.product(across, side), INDEX(1))  # cells of a row with its border
@@ -187,8 +188,11 @@ def _read_windows(
         slot = ops.and_(number, INDEX(RING - 1))
         return number, code.at(staged, (form.points, form.pitch), (slot, pitch))
 
-    with code.loop(shape.boards) as board, code.loop(down) as top:
-        known = ops.select(ops.icmp_signed("==", top, INDEX(0)), INDEX(0), INDEX(2))
+    kept = code.variable(INDEX(0))  # rows, from the windows above
+    with code.loop_over_part(code.product(shape.boards, down), *part) as strip:
+        board, top = code.divided(strip, down)
+        known = ops.select(ops.icmp_signed("==", top, INDEX(0)), INDEX(0), ops.load(kept))
+        ops.store(INDEX(2), kept)
         with code.loop(ops.sub(INDEX(form.span), known)) as fresh:
             row, line = in_ring(top, ops.add(known, fresh))
             with ops.if_then(is_inside := ops.icmp_unsigned("<", row, shape.rows)):
@@ -200,7 +204,7 @@ def _read_windows(
         lines = [in_ring(top, row)[1] for row in range(form.span)]
         with code.loop(across) as column:
             _call(code, to_points, staged, *(code.at(k, (column, side * inputs)) for k in lines))
-            tile = ops.add(ops.mul(ops.add(ops.mul(board, down), top), across), column)
+            tile = ops.add(ops.mul(strip, across), column)
             _call(code, store_rows, staged, first.at(code, tile), form.points, form.pitch, spacing)
     return code.finish()
 
@@ -222,11 +226,11 @@ def _to_points(caller: Assembler, form: Tiled) -> Value:
 
 
 def _write_tiles(caller: Assembler, form: Tiled, output: _Output) -> Value:
-    code, (target, left, room, bias), shape = opened(caller, 4)
+    code, (target, left, room, bias), shape, part = opened_in_parts(caller, 4)
     numbers, outputs = form.numbers, output.layout.stride
     sums, panels = Rows(room, form.points * numbers.width), code.at(bias, (outputs, 1))
     to_cells, (first, spacing) = _to_cells(code, form, output), form.left(code, left, shape)
-    with code.loop(outputs // numbers.width) as index:
+    with code.loop_over_part(outputs // numbers.width, *part) as index:
         with code.loop(form.points) as point:
 
             def keep(tile: Value, column: int, found: Value) -> None:

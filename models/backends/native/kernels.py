@@ -16,7 +16,7 @@ from .boards import framed_cells, lanes_for, padded
 from .convolution import window_cells
 from .layer import Layer, add_convolution, note_words
 from .matrices import SMALLEST_WEIGHT, lanes, widened
-from .program import SHAPE, Place, Program, Routine
+from .program import ROOM, SHAPE, Place, Program, Routine
 from .routines import Layout, Reading
 from .shorts import has_paired_products, numbers_for
 from .tensors import Tensor, bias_of, kernel_of
@@ -128,7 +128,7 @@ class Product(Kernel):
             source = source.combined("multiply", Tensor(program, factors, constant))
         left, room = (
             program.scratch("left", form.left_words),
-            program.scratch("room", form.room_words),
+            program.scratch(ROOM, form.room_words),
         )
         reader = form.reader(Reading(source.layout, source.changes))
         program.call(reader, left, room, source.place, *source.operands, *SHAPE)

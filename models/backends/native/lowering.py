@@ -10,7 +10,7 @@ from ...layers import MEAN, RELU, Chain, Convolution, Layer, Network, weights_of
 from . import activations, attention, routines, vectors
 from .boards import padded
 from .kernels import KERNELS, Site
-from .program import SHAPE, Fixed, Place, Program, Routine
+from .program import ROOM, SHAPE, Fixed, Place, Program, Routine
 from .routines import Layout
 from .shorts import numbers_for
 from .tensors import Tensor
@@ -187,7 +187,8 @@ def _attention(layer: layers.Attention, is_exact: bool, branches: list[Tensor]) 
             else np.zeros(0, np.float32)
         ),
     )
-    room = program.scratch("room", lambda shape: form.scratch_words(shape.rows * shape.columns))
+    room = program.scratch(ROOM, lambda shape: form.scratch_words(shape.rows * shape.columns))
     places = [source.place for source in (*sources, target)[:4]]
-    program.call(Routine(attention.attend, (form,)), target.place, *places, weights, room, *SHAPE)
+    routine = Routine(attention.attend, (form,), has_parts=True)
+    program.call(routine, target.place, *places, weights, room, *SHAPE)
     return target

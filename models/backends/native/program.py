@@ -4,17 +4,24 @@ Making the list needs neither LLVM nor the weights, so a warm start only packs.
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import Enum
 from functools import cache
+from itertools import accumulate
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
+from jax import ShapeDtypeStruct
 
-from ....engine.compiler.assembly import INT, Assembler, Value, as_index
+from ....engine.compiler.assembly import Value, as_index
+from ....engine.compiler.machine_code import aligned
 from ...layers import Params
+from .jobs import Item, Job
 from .matrices import LINE_WORDS
+from .sharing import InRoom, Sharing
+
+ROOM = "room"  # the kind of scratch that holds nothing from one call to the next
 
 
 class Shape(NamedTuple):
@@ -57,16 +64,18 @@ class Place(NamedTuple):
 class Routine(NamedTuple):
     """`write(caller, *options)` adds a function to the caller's module, once for equal options.
 
-    An option that is a routine is given as its function.
+    An option that is a routine is given as its function. One that `has_parts` takes two last
+    numbers, a part and how many there are, and threads may do the parts at once, each in a ROOM of
+    its own. Its result may not depend on their number.
     """
 
     write: Callable[..., Value]
     options: tuple[Any, ...] = ()
+    has_parts: bool = False
 
 
 class Program:
-    """The call's arguments are a flag for each group, the weights and the inputs, and its results
-    the outputs and the scratch. Inputs and outputs are [groups, boards, ...]."""
+    """Inputs and outputs are [groups, boards, ...], and a group is an item of a job."""
 
     def __init__(self) -> None:
         self.calls: list[tuple[Routine, tuple[Place | Size | int, ...]]] = []
@@ -98,66 +107,55 @@ class Program:
 
     def pack(self, params: Params) -> np.ndarray:
         # JAX takes over an array that begins a line of the cache without copying it.
-        memory = np.zeros(self._words + LINE_WORDS, np.int32)
-        packed = memory[-memory.ctypes.data // 4 % LINE_WORDS :][: self._words]
+        packed = aligned(self._words, np.int32)
         for start, words, make in self._arrays:
             packed[start : start + words] = make(params).ravel().view(np.int32)
         return packed
 
-    def scratch_words(self, shape: Shape) -> list[int]:
-        """Of each of the call's last results, for one thread."""
+    def job(self, handler: str, shape: Shape, outputs: Sequence[ShapeDtypeStruct]) -> Job:
         sizes = (max(each.words(shape) for each in slot) for slot in self._slots())
-        return [size + -size % LINE_WORDS for size in sizes]
+        *starts, words = accumulate((size + -size % LINE_WORDS for size in sizes), initial=0)
+        return Job(handler, outputs, words, (*shape, *starts))
 
-    def write(self, outputs: int) -> Assembler:
-        """The function of one group, which takes the group's index and the thread's.
-
-        A group whose flag is 0 gives zeros. The first input is a board.
-        """
-        code = Assembler(indices=2)
-        ops, (group, thread) = code.ops, code.indices
-        shape = Shape(*(code.length(2, axis) for axis in (1, 2, 3)))
+    def write(self, inputs: int, outputs: int) -> Item:
+        """The function of one group."""
+        code = Item(inputs, outputs)
+        shape = Shape(*map(code.number, range(len(SHAPE))))
         sizes = dict(zip(Size, (*shape, code.product(*shape)), strict=True))
         slots = {each: number for number, slot in enumerate(self._slots()) for each in slot}
 
-        def words(number: int, of_result: bool) -> Value:
-            """Of a group, in an array of five axes."""
-            return code.product(*(code.length(number, axis, of_result) for axis in range(1, 5)))
+        def offset(memory: Scratch) -> Value:
+            return code.number(len(SHAPE) + slots[memory])
 
+        @cache
         def start(memory: Scratch | Fixed) -> Value:
             if isinstance(memory, Scratch):
-                number = outputs + slots[memory]
-                return code.at(code.result(number), (thread, code.length(number, 1, True)))
-            if memory.kind == "input":
-                return code.at(
-                    code.argument(2 + memory.number), (group, words(2 + memory.number, False))
-                )
-            if memory.kind == "output":
-                return code.at(code.result(memory.number), (group, words(memory.number, True)))
-            return code.argument(1)
+                return code.at(code.room, (offset(memory), 1))
+            if memory.kind == "weights":
+                return code.weights
+            return (code.input if memory.kind == "input" else code.output)(memory.number)
 
         @cache
         def function(routine: Routine) -> Value:
             options = (function(o) if isinstance(o, Routine) else o for o in routine.options)
             return routine.write(code, *options)
 
-        starts = cache(start)
-
         def value(operand: Place | Size | int) -> Value:
             if isinstance(operand, Place):
-                return code.at(starts(operand.memory), (operand.offset, 1))
+                return code.at(start(operand.memory), (operand.offset, 1))
             return sizes[operand] if isinstance(operand, Size) else as_index(operand)
 
-        flag = code.load(code.at(code.argument(0), (group, 1)), INT)
-        with ops.if_else(ops.icmp_signed("!=", flag, INT(0))) as (computed, skipped):
-            with computed:
-                for routine, operands in self.calls:
-                    ops.call(function(routine), list(map(value, operands)))
-            with skipped:
-                for number in range(outputs):
-                    result = start(Fixed("output", number))
-                    with code.loop(words(number, True)) as index:
-                        code.store(code.at(result, (index, 1)), INT(0))
+        def part_value(operand: Place | Size | int) -> Value:
+            memory = operand.memory if isinstance(operand, Place) else None
+            is_own = isinstance(memory, Scratch) and memory.kind == ROOM
+            return InRoom(offset(memory)) if is_own else value(operand)
+
+        sharing = Sharing(code)
+        for routine, operands in self.calls:
+            if routine.has_parts:
+                sharing.call(function(routine), list(map(part_value, operands)))
+            else:
+                code.ops.call(function(routine), list(map(value, operands)))
         return code
 
     def _slots(self) -> list[list[Scratch]]:

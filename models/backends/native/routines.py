@@ -103,6 +103,15 @@ def opened(caller: Assembler, arrays: int) -> tuple[Assembler, list[Value], Shap
     return code, list(code.parameters[:arrays]), Shape(*code.parameters[arrays:])
 
 
+def opened_in_parts(
+    caller: Assembler, arrays: int
+) -> tuple[Assembler, list[Value], Shape, tuple[Value, Value]]:
+    """Of a routine that `has_parts`."""
+    code = routine(caller, pointers=arrays, numbers=5)
+    *pointers, boards, rows, columns, part, parts = code.parameters
+    return code, pointers, Shape(boards, rows, columns), (part, parts)
+
+
 def clear_frames(caller: Assembler, layout: Layout) -> Value:
     """A function (target)."""
     code, (target,), shape = opened(caller, 1)

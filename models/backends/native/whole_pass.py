@@ -5,22 +5,29 @@ fixed cost, so a search can afford small batches.
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Self
 
 import jax
-import jax.numpy as jnp
 from jax import Array
 
 from ...layers import Arrays, Network, Params
-from . import thread_pool, winograd
-from .convolution import call_native
+from . import winograd
+from .jobs import Job
 from .kernels import KERNELS
 from .lowering import Lowering, Plan, lowered
 from .program import Shape
 
 MOST_GROUPED_TILES = 18
+
+
+@jax.tree_util.register_dataclass
+@dataclass(frozen=True)
+class Ticket:
+    job: Array
+    shape: tuple[int, ...] = field(metadata={"static": True})  # boards, rows and columns
 
 
 @jax.tree_util.register_dataclass
@@ -44,29 +51,52 @@ class WholePass:
 
     def __call__(self, inputs: Arrays, wanted: Array) -> Arrays:
         """A board that is not `wanted` may give zeros."""
-        lowering = lowered(self.network, self.plan, self.counts)
-        count, *board = inputs[self.network.inputs[0].name].shape[:3]
+        shape = self._shape(inputs)
+        outputs = self._job(shape).run(self.weights, *self._grouped(inputs, wanted))
+        return self._named(outputs, shape)
+
+    def send(self, inputs: Arrays, wanted: Array) -> Ticket:
+        """As `Job.send`."""
+        shape = self._shape(inputs)
+        return Ticket(self._job(shape).send(self.weights, *self._grouped(inputs, wanted)), shape)
+
+    def collect(self, ticket: Ticket, after: Ticket) -> Arrays:
+        outputs = self._job(ticket.shape).collect(self.weights, ticket.job, after.job)
+        return self._named(outputs, ticket.shape)
+
+    @property
+    def _lowering(self) -> Lowering:
+        return lowered(self.network, self.plan, self.counts)
+
+    def _shape(self, inputs: Arrays) -> tuple[int, ...]:
+        return inputs[self.network.inputs[0].name].shape[:3]
+
+    def _groups(self, shape: tuple[int, ...]) -> tuple[int, int]:
+        """How many there are, and the boards of each."""
+        count, *board = shape
         is_grouped = any(KERNELS[kernel].groups_boards for _, kernel in self.plan)
         size = math.gcd(group_size(*board), count) if is_grouped else 1
+        return count // size, size
 
-        def grouped(has_cells: bool, channels: int) -> tuple[int, ...]:
-            return count // size, size, *(board if has_cells else (1, 1)), channels
-
-        arguments = [
-            inputs[name]
-            .reshape(grouped(kind != "vector", -1))
-            .astype("i4" if kind == "bits" else "f4")
+    def _grouped(self, inputs: Arrays, wanted: Array) -> tuple[Array, list[Array]]:
+        groups, _ = self._groups(self._shape(inputs))
+        return wanted.reshape(groups, -1).any(1), [
+            inputs[name].reshape(groups, -1).astype("i4" if kind == "bits" else "f4")
             for name, _, kind in self.network.inputs
         ]
-        shapes = [grouped(each.has_cells, each.channels) for each in lowering.outputs.values()]
-        scratch = lowering.program.scratch_words(Shape(size, *board))
-        shapes += [(thread_pool.MAX_THREADS, words) for words in scratch]
-        flags = wanted.reshape(-1, size).any(1).astype(jnp.int32)
-        results = call_native(_handler(lowering), shapes, flags, self.weights, *arguments)
-        return {
-            name: result.reshape(count, *board * layout.has_cells, layout.channels)
-            for (name, layout), result in zip(lowering.outputs.items(), results, strict=False)
-        }
+
+    def _job(self, shape: tuple[int, ...]) -> Job:
+        (groups, size), board, lowering = self._groups(shape), shape[1:], self._lowering
+        outputs = [
+            jax.ShapeDtypeStruct((groups, size, *board * each.has_cells, each.channels), "f4")
+            for each in lowering.outputs.values()
+        ]
+        handler = _handler(lowering, len(self.network.inputs))
+        return lowering.program.job(handler, Shape(size, *board), outputs)
+
+    def _named(self, outputs: Sequence[Array], shape: tuple[int, ...]) -> Arrays:
+        pairs = zip(self._lowering.outputs, outputs, strict=True)
+        return {name: array.reshape(shape[0], *array.shape[2:]) for name, array in pairs}
 
 
 def group_size(rows: int, columns: int) -> int:
@@ -80,5 +110,5 @@ def is_exact(plan: Plan) -> bool:
 
 
 @cache
-def _handler(lowering: Lowering) -> str:
-    return thread_pool.for_each_item(lowering.program.write(len(lowering.outputs)))
+def _handler(lowering: Lowering, inputs: int) -> str:
+    return lowering.program.write(inputs, len(lowering.outputs)).handler().register()
