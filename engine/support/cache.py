@@ -2,6 +2,7 @@
 
 import contextlib
 import hashlib
+import math
 import os
 from pathlib import Path
 
@@ -11,6 +12,9 @@ from .files import cache_folder, write_atomically
 LARGEST_CACHE = 500_000_000  # bytes; the entries that were used longest ago go first
 FOLDERS = ("compiled", "solver")
 DIGEST_BYTES = 16
+TRIMS_TO_FILL = 100  # each looks at every entry, which takes longer than to compile a small one
+
+_written_since_trim = math.inf
 
 
 def digest(*parts: object) -> str:
@@ -29,10 +33,14 @@ def read(key: str) -> bytes | None:
 
 
 def write(key: str, content: bytes) -> None:
+    global _written_since_trim
     with contextlib.suppress(InputError, OSError):
         _path(key).parent.mkdir(parents=True, exist_ok=True)
         write_atomically(_path(key), checksum(content) + content)
-        _trim()
+        _written_since_trim += len(content)
+        if _written_since_trim > LARGEST_CACHE / TRIMS_TO_FILL:
+            _written_since_trim = 0
+            _trim()
 
 
 def _trim() -> None:
