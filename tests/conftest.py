@@ -28,6 +28,18 @@ hypothesis.settings.register_profile("seeded", max_examples=100, derandomize=Tru
 hypothesis.settings.load_profile("seeded")
 
 
+def pytest_configure():
+    import jax  # only after `configure_jax`
+    from support.sources import WithTests
+
+    from plyzero.engine.compiler import sources
+
+    sources.OURS = WithTests()
+    # For the tests' own `jit` and eager operations. Child processes run as a user's would.
+    jax.config.update("jax_compilation_cache_dir", str(Path(os.environ["PLYZERO_CACHE"], "jax")))
+    jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
+
+
 def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="Fail a test that would be skipped.")
     parser.addoption("--quick", action="store_true", help="Only the files in tests/quick.txt.")

@@ -8,6 +8,7 @@ import dataclasses
 import importlib.util
 import io
 import json
+import math
 import os
 import pickle
 from collections.abc import Callable, Iterator
@@ -15,6 +16,7 @@ from pathlib import Path
 from typing import Any
 
 import jax
+from jax._src import config
 from jax.experimental import serialize_executable
 from jax.sharding import Mesh
 from jax.stages import Compiled, Lowered
@@ -78,8 +80,7 @@ def obtain(
     modules = {function.__module__, *(kind.__module__ for kind in classes if kind)}
     source = sources.OURS.digest_of(modules)
     shortcut = cache.digest(source, os.environ.get("PLYZERO_NATIVE"), place, call)
-    is_ours = function.__module__.startswith("plyzero.") and not function.__closure__
-    is_ours = is_ours and all(classes)
+    is_ours = _is_in_our_source(function) and not function.__closure__ and all(classes)
     if is_ours and (found := cache.read(shortcut)):
         key, _, outputs = found.partition(b"\n")
         if program := _load(
@@ -91,11 +92,20 @@ def obtain(
     key = cache.digest(place, text, str(jax.tree.leaves(lowered.out_info)))
     if not (program := _load(key, inputs, lambda *_: lowered.out_tree)):
         release_compilers()
-        _store(key, program := lowered.compile(), machine_code.NAME.findall(text))
+        _store(key, program := _compile(lowered), machine_code.NAME.findall(text))
         release_compilers()
     if is_ours and (pickled := _readable_pickle(lowered.out_tree)):
         cache.write(shortcut, f"{key}\n".encode() + pickled)
     return program
+
+
+def _compile(lowered: Lowered) -> Compiled:
+    """Past JAX's own cache, if that is on: a program from there is stored without its code."""
+    with (
+        config.compilation_cache_include_metadata_in_key(True),  # so it finds no plain `jit`'s
+        config.persistent_cache_min_compile_time_secs(math.inf),
+    ):
+        return lowered.compile()
 
 
 def _readable_pickle(outputs: Structure) -> bytes | None:
@@ -156,7 +166,7 @@ class _Reader(serialize_executable._JaxPjrtUnpickler):
             return type(name, (), {"__new__": lambda _: only})
         if name in ALLOWED_IN_PICKLES.get(module, "").split():
             return super().find_class(module, name)
-        if module.startswith("plyzero.") and _is_record(found := super().find_class(module, name)):
+        if sources.OURS.covers(module) and _is_record(found := super().find_class(module, name)):
             return found
         raise pickle.UnpicklingError(f"{module}.{name} is not allowed")
 
@@ -168,8 +178,13 @@ def _nodes(tree: Structure) -> Iterator[Any]:
         yield from _nodes(child)
 
 
+def _is_in_our_source(definition: Any) -> bool:
+    """Not one inside a function, which may differ from call to call."""
+    return sources.OURS.covers(definition.__module__) and "<locals>" not in definition.__qualname__
+
+
 def _is_record(kind: Any) -> bool:
-    is_class = isinstance(kind, type) and kind.__module__.startswith("plyzero.")
+    is_class = isinstance(kind, type) and _is_in_our_source(kind)
     return is_class and (issubclass(kind, tuple) or dataclasses.is_dataclass(kind))
 
 

@@ -28,6 +28,9 @@ class Sources:
         self._digests = {name: cache.checksum(text) for name, text in self._texts.items()}
         self.digest = cache.digest(self._digests)
 
+    def covers(self, module: str) -> bool:
+        return module.startswith("plyzero.")
+
     def digest_of(self, modules: Iterable[str]) -> str:
         """Of these and all that they import, however indirectly."""
         reached: set[tuple[str, str | None]] = set()

@@ -167,6 +167,18 @@ def test_so_does_one_that_gives_another_librarys_classes_without_compiling(monke
     assert jax.tree.structure(again) == jax.tree.structure(first) and not programs.trouble
 
 
+def test_a_program_that_jaxs_own_cache_holds_is_stored_whole(tmp_path, monkeypatch):
+    def doubled(numbers):
+        return 2 * numbers
+
+    assert jax.config.jax_compilation_cache_dir
+    jax.jit(doubled)(INTEGERS)
+    for folder in "abb":
+        monkeypatch.setenv("PLYZERO_CACHE", str(tmp_path / folder))
+        monkeypatch.setattr(compiling, "_slots", type(compiling._slots)())
+        assert (compiled()(doubled)(INTEGERS) == 2 * INTEGERS).all()
+
+
 def test_a_game_of_ones_own_is_traced_again_so_that_an_edit_counts():
     def with_rule(last):
         class Edited(Hex):
