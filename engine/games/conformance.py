@@ -3,13 +3,15 @@
 import inspect
 import traceback
 from collections.abc import Callable
-from functools import cache
+from functools import partial
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 
+from ..compiler.compiling import compiled
 from ..support import batches
 from .core import Core
 from .interface import BLACK, WHITE, Game, State
@@ -41,8 +43,6 @@ def check_game(game: Game, games: int = 8, seed: int = 0) -> None:
         raise
     except Exception as error:
         raise ConformanceError(_crash_report(game, error)) from error
-    finally:
-        _batched.cache_clear()
 
 
 class _Sample(NamedTuple):
@@ -102,13 +102,37 @@ def _alike(first: Any, second: Any) -> Any:
     return np.hstack(same).all(1)
 
 
-@cache
-def _batched(function: Callable[..., Any]) -> Callable[..., Any]:
-    return jax.jit(jax.vmap(function))
+# Questions that are no single method of the game.
+QUESTIONS: dict[str, Callable[..., Any]] = {
+    "facts": lambda game, state: (game.legal(state), game.sensible(state), *game.outcome(state)),
+    "view": lambda game, state: (game.observe(state), game.legal(state), game.to_play(state)),
+    "tactics by force": Game.tactics,
+    "outputs of actions": lambda game, state: game.per_action(state, *_numbered(game, state)),
+}
 
 
-def _each(function: Callable[..., Any], *arguments: Any) -> Any:
-    return jax.device_get(_batched(function)(*arguments))
+def _numbered(game: Game, state: State) -> tuple[jax.Array, jax.Array]:
+    """A network's outputs for moves, no two alike."""
+    encoding = game.encoding
+    shape = (*jax.eval_shape(game.observe, state)[0].shape[:2], encoding.policy_planes)
+    planes = jnp.arange(np.prod(shape), dtype=jnp.float32).reshape(shape)
+    planes = jnp.pad(planes, ((0, 0), (0, 0), (0, encoding.shared_planes)))
+    return planes, -1.0 - jnp.arange(encoding.extra_actions)
+
+
+@compiled(static_argnums=(0, 1, 2))
+def _answer(game: Game, name: str, is_batch: bool, *arguments: Any) -> Any:
+    """By name, since a program of a bound method would be traced again in every process."""
+    function = partial(QUESTIONS[name], game) if name in QUESTIONS else attrgetter(name)(game)
+    return (jax.vmap(function) if is_batch else function)(*arguments)
+
+
+def _one(game: Game, name: str, *arguments: Any) -> Any:
+    return jax.device_get(_answer(game, name, False, *arguments))
+
+
+def _each(game: Game, name: str, *arguments: Any) -> Any:
+    return jax.device_get(_answer(game, name, True, *arguments))
 
 
 def _form(state: State) -> dict[str, str]:
@@ -119,22 +143,20 @@ def _form(state: State) -> dict[str, str]:
 
 
 def _random_play(game: Game, games: int, random: np.random.Generator) -> _Sample:
-    step = jax.jit(game.step)
-    facts = jax.jit(lambda state: (game.legal(state), game.sensible(state), *game.outcome(state)))
-    start = jax.device_get(jax.jit(game.start)())
+    start = _one(game, "start")
     _require(game.to_play(start) == BLACK, "Black must move first")
-    _require(not facts(start)[2], "a game must not be over at its start")
+    _require(not _one(game, "facts", start)[2], "a game must not be over at its start")
     form, moves = _form(start), []
     for _ in range(games):
         state, line = start, []
         for ply in range(game.max_moves + 1):
-            legal, sensible, over, black_value = jax.device_get(facts(state))
+            legal, sensible, over, black_value = _one(game, "facts", state)
             if fault := _fault_in(game, legal, sensible, over, black_value):
                 raise ConformanceError(f"{fault} ({_place(game, line)})")
             if over or ply == game.max_moves:
                 break
             action = np.int32(random.choice(np.flatnonzero(legal)))
-            after = jax.device_get(step(state, action))
+            after = _one(game, "step", state, action)
             _require(
                 type(after) is type(start), "step must return the kind of state that start does"
             )
@@ -169,7 +191,7 @@ def _fault_in(game: Game, legal: Any, sensible: Any, over: Any, black_value: Any
 
 def _check_vmap(sample: _Sample) -> None:
     game, states, actions, next_states, _ = sample
-    sample.require(_alike(_each(game.step, states, actions), next_states), "vmap changes step")
+    sample.require(_alike(_each(game, "step", states, actions), next_states), "vmap changes step")
     eager = game.step(jax.tree.map(jnp.asarray, batches.take(states, 0)), actions[0])
     same = _alike(batches.stack([eager]), batches.take(next_states, slice(1)))
     sample.require(same, "jit changes step, which must depend on nothing but its arguments")
@@ -177,16 +199,18 @@ def _check_vmap(sample: _Sample) -> None:
 
 def _check_turns(sample: _Sample) -> None:
     game, states = sample.game, sample.states
-    sample.require(np.isin(_each(game.to_play, states), (BLACK, WHITE)), "to_play must be 0 or 1")
+    sample.require(
+        np.isin(_each(game, "to_play", states), (BLACK, WHITE)), "to_play must be 0 or 1"
+    )
     for colour in (BLACK, WHITE):
-        turned = _each(game.with_turn, states, np.full(len(sample.actions), colour))
-        has_move = _each(game.to_play, turned) == colour
+        turned = _each(game, "with_turn", states, np.full(len(sample.actions), colour))
+        has_move = _each(game, "to_play", turned) == colour
         sample.require(has_move, "with_turn must give the move to that colour")
 
 
 def _check_network_view(sample: _Sample) -> None:
     game, states, encoding = sample.game, sample.states, sample.game.encoding
-    planes, scalars = _each(game.observe, states)
+    planes, scalars = _each(game, "observe", states)
     _require(
         planes.shape[3:] == (encoding.input_planes,),
         f"observe must give planes of [rows, columns, {encoding.input_planes}], as encoding"
@@ -200,55 +224,48 @@ def _check_network_view(sample: _Sample) -> None:
     _require(planes.dtype == np.float32, f"observe must give float32 planes, not {planes.dtype}")
     for inputs in (planes, scalars):
         sample.require(np.isfinite(inputs), "observe must give finite numbers")
-    shape = (*planes.shape[1:3], encoding.policy_planes)
-    numbered = jnp.arange(np.prod(shape), dtype=jnp.float32).reshape(shape)
-    numbered = jnp.pad(numbered, ((0, 0), (0, 0), (0, encoding.shared_planes)))
-    extras = -1.0 - jnp.arange(encoding.extra_actions)
-    sources = _each(lambda state: game.per_action(state, numbered, extras), states)
+    sources = _each(game, "outputs of actions", states)
     _require(
         sources.shape[1:] == (game.num_actions,),
         f"per_action must give num_actions = {game.num_actions} numbers, not {sources.shape[1:]}",
     )
-    pairs = zip(sources, _each(game.legal, states), strict=True)
+    pairs = zip(sources, _each(game, "legal", states), strict=True)
     are_distinct = [len(set(row[legal])) == legal.sum() for row, legal in pairs]
     sample.require(are_distinct, "per_action must not give two legal moves the same output")
     _require(game.territory or not encoding.ownership, "ownership needs a Territory to learn from")
     if game.territory:
-        owners = _each(game.territory.ownership, states)
+        owners = _each(game, "territory.ownership", states)
         _require(owners.shape[1:] == (game.width * game.height,), "ownership must be [cells]")
 
 
 def _check_symmetries(sample: _Sample) -> None:
     game, states, actions, next_states, _ = sample
-
-    def view(state: State) -> Any:
-        return game.observe(state), game.legal(state), game.to_play(state)
-
     everything = np.arange(game.num_actions)
     _require(np.array_equal(game.symmetries()[0], everything), "symmetry 0 must change nothing")
-    outcomes, legal = _each(game.outcome, next_states), _each(game.legal, states)
+    outcomes, legal = _each(game, "outcome", next_states), _each(game, "legal", states)
     for symmetry, order in enumerate(game.symmetries()):
         name = f"symmetry {symmetry}"
         _require(np.sort(order) == everything, f"{name} must be a permutation of the actions")
         which = np.full(len(actions), symmetry)
-        turned = _each(game.transform, states, which)
-        follows = _each(game.legal, turned) == legal[:, order]
+        turned = _each(game, "transform", states, which)
+        follows = _each(game, "legal", turned) == legal[:, order]
         sample.require(follows, f"{name} is none of these rules: it changes which moves are legal")
-        stepped = _each(game.step, turned, np.argsort(order)[actions])
-        turned_after = _each(game.transform, next_states, which)
+        stepped = _each(game, "step", turned, np.argsort(order)[actions])
+        turned_after = _each(game, "transform", next_states, which)
         for after in (turned_after, stepped):
-            same_result = _alike(_each(game.outcome, after), outcomes)
+            same_result = _alike(_each(game, "outcome", after), outcomes)
             sample.require(
                 same_result, f"{name} is none of these rules: it changes a move's result"
             )
-        commutes = _alike(_each(view, stepped), _each(view, turned_after)) | outcomes.over
+        views = (_each(game, "view", after) for after in (stepped, turned_after))
+        commutes = _alike(*views) | outcomes.over
         sample.require(commutes, f"a move and then {name} must equal the two the other way round")
 
 
 def _check_tactics(sample: _Sample) -> None:
     game = sample.game
-    is_won = _each(game.outcome, sample.next_states).black_value != 0
-    is_noticed = _each(game.may_be_won, sample.next_states) | ~is_won
+    is_won = _each(game, "outcome", sample.next_states).black_value != 0
+    is_noticed = _each(game, "may_be_won", sample.next_states) | ~is_won
     sample.require(is_noticed, "may_be_won must be true after a move that wins")
     # Wins and losses are found near the end of each game.
     ends = np.flatnonzero(np.append(sample.plies[1:], 0) == 0)
@@ -256,9 +273,9 @@ def _check_tactics(sample: _Sample) -> None:
     count = max(1, min(TACTICS_POSITIONS, TACTICS_STEPS // game.num_actions**2))
     rows = np.argsort(ends[np.searchsorted(ends, rows)] - rows, kind="stable")[:count]
     late = batches.take(sample.states, rows)
-    by_force = _each(lambda state: Game.tactics(game, state), late)
+    by_force = _each(game, "tactics by force", late)
     for name, claimed, found in zip(
-        by_force._fields, _each(game.tactics, late), by_force, strict=True
+        by_force._fields, _each(game, "tactics", late), by_force, strict=True
     ):
         sample.require(claimed == found, f"tactics.{name} must agree with step and outcome", rows)
 
@@ -269,7 +286,7 @@ def _check_text(sample: _Sample) -> None:
         sorted(game.listing_order()) == list(range(game.num_actions)),
         "listing_order must name each action once",
     )
-    legal = _each(game.legal, sample.states)
+    legal = _each(game, "legal", sample.states)
     for row in range(0, count, max(1, count // POSITIONS_READ_AS_TEXT)):
         state, after = batches.take(sample.states, row), batches.take(sample.next_states, row)
         fault = _text_fault(game, state, np.flatnonzero(legal[row]).tolist())
