@@ -90,12 +90,7 @@ def run(command: click.Command, name: str) -> None:
 
     def work() -> None:
         _stopper.listen()
-        # Not `command.main`, which has its own ideas about interrupts and closed pipes.
-        with (
-            contextlib.suppress(click.exceptions.Exit),
-            command.make_context(name, sys.argv[1:]) as context,
-        ):
-            command.invoke(context)
+        invoke(command, name, sys.argv[1:])
 
     # After a failure libraries still get to stop their helpers, but no computation is waited for.
     status = 0
@@ -105,6 +100,12 @@ def run(command: click.Command, name: str) -> None:
         timer.daemon = True
         timer.start()
         sys.exit(status)
+
+
+def invoke(command: click.Command, name: str, words: list[str]) -> None:
+    """Not `command.main`, which has its own ideas about interrupts and closed pipes."""
+    with contextlib.suppress(click.exceptions.Exit), command.make_context(name, words) as context:
+        command.invoke(context)
 
 
 def status_of(work: Callable[[], None], if_pipe_closes: int) -> int:

@@ -7,7 +7,7 @@ import shutil
 import pytest
 import safetensors.numpy
 from click.testing import CliRunner
-from support import ROOT, SMALL_BOARD, run_plyzero
+from support import ROOT, SMALL_BOARD, call_plyzero
 
 from plyzero.cli.match import match
 from plyzero.engine.errors import InputError
@@ -145,7 +145,7 @@ def test_a_newer_file_is_refused_by_name(copy, name, kind, read):
 def test_newer_folders_are_refused_by_name_before_their_settings_are_read(copy):
     make_newer(copy / STATE)
     (copy / "run-2/config.toml").write_text("a_later_setting = 1")
-    assert "run state format version 99" in run_plyzero("loop", copy / "run-2").stderr
+    assert "run state format version 99" in call_plyzero("loop", copy / "run-2").stderr
     (copy / "match-1/match.json").write_text(json.dumps(TERMS | {"version": 99}))
     with pytest.raises(InputError, match=r"match\.json has match format version 99"):
         results.MatchResults(copy / "match-1", TERMS)

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 from support import (
     ROOT,
+    call_plyzero,
     family_of,
     is_gone,
     line_count,
@@ -90,7 +91,8 @@ def test_a_match_keeps_its_games_and_leaves_no_program_behind(tmp_path, way):
 def test_an_unwritable_output_is_reported_before_the_work(tmp_path, arguments):
     (tmp_path / "file").touch()
     (tmp_path / "game.sgf").write_text("(;GM[11]SZ[4]RE[B+];B[a1])")
-    result = run_plyzero(*arguments.split(), cwd=tmp_path)
+    run = run_plyzero if arguments.startswith("--") else call_plyzero
+    result = run(*arguments.split(), cwd=tmp_path)
     assert (result.returncode, result.stdout, result.stderr.count("\n")) == (1, "", 1)
     assert "file/" in result.stderr
 

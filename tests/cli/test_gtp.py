@@ -3,7 +3,7 @@ import subprocess
 import sys
 
 import pytest
-from support import run_plyzero, start_plyzero
+from support import call_plyzero, run_plyzero, start_plyzero
 
 
 def test_the_readmes_script_gets_replies_on_stdout_and_a_summary_on_stderr():
@@ -60,6 +60,7 @@ def test_a_config_file_runs_first(tmp_path):
     ],
 )
 def test_bad_arguments_end_in_one_line(arguments, cause, tmp_path):
-    result = run_plyzero(*arguments.split(), cwd=tmp_path)
+    run = run_plyzero if arguments.startswith("--") else call_plyzero
+    result = run(*arguments.split(), cwd=tmp_path)
     assert (result.returncode, result.stdout, result.stderr.count("\n")) == (1, "", 1)
     assert cause in result.stderr

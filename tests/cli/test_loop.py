@@ -10,6 +10,7 @@ import pytest
 from support import (
     SMALL_BOARD,
     TINY_RUN,
+    call_plyzero,
     family_of,
     figures_of,
     is_gone,
@@ -45,7 +46,7 @@ def test_a_run_survives_a_lost_worker_an_interrupt_and_a_kill(loop):
         with running(*loop, "--workers", 2) as process:
             wait_for_more_rounds(folder, 2, process)
             if stop == signal.SIGINT:
-                assert "in use by another" in run_plyzero(*loop, "--rounds", 1).stderr
+                assert "in use by another" in call_plyzero(*loop, "--rounds", 1).stderr
                 next(p for p in family_of(process) if "spawn_main" in str(p.cmdline())).kill()
                 wait_for_more_rounds(folder, 3, process)
             children = family_of(process)
@@ -56,7 +57,7 @@ def test_a_run_survives_a_lost_worker_an_interrupt_and_a_kill(loop):
         wait_until(lambda children=children: all(map(is_gone, children)), seconds=30)
 
     before = line_count(folder / "metrics.jsonl")
-    figures = figures_of("loop", folder, "--workers", 1, "--minutes", 0.05)
+    figures = figures_of("loop", folder, "--workers", 1, "--minutes", 0.05, run=run_plyzero)
     rows = [json.loads(line) for line in (folder / "metrics.jsonl").read_text().splitlines()]
     assert [row["round"] for row in rows] == list(range(1, figures["rounds"] + 1))
     assert figures["rounds"] > before and rows[-1]["board"] == "4x4"

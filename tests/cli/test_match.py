@@ -8,9 +8,9 @@ from click.testing import CliRunner
 from support import (
     PLYZERO,
     SMALL_BOARD,
+    call_plyzero,
     figures_of,
     line_count,
-    run_plyzero,
     start_plyzero,
     wait_until,
 )
@@ -72,11 +72,11 @@ def test_an_interrupted_match_resumes_and_another_is_refused(tmp_path):
     assert results.read_text().startswith(kept)
     numbers = [json.loads(line)["number"] for line in results.read_text().splitlines()]
     assert sorted(numbers) == list(range(games))
-    assert "differs in its seed" in run_plyzero(*command, "--seed", 1).stderr
+    assert "differs in its seed" in call_plyzero(*command, "--seed", 1).stderr
 
 
 def test_the_sequential_test_stops_a_one_sided_match(tmp_path):
     options = ("--boardsize", 7, "--games", 1000, "--simulations", 30, "--out", tmp_path)
-    result = run_plyzero("match", "hex", "random", *options, "--sprt", 0, 100)
+    result = call_plyzero("match", "hex", "random", *options, "--sprt", 0, 100)
     assert "H1 accepted" in result.stdout
     assert line_count(tmp_path / "results.jsonl") < 40

@@ -2,7 +2,7 @@ import re
 import sys
 
 import pytest
-from support import ROOT, TINY_RUN, figures_of, run_plyzero
+from support import ROOT, TINY_RUN, call_plyzero, figures_of, run_plyzero
 
 from plyzero.engine import games
 from plyzero.engine.errors import InputError
@@ -56,13 +56,15 @@ def test_the_pages_moving_pieces_conform_and_play_to_the_end(folder):
 
 def test_from_the_rules_to_a_network_and_a_match(folder):
     (folder / "tiny.toml").write_text(TINY_RUN)
-    run = figures_of("loop", "run", *OWN, "--config", "tiny.toml", "--rounds", 1, "--workers", 2)
+    loop = ("loop", "run", *OWN, "--config", "tiny.toml", "--rounds", 1, "--workers", 2)
+    run = figures_of(*loop, run=run_plyzero)
     assert run["games"] > 0
-    assert "only if you give --game snort:Snort" in run_plyzero("loop", "run", "--rounds", 1).stderr
+    unnamed = call_plyzero("loop", "run", "--rounds", 1)
+    assert "only if you give --game snort:Snort" in unnamed.stderr
     match = ("match", "run", "random", "--boardsize", 4, "--games", 4, "--simulations", 2)
-    assert figures_of(*match, *OWN, "--out", "match")["games"] == 4
+    assert figures_of(*match, *OWN, "--out", "match", run=run_plyzero)["games"] == 4
     records = [*(folder / "run").rglob("*.games"), *(folder / "match").rglob("*.sgf")]
-    assert "--game module:Class" in run_plyzero("convert", *records, "all.txt").stderr
+    assert "--game module:Class" in call_plyzero("convert", *records, "all.txt").stderr
     assert figures_of("convert", *records, "all.txt", *OWN)["games"] == run["games"] + 4
 
 

@@ -3,7 +3,7 @@
 import re
 from contextlib import contextmanager
 
-from support import figures_of, start_plyzero
+from support import figures_of, run_plyzero, start_plyzero
 
 
 class Conversation:
@@ -106,6 +106,6 @@ def test_streamed_analysis_stops_on_any_input():
 
 
 def test_doctor_prints_a_command_for_each_gui():
-    figures = figures_of("doctor", "--boardsize", 4)
+    figures = figures_of("doctor", "--boardsize", 4, run=run_plyzero)
     assert figures["HexGui"].startswith("hexgui -program ") and "(warm)" in figures["cache"]
     assert figures["network"].endswith("hex.safetensors")

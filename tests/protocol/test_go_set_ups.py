@@ -5,10 +5,9 @@ import random
 import subprocess
 from pathlib import Path
 
-import jax
 import numpy as np
 import pytest
-from support import katago
+from support import jitted, katago
 
 from plyzero.engine.games import BLACK, WHITE, Go
 from plyzero.engine.games.go.rule_sets import RULE_SETS
@@ -34,7 +33,7 @@ NAMES = [
     "stone-scoring",
     "ancient-territory",
 ]
-sensible = jax.jit(BOARD.sensible)
+sensible = jitted(BOARD.sensible)
 ANALYSIS_CONFIG = """
 numAnalysisThreads = 1
 numSearchThreads = 1

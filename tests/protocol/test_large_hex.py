@@ -5,10 +5,9 @@ import math
 from dataclasses import replace
 from pathlib import Path
 
-import jax
 import numpy as np
 import pytest
-from support import position_of
+from support import jitted, position_of
 
 from plyzero.cli.terminal_board import board_text
 from plyzero.engine.errors import MalformedMoveError
@@ -57,7 +56,7 @@ def test_every_format_holds_it(tmp_path, suffix):
 
 def test_bridges_reach_an_edge_through_the_last_column():
     position = position_of(BOARD, black="af1 ae3 af4 af8")
-    planes = np.asarray(jax.jit(BOARD.observe)(position.state).planes)
+    planes = np.asarray(jitted(BOARD.observe)(position.state).planes)
     stones = np.flatnonzero(planes[..., 0] * planes[..., 9]).tolist()
     assert list(map(position.format, stones)) == ["af1", "ae3", "af4"]
 

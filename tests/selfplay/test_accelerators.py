@@ -6,7 +6,7 @@ import re
 import jax
 import numpy as np
 import pytest
-from support import SMALL_BOARD, figures_of, tiny_model
+from support import SMALL_BOARD, figures_of, run_plyzero, tiny_model
 
 from plyzero.engine.records.formats import read_records
 from plyzero.engine.search import batching
@@ -94,9 +94,9 @@ def test_four_devices_give_the_result_of_one(tmp_path):
         env, shared = {"JAX_NUM_CPU_DEVICES": str(devices)}, ("--model", start, "--seed", 1)
         games, out = tmp_path / f"{devices}.games", tmp_path / f"{devices}.safetensors"
         play = ("--boardsize", 4, "--games", 24, "--parallel-games", 8, "--simulations", 4)
-        figures_of("selfplay", games, *play, *shared, env=env)
+        figures_of("selfplay", games, *play, *shared, run=run_plyzero, env=env)
         fit = ("--out", out, "--steps", 3, "--batch-size", 16)
-        figures_of("train", tmp_path / "1.games", *fit, *shared, env=env)
+        figures_of("train", tmp_path / "1.games", *fit, *shared, run=run_plyzero, env=env)
         moves[devices] = [record.moves for record in read_records(games)]
         weights[devices] = Model.load(out, GAME).params
     assert len(moves[1]) == 24

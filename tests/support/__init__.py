@@ -1,17 +1,23 @@
 """What several test files share."""
 
+import io
 import json
+import logging
 import os
 import shutil
 import subprocess
 import sys
 import time
-from contextlib import contextmanager, suppress
-from functools import cache
+from contextlib import chdir, contextmanager, redirect_stderr, redirect_stdout, suppress
+from functools import cache, partial
 from pathlib import Path
+from unittest.mock import patch
 
 import psutil
 
+from plyzero.cli.main import plyzero
+from plyzero.cli.process import PIPE_CLOSED, invoke, status_of
+from plyzero.engine.compiler.compiling import compiled
 from plyzero.engine.games import Hex
 from plyzero.engine.position import Position
 from plyzero.models.resnet.architecture import Architecture
@@ -48,6 +54,16 @@ def tiny_model(seed=0):
     return Model.random(SMALL_BOARD, TINY, seed)
 
 
+@compiled(static_argnums=(0, 1))
+def _called(game, name, *arguments):
+    return getattr(game, name)(*arguments)
+
+
+def jitted(method):
+    """`jax.jit` of a game's method, but from the cache without tracing."""
+    return partial(_called, method.__self__, method.__name__)
+
+
 def position_of(game, black="", white="", to_play=0):
     position = Position.start(game)
     for colour, cells in enumerate((black, white)):
@@ -68,13 +84,29 @@ def run_plyzero(*arguments, stdin="", env=None, cwd=None):
     )
 
 
+def call_plyzero(*arguments, cwd="."):
+    """As `run_plyzero`, in this process. Not for the text protocols, which end theirs."""
+    words, stdout, stderr = list(map(str, arguments)), io.StringIO(), io.StringIO()
+    logger = logging.getLogger("plyzero")
+    level = logger.level
+    logger.addHandler(handler := logging.StreamHandler(stderr))
+    logger.setLevel(logging.INFO)
+    try:
+        with chdir(cwd), patch.dict(os.environ), redirect_stdout(stdout), redirect_stderr(stderr):
+            status = status_of(lambda: invoke(plyzero, "plyzero", words), PIPE_CLOSED)
+    finally:
+        logger.removeHandler(handler)
+        logger.setLevel(level)
+    return subprocess.CompletedProcess(words, status, stdout.getvalue(), stderr.getvalue())
+
+
 def run_python(source, **variables):
     command = [sys.executable, "-P", "-c", source]
     return subprocess.run(command, capture_output=True, text=True, env=os.environ | variables)
 
 
-def figures_of(*arguments, **keywords):
-    result = run_plyzero(*arguments, "--json", **keywords)
+def figures_of(*arguments, run=call_plyzero, **keywords):
+    result = run(*arguments, "--json", **keywords)
     assert result.returncode == 0, result.stderr
     return json.loads(result.stdout)
 

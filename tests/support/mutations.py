@@ -94,6 +94,7 @@ def mutated_tensors(draw, path):
 
 def written(path, content):
     is_text = isinstance(content, str)
+    path.unlink(missing_ok=True)  # ext4 sends a file that is overwritten to the disk at once
     path.write_bytes(content.encode(errors="surrogateescape") if is_text else content)
     return path
 

@@ -1,12 +1,13 @@
 """Chess's hard cases, and the network's inputs, against python-chess."""
 
 import random
-from functools import cache, partial
+from functools import partial
 
 import chess
 import jax
 import numpy as np
 import pytest
+from support import jitted
 
 from plyzero.engine.compiler.compiling import in_one_kernel, left_to_xla
 from plyzero.engine.games import make_game
@@ -68,14 +69,12 @@ def test_actions_keep_the_numbers_that_stored_games_have():
     assert [GAME.parse_move(position.state, word) for word in words.split()] == numbers
 
 
-@cache
-def observe():
-    return jax.jit(GAME.observe)
+observe = jitted(GAME.observe)
 
 
 def inputs_of(fen):
     """For each group, a dictionary for each plane with what is not zero; and the new scalars."""
-    planes, scalars = jax.device_get(observe()(position_from_fen(GAME, fen).state))
+    planes, scalars = jax.device_get(observe(position_from_fen(GAME, fen).state))
     assert planes.shape[-1] == sum(GROUPS.values())
     turn = 0 if chess.Board(fen).turn else 7
     cells = (
@@ -173,7 +172,7 @@ def test_the_rules_and_the_inputs_are_the_same_in_a_kernel():
     assert "everything" not in left_to_xla
     after = position.play(action)
     assert np.flatnonzero(legal).tolist() == after.legal_actions
-    for found, expected in zip(seen, observe()(after.state), strict=True):
+    for found, expected in zip(seen, observe(after.state), strict=True):
         np.testing.assert_allclose(found, expected, atol=1e-6)
 
 

@@ -3,7 +3,7 @@ from contextlib import closing
 import numpy as np
 import pyspiel
 import pytest
-from support import GNU_GO, position_of
+from support import GNU_GO, jitted, position_of
 
 from plyzero.engine.errors import IllegalMoveError
 from plyzero.engine.games import BLACK, WHITE, Go
@@ -19,7 +19,7 @@ BOARD = Go(5, 5)
 
 
 def sensible_moves(position):
-    return {position.format(a) for a in np.flatnonzero(position.game.sensible(position.state))}
+    return set(map(position.format, np.flatnonzero(jitted(position.game.sensible)(position.state))))
 
 
 @pytest.mark.parametrize("side", [5, 9])
@@ -79,7 +79,8 @@ def test_a_board_older_than_the_state_remembers_is_still_barred():
                 assert position.state.board.tobytes() not in boards
                 boards.append(position.state.board.tobytes())
             for action in np.flatnonzero(position.state.barred & (position.state.board == 0)):
-                board = np.asarray(position.game.step(position.state, action).board).tobytes()
+                after = jitted(position.game.step)(position.state, action)
+                board = np.asarray(after.board).tobytes()
                 oldest = max(oldest, len(boards) - boards.index(board) if board in boards else 0)
         if oldest > REMEMBERED_BOARDS:
             break

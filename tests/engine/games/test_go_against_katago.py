@@ -1,11 +1,10 @@
 """Random games under every named rule set, with KataGo for the referee."""
 
-import jax
 import numpy as np
 import pytest
 from hypothesis import Phase, example, given, settings
 from hypothesis import strategies as st
-from support import katago, position_of
+from support import jitted, katago, position_of
 
 from plyzero.engine.games import WHITE, Go
 from plyzero.engine.games.go.rule_sets import RULE_SETS
@@ -15,7 +14,7 @@ from plyzero.engine.search.evaluators import ConstantEvaluator
 
 pytestmark = pytest.mark.skipif(not katago.SMALLEST, reason="needs KataGo")
 BOARD = Go(5, 5)
-sensible = jax.jit(BOARD.sensible)
+sensible = jitted(BOARD.sensible)
 
 
 @pytest.fixture(scope="module")

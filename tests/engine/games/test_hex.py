@@ -1,8 +1,7 @@
-import jax
 import numpy as np
 import pyspiel
 import pytest
-from support import position_of
+from support import jitted, position_of
 
 from plyzero.engine.errors import IllegalMoveError, InputError, MalformedMoveError
 from plyzero.engine.games import BLACK, WHITE, Hex, make_game
@@ -62,7 +61,7 @@ def test_bad_sizes_are_refused(size):
 def test_white_sees_the_transposed_game_as_black_would():
     as_black = position_of(Hex(5, 3), black="b1 c2", white="a2 e3", to_play=BLACK)
     as_white = position_of(Hex(3, 5), white="a2 b3", black="b1 c5", to_play=WHITE)
-    views = [jax.jit(side.game.observe)(side.state).planes for side in (as_black, as_white)]
+    views = [jitted(side.game.observe)(side.state).planes for side in (as_black, as_white)]
     np.testing.assert_array_equal(*views)
 
 
@@ -71,6 +70,6 @@ def test_white_sees_the_transposed_game_as_black_would():
 )
 def test_bridges_need_both_their_cells_empty(white, reaching):
     position = position_of(Hex(5, 5), black="c2 b4 d3", white=white)
-    planes = np.asarray(jax.jit(position.game.observe)(position.state).planes)
+    planes = np.asarray(jitted(position.game.observe)(position.state).planes)
     stones = np.flatnonzero(planes[..., 0] * planes[..., 9]).tolist()
     assert set(map(position.format, stones)) == set(reaching.split())

@@ -5,7 +5,7 @@ import jax
 import numpy as np
 import pyspiel
 import pytest
-from support import position_of
+from support import jitted, position_of
 
 from plyzero.engine.errors import IllegalMoveError, MalformedMoveError
 from plyzero.engine.games import WHITE, ConnectFour, ExactGomoku, Gomoku, TicTacToe
@@ -118,7 +118,7 @@ def test_the_planes_turn_with_the_board_and_ignore_the_colours_names(game):
         position = position.play(int(random.choice(position.legal_actions)))
     state = position.state
     exchanged = state._replace(board=-state.board, to_play=1 - state.to_play)
-    states = batches.stack([state, exchanged, jax.jit(game.transform)(state, 1)])
+    states = batches.stack([state, exchanged, jitted(game.transform)(state, 1)])
     planes, of_exchanged, of_mirrored = np.asarray(jax.jit(jax.vmap(game.observe))(states).planes)
     assert np.array_equal(planes, of_exchanged) and np.array_equal(planes[:, ::-1], of_mirrored)
 

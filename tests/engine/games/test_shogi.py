@@ -6,6 +6,7 @@ import jax
 import numpy as np
 import pytest
 import shogi
+from support import jitted
 
 from plyzero.engine.errors import IllegalMoveError, InputError
 from plyzero.engine.games import make_game
@@ -123,7 +124,7 @@ def test_an_entering_king_declares_by_the_27_point_rule(sfen, may_declare):
 
 
 def test_tactics_see_every_win_in_one_for_both_sides():
-    tactics = jax.jit(GAME.tactics)
+    tactics = jitted(GAME.tactics)
     for sfen in (
         "4k4/9/4P4/9/9/9/4p4/9/4K4 b Gg",
         "8k/9/6G2/7P1/9/9/9/9/K8 b -",

@@ -1,5 +1,5 @@
 import pytest
-from support import figures_of, run_plyzero
+from support import call_plyzero, figures_of
 
 from plyzero.engine.position import Position
 from plyzero.engine.records import sgf
@@ -110,7 +110,7 @@ def test_games_are_converted_through_every_format_and_trained_on(tmp_path):
         counts = {"games": 2, "moves": 4, "black_wins": 2, "white_wins": 0, "draws": 0}
         assert figures_of("convert", source, target) == counts
     assert [(summary(r), r.black_value) for r in read_records(names[-1])] == [("W:b1 B:c3", 1)] * 2
-    assert "exists" in run_plyzero("convert", names[0], names[1]).stderr
+    assert "exists" in call_plyzero("convert", names[0], names[1]).stderr
     tiny = ("--blocks", 1, "--channels", 8, "--batch-size", 16, "--steps", 2)
     assert (
         figures_of("train", *names, "--out", tmp_path / "w.safetensors", *tiny)["positions"] == 16

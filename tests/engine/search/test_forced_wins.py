@@ -3,7 +3,7 @@ from dataclasses import replace
 import jax
 import numpy as np
 import pytest
-from support import position_of
+from support import jitted, position_of
 
 from plyzero.engine.games import WHITE, ExactGomoku, Gomoku
 from plyzero.engine.play.session import Session
@@ -19,6 +19,10 @@ SETTINGS = Settings(max_simulations=200, max_time=0, max_memory=10**7, use_solve
 BLACKS, WHITES = "a1 b1 c1 a4 b4 c4 d2 d3", "j9 j7 h8 f9 j3 j1 c9"
 
 
+def win_in(position, nodes=100):
+    return jitted(position.game.forced_win)(position.state, nodes)
+
+
 def wins_for(position):
     return [action for action in position.legal_actions if position.play(action).black_value]
 
@@ -26,7 +30,7 @@ def wins_for(position):
 @pytest.mark.parametrize("game", [GAME, ExactGomoku(10, 7)], ids=str)
 def test_every_win_that_is_found_wins_against_the_only_defence(game):
     random, lengths = np.random.default_rng(0), []
-    forced_win, tactics = jax.jit(game.forced_win), jax.jit(game.tactics)
+    forced_win, tactics = jitted(game.forced_win), jitted(game.tactics)
     for _ in range(60):
         position = Position.start(game)
         while not position.is_over:
@@ -70,12 +74,12 @@ def played_out(position, forced_win, tactics):
 @pytest.mark.parametrize(("game", "plies"), [(GAME, 3), (ExactGomoku(9, 9), 0)], ids=str)
 def test_a_four_that_would_make_six_counts_only_in_freestyle(game, plies):
     position = position_of(game, "a5 d5 e5 f5 j5", "a1 c1 j1 j9")
-    assert game.forced_win(position.state, 100).plies == plies
+    assert win_in(position).plies == plies
 
 
 def test_a_four_of_the_opponent_must_be_blocked_first():
-    assert GAME.forced_win(position_of(GAME, "c5 d5 e5", "a1 b1 c1").state, 100).plies == 3
-    assert not GAME.forced_win(position_of(GAME, "c5 d5 e5", "a1 b1 c1 d1").state, 100).plies
+    assert win_in(position_of(GAME, "c5 d5 e5", "a1 b1 c1")).plies == 3
+    assert not win_in(position_of(GAME, "c5 d5 e5", "a1 b1 c1 d1")).plies
 
 
 def test_the_root_plays_a_win_by_fours_at_once_and_calls_it_proven():
@@ -92,14 +96,14 @@ def test_leaves_see_it_too_so_the_defender_prevents_it():
     report = Searcher().search(position, FLAT, SETTINGS)
     lost = {move.action for move in report.candidates if move.is_proven and move.value == -1}
     assert position.play_text("a7").last_action in lost
-    assert not GAME.forced_win(position.play(report.best.action).state, 1000).plies
+    assert not win_in(position.play(report.best.action), 1000).plies
 
 
 def test_a_ban_on_the_winning_move_holds_in_a_kept_tree():
     searcher, position = Searcher(), position_of(GAME, BLACKS, WHITES, WHITE)
     searcher.search(position, FLAT, SETTINGS)
     position = position.play_text("a7")
-    first = int(GAME.forced_win(position.state, 100).action)
+    first = int(win_in(position).action)
     report = searcher.search(position, FLAT, SETTINGS, Control(excluded=[first]))
     assert len(report.candidates) > 1
     assert first not in {move.action for move in report.candidates}
