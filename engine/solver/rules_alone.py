@@ -2,11 +2,11 @@
 
 import hashlib
 from collections.abc import Sequence
-from functools import partial
 
 import jax
 import numpy as np
 
+from ..compiler.compiling import compiled
 from ..games import Game, State, colour_sign
 from ..games.interface import Tactics
 from ..games.pieces import without_past
@@ -47,6 +47,6 @@ class RulesAlone(Knowledge):
         return None
 
 
-@partial(jax.jit, static_argnums=0)
+@compiled(static_argnums=0, on_host=True)
 def _tactics(game: Game, state: State) -> Tactics:
     return game.tactics(state)

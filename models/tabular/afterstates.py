@@ -9,6 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from ...engine.compiler.compiling import compiled
 from ...engine.games import Game, State, colour_sign
 from ...engine.support import batches
 
@@ -100,18 +101,18 @@ def _in_chunks(function: Callable[[Game, State], Any], game: Game, states: State
     return batches.take(batches.concatenate(parts), slice(count))
 
 
-@partial(jax.jit, static_argnums=0)
+@compiled(static_argnums=0, on_host=True)
 def _without_states(game: Game, state: State) -> tuple[Array, ...]:
     found = afterstates(game, state)
     return found.legal, found.keys, found.over, found.rewards
 
 
-@partial(jax.jit, static_argnums=0)
+@compiled(static_argnums=0, on_host=True)
 def _without_keys(game: Game, states: State) -> Afterstates:
     return jax.vmap(partial(afterstates, game))(states)._replace(keys=None)
 
 
-@partial(jax.jit, static_argnums=0)
+@compiled(static_argnums=0, on_host=True)
 def _only_keys(game: Game, states: State) -> Array:
     return jax.vmap(partial(afterstates, game))(states).keys
 

@@ -1,12 +1,13 @@
 """Players that neither search a tree nor learn: fixed opponents to measure others against."""
 
-from functools import cache, partial
+from functools import cache
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from ...engine.compiler.compiling import compiled
 from ...engine.games import BLACK, WHITE, Game, State, colour_sign
 from ...engine.position import Position
 from ...models.tabular.afterstates import Snapshot, options_at
@@ -81,7 +82,7 @@ class LookaheadPlayer(SeededPlayer):
     def choose(self, position: Position) -> int:
         game, actions = position.game, position.legal_actions
         values = colour_sign(position.to_play) * np.asarray(
-            _black_values(game, position.state, self._depth)
+            _black_values(game, self._depth, position.state)
         )
         actions = [action for action in actions if values[action] == values[actions].max()]
         if not position.moves:
@@ -101,8 +102,8 @@ def _distance_from_centre(position: Position, action: int) -> float:
     return abs(2 * cell[0] + 1 - game.height) + abs(2 * cell[1] + 1 - game.width)
 
 
-@partial(jax.jit, static_argnums=(0, 2))
-def _black_values(game: Game, state: State, depth: int) -> Array:
+@compiled(static_argnums=(0, 1), on_host=True)
+def _black_values(game: Game, depth: int, state: State) -> Array:
     """[num_actions] by minimax. An earlier end counts for more, and an open game for 0."""
 
     def value(action: Array) -> Array:
@@ -111,7 +112,7 @@ def _black_values(game: Game, state: State, depth: int) -> Array:
         if depth == 1:
             return black_value
         sign = colour_sign(game.to_play(after))
-        replies = jnp.where(game.legal(after), sign * _black_values(game, after, depth - 1), -depth)
+        replies = jnp.where(game.legal(after), sign * _black_values(game, depth - 1, after), -depth)
         return jnp.where(over, depth * black_value, sign * replies.max())
 
     return jax.vmap(value)(jnp.arange(game.num_actions))

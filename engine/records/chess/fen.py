@@ -4,10 +4,13 @@ import re
 from typing import cast
 
 import numpy as np
+from jax import Array
 
+from ...compiler.compiling import compiled
 from ...errors import InputError
 from ...games import Game
 from ...games.chess import FILES, KING, LETTERS, NO_EN_PASSANT, PAWN, AnyChess, Chess, past
+from ...games.pieces import PieceState
 from ...position import Position
 
 FIELDS = re.compile(
@@ -37,18 +40,33 @@ def _parsed(game: AnyChess, text: str) -> Position:
     if isinstance(game, Chess):
         extras = [*rights, _passed_cell(game, board, passed)]
     else:
-        extras = game.start().extras
-    state = game.state_of(board, np.array(extras), to_play, int(quiet or 0))
+        extras = Position.start(game).state.extras
+    state, takes_king = _set_up(game, board, np.array(extras, np.int8), to_play, int(quiet or 0))
     if isinstance(game, Chess):
         is_start = [placement, mover] == game.start_fen.split()[:2] and all(rights)
         earlier = past.presumed(int(quiet or 0), _passed_file(game, board, passed))
         state = state._replace(past=past.BEFORE_THE_START if is_start else earlier)
-    if game.in_check(game.with_turn(state, 1 - to_play)):
+    if takes_king:
         raise InputError("the side that is not to move is in check")
     position = Position.start(game, state=state)
     if (moves := len(position.legal_actions)) > game.most_legal_moves:
         raise InputError(f"it has {moves} legal moves, and a search holds {game.most_legal_moves}")
     return position
+
+
+# Compiled, or a process's first FEN would wait seconds for hundreds of separate operations.
+@compiled(static_argnums=0, on_host=True)
+def _set_up(
+    game: AnyChess, board: np.ndarray, extras: np.ndarray, to_play: int, quiet: int
+) -> tuple[PieceState, Array]:
+    """And whether the side that is not to move is in check."""
+    state = game.state_of(board, extras, to_play, quiet)
+    return state, game.in_check(game.with_turn(state, 1 - to_play))
+
+
+@compiled(static_argnums=0, on_host=True)
+def _if_open(game: Chess, board: np.ndarray, cell: int) -> Array:
+    return game.if_open(board, cell)
 
 
 def _board(game: AnyChess, placement: str, to_play: int) -> np.ndarray:
@@ -79,7 +97,7 @@ def _passed_cell(game: Chess, board: np.ndarray, square: str) -> int:
     """As in the game's own states, it counts only if a pawn may capture there."""
     file, ranks = _passed_file(game, board, square), board.reshape(game.width, game.height)
     is_open = file != past.NO_FILE and PAWN in ranks[max(file - 1, 0) : file + 2, 4]
-    return int(game.if_open(board, file * game.height + 5)) if is_open else NO_EN_PASSANT
+    return int(_if_open(game, board, file * game.height + 5)) if is_open else NO_EN_PASSANT
 
 
 def fen_of(position: Position) -> str:

@@ -1,13 +1,13 @@
 """What the Gomoku formats share: they store cells in playing order, and leave the rest unsaid."""
 
 from collections.abc import Sequence
-from functools import partial
 from typing import NamedTuple
 
 import jax
 import numpy as np
 from jax import Array
 
+from ...compiler.compiling import compiled
 from ...errors import InputError
 from ...games import BLACK, Game, Gomoku, State, make_game
 from ...games.in_a_row import InARow
@@ -61,7 +61,7 @@ def cells_of(records: Sequence[GameRecord]) -> list[list[int]]:
     return [[move.action for move in record.moves] for record in records]
 
 
-@partial(jax.jit, static_argnums=0)
+@compiled(static_argnums=0, on_host=True)
 def _played(game: Game, cells: Array, length: int) -> tuple[Array, ...]:
     """One call a game, where `Position` would make one a move."""
 
