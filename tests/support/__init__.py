@@ -31,6 +31,7 @@ GNU_GO, STOCKFISH, FAIRY_STOCKFISH = (
 )
 TINY = Architecture(blocks=1, channels=8)
 SMALL_BOARD = Hex(4, 4)
+SMALL_TREE = 5_000_000  # bytes; a change of root passes over every node, used or not
 TINY_RUN = """
 boardsize = 4
 [network]

@@ -1,17 +1,19 @@
 """Good and bad GTP commands in any order, against a plain model of a Hex board."""
 
 import re
+from functools import cache
 
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
+from support import SMALL_TREE
 from support.mutations import ODD_WORDS
 
 from plyzero.engine.settings import Settings
 from plyzero.protocol.gtp.engine import Engine
 from plyzero.protocol.gtp.server import Server
 
-ENGINE = []  # one for all examples, since making it takes longer than they do
+SETTINGS = Settings(max_simulations=8, max_memory=SMALL_TREE, num_threads=1)
 SIZES = ("3", "4")
 ODD = st.sampled_from([word for word in ODD_WORDS if word.isprintable() and word not in "0 #"])
 COLOURS = st.sampled_from(["b", "w", "B", "white", "BLACK", "red", "1"])
@@ -22,21 +24,35 @@ def colour_of(word):
     return word[0].upper() if word.lower() in ("b", "w", "black", "white") else None
 
 
+@cache
+def shared_server():
+    """One for all examples, since making its engine takes longer than they do."""
+    replies = []
+    return Server(lambda: Engine("hex", "4", None, SETTINGS), replies.append), replies
+
+
+def text_of(reply, number):
+    sign, text = re.fullmatch(rf"([=?]){number} (.*)\n\n", reply, re.DOTALL).groups()
+    assert "\n\n" not in text and "internal error" not in text and (text or sign == "=")
+    return text if sign == "=" else None
+
+
 class Conversation(RuleBasedStateMachine):
     def __init__(self):
         super().__init__()
-        ENGINE[:] = ENGINE or [Engine("hex", "4", None, Settings(max_simulations=8))]
         self.size, self.moves, self.lag, self.count = 4, [], "0.3", 0
         assert self.ask("boardsize 4") == self.ask("param lag_margin 0.3") == ""
 
     def ask(self, line):
         """The text of the one reply, or None for a refusal."""
-        replies, self.count = [], self.count + 1
-        Server(lambda: ENGINE[0], replies.append).serve([f"{self.count} {line}"])
-        (reply,) = replies
-        sign, text = re.fullmatch(rf"([=?]){self.count} (.*)\n\n", reply, re.DOTALL).groups()
-        assert "\n\n" not in text and "internal error" not in text and (text or sign == "=")
-        return text if sign == "=" else None
+        return self.ask_all(line)[0]
+
+    def ask_all(self, *lines):
+        (server, replies), numbered = shared_server(), dict(enumerate(lines, self.count + 1))
+        self.count += len(lines)
+        replies.clear()
+        server.serve([f"{number} {line}" for number, line in numbered.items()])
+        return [text_of(*pair) for pair in zip(replies, numbered, strict=True)]
 
     @property
     def cells(self):
@@ -114,12 +130,15 @@ class Conversation(RuleBasedStateMachine):
 
     @invariant()
     def the_engine_agrees(self):
-        rows = re.findall(r"\\(.*)\\", self.ask("showboard"))
+        board, legal, score, lag = self.ask_all(
+            "showboard", "all_legal_moves", "final_score", "param lag_margin"
+        )
+        rows = re.findall(r"\\(.*)\\", board)
         stones = {cell: colour for colour, cell in self.moves}
         assert " ".join(rows).split() == [stones.get(cell, ".") for cell in self.cells]
-        assert set(self.ask("all_legal_moves").split()) == {"resign", *self.free}
-        assert self.ask("final_score") == (f"{self.winner}+" if self.winner else "cannot score")
-        assert self.ask("param lag_margin") == self.lag
+        assert set(legal.split()) == {"resign", *self.free}
+        assert score == (f"{self.winner}+" if self.winner else "cannot score")
+        assert lag == self.lag
 
 
 Conversation.TestCase.settings = settings(stateful_step_count=25)
