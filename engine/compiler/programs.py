@@ -45,6 +45,7 @@ ALLOWED_IN_PICKLES = {
     "jax._src.tree_util": "tracing_registry",
     "jaxlib._jax": "DeviceList",
     "jaxlib._jax.pytree": "PyTreeDef",
+    "ml_dtypes": "bfloat16",
     "numpy": "dtype ndarray",
     "numpy._core.multiarray": "_reconstruct",
     "numpy._core.numeric": "_frombuffer",  # protocol 5, the default from Python 3.14

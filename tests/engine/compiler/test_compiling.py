@@ -209,3 +209,10 @@ def test_a_program_over_a_mesh_is_stored_too(monkeypatch):
         doubled = compiled()(across(mesh, lambda n: 2 * n, SPLIT, SPLIT))
         assert (doubled(rows) == 2 * INTEGERS).all()
     assert not programs.trouble
+
+
+def test_so_is_one_in_bfloat16(monkeypatch):
+    monkeypatch.setattr(programs, "trouble", set())
+    for _ in range(2):
+        assert compiled()(lambda x: x + x)(np.ones(3, jnp.bfloat16)).sum() == 6
+    assert not programs.trouble
