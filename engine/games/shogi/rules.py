@@ -252,7 +252,12 @@ class Shogi(AnyShogi):
         return "win" if action == DECLARATION else super().format_move(state, action)
 
     def _actions_for(self, state: PieceState, text: str) -> list[int]:
-        return [DECLARATION] if text == "win" else super()._actions_for(state, text)
+        """A GUI sends the whole game before each move, so few actions should be tried."""
+        if text == "win":
+            return [DECLARATION]
+        first = MOVE_PLANES * (2 if "*" in text else "+" in text)
+        at_target = super()._actions_for(state, text)[-self.encoding.policy_planes :]
+        return at_target[first : first + MOVE_PLANES]
 
     def explain_illegal(self, state: PieceState, action: int) -> str:
         if action == DECLARATION:

@@ -27,9 +27,9 @@ GAME = Shogi(9, 9)
 OTHER_HEADERS = ("end_date", "updated_date", "game_type", "impasse_rule", "max_moves")
 OTHER_HEADERS += ("time_control", "black_time_control", "white_time_control")
 HANDICAP, STATED_ENDING = "手合割", "ending"
-# By the end of the name of a win.
+# By the last word of the name of a win.
 ENDINGS: dict[str, Ending] = {"WIN": "resignation", "TIMEOUT": "time"}
-ENDINGS |= {"ILLEGAL_MOVE": "forfeit", "FORFEIT": "forfeit"}
+ENDINGS |= {"MOVE": "forfeit", "FORFEIT": "forfeit"}
 
 
 @contextmanager
@@ -73,7 +73,7 @@ def record_of(written: Record, main_line: Record) -> GameRecord:
 def _result_of(result: GameResult) -> Result:
     if not result.is_win():
         return Result(0.0 if result.is_draw() else None)
-    ending = next((ending for end, ending in ENDINGS.items() if result.name.endswith(end)), "rules")
+    ending = ENDINGS.get(result.name.rpartition("_")[2], "rules")
     return Result(1.0 if result.is_black_win() else -1.0, ending)
 
 
@@ -114,7 +114,8 @@ def main_line_text(
     tree: GameTree, record: GameRecord, write: Writer, instead: dict[str, str]
 ) -> str:
     """`instead` replaces the ends of the names of results that the format has no word for."""
-    tags = dict(unescaped(tag).partition(":")[::2] for tag in tree.root.properties.get("TAG", ()))
+    parts = (unescaped(tag).partition(":") for tag in tree.root.properties.get("TAG", ()))
+    tags = {tag: text for tag, _, text in parts}
     stated = tags.pop(STATED_ENDING, "")
     headers: Any = {field: tags.pop(field) for field in OTHER_HEADERS if field in tags}
     for field, name in HEADERS.items():

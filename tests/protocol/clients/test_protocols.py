@@ -15,7 +15,7 @@ from plyzero.engine.games.go.rule_sets import rules_named
 from plyzero.engine.play.clock import Clock
 from plyzero.engine.position import Position
 from plyzero.engine.records.chess.fen import fen_of, position_from_fen
-from plyzero.engine.records.shogi.sfen import sfen_of
+from plyzero.engine.records.shogi.sfen import position_from_sfen, sfen_of
 from plyzero.protocol.clients import gtp_clocks
 from plyzero.selfplay.match.players import RandomPlayer
 from plyzero.selfplay.match.referee import Conditions, Fixture, play_fixture
@@ -147,6 +147,15 @@ def test_a_usi_program_is_told_our_rule_for_declaring_a_win(tmp_path):
     option = "option name EnteringKingRule type combo default A var A var CSARule27\nusiok"
     started_program((script := Script(tmp_path, "usi", {"usi$": option})).word, SHOGI).close()
     assert script.heard("setoption") == ["setoption name EnteringKingRule value CSARule27"]
+
+
+@pytest.mark.parametrize(("hand", "value", "ending"), [("RB", 1, "rules"), ("R", -1, "forfeit")])
+def test_the_referee_judges_a_declaration(tmp_path, hand, value, ending):
+    start = position_from_sfen(SHOGI, f"RB+P+P+P+P+P+P1/4K3G/7G1/9/9/9/9/9/4k4 b {hand}")
+    with closing(parse_program(Script(tmp_path, "usi", {"go": "bestmove win"}).word).make()) as it:
+        fixture = Fixture(0, ("it", "we"), start, Conditions({}))
+        record = play_fixture(fixture, {"it": it, "we": RandomPlayer()}).record
+    assert (record.black_value, record.ending) == (value, ending)
 
 
 def test_a_plain_brain_gives_only_a_move(tmp_path):
