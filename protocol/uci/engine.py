@@ -10,7 +10,7 @@ from ..universal.engine import UniversalEngine
 
 
 class UciEngine(UniversalEngine):
-    diagram_word = "fen"
+    diagram_word, first_diagram = "fen", Chess.start_fen
 
     def __init__(self, options: dict[str, Any], send: Callable[[str], None]) -> None:
         super().__init__(Chess(8, 8), options, send)

@@ -28,6 +28,7 @@ SUREST_VALUE = 0.999
 
 class UniversalEngine(ABC):
     diagram_word: ClassVar[str]  # in `position`
+    first_diagram: ClassVar[str]
 
     def __init__(self, game: Game, options: dict[str, Any], send: Callable[[str], None]) -> None:
         self._game, self._options, self._send = game, dict(options), send
@@ -62,7 +63,8 @@ class UniversalEngine(ABC):
 
     def prepare(self) -> None:
         self._session.prepare_search()
-        start = Position.start(self._game)
+        # Reading a diagram compiles too, which the first move's clock must not pay for.
+        start = start_of(self._game, None, self.first_diagram)
         start.play(start.legal_actions[0])
 
     def set_position(self, words: list[str]) -> None:
@@ -113,7 +115,7 @@ class UniversalEngine(ABC):
         assert report is not None
         self._inform(report)
         if action == "resign":
-            return action
+            return "resign"
         line = next(move.line for move in report.candidates if move.action == action)
         return " ponder ".join(self.line_text(report, line[:2]))
 

@@ -7,6 +7,7 @@ from typing import Any
 from ...engine.games.shogi.full_board import DECLARATION
 from ...engine.games.shogi.rules import Shogi
 from ...engine.play.clock import Clock
+from ...engine.records.shogi.sfen import START
 from ...engine.search.report import Report
 from ..universal.engine import UniversalEngine
 
@@ -14,7 +15,7 @@ SCORE_SCALE = 600  # for a unit of log odds, as GUIs turn scores into win rates
 
 
 class UsiEngine(UniversalEngine):
-    diagram_word = "sfen"
+    diagram_word, first_diagram = "sfen", START
 
     def __init__(self, options: dict[str, Any], send: Callable[[str], None]) -> None:
         super().__init__(Shogi(9, 9), options, send)
