@@ -3,6 +3,8 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import takewhile
+from operator import eq
 from typing import Any, ClassVar
 
 from ...engine.errors import InputError
@@ -35,6 +37,8 @@ class UniversalEngine(ABC):
         evaluator = load_evaluator(options["Model"], self._game)
         self._session = Session(self._game, evaluator, settings_of(options))
         self._live: LiveGame | None = LiveGame.start(self._game)
+        self._start_words: list[str] = []
+        self._moves: list[str] = []
 
     # What each protocol supplies
 
@@ -69,7 +73,7 @@ class UniversalEngine(ABC):
 
     def set_position(self, words: list[str]) -> None:
         """After an error there is no position, so that no move is made in the wrong one."""
-        self._live = None
+        live, self._live = self._live, None
         end = words.index("moves") if "moves" in words else len(words)
         match words[:end]:
             case ["startpos"]:
@@ -79,10 +83,16 @@ class UniversalEngine(ABC):
             case _:
                 word = self.diagram_word
                 raise InputError(f"usage: position startpos|{word} {word.upper()} [moves MOVE...]")
-        live = LiveGame.after(position)
-        for word in words[end + 1 :]:
+        if live is None or words[:end] != self._start_words:
+            live, self._moves = LiveGame.after(position), []
+        # A GUI sends the whole game each time, and to play it all again would cost the clock.
+        moves = words[end + 1 :]
+        kept = sum(takewhile(bool, map(eq, moves, self._moves)))
+        for _ in self._moves[kept:]:
+            live.undo()
+        for word in moves[kept:]:
             live.play(live.parse(word), live.position.to_play)
-        self._live = live
+        self._live, self._start_words, self._moves = live, words[:end], moves
 
     def search(self, go: GoCommand) -> str | None:
         """What follows `bestmove`; None if there is no legal move."""

@@ -57,7 +57,7 @@ def test_the_handshake_of_shogidokoro(gui):
         ("4k4/9/4P4/9/9/9/9/9/4K4 b G 1", "mate 1", "G*5b"),
         ("4k4/9/9/9/9/9/4p4/9/4K4 w g 1", "mate 1", "G*5h"),
         ("4k4/9/4P4/9/9/9/9/9/9 b G 1", "mate 1", "G*5b"),  # as in a problem, with one king
-        ("8k/6G2/8P/p8/9/9/9/9/K8 w G 1", "mate -2", "9d9e"),
+        ("8k/6G2/8P/p8/9/9/9/9/K8 w G 1", "mate -", "9d9e"),  # not always the shortest
         (f"{ENTERED} b RB 1", "mate 1", "win"),
         (MATED, "", "resign"),
     ],
@@ -97,6 +97,20 @@ def test_pondering_goes_on_until_it_is_ended(gui, end):
 def test_a_mating_problem_is_declined(gui, limit):
     said = gui.ask("position startpos", f"go mate {limit}", until="checkmate")
     assert said == ["checkmate notimplemented"]
+
+
+def test_a_position_may_extend_shorten_or_change_the_last_one(gui):
+    start = "position sfen 4k4/9/9/4P4/9/9/9/9/4K4 b G 1 moves"
+    for moves, mate in [
+        ("5d5c 5a4a", ""),
+        ("5d5c 5a4a 5i5h 4a5a", "G*5b"),
+        ("5d5c", ""),
+        ("5d5c 5a6a 5i4h 6a5a", "G*5b"),
+        ("5i5h 5a4a 5h5i 4a5a", ""),
+    ]:
+        *said, best = gui.ask(f"{start} {moves}", "go nodes 5")
+        assert "error" not in " ".join(said) and ("mate 1 " in said[-1]) == bool(mate)
+        assert best.startswith(f"bestmove {mate}")
 
 
 def test_no_move_is_made_in_a_refused_position(gui):
