@@ -13,7 +13,7 @@ from llvmlite import ir
 from ....engine.compiler import machine_code
 from ....engine.compiler.assembly import INT, Assembler, Value, vector
 from .boards import Board, lanes_for
-from .layer import Layer
+from .layer import EDGES, Layer
 
 SHORT: Any = ir.IntType(16)
 FRACTION_BITS, LARGEST = 15, 2**15 - 1
@@ -25,12 +25,22 @@ ROUNDED_PRODUCTS = {
 
 
 def as_words(kernel: np.ndarray) -> np.ndarray:
-    fractions = np.rint(kernel * 2**FRACTION_BITS).clip(-LARGEST, LARGEST)
+    fractions = np.rint(kernel.swapaxes(0, 1) * 2**FRACTION_BITS).clip(-LARGEST, LARGEST)
     return np.ascontiguousarray(fractions, np.int16).view(np.int32)
 
 
 @dataclass(frozen=True)
 class ShortLayer(Layer):
+    """Its kernel is [inputs, cells, outputs], which spreads evenly over the first cache."""
+
+    @property
+    def pitches(self) -> tuple[int, int]:
+        return self.outputs, len(self.cells) * self.outputs
+
+    @property
+    def edges(self) -> tuple[tuple[int, int], ...]:
+        return EDGES
+
     def mask(self, code: Assembler, inputs: Value, part: Value) -> Value:
         shorts = code.load(code.at(inputs, (part, self.span // 2)), vector(SHORT, self.span))
         return code.as_bits(code.ops.icmp_signed(">", shorts, shorts.type(None)))

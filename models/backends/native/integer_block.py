@@ -20,7 +20,9 @@ from .program import Shape
 from .routines import Layout
 
 CHANNEL_MULTIPLE = 16
-CEILING = 18_000  # of a layer's inputs. Its sums are seldom much larger
+# Of a layer's inputs. Its sums are seldom much larger, but an overflow takes long, so the last
+# blocks leave more room.
+EARLY_CEILING, CEILING = 18_000, 13_000
 OVERFLOW = 30_000  # short of the limit, since a sum may saturate on its way and come back
 # In means of the cells' largest inputs. Once a cell spikes, all beyond OUTLIER are taken out. Later
 # blocks magnify an error, so before all but the last few a smaller spike counts.
@@ -48,6 +50,7 @@ class _Weights(NamedTuple):
     second_bias: Value
     second: Value
     spike: Value
+    ceiling: Value
 
 
 class Block(NamedTuple):
@@ -60,7 +63,7 @@ class Block(NamedTuple):
     def sizes(self) -> tuple[int, ...]:
         """Of its weights, in words."""
         channels, kernel = self.channels, len(self.cells) * self.channels**2
-        return *(channels, kernel // 2) * 2, channels, *(channels, kernel) * 2, 1
+        return *(channels, kernel // 2) * 2, channels, *(channels, kernel) * 2, 1, 1
 
 
 def block_words(first: list[np.ndarray], second: list[np.ndarray], blocks_left: int) -> np.ndarray:
@@ -78,10 +81,9 @@ def block_words(first: list[np.ndarray], second: list[np.ndarray], blocks_left: 
     inputs *= (inputs * outputs).max() <= LARGEST_GAIN
     inputs, hidden, outputs = (array.astype(np.float32) for array in (inputs, hidden, outputs))
     early, late = map(fixed_point.as_words, (early, late))
-    spike = np.array([EARLY_SPIKE if blocks_left > LATE_BLOCKS else SPIKE], np.float32)
-    arrays = _Weights(
-        inputs, early, hidden, late, outputs, first[0], first[1], second[0], second[1], spike
-    )
+    limits = (EARLY_SPIKE, EARLY_CEILING) if blocks_left > LATE_BLOCKS else (SPIKE, CEILING)
+    last = (*first, *second, *np.array(limits, np.float32))
+    arrays = _Weights(inputs, early, hidden, late, outputs, *last)
     return np.concatenate([array.ravel().view(np.int32) for array in arrays])
 
 
@@ -121,7 +123,7 @@ class _Writer:
         short = ShortLayer(channels, channels // 2, self.window)
         spike = code.load(weights.spike, FLOAT)
         highest, limit = self._note_peaks(trunk, weights.input_factors, spike)
-        unit = ops.fdiv(limit, FLOAT(CEILING))
+        unit = ops.fdiv(limit, code.load(weights.ceiling, FLOAT))
 
         def is_usual(row: Value, column: Value) -> Value:
             peak = code.load(self.peaks.place(code, row, column), FLOAT)
@@ -132,16 +134,16 @@ class _Writer:
                 "==", code.load(self.marks.place(code, row, column), INT), INT(0)
             )
 
-        last_unit = code.variable(unit)
+        last_unit, convolve = (
+            code.variable(unit),
+            partial(add_convolution, code, short, self.inputs),
+        )
         fits = code.variable(self._round(trunk, weights.input_factors, unit, is_usual))
         with ops.if_then(ops.load(fits)):
-            add_convolution(
-                code, short, self.inputs, weights.first_shorts, self.sums, notes, is_usual
-            )
+            convolve(weights.first_shorts, self.sums, notes, is_usual, weights.second_shorts)
             finer, in_range = self._turn_sums_to_inputs(weights, unit, is_unmarked)
-            add_convolution(
-                code, short, self.inputs, weights.second_shorts, self.sums, notes, is_unmarked
-            )
+            # What follows a block's last weights is mostly the next block's first.
+            convolve(weights.second_shorts, self.sums, notes, is_unmarked, weights.spike)
             ops.store(ops.and_(in_range, self._extremes()[1]), fits)
             ops.store(finer, last_unit)
         fits = ops.load(fits)
@@ -235,8 +237,9 @@ class _Writer:
             top = code.intrinsic("smax", top, code.intrinsic("sadd.sat", each, rounded[piece]))
         top = code.reduced("smax", top)
         whole = ops.udiv(SHORT(fixed_point.LARGEST), top)
+        ceiling = ops.fptosi(code.load(weights.ceiling, FLOAT), INT)
         fraction = ops.udiv(
-            INT(CEILING << fixed_point.FRACTION_BITS), ops.zext(ops.mul(whole, top), INT)
+            ops.shl(ceiling, INT(fixed_point.FRACTION_BITS)), ops.zext(ops.mul(whole, top), INT)
         )
         fraction = ops.trunc(code.intrinsic("smin", fraction, INT(fixed_point.LARGEST)), SHORT)
         wholes, fractions = (code.spread(factor, kind.count) for factor in (whole, fraction))

@@ -22,6 +22,7 @@ from ....engine.compiler.assembly import (
     vector,
 )
 from .boards import CHANNEL_MULTIPLE, Board, clear, lanes_for, padded
+from .matrices import LINE_WORDS
 
 CellTest = Callable[[Value, Value], Value]  # of a row and a column
 
@@ -30,7 +31,9 @@ MASK_BITS = 64
 # are far slower. A gradient holds the weights too, if it has 32.
 WIDE_SUMS, NARROW_SUMS = 21, 14
 WIDE_GRADIENT_SUMS, NARROW_GRADIENT_SUMS = 14, 12
-LISTS_WORDS = padded(2 * (MASK_BITS + 1))
+EDGES = ((0, -1), (0, 1), (1, -1), (1, 1))  # an axis, and the step along it that leaves the board
+LISTS_WORDS = padded(2 * (MASK_BITS + 1 + len(EDGES)))
+FETCHING_CELLS = 160  # in the time of so many, the next kernel is fetched
 # The 64-bit words of a cell's note. Its masks have a bit for each input that counts.
 NEXT, INPUTS, OUTPUTS, MASKS = range(4)
 
@@ -39,11 +42,12 @@ class Register(NamedTuple):
     """Some outputs of one of the kernel's cells, as offsets in words."""
 
     in_kernel: int  # from the weights of an input channel
-    rows_down: int  # from the input's cell
-    in_row: int
+    steps: tuple[int, int]  # in cells, down and across from the input's
+    channel: int
 
     def in_frame(self, code: Assembler, frame: Board, cell: Value) -> Value:
-        return code.at(cell, (frame.pitch, self.rows_down * frame.channels), (self.in_row, 1))
+        down, across = (step * frame.channels for step in self.steps)
+        return code.at(cell, (frame.pitch, down), (across + self.channel, 1))
 
 
 @dataclass(frozen=True)
@@ -58,6 +62,21 @@ class Layer:
     @property
     def kernel_words(self) -> int:
         return len(self.cells) * self.inputs * self.outputs
+
+    @property
+    def pitches(self) -> tuple[int, int]:
+        """In the kernel, from one cell to the next and from one input to the next."""
+        return self.inputs * self.outputs, self.outputs
+
+    @property
+    def edges(self) -> tuple[tuple[int, int], ...]:
+        """Those whose cells have loops of their own, which leave out what falls off the board."""
+        return ()
+
+    @property
+    def sorts(self) -> bool:
+        """Its cells, by their active inputs. With many, the board's own order is faster."""
+        return self.inputs < MASK_BITS
 
     @property
     def span(self) -> int:
@@ -91,11 +110,7 @@ class Layer:
     def groups(self, most: int) -> list[list[Register]]:
         """All that one input touches, in equal parts of at most so many registers."""
         registers = [
-            Register(
-                index * self.inputs * self.outputs + channel,
-                1 - cell // 3,
-                (1 - cell % 3) * self.outputs + channel,
-            )
+            Register(index * self.pitches[0] + channel, (1 - cell // 3, 1 - cell % 3), channel)
             for index, cell in enumerate(self.cells)
             for channel in range(0, self.outputs, lanes_for(self.outputs))
         ]
@@ -117,13 +132,20 @@ def add_convolution(
     target: Board,
     notes: Value,
     only: CellTest | None = None,
+    upcoming: Value = None,
 ) -> None:
     """Adds to the framed `target` what all cells give, or `only` some. `notes` has room for
-    `note_words`."""
+    `note_words`. An `upcoming` kernel of the same size is fetched meanwhile."""
     ops, span = code.ops, layer.span
     lists = _cells_by_count(code, layer, source, target, notes, only)
-    for group in layer.groups(WIDE_SUMS if has_wide_registers() else NARROW_SUMS):
-        with code.loop(span + 1) as count, code.linked(code.at(lists, (count, 2))) as note:
+    groups = layer.groups(WIDE_SUMS if has_wide_registers() else NARROW_SUMS)
+    ahead = code.variable(upcoming or kernel)
+    lines = -(-layer.kernel_words // (LINE_WORDS * len(groups) * FETCHING_CELLS))
+    for group, first, count in _loops(layer, groups):
+        with code.loop(count) as index, code.linked(code.at(lists, (first, 2), (index, 2))) as note:
+            for _ in range(lines if upcoming else 0):
+                code.prefetch(line := ops.load(ahead), cache=2)
+                ops.store(code.at(line, (LINE_WORDS, 1)), ahead)
             inputs, outputs = (code.load(code.at(note, (k, 2)), POINTER) for k in (INPUTS, OUTPUTS))
             places = [register.in_frame(code, target, outputs) for register in group]
             sums = [code.variable(layer.opened(target.load(code, place, 0))) for place in places]
@@ -132,12 +154,23 @@ def add_convolution(
                 code.set_bits(code.load(code.at(note, (MASKS, 2), (part, 2)), INDEX)) as bit,
             ):
                 entry = layer.entry(code, inputs, part, bit)
-                weights = code.at(kernel, (part, span * layer.outputs), (bit, layer.outputs))
+                weights = code.at(kernel, (part, span * layer.pitches[1]), (bit, layer.pitches[1]))
                 weights = code.pinned(weights)
                 for (offset, *_), total in zip(group, sums, strict=True):
                     layer.add_product(code, total, entry, target.load(code, weights, offset))
             for place, total in zip(places, sums, strict=True):
                 code.store(place, layer.closed(code, target.load(code, place, 0), ops.load(total)))
+
+
+def _loops(layer: Layer, groups: list[list[Register]]) -> Iterator[tuple[list[Register], int, int]]:
+    """Some registers, the first list of the cells that need them, and how many lists there are."""
+    for index, group in enumerate(groups):
+        yield group, 0, layer.span + 1 if layer.sorts else 1
+        for number, (axis, step) in enumerate(layer.edges, layer.span + 1):
+            kept = [[each for each in some if each.steps[axis] != step] for some in groups]
+            joined = [register for some in kept for register in some]
+            if registers := kept[index] if len(joined) > NARROW_SUMS else joined * (index == 0):
+                yield registers, number, 1
 
 
 def gradient_note_words(cells: int) -> int:
@@ -188,20 +221,29 @@ def _cells_by_count(
 ) -> Value:
     """Writes each cell's note, and links those with equally many inputs into a list.
 
-    Taken list by list, the loops over their inputs end where the processor predicts.
+    Taken list by list, the loops over their inputs end where the processor predicts. Each of the
+    layer's edges has a list after those.
     """
-    span, size = layer.span, 2 * (MASKS + layer.inputs // layer.span)
+    ops, span, size = code.ops, layer.span, 2 * (MASKS + layer.inputs // layer.span)
     clear(code, lists := notes, LISTS_WORDS)
     with (
         source.cells(code) as (row, column),
-        code.ops.if_then(only(row, column)) if only else nullcontext(),
+        ops.if_then(only(row, column)) if only else nullcontext(),
     ):
         above = code.product(row, source.columns)
         note = code.at(notes, (LISTS_WORDS, 1), (above, size), (column, size))
         inputs, outputs = (board.place(code, row, column) for board in (source, target))
         with code.loop(layer.inputs // span) as part:
             code.store(code.at(note, (MASKS, 2), (part, 2)), layer.mask(code, inputs, part))
-        first = code.at(lists, (code.ops.ctpop(code.load(code.at(note, (MASKS, 2)), INDEX)), 2))
+        mask = code.load(code.at(note, (MASKS, 2)), INDEX)
+        number = ops.ctpop(mask) if layer.sorts else INDEX(0)
+        for index, (axis, step) in reversed(list(enumerate(layer.edges, span + 1))):
+            beyond, length = (
+                ops.add((row, column)[axis], INDEX(step)),
+                (source.rows, source.columns)[axis],
+            )
+            number = ops.select(ops.icmp_unsigned(">=", beyond, length), INDEX(index), number)
+        first = code.at(lists, (number, 2))
         for word, value in {
             NEXT: code.load(first, POINTER),
             INPUTS: inputs,
