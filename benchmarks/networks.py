@@ -1,8 +1,8 @@
 """How fast networks run on a CPU, against peers, and what their integers cost in accuracy.
 
 Each of NETWORKS is a game, for its shipped network, or a file of KataGo's, for 19x19 Go. A peer
-that is missing is skipped. All take turns on the same positions, and a rate is the median of the
-turns. On one core the clock is CPU time, so that other load matters little. Linux only.
+that is missing is skipped. All take turns on the same positions, and a rate is the harmonic mean
+of the turns. On one core the clock is CPU time, so other load matters little. Linux only.
 """
 
 import os
@@ -46,11 +46,11 @@ from plyzero.selfplay.match.referee import play_games
 Turn = Callable[[], float]  # does some work, and gives its rate
 
 BATCH = 4  # as in a search on one thread
-TURNS, TURN_SECONDS, SEARCH_TURNS = 9, 0.1, 3
-FILE_VISITS, SHIPPED_VISITS = 100, 400
+TURNS, TURN_SECONDS = 9, 0.1
+FILE_SEARCHES, SHIPPED_SEARCHES = (100, 6), (400, 15)  # the visits of each, and how many
 THREADED_VISITS = 2000  # with a shipped network
 SEARCHED = (0.1, 0.4, 0.7)  # how far into a game, for the searches
-MATCH_SECONDS = 0.05  # a move
+MATCH_SECONDS = 0.02  # a move
 OPENVINO_BATCHES, KATAGO_THREADS = (1, 4), (1, 4)  # the best of each counts
 TIMEOUT = 600
 PLYZERO = (sys.executable, "-P", "-m", "plyzero.cli")
@@ -94,7 +94,7 @@ def repeated(work: Callable[[], object], boards: int) -> Turn:
 
 def rates(workloads: dict[str, Turn], turns: int) -> dict[str, float]:
     samples = [[turn() for turn in workloads.values()] for _ in range(turns)]
-    return dict(zip(workloads, np.median(samples, 0).tolist(), strict=True))
+    return dict(zip(workloads, (1 / np.mean(np.reciprocal(samples), 0)).tolist(), strict=True))
 
 
 def report(measure: str, found: dict[str, float]) -> None:
@@ -173,7 +173,7 @@ def compare_opinions(game: Game, usual: Any, exact: Any, positions: list[Positio
 
 
 def searches(program: GtpProcess, positions: list[Position], visits: int, *first: str) -> Turn:
-    """From an empty tree and cache, in each of the positions."""
+    """From an empty tree and cache, in the next of the positions."""
 
     def seconds_for(position: Position) -> float:
         names = (position.format(move.action) for move in position.moves)
@@ -183,8 +183,9 @@ def searches(program: GtpProcess, positions: list[Position], visits: int, *first
         program.send(f"genmove {'bw'[position.ply % 2]}")
         return clock() - started
 
-    seconds_for(positions[0])  # compiles
-    return lambda: visits * len(positions) / sum(map(seconds_for, positions))
+    seconds_for(positions[-1])  # compiles
+    each = cycle(positions)
+    return lambda: visits / seconds_for(next(each))
 
 
 def searched_positions(game: Game) -> list[Position]:
@@ -194,11 +195,11 @@ def searched_positions(game: Game) -> list[Position]:
 
 
 def compare_searches(
-    game: Game, model: str, visits: int, katago: str | None, release: str | None
+    game: Game, model: str, visits: int, turns: int, katago: str | None, release: str | None
 ) -> None:
     positions = searched_positions(game)
     settings = (f"max_simulations {visits}", "max_time 0", "early_stop 0", "resign_below 0")
-    settings += ("use_solver 0", f"num_threads {cores()}")
+    settings += ("use_solver 0", "reuse_subtree 0", f"num_threads {cores()}")
     with ExitStack() as stack:
 
         def started(*command: str) -> GtpProcess:
@@ -221,7 +222,7 @@ def compare_searches(
             workloads[f"KataGo with {threads} search threads"] = searches(
                 program, positions, visits, "clear_cache"
             )
-        report(f"Visits, in searches of {visits:,},", rates(workloads, SEARCH_TURNS))
+        report(f"Visits, in searches of {visits:,},", rates(workloads, turns))
 
 
 def play_match(game: Game, usual: Any, exact: Any, games: int) -> None:
@@ -275,7 +276,7 @@ def main(
             continue
         if len(all_cores) > 1:  # late in a game, a proof may end the search at once
             visits, early = (
-                FILE_VISITS if is_file else THREADED_VISITS,
+                FILE_SEARCHES[0] if is_file else THREADED_VISITS,
                 searched_positions(game)[:2],
             )
             compare_threads(usual, early, visits, all_cores)
@@ -293,7 +294,7 @@ def main(
         elif is_transformer(weights):
             print("  KataGo is skipped: 1.16 runs no transformer")
         else:
-            compare_searches(game, path, FILE_VISITS if is_file else SHIPPED_VISITS, *peers)
+            compare_searches(game, path, *(FILE_SEARCHES if is_file else SHIPPED_SEARCHES), *peers)
 
 
 if __name__ == "__main__":
