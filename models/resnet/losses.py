@@ -100,13 +100,13 @@ def loss(
 
 
 def density(planes: Array) -> Array:
-    """A smooth count of the units above zero, as a share. One board in sixteen is sample enough.
+    """A smooth count of the units above zero, as a share. Half of every 16th board is sample enough.
 
     The step's width comes from the units below zero alone. So no change of scale alters the count,
     and an active unit that grows, however far, only adds to it. Outliers below zero draw it
     towards a half, which is no gain to a sparse layer.
     """
-    units = planes[: -(-len(planes) // 16)].astype(jnp.float32)
+    units = planes[: -(-len(planes) // 16), : -(-planes.shape[1] // 2)].astype(jnp.float32)
     width = DENSITY_SOFTNESS * jax.nn.relu(-units).mean() + 1e-9
     return jax.nn.sigmoid(units / width).mean()
 

@@ -49,7 +49,7 @@ def test_sparsity_leaves_fewer_units_active_and_still_learns():
 
 @pytest.mark.parametrize(("mean", "share"), [(0, 0.5), (-0.52, 0.3), (-1.28, 0.1)])
 def test_density_counts_the_active_units_and_outliers_cannot_lower_it(mean, share):
-    units = np.random.default_rng(0).normal(mean, size=(1, 9, 9, 64)).astype(np.float32)
+    units = np.random.default_rng(0).normal(mean, size=(1, 18, 9, 64)).astype(np.float32)
     plain = float(density(units))
     assert plain == pytest.approx(share, abs=0.05)
     assert density(units / 100) == pytest.approx(plain, abs=1e-4)
