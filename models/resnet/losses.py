@@ -100,7 +100,7 @@ def loss(
 
 
 def density(planes: Array) -> Array:
-    """A smooth count of the units above zero, as a share. Half of every 16th board is sample enough.
+    """A smooth count of the units above zero, as a share. Half of every 16th board will do.
 
     The step's width comes from the units below zero alone. So no change of scale alters the count,
     and an active unit that grows, however far, only adds to it. Outliers below zero draw it

@@ -92,20 +92,17 @@ class Run:
         """
         progress, rehearsal = self.progress, Rehearsal(self.config)
         started, done, is_last, before = time.monotonic(), 0, False, progress.share_done
+        limit = max(deadline - started, 1e-9)
         try:
             while not is_last:
                 player = self.best if self.config.gate.best_plays else self.trainer.model()
                 results = pool.collect(lambda model=player: self._task(model), deadline)
                 done += 1
-                seconds, limit = time.monotonic() - started, max(deadline - started, 1e-9)
-                is_last = seconds >= limit or done >= count
+                share = max((time.monotonic() - started) / limit, done / count)
+                is_last = share >= 1
                 ends = is_last and not later_seconds
-                share = seconds / (limit + later_seconds)
-                share = before + (1 - before) * (
-                    share if later_seconds else max(share, done / count)
-                )
-                if later_seconds or ends:
-                    progress.share_done = 0.0 if ends else min(share, 1.0)
+                share = before + (1 - before) * share / (1 + later_seconds / limit)
+                progress.share_done = min(share, 1.0) if later_seconds else 0.0
                 metrics = self._finish_round(results, share, ends, self._is_rehearsed(rehearsal))
                 # A gate that has run past the deadline serves as the last one.
                 is_last |= "promoted" in metrics and time.monotonic() >= deadline

@@ -1,5 +1,6 @@
 """Self-play on several boards at once, each with its share of the moves."""
 
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
@@ -14,9 +15,9 @@ from .background import Background
 from .recorder import FinishedGame
 from .stream import SelfPlay, SelfPlayConfig
 
-# On each device. With fewer, launching its steps would take an accelerator longer than doing them.
-# A board whose share is smaller gets this many games, and moves in them less often.
-FEWEST_GAMES = 1024
+# Of the games in play. With fewer, launching a board's steps would take an accelerator longer than
+# doing them. A board with a smaller share gets this many, and moves in them less often.
+SMALLEST_SHARE = 1 / 16
 GAMES_MULTIPLE = 64
 
 
@@ -26,14 +27,17 @@ class _Board:
     owed: float  # moves, over all its games
 
 
-def games_by_board(mix: Mapping[Game, float], config: SelfPlayConfig) -> dict[Game, int]:
-    """The games in play on each. A CPU takes boards one by one, so there each gets a full batch."""
-    devices, counts = local_mesh().size, {}
-    for game, share in mix.items():
-        whole = config.batch_size(game, devices)
-        part = max(GAMES_MULTIPLE * round(share * whole / GAMES_MULTIPLE), FEWEST_GAMES * devices)
-        counts[game] = whole if on_cpu() else min(part, whole)
-    return counts
+def full_batch(mix: Mapping[Game, float], config: SelfPlayConfig) -> int:
+    """The games that the devices would play on a board of about the mix's mean size."""
+    mean = sum(share * game.num_actions for game, share in mix.items())
+    usual = min(mix, key=lambda game: abs(game.num_actions - mean))
+    return config.batch_size(usual, local_mesh().size)
+
+
+def games_on_a_board(share: float, whole: int) -> int:
+    """A CPU takes positions one by one, so there each board gets a full batch."""
+    part = GAMES_MULTIPLE * math.ceil(max(share, SMALLEST_SHARE) * whole / GAMES_MULTIPLE)
+    return whole if on_cpu() else min(part, whole)
 
 
 class MixedPlay:
@@ -49,7 +53,8 @@ class MixedPlay:
         self, mix: Mapping[Game, float], moves: float, evaluator: Evaluator
     ) -> Iterator[FinishedGame]:
         """As much as `moves` moves in a full batch of games would be, shared among the boards."""
-        counts = games_by_board(mix, self._config)
+        whole = full_batch(mix, self._config)
+        counts = {game: games_on_a_board(share, whole) for game, share in mix.items()}
         self._boards = {key: self._boards[key] for key in self._boards if key in counts.items()}
         main, *others = sorted(mix, key=lambda game: -mix[game])
         for game in (main, *others):
@@ -62,7 +67,6 @@ class MixedPlay:
                     self._background.forget(key)
                 else:
                     continue
-            whole = self._config.batch_size(game, local_mesh().size)
             yield from self._advance(self._boards[key], mix[game] * whole * moves, evaluator)
 
     def close(self) -> None:

@@ -168,9 +168,8 @@ def test_games_and_the_window_fill_a_device(monkeypatch, name, gigabytes, games,
 
 
 def test_boards_share_a_batch_but_none_gets_too_few_games(accelerator):
-    shares = {Hex(5, 5): 0.01, Hex(7, 7): 0.24, Hex(9, 9): 0.75}
-    counts = mix.games_by_board(shares, SelfPlayConfig(parallel_games=16_384))
-    assert list(counts.values()) == [mix.FEWEST_GAMES, 3904, 12_288]
+    counts = [mix.games_on_a_board(share, 16_384) for share in (0.01, 0.24, 0.75)]
+    assert counts == [1024, 3968, 12_288]
 
 
 def test_playing_training_and_gating_find_their_programs_ready(accelerator, monkeypatch, tmp_path):
