@@ -67,7 +67,7 @@ def test_the_move_is_allowed_and_the_root_is_the_same_whatever_tree_was_kept(nam
             session.configure({"level": level})
         kept.decide(before, Control())
         for bans in some_bans(position, random):
-            fresh.forget_tree()
+            fresh.analyst.forget_tree()
             pondered.ponder(before, lambda: False)
             permitted = {*position.legal_actions} - {*bans}
             moves = {session.decide(position, Control(excluded=bans)) for session in sessions}
