@@ -86,6 +86,7 @@ def compare_threads(
     alone, shared, root = searches(cores[-1:]), searches(cores), searches(cores, max_simulations=1)
     with (
         patch.object(searcher, "on_threads", lambda *_: nullcontext()),
+        patch.object(time, "perf_counter", time.process_time),  # or load would shorten the slices
         metered(clock := time.CLOCK_THREAD_CPUTIME_ID) as totals,
     ):
         ends, many = (timed(each, clock, totals) for each in (root, shared))
