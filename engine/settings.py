@@ -94,6 +94,9 @@ class Settings(Declared):
         True, "A position that is already in the tree takes its values, with no network call."
     )
     exploration: float = setting(0.9, "c in Q + c·p·√N(s)/(N(s,a)+1).", high=1000)
+    policy_temperature: float = setting(
+        1.359, "Flattens the priors of lc0's networks. The default is lc0's.", 0.1, 10
+    )
     uct_exploration: float = setting(0.0, "c in a further term c·√(ln N(s)/N(s,a)).", high=1000)
     first_play_reduction: float = setting(
         0.2,

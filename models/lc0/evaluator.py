@@ -1,8 +1,8 @@
 """An lc0 network as an evaluator for the search."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any
+from typing import Any, Self
 
 import jax
 import jax.numpy as jnp
@@ -12,6 +12,7 @@ from jax import Array
 from ...engine.compiler.compiling import compiled, in_one_kernel
 from ...engine.games import Game, State
 from ...engine.search.evaluators import Evaluation, Hints
+from ...engine.settings import Settings
 from ...engine.support import batches
 from ..backends.native.evaluating import NativeEvaluating
 from ..backends.passes import Pass
@@ -27,6 +28,13 @@ from .design import Design
 class Lc0Evaluator:
     forward: Pass
     design: Design = field(metadata={"static": True})
+    temperature: Any = 1.0  # of the policy. As a teacher it keeps its own
+
+    def conditions(self, settings: Settings) -> tuple[float, ...]:
+        return (settings.policy_temperature,)
+
+    def given(self, conditions: tuple[float, ...]) -> Self:
+        return replace(self, temperature=float(conditions[0]))
 
     @property
     def execution(self) -> Execution:
@@ -49,7 +57,7 @@ class Lc0Evaluator:
         logits = jax.vmap(partial(logits_of, self.design.policy))(states, notes, outputs)
         value, draw = _value_and_draw(outputs["value"])
         moves_left = outputs["moves_left"][:, 0] if self.design.has_moves_left else None
-        return Evaluation(logits, value, draw=draw, moves_left=moves_left)
+        return Evaluation(logits / self.temperature, value, draw=draw, moves_left=moves_left)
 
 
 @jax.tree_util.register_dataclass

@@ -13,6 +13,7 @@ from plyzero.engine.errors import InputError
 from plyzero.engine.games import make_game
 from plyzero.engine.play.session import Session
 from plyzero.engine.search.control import Control
+from plyzero.engine.search.raw_evaluation import raw_evaluation_of
 from plyzero.engine.settings import Settings
 from plyzero.models.backends.xla import Execution
 from plyzero.models.catalogue import load_evaluator, load_model, load_weights
@@ -61,6 +62,13 @@ def test_a_search_finds_a_mate_that_one_simulation_leaves_to_the_policy(tmp_path
     assert session.decide(position, Control(), max_simulations=1) == favourite
     assert position.format(session.decide(position, Control())) == "d8h4"
     assert session.search(positions()[0], Control(), early_stop=False).simulations == 40
+
+
+def test_a_session_flattens_the_priors_by_its_temperature(tmp_path):
+    evaluator, start = load_evaluator(file_of(tmp_path, RESIDUAL), GAME), positions()[0]
+    roots = np.sqrt(raw_evaluation_of(start, evaluator).priors)
+    session = Session(GAME, evaluator, Settings(policy_temperature=2))
+    np.testing.assert_allclose(session.raw_evaluation(start).priors, roots / roots.sum(), atol=1e-6)
 
 
 def test_the_content_tells_a_file_whatever_its_name(tmp_path):
