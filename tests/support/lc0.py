@@ -167,9 +167,9 @@ class _Filler:
             self.array(message.scales, outputs, 0.4, 1)
             self.array(message.offsets, outputs, 0.3)
 
-    def pair(self, message, inner, outputs=CHANNELS):
+    def pair(self, message, inner, results=1):
         self.linear(message, "first", CHANNELS, inner)
-        self.linear(message, "second", inner, outputs)
+        self.linear(message, "second", inner, results * CHANNELS)
 
     def network(self, weights):
         kind = self.kind
@@ -179,7 +179,7 @@ class _Filler:
             self.convolution(block.first, CHANNELS, CHANNELS)
             self.convolution(block.second, CHANNELS, CHANNELS)
             if kind.structure in (2, 4):
-                self.pair(block.gate, 6, 2 * CHANNELS)
+                self.pair(block.gate, 6, results=2)
         if kind.encoders:
             self.attention_body(weights)
         if kind.names_heads:

@@ -16,6 +16,7 @@ from .matrices import lanes, routine
 from .program import Shape
 
 PIECE = 32  # channels at a time: several registers, so that one need not wait for another
+WIDEST_PIECE = 256  # a norm may have thousands of channels, which would take long to compile
 DENSE_REGISTERS = 8
 
 Cell = tuple[Value, Value, Value]  # its board, row and column
@@ -177,27 +178,36 @@ def normalise(caller: Assembler, source: Reading, layout: Layout, layer: Normali
     code, (target, *arrays), shape = opened(caller, 1 + len(source.layouts))
     ops, count = code.ops, layout.channels // layer.groups
 
-    def mean(values: Value) -> Value:
-        return ops.fdiv(code.sum_of_lanes(values), FLOAT(count))
+    def pieces(start: Value) -> Iterator[tuple[Value, Value]]:
+        for first, length in _pieces(code, count, WIDEST_PIECE):
+            yield (place := code.at(start, (first, 1))), code.load(place, vector(FLOAT, length))
+
+    def mean(start: Value, term: Callable[[Value], Value]) -> Value:
+        total = code.variable(FLOAT(0))
+        for _, values in pieces(start):
+            ops.store(ops.fadd(ops.load(total), code.sum_of_lanes(term(values))), total)
+        return ops.fdiv(ops.load(total), FLOAT(count))
+
+    def term(values: Value) -> Value:
+        if layer.over_board:
+            return values
+        is_level = layer.measure == "level"
+        return activated(code, values, "relu") if is_level else ops.fmul(values, values)
 
     with _each_cell(code, layout, shape) as cell:
         read, place = source.at(code, arrays, shape, cell), layout.place(code, target, shape, cell)
+        _copy_cell(code, read, place, layout)
         with code.loop(layer.groups) as group:
-            values = terms = read(code.product(group, count), count)
-            if layer.over_board:
-                values = like(values, 1)
-            elif layer.measure == "level":
-                terms = activated(code, values, "relu")
-            else:
-                if layer.measure == "deviation":
-                    values = ops.fsub(values, code.spread(mean(values), count))
-                terms = ops.fmul(values, values)
-            size = ops.fadd(mean(terms), FLOAT(layer.epsilon))
-            factor = ops.fdiv(
-                FLOAT(1), size if layer.measure == "level" else code.square_root(size)
-            )
-            code.store(code.at(place, (group, count)), ops.fmul(values, code.spread(factor, count)))
-        _pad(code, place, layout)
+            start = code.at(place, (group, count))
+            if layer.measure == "deviation":
+                middle = mean(start, lambda values: values)
+                for piece, values in pieces(start):
+                    code.store(piece, ops.fsub(values, code.spread(middle, values.type.count)))
+            size = ops.fadd(mean(start, term), FLOAT(layer.epsilon))
+            size = size if layer.measure == "level" else code.square_root(size)
+            for piece, values in pieces(start):
+                factors = code.spread(ops.fdiv(FLOAT(1), size), values.type.count)
+                code.store(piece, factors if layer.over_board else ops.fmul(values, factors))
     return code.finish()
 
 
