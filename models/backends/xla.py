@@ -262,7 +262,7 @@ def _added(first: Array, second: Array) -> Array:
 
 def _statistic(polynomial: tuple[float, ...] | None, board: Array) -> Array:
     cells = board.reshape(len(board), -1, board.shape[-1])
-    if polynomial is layers.MAXIMUM:
+    if polynomial is None:  # the maximum
         return _maximum(cells).astype(jnp.float32)
     side = math.sqrt(cells.shape[1])
     return cells.mean(1, jnp.float32) * sum(c * side**power for power, c in enumerate(polynomial))
@@ -311,7 +311,7 @@ def _attention(layer: layers.Attention, frequencies: Array | None, *branches: Ar
     return mixed.reshape(count, rows, columns, -1)
 
 
-def _rotated(channels: Array, angles: Array) -> Array:
+def _rotated(channels: Array, angles: Any) -> Array:
     first, second = channels[..., ::2], channels[..., 1::2]
     cosine, sine = jnp.cos(angles), jnp.sin(angles)
     return jnp.concatenate([first * cosine - second * sine, first * sine + second * cosine], -1)

@@ -216,7 +216,7 @@ class SparseIntegers(Kernel):
                 for k in pair
             ]
             later = sum(call[0].write is integer_block.routine for call in program.calls[earlier:])
-            return integer_block.block_words(*arrays, later)
+            return integer_block.block_words(arrays[0], arrays[1], later)
 
         def frame(name: str, stride: int) -> Place:
             return program.scratch(name, lambda shape: framed_cells(*shape[1:]) * stride + 8)

@@ -75,8 +75,8 @@ class Lowering:
         return reduce(lambda total, each: total.combined("add", each), others, value)
 
     def _site(self, layer: Convolution, following: Chain, value: Tensor) -> Site:
-        is_paired = len(following) > 1 and following[0] == RELU
-        second = following[1] if is_paired and isinstance(following[1], Convolution) else None
+        after_relu = following[1:2] if following[:1] == (RELU,) else ()
+        second = next((each for each in after_relu if isinstance(each, Convolution)), None)
         is_input = isinstance(value.place.memory, Fixed)
         source = "rectified" if value.is_rectified else "input" if is_input else "dense"
         self.sites.append(

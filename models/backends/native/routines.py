@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from ....engine.compiler.assembly import FLOAT, INDEX, Assembler, Value, vector
-from ...layers import MAXIMUM, Normalise
+from ...layers import Normalise
 from .activations import activated, like
 from .boards import Board, Grid, clear
 from .matrices import lanes, routine
@@ -161,7 +161,7 @@ def pool(
                 ops.store(code.larger(ops.load(top), values), top)
             for index, polynomial in enumerate(statistics):
                 found, factor = ops.load(top), FLOAT(0)
-                if polynomial is not MAXIMUM:
+                if polynomial is not None:  # which is the maximum
                     for term in reversed(polynomial):
                         factor = ops.fadd(ops.fmul(factor, code.square_root(area)), FLOAT(term))
                     found = ops.fmul(ops.load(mean), code.spread(factor, count))
