@@ -205,7 +205,8 @@ def findings(tree: Tree, root: Root, rule: Selection) -> Findings:
 
 def _findings(tree: Tree, root: Root, rule: Selection) -> Findings:
     edges = _restricted(edges_of(tree, tree.root), root)
-    is_lost = edges.allowed & jnp.isnan(edges.proof) & (root.proof < 0)  # tried or not
+    # The rules know of a win in one after each move, though the tree may have none or a slower.
+    is_lost = edges.allowed & (root.proof < 0) & ~(edges.proof < root.proof)
     edges = edges._replace(proof=jnp.where(is_lost, root.proof - 1, edges.proof))
     top = (tree.rows[0], tree.root[0])
     _, by_slot = tree.for_each(

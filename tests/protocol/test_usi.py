@@ -57,7 +57,7 @@ def test_the_handshake_of_shogidokoro(gui):
         ("4k4/9/4P4/9/9/9/9/9/4K4 b G 1", "mate 1", "G*5b"),
         ("4k4/9/9/9/9/9/4p4/9/4K4 w g 1", "mate 1", "G*5h"),
         ("4k4/9/4P4/9/9/9/9/9/9 b G 1", "mate 1", "G*5b"),  # as in a problem, with one king
-        ("8k/6G2/8P/p8/9/9/9/9/K8 w G 1", "mate -", "9d9e"),  # not always the shortest
+        ("8k/6G2/8P/p8/9/9/9/9/K8 w G 1", "mate -2", "9d9e"),
         (f"{ENTERED} b RB 1", "mate 1", "win"),
         (MATED, "", "resign"),
     ],
