@@ -1,7 +1,11 @@
 """Jobs, with items that say what was done and by which thread."""
 
+import resource
+import sys
+
 import jax
 import numpy as np
+import psutil
 import pytest
 from support.threads import wait_for_helpers_to_leave, wait_until
 
@@ -71,3 +75,17 @@ def test_a_job_with_nothing_wanted_gives_zeros(threads):
     with thread_pool.engaged(threads):
         outputs = jax.jit(job_for(COUNT).run)(FACTOR, ~ALL, [NUMBERS])
     assert not any(np.any(each) for each in outputs)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the limit is not enforced elsewhere")
+def test_a_job_that_gets_no_memory_fails_as_xla_would():
+    job = job_for(1)
+    job = job._replace(outputs=[job.outputs[0], jax.ShapeDtypeStruct((1, 2**30), "u4")])
+    send = jax.jit(job.send).lower(*(arguments := (FACTOR, ALL[:1], [NUMBERS[:1]]))).compile()
+    limits = resource.getrlimit(resource.RLIMIT_AS)
+    resource.setrlimit(resource.RLIMIT_AS, (psutil.Process().memory_info().vms + 2**30, limits[1]))
+    try:
+        with pytest.raises((jax.errors.JaxRuntimeError, ValueError), match="RESOURCE_EXHAUSTED"):
+            send(*arguments).block_until_ready()
+    finally:
+        resource.setrlimit(resource.RLIMIT_AS, limits)

@@ -147,8 +147,9 @@ class Program:
 
         def part_value(operand: Place | Size | int) -> Value:
             memory = operand.memory if isinstance(operand, Place) else None
-            is_own = isinstance(memory, Scratch) and memory.kind == ROOM
-            return InRoom(offset(memory)) if is_own else value(operand)
+            if isinstance(memory, Scratch) and memory.kind == ROOM:
+                return InRoom(offset(memory))
+            return value(operand)
 
         sharing = Sharing(code)
         for routine, operands in self.calls:

@@ -96,8 +96,9 @@ class Pool:
         with self._spare(1), self._meter(WAITING, 1), self._until_done(notice):
             own = self._read(notice, CLAIM)
             other, claim = self._first(lambda needed: ops.icmp_signed("==", needed, words))
-            pairs = ((notice, other), (own, claim))
-            self._do_or_rest(*(ops.select(self._has_left(own), *k) for k in pairs), room, looks)
+            is_own = self._has_left(own)
+            chosen = ops.select(is_own, notice, other)
+            self._do_or_rest(chosen, ops.select(is_own, own, claim), room, looks)
 
     def share(self, function: Value, record: Value, room: Value, words: Value) -> None:
         """Calls a piece for each of as many parts as threads are free for, and first writes that
