@@ -65,7 +65,9 @@ class Analyst:
             task.settings.max_simulations == 1
             and hints_of(task.evaluator, task.position.game).imitates
         ):
-            self.last_report = replace(self.glance(task), simulations=1)
+            started, report = time.perf_counter(), self.glance(task)
+            seconds = time.perf_counter() - started
+            self.last_report = replace(report, simulations=1, evaluations=1, seconds=seconds)
             return self.last_report
         # The solver seeks a win, and knows of no bans below the root.
         invites_swap = task.settings.allow_swap and task.position.is_opening

@@ -44,14 +44,14 @@ class Weights:
 
     def of_each_cell(self, message: Any, field: str, inputs: int) -> Convolution:
         kernel, bias = matrix_and_bias(message, field, inputs)
-        return Convolution(self.keep(kernel=kernel, bias=bias), *kernel.shape, True)
+        return Convolution(self.keep(kernel=kernel, bias=bias), inputs, len(bias), True)
 
     def dense(self, message: Any, field: str, inputs: int, by_plane: bool = False) -> Dense:
         """`by_plane`: it takes a flattened board, and the file has that plane by plane."""
         kernel, bias = matrix_and_bias(message, field, inputs)
         if by_plane:
             kernel = kernel.reshape(-1, CELLS, len(bias)).swapaxes(0, 1).reshape(inputs, -1)
-        return Dense(self.keep(kernel=kernel, bias=bias), *kernel.shape, True)
+        return Dense(self.keep(kernel=kernel, bias=bias), inputs, len(bias), True)
 
     def norm(self, message: Any, field: str, channels: int, epsilon: float) -> Chain:
         arrays = {part: shaped(message, f"{field}_{part}", channels) for part in ("scale", "bias")}
