@@ -30,6 +30,7 @@ HEX_CONFIG = Path(__file__).parents[1] / "configs" / "hex-gpu.toml"
 PARTS = ("parity", "self_play", "training", "search", "network", "loop")  # the most wanted first
 LARGEST_FILE = 15_000_000
 LAST_MATCH_MINUTES = 1.5
+STOPPING_SECONDS = 5
 
 Job = Callable[[], parts.Figures]
 
@@ -194,10 +195,12 @@ def train(
     with subprocess.Popen(command) as process:
         try:
             with suppress(subprocess.TimeoutExpired):
-                process.wait(60 * (minutes + LAST_MATCH_MINUTES) - 10)
+                process.wait(60 * (minutes + LAST_MATCH_MINUTES) - 2 * STOPPING_SECONDS)
         finally:
             process.terminate()
-            process.wait()
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(STOPPING_SECONDS)
+            process.kill()  # a run that has ended may still be waiting for a compiler
             _copy_run(source, results)
     trained = [row for row in source.read_metrics()[earlier:] if "policy_loss" in row]
     if len(steady := [row for row in trained[len(trained) // 2 :] if "promoted" not in row]) > 1:
@@ -210,7 +213,7 @@ def _copy_run(run: RunFolder, results: Path) -> None:
     """A file that is too large goes in numbered parts."""
     results.mkdir(parents=True, exist_ok=True)
     paths = {path.name: path for path in (run.config, run.best, run.state, run.metrics, run.plot)}
-    if checkpoints := sorted(run.checkpoints.glob("round-*")):
+    if checkpoints := sorted(set(run.checkpoints.glob("round-*")) - {run.checkpoint(0)}):
         paths["candidate.safetensors"] = checkpoints[-1]
     for name, path in paths.items():
         content = path.read_bytes() if path.exists() else b""
