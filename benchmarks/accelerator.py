@@ -26,7 +26,7 @@ from plyzero.engine.runtime import available_cores
 from plyzero.engine.support.files import write_atomically
 from plyzero.selfplay.loop.folder import RunFolder
 
-HEX_CONFIG = Path(__file__).parents[1] / "configs" / "hex-gpu.toml"
+HEX_CONFIG = Path(__file__).parents[1] / "configs" / "hex-hopper.toml"
 PARTS = ("parity", "self_play", "training", "search", "network", "loop")  # the most wanted first
 LARGEST_FILE = 15_000_000
 LAST_MATCH_MINUTES = 1.5

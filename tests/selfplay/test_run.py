@@ -222,3 +222,14 @@ def test_shipped_configurations_are_valid_and_survive_saving(path):
     config = LoopConfig().merged_with_file(path)
     assert Schedule.of(config, None, False).steps[-1].game == config.board()
     assert config_of(base=config.to_toml()) == config
+
+
+def test_the_released_configurations_keep_their_purposes():
+    from_scratch, carried_on = (
+        LoopConfig().merged_with_file(ROOT / "configs" / f"hex-{name}.toml")
+        for name in ("gpu", "hopper")
+    )
+    steps = Schedule.of(from_scratch, None, False).steps
+    assert from_scratch.gate.enabled and steps[0].ends_at > 0
+    assert steps[-1].architecture == Architecture(10, 128)
+    assert len(Schedule.of(carried_on, Architecture(16, 64), True).mix_at(0)) == 9
