@@ -9,9 +9,8 @@ import numpy as np
 from ..engine.errors import InputError
 from ..engine.games import Game
 from ..engine.search.evaluators import Evaluator
-from ..engine.support.devices import current_device
 from ..engine.support.files import exclusive_folder
-from ..models.catalogue import SUFFIX, find_model, load_evaluator, shipped_names
+from ..models.catalogue import SUFFIX, find_model, load_weights, shipped_names
 from ..selfplay.learn.label_files import LabelFile, LabelWriter, paths_in
 from . import options
 from .display import Display, print_figures
@@ -89,7 +88,8 @@ class _Student:
         if self._path and self._path.exists():
             changed = self._path.stat().st_mtime_ns
             if self._loaded.get(board, [None])[0] != changed:
-                evaluator = load_evaluator(str(self._path), board, current_device().platform)
+                # With no probes, so that new weights compile nothing.
+                evaluator = load_weights(str(self._path), board).evaluator()
                 self._loaded[board] = (changed, evaluator)
         return self._loaded[board][1] if board in self._loaded else None
 

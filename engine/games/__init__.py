@@ -64,6 +64,9 @@ def register_game(rules: Any) -> type[Game]:
     missing = [name for name in REQUIRED_ATTRIBUTES if not hasattr(rules, name)]
     if missing := missing + sorted(rules.__abstractmethods__):
         raise InputError(f"{rules.__name__} must define {', '.join(missing)}")
+    for part in ("territory", "repetition"):
+        if inspect.isroutine(getattr(rules, part)):
+            raise InputError(f"{rules.__name__} must rename its method {part}: that names a part")
     if not re.fullmatch(r"[a-z][a-z0-9_-]*", str(rules.name)):
         raise InputError(f"the name of {rules.__name__} must be one word in lower case")
     if GAMES.get(rules.name, rules) is not rules:

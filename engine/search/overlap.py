@@ -35,8 +35,9 @@ class Pipeline(NamedTuple):
     def of(cls, leaves_per_thread: int, threads: int) -> Self:
         """Two batches give each thread its leaves. A third keeps several helpers busy while the
         tree's thread finishes a board of its own, or a slow core holds the oldest batch up."""
-        fewest, most = (leaves_per_thread * math.ceil(threads / share) for share in (8, 2))
-        return cls(fewest, most, 2 if threads == 2 else 3)
+        # A short search would be weakened by more leaves at once, whatever cores could take them.
+        fewest = leaves_per_thread * min(math.ceil(threads / 8), 2)
+        return cls(fewest, leaves_per_thread * math.ceil(threads / 2), 2 if threads == 2 else 3)
 
     @property
     def lanes(self) -> int:

@@ -1,6 +1,6 @@
 """Compiling on the host's spare cores, while an accelerator works."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Container, Hashable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, TypeVar
 
@@ -23,6 +23,9 @@ class Background:
 
     def forget(self, name: Hashable) -> None:
         self._jobs.pop(name, None)
+
+    def keep_only(self, names: Container[Hashable]) -> None:
+        self._jobs = {name: job for name, job in self._jobs.items() if name in names}
 
     def close(self) -> None:
         self._threads.shutdown(wait=False, cancel_futures=True)

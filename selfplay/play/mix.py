@@ -56,6 +56,7 @@ class MixedPlay:
         whole = full_batch(mix, self._config)
         counts = {game: games_on_a_board(share, whole) for game, share in mix.items()}
         self._boards = {key: self._boards[key] for key in self._boards if key in counts.items()}
+        self._background.keep_only(counts.items())
         main, *others = sorted(mix, key=lambda game: -mix[game])
         for game in (main, *others):
             if (key := (game, counts[game])) not in self._boards:

@@ -100,6 +100,7 @@ def test_no_file_causes_an_import(folder, monkeypatch):
         ("snort:Snort", ("def legal", "def allowed"), "must define legal"),
         ("snort:Snort", ("size_range", "sizes"), "must define size_range"),
         ("snort:Snort", ('"snort"', '"hex"'), "hex is taken"),
+        ("snort:Snort", ("def legal", "territory = len\n    def legal"), "rename its method"),
     ],
 )
 def test_a_mistake_in_naming_or_declaring_it_is_explained(folder, reference, change, message):
