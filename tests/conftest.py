@@ -1,3 +1,4 @@
+import gc
 import os
 import signal
 from pathlib import Path
@@ -50,6 +51,13 @@ def pytest_ignore_collect(collection_path, config):
         listed = (TESTS / "quick.txt").read_text().split()
         return collection_path.relative_to(TESTS).as_posix() not in listed or None
     return None
+
+
+@pytest.fixture(autouse=True, scope="module")
+def earlier_files_objects_are_not_collected():
+    """Or each full collection, such as the page's when it drops a tree, walks millions of them."""
+    gc.collect()
+    gc.freeze()
 
 
 @pytest.hookimpl(wrapper=True)

@@ -2,6 +2,7 @@
 
 import contextlib
 import re
+from functools import cache
 
 import pytest
 from hypothesis import given, settings
@@ -57,17 +58,24 @@ def engine(request, tmp_path_factory):
         yield Engine(request.param, "4", None, Settings(max_simulations=8))
 
 
-def reply_to(engine, line):
+@cache
+def server_of(engine):
     sent = []
-    HurriedServer(lambda: engine, sent.append, dialect_of(engine.session.game.name)).serve([line])
+    return HurriedServer(lambda: engine, sent.append, dialect_of(engine.session.game.name)), sent
+
+
+def reply_to(engine, *lines):
+    server, sent = server_of(engine)
+    sent.clear()
+    server.serve(lines)
     return "".join(sent)
 
 
 def check_gtp(engine, line):
     def snapshot():
-        return [reply_to(engine, look) for look in ("printsgf", "param", "time_left", "nn_load")]
+        return reply_to(engine, "printsgf", "param", "time_left", "nn_load")
 
-    assert reply_to(engine, "boardsize 4") == reply_to(engine, OPENING) == "= \n\n"
+    assert reply_to(engine, "boardsize 4", OPENING) == 2 * "= \n\n"
     before, reply = snapshot(), reply_to(engine, line)
     assert bool(reply) == bool(parse_request(line)) and "internal error" not in reply
     if reply:
