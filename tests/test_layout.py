@@ -136,3 +136,8 @@ def test_every_package_is_installed():
 
 def test_selfplay_has_only_rooms():
     assert [path.name for path in ROOT.glob("selfplay/*.py")] == ["__init__.py"]
+
+
+def test_the_quick_tests_exist():
+    listed = (ROOT / "tests/quick.txt").read_text().split()
+    assert [name for name in listed if not (ROOT / "tests" / name).exists()] == []

@@ -5,7 +5,7 @@ import os
 
 import pytest
 from numba.core import event
-from support import run_plyzero
+from support import run_plyzero, tiny_model
 
 from plyzero.engine.solver.kernel_cache import cached_kernel
 from plyzero.engine.support import cache
@@ -22,9 +22,12 @@ def damage(folder):
     return {path: path.read_bytes() for path in files}
 
 
-def test_the_engine_answers_the_same_and_repairs_its_programs(tmp_path):
+def test_the_engine_answers_the_same_and_repairs_its_programs(tmp_path, tmp_path_factory):
+    tiny_model().save(model := tmp_path_factory.mktemp("model") / "tiny.safetensors")
+
     def converse(folder):
-        result = run_plyzero("--boardsize", 3, stdin=SCRIPT, env={"PLYZERO_CACHE": str(folder)})
+        variables = {"PLYZERO_CACHE": str(folder)}
+        result = run_plyzero("--boardsize", 3, "--model", model, stdin=SCRIPT, env=variables)
         return result.returncode, result.stdout, result.stderr
 
     expected = converse(tmp_path)

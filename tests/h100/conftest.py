@@ -4,6 +4,9 @@ with requirements.txt, since JAX's CUDA plugin would change what every other tes
 import jax
 import pytest
 
+# A program for a device that is not there cannot be loaded again.
+jax.config.update("jax_enable_compilation_cache", False)
+
 
 @pytest.fixture(autouse=True, scope="module")
 def forms_for_a_gpu():

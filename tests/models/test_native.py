@@ -5,6 +5,7 @@ import jax
 import numpy as np
 import pytest
 from llvmlite import binding
+from support import evaluate
 
 from plyzero.engine.compiler import machine_code
 from plyzero.engine.compiler.compiling import compiled
@@ -79,11 +80,6 @@ def shaken_model(game, architecture):
 
 def some_states(game, count):
     return draw_openings(Position.start(game), 1, 9, count, np.random.default_rng(0)).states
-
-
-@compiled(static_argnums=0)
-def evaluate(game, evaluator, states):
-    return evaluator(game, states, jax.random.key(0))
 
 
 @pytest.mark.parametrize(("game", "channels"), [(BOARD, 16), (Go(5, 5), 12)], ids=repr)

@@ -8,7 +8,7 @@ import jax
 import numpy as np
 import pytest
 import safetensors.numpy
-from support import SMALL_BOARD, TINY, position_of, tiny_model
+from support import SMALL_BOARD, TINY, evaluate, position_of, tiny_model
 from support.toy_games import Noughts
 
 from plyzero.engine.errors import InputError
@@ -25,7 +25,7 @@ from plyzero.models.resnet.model import Model, named_arrays
 
 def evaluation(evaluator, game=SMALL_BOARD):
     states = batches.stack([position_of(game, "a1", to_play=colour).state for colour in (0, 1)])
-    return jax.jit(lambda evaluator: evaluator(game, states, jax.random.key(0)))(evaluator)
+    return evaluate(game, evaluator, states)
 
 
 def assert_close(first, second, tolerance):

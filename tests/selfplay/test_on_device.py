@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 import jax
 import numpy as np
 import pytest
-from support import SMALL_BOARD, TINY_RUN, tiny_model, wait_until
+from support import SMALL_BOARD, TINY_RUN, evaluate, tiny_model, wait_until
 
 from plyzero.engine.compiler import compiling, programs
 from plyzero.engine.errors import InputError
@@ -214,7 +214,7 @@ def test_a_bfloat16_trunk_stays_narrow_and_agrees_with_float32():
     states = draw_openings(Position.start(game), 2, 12, 32, np.random.default_rng(0)).states
     wide, narrow = (Execution("matmul", precision) for precision in ("float32", "bfloat16"))
     expected, found = (
-        jax.jit(lambda each: each(game, states, None))(model.evaluator(execution).unoriented())
+        evaluate(game, model.evaluator(execution).unoriented(), states)
         for execution in (wide, narrow)
     )
     assert np.abs(found.value - expected.value).mean() < 0.02

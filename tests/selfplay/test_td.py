@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 from matplotlib.image import imread
-from support import ROOT
+from support import ROOT, evaluate
 from support.toy_games import NoughtsWithBonus, minimax
 
 from plyzero.cli.player_specs import parse_player_specs
@@ -161,7 +161,7 @@ def test_a_table_is_a_player_and_an_evaluator(trained):
             positions.append(position)
             position = position.play(draws.choice(position.legal_actions))
     evaluator, states = load_evaluator(str(path), GAME), batches.stack([p.state for p in positions])
-    found = jax.device_get(jax.jit(lambda e: e(GAME, states, jax.random.key(0)))(evaluator))
+    found = jax.device_get(evaluate(GAME, evaluator, states))
     for position, value, action_values in zip(positions, *found[1:3], strict=True):
         expected = [2 * table.worth(o) - 1 for o in options_at(Snapshot(GAME, position.state))]
         assert action_values[position.legal_actions] == pytest.approx(expected, abs=1e-6)

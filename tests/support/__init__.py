@@ -13,6 +13,7 @@ from functools import cache, partial
 from pathlib import Path
 from unittest.mock import patch
 
+import jax
 import psutil
 
 from plyzero.cli.main import plyzero
@@ -63,6 +64,11 @@ def _called(game, name, *arguments):
 def jitted(method):
     """`jax.jit` of a game's method, but from the cache without tracing."""
     return partial(_called, method.__self__, method.__name__)
+
+
+@compiled(static_argnums=0)
+def evaluate(game, evaluator, states):
+    return evaluator(game, states, jax.random.key(0))
 
 
 def position_of(game, black="", white="", to_play=0):
