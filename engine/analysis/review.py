@@ -15,6 +15,7 @@ from ..records.record import GameRecord
 from ..records.tree import SWAPS, Turn
 from ..search.batching import side_by_side
 from ..search.evaluators import Evaluator
+from ..search.fitting import with_fitting_tree
 from ..search.searcher import Control
 from ..settings import Settings
 
@@ -106,6 +107,7 @@ class Reviewer:
 
     def __init__(self, game: Game, evaluator: Evaluator, simulations: int, seed: int = 0) -> None:
         settings = Settings(simulations, max_time=0, early_stop=False, seed=seed)
+        settings = with_fitting_tree(game, settings)
         self._evaluator, self._new_session = evaluator, partial(Session, game, evaluator, settings)
         self._idle = [self._new_session()]
         self._idle[0].prepare_search()  # now, so that it does not distort the time left

@@ -4,7 +4,6 @@ import hashlib
 import math
 import time
 from collections.abc import Callable
-from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -13,17 +12,16 @@ from ...engine.games import colour_sign
 from ...engine.play.pass_resign import as_searched, pass_resign_of
 from ...engine.position import Position
 from ...engine.search.evaluators import Evaluator
+from ...engine.search.fitting import with_fitting_tree
 from ...engine.search.forecast import Forecast, Forecaster, exactly, forecast_of
 from ...engine.search.mates import with_shortest_mate
 from ...engine.search.report import Candidate, Report
 from ...engine.search.scores import Scores, bonus_of
-from ...engine.search.searcher import Control, Searcher, node_bytes
-from ...engine.settings import Settings
+from ...engine.search.searcher import Control, Searcher
 from ..katago_figures import Figures, move_figures, value_figures, win_rate
 from .queries import Query
 
 DECIMALS = 6
-SMALL_TREE = 8**4  # visits; a bound between two of the scheduler's queues
 LIKELY_PASS = 0.01  # from this prior on, it is worth asking whether the game is finished
 
 
@@ -55,19 +53,11 @@ class Analysis:
         control = Control(stopped, watch if every < math.inf else None, every / 4)
         must_move = any(each.allows and each.colour == mover for each in query.restrictions)
         control = control.avoiding(avoided, mover, must_move)
-        report = searcher.search(position, self._evaluator, self._settings, control)
+        settings = with_fitting_tree(self._game, query.settings)
+        report = searcher.search(position, self._evaluator, settings, control)
         if not query.settings.max_time:
             report = with_shortest_mate(report, control)
         return self._reply(report, is_final=True)
-
-    @property
-    def _settings(self) -> Settings:
-        """Moving the root takes time for every node that the tree has room for."""
-        settings = self._query.settings
-        if settings.max_simulations >= SMALL_TREE:
-            return settings
-        enough = 2 * SMALL_TREE * node_bytes(self._game, settings)
-        return replace(settings, max_memory=min(settings.max_memory, enough))
 
     def _reply(self, report: Report | None, is_final: bool) -> Figures:
         flags, moves = self._query.flags, self._listed(report) if report else []

@@ -21,6 +21,7 @@ from ...engine.position import Position
 from ...engine.scoring.final_count import final_count
 from ...engine.search.batching import MOST_SEARCHES, searches_at_once
 from ...engine.search.evaluators import Evaluator
+from ...engine.search.fitting import with_fitting_tree
 from ...engine.search.searcher import Control
 from ...engine.settings import Settings
 
@@ -126,7 +127,7 @@ class EnginePlayer(Player):
 
     def prepare(self, game: Game) -> None:
         if self._session is None:
-            self._session = Session(game, self._evaluator, self._settings)
+            self._session = Session(game, self._evaluator, with_fitting_tree(game, self._settings))
             self._session.repertoire.shipped = self._books
         self._session.new_game(game)
         self._session.prepare_search()
