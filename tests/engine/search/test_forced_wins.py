@@ -23,10 +23,6 @@ def win_in(position, nodes=100):
     return jitted(position.game.forced_win)(position.state, nodes)
 
 
-def wins_for(position):
-    return [action for action in position.legal_actions if position.play(action).black_value]
-
-
 @pytest.mark.parametrize("game", [GAME, ExactGomoku(10, 7)], ids=str)
 def test_every_win_that_is_found_wins_against_the_only_defence(game):
     random, lengths = np.random.default_rng(0), []
@@ -68,7 +64,7 @@ def played_out(position, forced_win, tactics):
         assert len(defences) <= 1
         position = position.play((defences or position.legal_actions)[0])
         if not defences:
-            return position.play(wins_for(position)[0]).black_value
+            return position.play(np.asarray(tactics(position.state).wins).argmax()).black_value
 
 
 @pytest.mark.parametrize(("game", "plies"), [(GAME, 3), (ExactGomoku(9, 9), 0)], ids=str)
