@@ -39,7 +39,7 @@ from .words import CUT_SHORT, Words
 
 VERSIONS = range(8, 18)
 DEEPEST_NESTING = 4
-BYTES_PER_WEIGHT = 38  # as read, and as Winograd's method wants it in 32 bits and in 16
+BYTES_PER_WEIGHT = 26  # as read, and as a back end may lay it out
 ACTIVATIONS = ("identity", "relu", "mish", "silu")
 # With d = (side - 14) / 10, pooling gives the mean times d, and in the value head times d² - 0.1.
 POOLING = Pool((MEAN, (-1.4, 0.1), MAXIMUM))

@@ -29,6 +29,8 @@ SPARSE_INPUT, SPARSE_SUM = 2.0, 1.3  # finding an input; fetching and storing a 
 TRANSFORM = 5.5  # of a register, to or from one of Winograd's points
 PASS = 1.5  # of a register, in a simple pass over a board
 INTEGER_PASSES = 3  # for each convolution of a block
+# With more channels, sparse integers round several times worse than dense ones: they need a lead.
+MOST_NARROW_CHANNELS, WIDE_LEAD = 64, 1.5
 
 
 class Site(NamedTuple):
@@ -194,7 +196,8 @@ class SparseIntegers(Kernel):
         channels = padded(site.layer.inputs)
         passes = load.cells * INTEGER_PASSES * PASS * channels / lanes_for(channels)
         pair = (site.layer, site.second)
-        return sum(_sparse_cost(layer, channels // 2, load) + passes for layer in pair)
+        lead = WIDE_LEAD if channels > MOST_NARROW_CHANNELS else 1
+        return lead * sum(_sparse_cost(layer, channels // 2, load) + passes for layer in pair)
 
     def lower(
         self, site: Site, source: Tensor, board: Tensor | None, vector: Tensor | None

@@ -151,9 +151,8 @@ def multiply(
                         code.prefetch(code.at(ops.load(ahead), (line, 1)), cache=2)
                     ops.store(code.at(ops.load(ahead), (pace, 1)), ahead)
                     if fetches:
-                        code.prefetch(
-                            code.at(these.at(code, height), (group, UNROLLED * height + 2))
-                        )
+                        following = these.at(code, height)  # 2 more, for their headers
+                        code.prefetch(code.at(following, (group, UNROLLED * height + 2)))
                     _add_steps(code, numbers, sums, these, panel, code.product(group, UNROLLED))
                 for row, pair in enumerate(sums):
                     for column, total in zip((0, numbers.lanes), pair, strict=True):
@@ -187,10 +186,8 @@ def product(caller: Assembler, count: int, transposed: bool = False) -> Value:
     """
     code, numbers = routine(caller, pointers=3, numbers=4), Floats(count)
     ops, (source, weights, target, rows, inputs, outputs, adds) = code.ops, code.parameters
-    left, width = (
-        Rows(source, 1, rows, rows) if transposed else Rows(source, inputs, rows),
-        numbers.width,
-    )
+    left = Rows(source, 1, rows, rows) if transposed else Rows(source, inputs, rows)
+    width = numbers.width
     with code.loop(ops.udiv(outputs, INDEX(width))) as index:
 
         def finish(row: Value, column: int, found: Value) -> None:

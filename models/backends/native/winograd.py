@@ -21,7 +21,6 @@ POINTS = {
     4: (0, 0.6875, -0.6875, 1.5, -1.5),
     5: (0.28125, -0.28125, 0.84375, -0.84375, 1.75, -1.75),
 }
-SLOT_GAP = 16  # words, or all slots would compete for one set of the cache
 
 
 class Transforms(NamedTuple):
@@ -95,9 +94,8 @@ class Tiles:
         array: Value,
         channels: Value,
         spare: Value,
-        adds: Value,
     ) -> None:
-        """The reverse. The `spare` cell takes what falls off the board."""
+        """The reverse, added to the array. The `spare` cell takes what falls off the board."""
         code, ops = self.code, self.code.ops
         with self._each(array, channels, len(matrix), spare) as (cells, offset):
 
@@ -107,7 +105,7 @@ class Tiles:
                 return code.load(place, self.kind)
 
             for cell, value in both_ways(code, matrix, point):
-                before = code.load(ops.select(adds, cells(*cell), self.zeros), self.kind)
+                before = code.load(cells(*cell), self.kind)
                 code.store(cells(*cell), ops.fadd(before, value))
 
     def _across(self) -> list[Value]:
@@ -142,36 +140,6 @@ class Tiles:
                     lambda row, column: code.at(cells[row][column], (piece, lanes)),
                     ops.add(code.product(tile, channels), code.product(piece, lanes)),
                 )
-
-
-class Arrays(NamedTuple):
-    source: Value
-    weights: Value  # a matrix in panels for each point
-    target: Value
-    slots: Value  # one more than there are points
-
-
-def convolve_tiles(
-    tiles: Tiles,
-    product: Value,
-    arrays: Arrays,
-    channels: tuple[Value, Value],
-    stride: Value,
-    adds: Value,
-    rectifies: bool = False,
-    matrix_words: int = 0,
-) -> None:
-    code, (inputs, outputs), matrices = tiles.code, channels, transforms(tiles.side)
-
-    def slot(number: Value) -> Value:
-        return code.at(arrays.slots, (number, stride))
-
-    tiles.to_points(matrices.inputs, arrays.source, inputs, lambda k: slot(k + 1), rectifies)
-    with code.loop(points := matrices.inputs.size) as point:
-        matrix = code.at(arrays.weights, (point, matrix_words or code.product(inputs, outputs)))
-        places = (code.at(slot(point), (stride, 1)), matrix, slot(point))
-        code.ops.call(product, [*places, tiles.count, inputs, outputs, INDEX(0)])
-    tiles.to_cells(matrices.outputs, slot, arrays.target, outputs, slot(points), adds)
 
 
 def both_ways(

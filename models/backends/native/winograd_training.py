@@ -12,18 +12,17 @@ from typing import Any, NamedTuple
 import jax
 import jax.numpy as jnp
 from jax import Array
-from llvmlite import ir
 
 from ....engine.compiler.assembly import FLOAT, INDEX, Assembler, Handler, Value, vector
 from . import matrices
 from .boards import Board, Grid, clear, lanes_for, sum_cells
 from .convolution import call_native, widened
-from .winograd import SLOT_GAP, Arrays, Tiles, both_ways, convolve_tiles, tile_count, transforms
+from .winograd import Tiles, both_ways, tile_count, transforms
 
 SIDES = (4, 5)
 LEAST_SAVING = 3  # in multiplications, for this to be faster than skipping zeros
 GROUP_TILES = 16  # with more, the slots outgrow the second cache
-TRUE = ir.IntType(1)(1)
+SLOT_GAP = 16  # words, or all slots would compete for one set of the cache
 
 
 class _Plan(NamedTuple):
@@ -103,10 +102,14 @@ _convolve.defvjp(_forward, _backward)
 
 @cache
 def _forward_handler(plan: _Plan) -> str:
-    code, channels = Handler(), plan.channels
+    code, channels, matrix = Handler(), plan.channels, transforms(plan.side)
     planes, kernel, offsets = map(code.argument, range(3))
     result, weights, slots, zeros = map(code.result, range(4))
     product, grid = matrices.product(code, matrices.panel_lanes(channels)), Grid.of(code, 0)
+
+    def slot(point: Value) -> Value:
+        return code.at(slots, (point, plan.stride))
+
     _transform_kernel(code, plan, kernel, weights)
     with _groups(code, plan, zeros) as (first, tiles):
         with code.loop(tiles.boards) as offset:
@@ -115,17 +118,12 @@ def _forward_handler(plan: _Plan) -> str:
         source, target = (
             grid.plain(code, each, first, channels).start for each in (planes, result)
         )
-        arrays, sizes = Arrays(source, weights, target, slots), (INDEX(channels),) * 2
-        convolve_tiles(
-            tiles,
-            product,
-            arrays,
-            sizes,
-            plan.stride,
-            TRUE,
-            rectifies=True,
-            matrix_words=plan.matrix_words,
-        )
+        tiles.to_points(matrix.inputs, source, channels, lambda k: slot(k + 1), rectifies=True)
+        with code.loop(plan.points) as point:  # each overwrites the inputs of the one before
+            weight = code.at(weights, (point, plan.matrix_words))
+            places = (code.at(slot(point), (plan.stride, 1)), weight, slot(point))
+            code.ops.call(product, [*places, tiles.count, *[INDEX(channels)] * 2, INDEX(0)])
+        tiles.to_cells(matrix.outputs, slot, target, channels, slot(plan.points))
     return code.register()
 
 
@@ -160,7 +158,7 @@ def _backward_handler(plan: _Plan) -> str:
             ops.call(product, [pair[1], weight, pair[0], tiles.count, size, size, INDEX(0)])
         clear(code, target.start, channels, code.product(tiles.boards, *grid))
         spare = slots_of(inputs)(plan.points)
-        tiles.to_cells(matrix.inputs.T, slots_of(inputs), target.start, channels, spare, TRUE)
+        tiles.to_cells(matrix.inputs.T, slots_of(inputs), target.start, channels, spare)
         with code.loop(tiles.boards) as offset:
             index = ops.add(first, offset)
             source, gradient, target = (
