@@ -1,7 +1,7 @@
 """What the Gomoku formats share: they store cells in playing order, and leave the rest unsaid."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import numpy as np
@@ -62,7 +62,7 @@ def cells_of(records: Sequence[GameRecord]) -> list[list[int]]:
 
 
 @compiled(static_argnums=0, on_host=True)
-def _played(game: Game, cells: Array, length: int) -> tuple[Array, ...]:
+def _played(game: Game, cells: Any, length: int) -> tuple[Array, ...]:
     """One call a game, where `Position` would make one a move."""
 
     def goes_on(carry: tuple[State, Array]) -> Array:
