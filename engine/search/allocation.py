@@ -51,6 +51,7 @@ def blank_tree(game: Game, trees: int, capacity: int, extras: Extras) -> Tree:
         visits=jnp.zeros(shape, jnp.int32),
         value_sum=jnp.zeros(shape),
         score_sum=jnp.zeros((*shape, len(Scores._fields))) if extras.scores else None,
+        draw_sum=jnp.zeros(shape) if extras.draws else None,
         in_flight=jnp.zeros(shape, jnp.int32),
         tried_prior=jnp.zeros(shape),
         proof=jnp.zeros(shape),
@@ -128,6 +129,7 @@ def _keeping(tree: Tree, kept: Array) -> Tree:
         visits=jnp.where(kept, tree.visits, 0),
         value_sum=jnp.where(kept, tree.value_sum, 0),
         score_sum=None if tree.score_sum is None else jnp.where(kept[..., None], tree.score_sum, 0),
+        draw_sum=None if tree.draw_sum is None else jnp.where(kept, tree.draw_sum, 0),
         tried_prior=jnp.where(kept, tree.tried_prior, 0),
         proof=jnp.where(kept, tree.proof, UNPROVEN),
     )

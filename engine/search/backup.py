@@ -22,6 +22,7 @@ def back_up_value(
     leaf: Leaf,
     value: Array,
     scores: Array | None,
+    draw: Array | None,
     played: Array | None,
     held: bool,
 ) -> Tree:
@@ -32,7 +33,8 @@ def back_up_value(
     node, counts = leaf.node, leaf.counts
     if leaf.path is not None:  # one step then serves all of its nodes
         node = jnp.where(leaf.path, jnp.arange(tree.capacity), NO_NODE)
-        rows, value, scores, counts = batches.take((rows, value, scores, counts), jnp.s_[:, None])
+        figures = (rows, value, scores, draw, counts)
+        rows, value, scores, draw, counts = batches.take(figures, jnp.s_[:, None])
     value, weight = jnp.where(counts, value, 0), counts.astype(jnp.int32)
 
     def step(climb: Climb) -> Climb:
@@ -51,6 +53,9 @@ def back_up_value(
         if tree.score_sum is not None and scores is not None:
             sums = tree.score_sum.at[here].add(counts[..., None] * scores, mode="drop")
             tree = tree._replace(score_sum=sums)
+        if tree.draw_sum is not None and draw is not None:
+            sums = tree.draw_sum.at[here].add(jnp.where(counts, draw, 0), mode="drop")
+            tree = tree._replace(draw_sum=sums)
         if held:
             below_root = tree.only(parent != NO_NODE, here)
             tree = tree._replace(in_flight=tree.in_flight.at[below_root].add(-1, mode="drop"))

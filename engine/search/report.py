@@ -29,6 +29,7 @@ class Candidate(NamedTuple):
     line_visits: tuple[int, ...] = ()  # of the replies in it
     scores: Scores | None = None  # in a game of territory, once the move has been visited
     symmetry_of: int | None = None  # the equal move that was searched, and lends its figures
+    draw: float = 0.0  # its chance, in a game of pieces; exact if proven, the root's if unvisited
 
     @property
     def utility(self) -> float:
@@ -48,6 +49,7 @@ class Report:
     evaluations: int = 0  # of the new simulations, those that needed the evaluator
     scores: Scores | None = None  # the mean over all simulations
     may_swap: bool = False
+    deepest: int = 0  # plies to the tree's furthest node, if the caller `measures_depth`
 
     @property
     def swap_value(self) -> float | None:
@@ -56,6 +58,11 @@ class Report:
     @property
     def value_with_swap(self) -> float:
         return abs(self.value) if self.may_swap else self.value
+
+    @property
+    def plies_to_end(self) -> int:
+        """Of a proven win or, below zero, a proven loss. Otherwise 0."""
+        return int(np.sign(self.proof) * WIN_SCORE - self.proof) if abs(self.proof) > 0 else 0
 
     @property
     def best(self) -> Candidate:
@@ -94,7 +101,7 @@ class Report:
         if not self.simulations:
             return f"the search is still compiling, so this is the network's move; {verdict}"
         if abs(self.proof) > 0:
-            moves = int(WIN_SCORE - abs(self.proof))
+            moves = abs(self.plies_to_end)
             verdict += f" (proven {'win' if self.proof > 0 else 'loss'} in {moves})"
         elif not np.isnan(self.proof):
             verdict += " (proven draw)"
@@ -146,7 +153,10 @@ def report_of(
         replies = lines[action][lines[action] != NO_ACTION].tolist() if length else []
         line_visits = tuple(found.line_visits[action, :length].tolist()) if length else ()
         figures = (prior, visits, values[action], share, is_exact)
-        return Candidate(action, *figures, (action, *replies), line_visits, scores)
+        draw = 0.0
+        if found.draws is not None:
+            draw = float(values[action] == 0 if is_exact else found.draws[action if visits else -1])
+        return Candidate(action, *figures, (action, *replies), line_visits, scores, draw=draw)
 
     order = np.argsort(-ranks, kind="stable")
     candidates = tuple(map(candidate, order[ranks[order] > -np.inf].tolist()))

@@ -10,6 +10,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..games import Game
+from ..games.pieces import PieceGame
 from ..position import Position
 from ..runtime import available_cores
 from ..settings import MAX_THREADS, Settings
@@ -27,7 +28,7 @@ from .report import Report, report_of
 from .runners import LANES, Fused, Overlapped, Split
 from .selection import Selection
 from .slices import Quota, Rooting
-from .tree import Extras, Tree
+from .tree import NO_NODE, Extras, Tree
 from .visits import draw_log_gammas
 
 SLICE_SECONDS = 0.02
@@ -43,7 +44,7 @@ def threads_of(settings: Settings) -> int:
 
 
 def node_bytes(game: Game, settings: Settings) -> int:
-    return bytes_per_node(game, Selection.of(settings).extras._replace(transpositions=True))
+    return bytes_per_node(game, _usual_extras(game, settings)._replace(transpositions=True))
 
 
 class Searcher:
@@ -125,7 +126,8 @@ class Searcher:
             seconds = time.perf_counter() - started
             report = report_of(position, found, settings.move_select, inherited, seconds, hints)
             may_swap = settings.allow_swap and position.answers_opening and not control.must_move
-            return replace(report, may_swap=may_swap)
+            deepest = _deepest(runner.tree) if control.measures_depth else 0
+            return replace(report, may_swap=may_swap, deepest=deepest)
 
         quota = Quota(0, settings.max_simulations, settings.max_simulations * stops_early)
         simulations, is_settled, is_full = runner.run(quota)
@@ -239,12 +241,16 @@ def _leaves(game: Game, evaluator: Evaluator, settings: Settings) -> int:
     return settings.leaf_batch or min(usual, MOST_LEAVES_IN_TURN) * is_on_host(evaluator)
 
 
+def _usual_extras(game: Game, settings: Settings) -> Extras:
+    return Selection.of(settings).extras._replace(draws=isinstance(game, PieceGame))
+
+
 def _extras(game: Game, judge: Evaluator, settings: Settings) -> Extras:
     # Another evaluator would be paid for the transposition's lane all the same.
     skips = isinstance(judge, BoardByBoard) or not is_on_host(judge)
     scores = hints_of(judge, game).has_scores  # a transposition would take the bonus for value
     shares = settings.share_transpositions and skips and not scores
-    return Selection.of(settings).extras._replace(transpositions=shares, scores=scores)
+    return _usual_extras(game, settings)._replace(transpositions=shares, scores=scores)
 
 
 def _tree_shape(game: Game, judge: Evaluator, settings: Settings) -> tuple[Game, int, Extras]:
@@ -262,6 +268,14 @@ def _programs_for(game: Game, evaluator: Evaluator, settings: Settings) -> objec
 
 def _free_nodes(tree: Tree) -> int:
     return np.asarray(tree.free_count).item()
+
+
+def _deepest(tree: Tree) -> int:
+    parents = np.asarray(tree.parent)[0]
+    nodes, depth = parents, 0
+    while len(nodes := np.unique(nodes[nodes != NO_NODE])):
+        nodes, depth = parents[nodes], depth + 1
+    return depth
 
 
 def deadlines_of(settings: Settings, started: float) -> tuple[float, float]:

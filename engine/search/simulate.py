@@ -17,7 +17,7 @@ from .evaluators import BoardByBoard, Evaluation, Evaluator
 from .pruning import bans_at, judge, with_forced_win
 from .scores import seen_by, with_bonus
 from .selection import Selection
-from .tree import NO_NODE, UNPROVEN, Tree, fenced
+from .tree import NO_NODE, UNPROVEN, Tree, fenced, mean_draw
 
 INFINITY_BITS = 0x7F800000
 
@@ -149,7 +149,10 @@ def take_in(tree: Tree, rule: Selection, batch: Batch, evaluation: Evaluation) -
 
     # XLA's exponential takes a register at a time.
     priors = jax.nn.softmax(evaluation.logits, where=batch.allowed)
-    used = evaluation._replace(logits=priors, ownership=None, draw=None, moves_left=None)
+    draw = None if tree.draw_sum is None else evaluation.draw
+    if tree.draw_sum is not None and draw is None:  # only the rules will find any
+        draw = jnp.zeros_like(evaluation.value)
+    used = evaluation._replace(logits=priors, ownership=None, draw=draw, moves_left=None)
     return in_one_kernel(back_up, tree, batch, used)
 
 
@@ -244,12 +247,16 @@ def _back_up(
         scores = batches.select(batch.wanted, seen_by(sign, evaluation.scores), means)
         scores = scores.at[:, 0].set(jnp.where(jnp.isnan(proof), scores[:, 0], 0))
         values += jnp.where(leaves.q_move == NO_ACTION, scores[:, 0], 0)  # a q has its bonus
-    values = jnp.where(is_broken, jnp.nan, values)
+    values, draws = jnp.where(is_broken, jnp.nan, values), evaluation.draw
+    if draws is not None:
+        if tree.q is not None:  # a move that takes its q leaves the mean as it stands
+            draws = jnp.where(leaves.q_move == NO_ACTION, draws, mean_draw(tree, at_leaf))
+        draws = jnp.where(jnp.isnan(proof), draws, 1.0 * (proof == 0))
 
     def climb(tree: Tree, item: tuple[Any, ...]) -> tuple[Tree, None]:
-        rows, leaf, value, scores, played = item
+        rows, leaf, value, scores, draw, played = item
         # Proofs first: the climb with the values also renews the edges on the way.
         tree = back_up_proof(tree, (rows, leaf.node), leaf.is_new)
-        return back_up_value(tree, rule, rows, leaf, value, scores, played, held), None
+        return back_up_value(tree, rule, rows, leaf, value, scores, draw, played, held), None
 
-    return tree.for_each(climb, (batch.rows, leaves, values, scores, played))[0]
+    return tree.for_each(climb, (batch.rows, leaves, values, scores, draws, played))[0]

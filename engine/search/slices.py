@@ -18,7 +18,7 @@ from .scores import seen_by
 from .selection import Selection, best_of, selection_scores, with_rave
 from .simulate import Batch, Restriction, gather, simulate, take_in
 from .symmetry import representatives
-from .tree import EXCLUDED, NO_NODE, UNPROVEN, Edges, Extras, Tree, child_of, edges_of
+from .tree import EXCLUDED, NO_NODE, UNPROVEN, Edges, Extras, Tree, child_of, edges_of, mean_draw
 from .visits import move_ranks, noise_of, ranks_with_lcb, visit_shares, with_noise
 
 LINE_LENGTH = 16
@@ -86,6 +86,7 @@ class Findings(NamedTuple):
     line_visits: Array  # [A, LINE_LENGTH]
     representatives: Array  # [A]
     scores: Array | None  # [A + 1, len(Scores)] after each move, and then the root's own
+    draws: Array | None  # [A + 1] their chances, likewise
 
 
 @compiled(static_argnums=(0, 1, 2), on_host=True)
@@ -224,13 +225,14 @@ def _findings(tree: Tree, root: Root, rule: Selection) -> Findings:
     ranks = ranks_with_lcb(edges, root.lcb_margin)
     columns = (ranks, visit_shares(edges), edges.values, selection_scores(edges, rule))
     by_move = batches.take((edges, *columns, estimates), 0)
-    scores = None
+    nodes = jnp.append(tree.by_action(top, tree.children[top], NO_NODE), tree.root)
+    scores, draws = None, None if tree.draw_sum is None else mean_draw(tree, (top[0], nodes))
     if tree.score_sum is not None:
-        nodes = jnp.append(tree.by_action(top, tree.children[top], NO_NODE), tree.root)
         means = tree.score_sum[0, nodes] / jnp.maximum(tree.visits[0, nodes], 1)[:, None]
         scores = seen_by(tree.sign[top], means)
     proof, evaluations = _root_proof(root, edges), tree.evaluations[0]
-    return Findings(*by_move, lines, proof, evaluations, line_visits, root.representatives, scores)
+    firsts = root.representatives
+    return Findings(*by_move, lines, proof, evaluations, line_visits, firsts, scores, draws)
 
 
 def _best_line(tree: Tree, node: Array) -> tuple[Array, Array]:

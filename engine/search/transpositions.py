@@ -13,7 +13,7 @@ from jax import Array
 from ..games import State
 from ..games.pieces import without_past
 from .evaluators import Evaluation
-from .tree import NO_NODE, Place, Tree, edges_of
+from .tree import NO_NODE, Place, Tree, edges_of, mean_draw
 
 
 def table_places(tree: Tree, states: State) -> Array:
@@ -43,4 +43,5 @@ def known_of(tree: Tree, nodes: Place) -> Evaluation:
     assert edges.q is not None
     # The word of a move that has been tried holds the virtual losses of this batch.
     q = jnp.where(edges.visits > 0, edges.values, edges.q)
-    return Evaluation(jnp.abs(edges.prior), edges.node_value[:, 0], q)
+    draw = None if tree.draw_sum is None else mean_draw(tree, nodes)
+    return Evaluation(jnp.abs(edges.prior), edges.node_value[:, 0], q, draw=draw)

@@ -42,6 +42,7 @@ class Extras(NamedTuple):
     rave: bool = False
     transpositions: bool = False
     scores: bool = False
+    draws: bool = False
 
 
 NO_EXTRAS = Extras()
@@ -62,6 +63,7 @@ class Tree:
     visits: Array  # [B, N] 0 until the node has been evaluated
     value_sum: Array  # [B, N]
     score_sum: Array | None  # [B, N, len(Scores)]
+    draw_sum: Array | None  # [B, N] of the chances of a draw
     in_flight: Array  # [B, N] descents of the current batch that passed through here
     tried_prior: Array  # [B, N] the sum of the children's priors
     proof: Array  # [B, N]
@@ -189,6 +191,12 @@ def edges_of(tree: Tree, node: Array, rows: Array | None = None) -> Edges:
         q=edge_stats.value_of(words, jnp.nan),
         rave=None if tree.rave is None else for_mover * tree.rave[here],
     )
+
+
+def mean_draw(tree: Tree, place: Place) -> Array:
+    """The chance of a draw, over all simulations through these nodes."""
+    assert tree.draw_sum is not None
+    return tree.draw_sum[place] / jnp.maximum(tree.visits[place], 1)
 
 
 def fenced(results: Results) -> Results:
