@@ -1,12 +1,18 @@
-"""UCI's own clocks and scores."""
+"""UCI's own clocks, scores and endgame tables."""
 
-import math
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
+from ...engine.errors import InputError, describe
 from ...engine.games.chess import Chess
+from ...engine.games.chess.centipawns import centipawns_of
 from ...engine.play.clock import Clock
+from ...engine.position import Position
+from ...engine.search.control import Control
+from ...engine.search.report import Candidate, Report
 from ..universal.engine import UniversalEngine
+from .syzygy import Probe, Tables
 
 
 class UciEngine(UniversalEngine):
@@ -14,6 +20,36 @@ class UciEngine(UniversalEngine):
 
     def __init__(self, options: dict[str, Any], send: Callable[[str], None]) -> None:
         super().__init__(Chess(8, 8), options, send)
+        self._tables: Tables | None = None
+        self._probe: Probe | None = None  # of the position that is being searched
+
+    def configure(self, options: dict[str, Any]) -> None:
+        tables, path = self._tables, options["SyzygyPath"]
+        if not (tables and tables.path == path):
+            tables = Tables(path) if path else None
+        super().configure(options)
+        self._tables = tables
+
+    def steered(self, position: Position, control: Control) -> Control:
+        self._probe, moves = None, control.permitted(position)
+        try:
+            self._probe = self._tables.probe(position, moves) if self._tables else None
+        except InputError as error:
+            self._send(f"info string error: {describe(error)}; searching without the tables")
+        # Not `excluded`, under which a lone move would be searched for all of its time.
+        worse = set(moves) - set(self._probe.best_moves) if self._probe else ()
+        return replace(control.discouraging(worse), measures_depth=True)
+
+    def figures(self, report: Report, move: Candidate, depth: int, rank: int) -> str:
+        words = f"depth {depth} seldepth {max(report.deepest, depth)} multipv {rank}"
+        words += f" score {self.score(report, move)}"
+        if self._options["UCI_ShowWDL"]:
+            shares = wdl_of(self.value(report, move), 1.0 if self._probe else move.draw)
+            words += f" wdl {' '.join(map(str, shares))}"
+        return f"{words} tbhits {self._probe.hits if self._probe else 0}"
+
+    def value(self, report: Report, move: Candidate) -> float:
+        return self._probe.value if self._probe else super().value(report, move)
 
     def clocks(self, numbers: dict[str, int]) -> dict[int, Clock]:
         clocks, moves = {}, numbers.get("movestogo", 0)
@@ -23,8 +59,16 @@ class UciEngine(UniversalEngine):
                 clocks[colour] = Clock(left, increment, period_left=left, moves_left=moves)
         return clocks
 
-    def centipawns(self, value: float) -> float:
-        return 400 * math.log10((1 + value) / (1 - value))
+    def centipawns(self, value: float) -> int:
+        return centipawns_of(value)
 
     def mate_count(self, plies: int) -> int:
         return (plies + 1) // 2
+
+
+def wdl_of(value: float, draw: float) -> tuple[int, int, int]:
+    """In thousandths. The draws are at most what the value leaves room for."""
+    draw = min(draw, 1 - abs(value))
+    win = round(500 * (1 + value - draw))
+    loss = min(round(500 * (1 - value - draw)), 1000 - win)
+    return win, 1000 - win - loss, loss

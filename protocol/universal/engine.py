@@ -16,7 +16,6 @@ from ...engine.position import Position
 from ...engine.records.record import start_of
 from ...engine.search.report import Candidate, Report
 from ...engine.search.searcher import Control
-from ...engine.search.tree import WIN_SCORE
 from ...engine.settings import ENDLESS, Settings
 from ...engine.support.memory import check_fits
 from ...models.catalogue import load_evaluator
@@ -25,7 +24,6 @@ from .options import settings_of
 
 # The search has no depth to stop at, so each ply that is asked for doubles the simulations.
 SIMULATIONS_AT_DEPTH_0, DEEPEST = 25, 12
-SUREST_VALUE = 0.999
 
 
 class UniversalEngine(ABC):
@@ -47,14 +45,29 @@ class UniversalEngine(ABC):
         """By colour, from those of `go`."""
 
     @abstractmethod
-    def centipawns(self, value: float) -> float:
-        """The value is short of a sure win or loss."""
+    def centipawns(self, value: float) -> int: ...
 
     @abstractmethod
     def mate_count(self, plies: int) -> int: ...
 
     def line_text(self, report: Report, line: tuple[int, ...]) -> list[str]:
         return report.line_text(line)
+
+    def steered(self, position: Position, control: Control) -> Control:
+        """Called once before each search."""
+        return control
+
+    def figures(self, report: Report, move: Candidate, depth: int, rank: int) -> str:
+        """The start of an `info` line."""
+        return f"depth {depth} multipv {rank} score {self.score(report, move)}"
+
+    def value(self, report: Report, move: Candidate) -> float:
+        return move.value if move.visits else report.value
+
+    def score(self, report: Report, move: Candidate) -> str:
+        if move is report.best and (plies := report.plies_to_end):
+            return f"mate {'-' * (plies < 0)}{self.mate_count(abs(plies))}"
+        return f"cp {self.centipawns(self.value(report, move))}"
 
     # What the server calls
 
@@ -109,6 +122,7 @@ class UniversalEngine(ABC):
                 position.format(control.permitted(position)[0]) if position.legal_actions else None
             )
         session, settings = self._session, self._session.settings
+        control = self.steered(position, control)
         if "ponder" in go.flags:
             session.search(position, replace(control, interrupted=go.released.is_set), **ENDLESS)
             go.released.wait()
@@ -135,15 +149,8 @@ class UniversalEngine(ABC):
         )
         for rank, move in enumerate(report.candidates[: self._options["MultiPV"]], 1):
             line = self.line_text(report, move.line)
-            figures = f"depth {len(line)} multipv {rank} score {self._score(report, move)} {totals}"
-            self._send(f"info {figures} pv {' '.join(line)}")
-
-    def _score(self, report: Report, move: Candidate) -> str:
-        if move is report.best and abs(report.proof) > 0:
-            count = self.mate_count(int(WIN_SCORE - abs(report.proof)))
-            return f"mate {count if report.proof > 0 else -count}"
-        value = max(min(move.value if move.visits else report.value, SUREST_VALUE), -SUREST_VALUE)
-        return f"cp {round(self.centipawns(value))}"
+            figures = self.figures(report, move, len(line), rank)
+            self._send(f"info {figures} {totals} pv {' '.join(line)}")
 
 
 def _limits(settings: Settings, go: GoCommand, clock: Clock | None) -> dict[str, Any]:

@@ -27,6 +27,7 @@ class UniversalServer(LineServer[Request, "UniversalEngine"]):
     greeting: ClassVar[str]  # the protocol's name, which begins three of its words
     no_move: ClassVar[str]
     options: ClassVar[Options]
+    file_options: ClassVar[tuple[str, ...]] = ("Model",)  # only the engine can check them
 
     def __init__(self, model: str | None, settings: Settings, send: Callable[[str], None]) -> None:
         super().__init__(send)
@@ -123,7 +124,7 @@ class UniversalServer(LineServer[Request, "UniversalEngine"]):
         self._loaded().set_position(words)
 
     def _set_option(self, name: str, value: Any) -> None:
-        if self._engine or name == "Model":
+        if self._engine or name in self.file_options:
             self._loaded({name: value}).configure(self._options | {name: value})
         self._options[name] = value
 

@@ -12,6 +12,7 @@ from ...engine.search.report import Report
 from ..universal.engine import UniversalEngine
 
 SCORE_SCALE = 600  # for a unit of log odds, as GUIs turn scores into win rates
+SUREST_VALUE = 0.999
 
 
 class UsiEngine(UniversalEngine):
@@ -31,8 +32,9 @@ class UsiEngine(UniversalEngine):
                 clocks[colour] = Clock(left + increment, increment)
         return clocks
 
-    def centipawns(self, value: float) -> float:
-        return SCORE_SCALE * math.log((1 + value) / (1 - value))
+    def centipawns(self, value: float) -> int:
+        value = max(min(value, SUREST_VALUE), -SUREST_VALUE)
+        return round(SCORE_SCALE * math.log((1 + value) / (1 - value)))
 
     def mate_count(self, plies: int) -> int:
         return plies

@@ -5,7 +5,7 @@ import random
 import chess
 import chess.engine
 import pytest
-from chess.engine import Limit, Mate
+from chess.engine import Limit, Mate, Wdl
 from support import PLYZERO, run_plyzero
 
 from plyzero.engine.records.formats import read_records
@@ -65,6 +65,24 @@ def test_an_endless_analysis_reports_lines_until_it_is_stopped(engine):
         second = next(info for info in analysis if info.get("multipv") == 2)
     assert second["pv"][0] in only and second["nodes"] > 1
     assert analysis.wait().move in only
+
+
+def test_draws_are_an_outcome_of_their_own(engine):
+    def analysed(fen, *moves):
+        only = list(map(chess.Move.from_uci, moves)) or None
+        options = {"UCI_ShowWDL": True}
+        return engine.analyse(chess.Board(fen), Limit(nodes=300), options=options, root_moves=only)
+
+    assert analysed(MATE_IN_ONE)["wdl"].relative == Wdl(1000, 0, 0)
+    stalemate = analysed("7k/8/8/6Q1/8/8/8/K7 w - - 0 1", "g5g6")
+    assert stalemate["wdl"].relative == Wdl(0, 1000, 0)
+    assert stalemate["score"].relative.score() == 0
+    fifty_moves_near = analysed("r3k3/8/8/8/8/8/8/1R2K3 w - - 97 90")
+    assert fifty_moves_near["wdl"].relative.draws > 100
+    start = analysed(chess.STARTING_FEN)
+    assert start["wdl"].relative.draws <= 1 and start["wdl"].relative.total() == 1000
+    assert start["depth"] <= start["seldepth"] < 40 and start["tbhits"] == 0
+    assert "wdl" not in engine.analyse(chess.Board(), Limit(nodes=5))
 
 
 def test_settings_are_options(engine):
