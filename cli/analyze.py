@@ -11,6 +11,7 @@ from typing import Any
 
 import click
 
+from ..engine.analysis.chess_review import annotated_pgn, has_pgn
 from ..engine.analysis.review import Finding, Review, Reviewer
 from ..engine.analysis.review_journal import journal_in
 from ..engine.analysis.review_reports import (
@@ -24,7 +25,7 @@ from ..engine.games import Game
 from ..engine.play.live_game import LiveGame
 from ..engine.play.opening_rules import SWAP_RULE
 from ..engine.position import Position
-from ..engine.records import sgf
+from ..engine.records import charsets, sgf
 from ..engine.records.file_format import Assumed
 from ..engine.records.formats import files_in, is_typed_game, name_of, read_and_warn
 from ..engine.records.record import GameRecord
@@ -53,6 +54,11 @@ class _Job:
         return Path(f"{self.stem}.review.sgf")
 
     @property
+    def pgn(self) -> Path | None:
+        has_chess = any(has_pgn(record.game) for record, _ in self.games.values())
+        return Path(f"{self.stem}.review.pgn") if has_chess else None
+
+    @property
     def pictures(self) -> dict[Path, list[int]]:
         pages: dict[Path, list[int]] = {}
         for place, number in enumerate(self.games):
@@ -62,7 +68,7 @@ class _Job:
 
     @property
     def outputs(self) -> list[Path]:
-        return [self.sgf, *self.pictures]
+        return [self.sgf, *filter(None, [self.pgn]), *self.pictures]
 
     @cached_property
     def positions(self) -> list[Position]:
@@ -108,8 +114,8 @@ def analyze(
     """Search every position of the games in FILES, and list the largest mistakes.
 
     For each NAME it writes NAME.review.sgf, with win rates and better moves as variations, and
-    NAME.review.png, a plot of the win rate. A HexWorld link or a list of moves may stand for a
-    file.
+    NAME.review.png, a plot of the win rate. Chess also gets NAME.review.pgn. A HexWorld link or a
+    list of moves may stand for a file.
     """
     jobs = list(_jobs(files, game, boardsize, chosen, out))
     for record, line in (pair for job in jobs for pair in job.games.values()):
@@ -219,12 +225,20 @@ def _written(
     )
     if replaces or not job.sgf.exists():
         write_atomically(job.sgf, b"".join(games))
+    if job.pgn and (replaces or not job.pgn.exists()):
+        games = (
+            charsets.encoded(annotated_pgn(review, least_loss), review.record.charset)
+            for review in reviews.values()
+            if has_pgn(review.record.game)
+        )
+        write_atomically(job.pgn, b"".join(games))
     for path, numbers in job.pictures.items():
         if replaces or not path.exists():
             write_atomically(path, win_rate_picture({n: reviews[n] for n in numbers}, least_loss))
     return {
         "file": name_of(job.file),
         "sgf": str(job.sgf),
+        "pgn": job.pgn and str(job.pgn),
         "plots": list(map(str, job.pictures)),
         "games": [{"number": n, **figures_of(review, least_loss)} for n, review in reviews.items()],
     }
@@ -234,9 +248,12 @@ def _text(result: dict[str, Any], top: int) -> str:
     lines = []
     for game in result["games"]:
         moves = len(game["moves"])
+        players = " against ".join(
+            name or side.capitalize() for side, name in game["players"].items()
+        )
         lines.append(
-            f"{result['file']}, game {game['number']}: {game['black'] or 'Black'} against"
-            f" {game['white'] or 'White'}, {game['game']} {game['size']},"
+            f"{result['file']}, game {game['number']}: {players},"
+            f" {game['game']} {game['size']},"
             f" {moves} move{'s' * (moves != 1)}. {game['result'] or 'No result'}."
         )
         lines.append(
@@ -249,5 +266,6 @@ def _text(result: dict[str, Any], top: int) -> str:
             for mistake in game["mistakes"][:top]
         ]
         lines.append("")
-    lines.append(f"Wrote {', '.join([result['sgf'], *result['plots']])}")
+    written = filter(None, [result["sgf"], result["pgn"], *result["plots"]])
+    lines.append(f"Wrote {', '.join(written)}")
     return "\n".join(map(printable, lines))

@@ -72,7 +72,7 @@ def convert(
     for part, count in losses.items():
         click.echo(printable(f"left out of {_games(count)}: {part}"), err=True)
     if not is_printed:
-        print_figures(_figures(records), as_json)
+        print_figures(_figures(records, as_json), as_json)
     if skipped:
         raise InputError(f"{_games(len(skipped))} could not be read; the rest are converted")
 
@@ -81,8 +81,13 @@ def _games(count: int) -> str:
     return f"{count} game{'s' * (count != 1)}"
 
 
-def _figures(records: list[GameRecord]) -> dict[str, int]:
-    results = [record.black_value for record in records if record.black_value is not None]
+def _figures(records: list[GameRecord], as_json: bool) -> dict[str, int]:
+    """For programs Black is whoever moves first. People get each game's own colours."""
+    results = [
+        record.black_value * (1 if as_json or record.game.colour_names[0] == "black" else -1)
+        for record in records
+        if record.black_value is not None
+    ]
     return {
         "games": len(records),
         "moves": sum(len(record.moves) for record in records),

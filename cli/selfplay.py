@@ -63,6 +63,5 @@ def selfplay(
             black_wins += record.black_value == 1
             display.update(f"{done} games, {done / display.elapsed:.1f} games/s", done / games)
     seconds = round(display.elapsed, 1)
-    print_figures(
-        {"games": games, "moves": moves, "black_wins": black_wins, "seconds": seconds}, as_json
-    )
+    wins = "black_wins" if as_json else f"{board.colour_names[0]}_wins"
+    print_figures({"games": games, "moves": moves, wins: black_wins, "seconds": seconds}, as_json)

@@ -27,6 +27,7 @@ class Finding(NamedTuple):
 
     black_win_rate: float
     best_line: tuple[int, ...] = ()  # empty once the game is over
+    plies_to_end: int = 0  # of a proven win; below zero if it is White's
 
 
 class Mistake(NamedTuple):
@@ -52,6 +53,11 @@ class Review:
     @cached_property
     def positions(self) -> list[Position]:
         return self.line.positions
+
+    @property
+    def sides(self) -> list[str]:
+        """What people call the first player and the second."""
+        return [name.capitalize() for name in self.line.game.colour_names]
 
     @property
     def offers_swap(self) -> bool:
@@ -127,5 +133,6 @@ class Reviewer:
         report = session.analyse(position.reopened(), Control())
         self._idle.append(session)
         line = report.best.line[:LONGEST_VARIATION]
-        rate = (1 + colour_sign(position.to_play) * report.steady_value) / 2
-        return Finding(rate, line[: len(report.line_text(line))])
+        sign = colour_sign(position.to_play)
+        rate = (1 + sign * report.steady_value) / 2
+        return Finding(rate, line[: len(report.line_text(line))], sign * report.plies_to_end)

@@ -22,8 +22,10 @@ class Journal:
         self.findings: list[Finding] = []
         if path.exists():
             with suppress(ValueError, TypeError):  # a crash may have cut the last line short
-                for rate, line in map(json.loads, read_bytes(path).splitlines()):
-                    self.findings.append(Finding(float(rate), tuple(map(int, line))))
+                for rate, line, *plies in map(json.loads, read_bytes(path).splitlines()):
+                    self.findings.append(
+                        Finding(float(rate), tuple(map(int, line)), *map(int, plies))
+                    )
             write_atomically(path, "".join(map(_line_of, self.findings)))
 
     def add(self, finding: Finding) -> None:
@@ -44,4 +46,5 @@ def journal_in(folder: Path, terms: object, arrays: Any) -> Iterator[Journal]:
 
 
 def _line_of(finding: Finding) -> str:
-    return json.dumps([float(finding.black_win_rate), list(map(int, finding.best_line))]) + "\n"
+    rate, line, plies = finding
+    return json.dumps([float(rate), list(map(int, line)), int(plies)]) + "\n"

@@ -26,17 +26,16 @@ def annotated_sgf(review: Review, least_loss: float, simulations: int) -> str:
     """The game with all that its file held, win rates, and better moves as variations. SBKV is
     the win rate that Sabaki draws its graph from."""
     line, rates = LiveGame.of_record(review.record), review.black_win_rates
-    tree, nodes = line.tree, line.turn_nodes
+    tree, nodes, label = line.tree, line.turn_nodes, f"{review.sides[0]}'s win rate"
     tree.root.add_comment(
-        f"Reviewed by plyzero with {simulations} simulations a position.\n"
-        f"Black's win rate: {rates[0]:.1%}"
+        f"Reviewed by plyzero with {simulations} simulations a position.\n{label}: {rates[0]:.1%}"
     )
     for node, rate in zip(nodes, rates[1:], strict=True):
-        node.add_comment(f"Black's win rate: {rate:.1%}")
+        node.add_comment(f"{label}: {rate:.1%}")
         node.set_text("SBKV", f"{100 * rate:.1f}")
     for turn, before, after in review.mistakes(least_loss):
         node, better = nodes[turn], list(review.better_line(turn))
-        mover = line.game.colour_names[review.turns[turn].colour].capitalize()
+        mover = review.sides[review.turns[turn].colour]
         node.add_comment(
             f"A mistake: {mover} falls from {before:.1%} to {after:.1%}."
             f" Better is {better[0][1] if better else EVEN_OPENING}."
@@ -48,9 +47,7 @@ def annotated_sgf(review: Review, least_loss: float, simulations: int) -> str:
                 for index, (each, _) in enumerate(better):
                     branch = tree.play(branch, each)
                     if not index:
-                        branch.add_comment(
-                            f"The search's choice. Black's win rate: {rates[turn]:.1%}"
-                        )
+                        branch.add_comment(f"The search's choice. {label}: {rates[turn]:.1%}")
     return sgf.text_of(tree)
 
 
@@ -62,6 +59,7 @@ def figures_of(review: Review, least_loss: float) -> dict[str, Any]:
         "size": record.game.size_text,
         "black": record.black,
         "white": record.white,
+        "players": dict(zip(line.game.colour_names, (record.black, record.white), strict=True)),
         "result": verdict and verdict.in_words(line.game.colour_names),
         "warnings": list(record.warnings),
         "moves": line.words(),
@@ -93,10 +91,11 @@ def win_rate_picture(reviews: Mapping[int, Review], least_loss: float) -> bytes:
     for place, (number, review) in enumerate(reviews.items(), 1):
         panel = figure.add_subplot(rows, columns, place)
         _draw_game(panel, review, least_loss)
-        names = (review.record.black or "Black", review.record.white or "White")
+        names = (review.record.black or review.sides[0], review.record.white or review.sides[1])
         players = " against ".join(" ".join(name.split())[:LONGEST_NAME] for name in names)
-        verdict = Verdict.of_record(review.record) or "no result"
-        panel.set_title(f"Game {number}, {players}: {verdict}", parse_math=False, fontsize=11)
+        verdict = Verdict.of_record(review.record)
+        result = verdict.in_words(review.line.game.colour_names) if verdict else "no result"
+        panel.set_title(f"Game {number}, {players}: {result}", parse_math=False, fontsize=11)
     return picture_of(figure, dpi=100)
 
 
@@ -122,6 +121,6 @@ def _draw_game(panel: Axes, review: Review, least_loss: float) -> None:
                 bbox={"facecolor": "white", "alpha": 0.7, "linewidth": 0, "pad": 1},
             )
     panel.set(xlim=(0, max(len(rates) - 1, 1)), ylim=(0, 1), xlabel="Move")
-    panel.set_ylabel("Black's win rate")
+    panel.set_ylabel(f"{review.sides[0]}'s win rate")
     panel.xaxis.set_major_locator(MaxNLocator(integer=True))
     panel.yaxis.set_major_formatter(PercentFormatter(1))

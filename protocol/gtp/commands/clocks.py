@@ -64,7 +64,8 @@ def time_left(
     engine, timekeeper = context.engine, context.engine.session.timekeeper
     clocks = [timekeeper.clocks.get(side) or Clock(engine.game_time) for side in (0, 1)]
     if colour is None:
-        return f"Black: {clocks[0].seconds_left:.0f}, White: {clocks[1].seconds_left:.0f}"
+        sides = zip(engine.session.game.colour_names, clocks, strict=True)
+        return ", ".join(f"{name.capitalize()}: {clock.seconds_left:.0f}" for name, clock in sides)
     side = parse_colour(context, colour)
     if seconds is None:
         return f"{clocks[side].seconds_left:.0f}"

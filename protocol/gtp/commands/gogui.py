@@ -78,5 +78,6 @@ def side_to_move(context: Context) -> str:
 @command("gogui-rules_final_result", "gogui rules")
 def final_result(context: Context) -> str:
     """The result in words."""
-    words = {None: "The game is not over.", 1: "Black wins.", -1: "White wins.", 0: "It is a draw."}
+    first, second = (f"{name.capitalize()} wins." for name in _position(context).game.colour_names)
+    words = {None: "The game is not over.", 1: first, -1: second, 0: "It is a draw."}
     return words[context.engine.result()]

@@ -42,4 +42,4 @@ def self_play(context: Context, *words: str) -> str:
         raise InputError("wrong number of arguments; usage: self-play [COLOUR] N FILE")
     count = parse_count("the number of games", words[0], low=1)
     results = context.engine.self_play(colour, count, parse_path(words[1:]), context.interrupted)
-    return f"black won {results.count(1)}/{len(results)}"
+    return f"{context.engine.session.game.colour_names[0]} won {results.count(1)}/{len(results)}"
