@@ -1,6 +1,6 @@
 """What a search found, on the host."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -87,12 +87,14 @@ class Report:
             return self.value
         return float(np.average(values, weights=visits))
 
-    def line_text(self, line: tuple[int, ...]) -> list[str]:
+    def line_text(
+        self, line: tuple[int, ...], name_of: Callable[[Position, int], str] = Position.format
+    ) -> list[str]:
         position, words = self.position, []
         for action in line:
             if action not in position.legal_actions:  # a repetition too old for the tree to know
                 break
-            words.append(position.format(action))
+            words.append(name_of(position, action))
             position = position.play(action)
         return words
 

@@ -8,7 +8,7 @@ from jax import Array
 
 from ...engine.games import Game
 from ...engine.games.chess import KING, PAWN, Chess, past
-from ...engine.games.chess.board import BISHOP, KINDS, KNIGHT, QUEEN, ROOK
+from ...engine.games.chess.board import BISHOP, KINDS, KNIGHT, QUEEN, ROOK, rook_files
 from ...engine.games.pieces import PieceState
 from .design import Design
 
@@ -50,8 +50,8 @@ def inputs_of(design: Design, game: Chess, state: PieceState) -> Inputs:
 
     is_black, rights = state.to_play != 0, list(state.extras[:4] > 0)
     if version >= CASTLING_SQUARES:  # no view is turned while there are rights
-        corners = [np.arange(64) == square for square in (0, 7, 56, 63)]
-        rooks = [right & corner for right, corner in zip(rights, corners, strict=True)]
+        squares = rook_files(jnp.asarray(state.extras)[:4]) + np.array([0, 0, 56, 56])
+        rooks = (state.extras[:4] > 0)[:, None] & (squares[:, None] == np.arange(64))
         rights = [rooks[0] | rooks[2], rooks[1] | rooks[3], 0, 0]
     others = [
         *rights,

@@ -8,7 +8,7 @@ from jax import Array
 
 from ...engine.games.chess import KING, PAWN
 from ...engine.games.chess.bitboards import UNDERPROMOTIONS, geometry_of
-from ...engine.games.chess.board import CASTLINGS, KING_HOME
+from ...engine.games.chess.board import CASTLINGS, KING_HOME, ORTHODOX
 from ...engine.games.pieces import PieceState
 from ..layers import Arrays
 from .chess_inputs import CELLS, FILES, FLIP, MIRROR, RANKS, TRANSPOSE
@@ -36,7 +36,8 @@ def logits_of(kind: PolicyKind, state: PieceState, view: Array, outputs: Arrays)
     else:
         numbers = outputs["policy"].ravel()
     places = jnp.asarray(_places(kind, outputs["policy"].shape[-1] if kind != "attention" else 0))
-    pieces = (state.board == PAWN) * PAWNS + (state.board == KING) * KINGS
+    is_orthodox = jnp.all(state.extras[:4] <= ORTHODOX)  # Chess960's castling is lc0's already
+    pieces = (state.board == PAWN) * PAWNS + ((state.board == KING) & is_orthodox) * KINGS
     rows = places.at[
         view % TRANSPOSE | (FLIP + MIRROR) * (view >= TRANSPOSE), pieces, np.arange(64)
     ]

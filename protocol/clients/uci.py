@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ...engine.errors import InputError
-from ...engine.games import Game
+from ...engine.games import Chess, Game
 from ...engine.play.clock import Clock
 from ...engine.position import Position
 from ...engine.records.chess.fen import fen_of
@@ -69,6 +69,8 @@ class UciPlayer(ProgramPlayer[Process]):
         self._exchanges_clocks = False
 
     def _diagram(self, position: Position) -> str:
+        if isinstance(position.game, Chess) and position.game.has_960_rights(position.state):
+            raise InputError(f"{self.program.name} cannot be given a position of Chess960")
         return f"fen {fen_of(position)}"
 
     def _launch(self) -> Process:

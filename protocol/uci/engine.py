@@ -1,4 +1,4 @@
-"""UCI's own clocks, scores and endgame tables."""
+"""UCI's own clocks, scores, castling and endgame tables."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -6,13 +6,19 @@ from typing import Any
 
 from ...engine.errors import InputError, describe
 from ...engine.games.chess import Chess
+from ...engine.games.chess.board import KING, KING_HOME, ORTHODOX
 from ...engine.games.chess.centipawns import centipawns_of
 from ...engine.play.clock import Clock
 from ...engine.position import Position
+from ...engine.records.chess.fen import as_chess960
 from ...engine.search.control import Control
 from ...engine.search.report import Candidate, Report
 from ..universal.engine import UniversalEngine
 from .syzygy import Probe, Tables
+
+# In Chess960 the king takes its rook, even where the pieces stand as in orthodox chess.
+ONTO_THE_ROOK = {"e1g1": "e1h1", "e1c1": "e1a1", "e8g8": "e8h8", "e8c8": "e8a8"}
+TWO_STEPS = {onto: steps for steps, onto in ONTO_THE_ROOK.items()}
 
 
 class UciEngine(UniversalEngine):
@@ -29,6 +35,18 @@ class UciEngine(UniversalEngine):
             tables = Tables(path) if path else None
         super().configure(options)
         self._tables = tables
+
+    def set_position(self, words: list[str]) -> None:
+        if self._options["UCI_Chess960"] and words[:1] == ["fen"]:
+            words = ["fen", *as_chess960(" ".join(words[1:4])).split(), *words[4:]]
+        super().set_position(words)
+
+    def name_of(self, position: Position, action: int) -> str:
+        word = position.format(action)
+        return _renamed(position, word, ONTO_THE_ROOK) if self._options["UCI_Chess960"] else word
+
+    def usual_name(self, position: Position, word: str) -> str:
+        return _renamed(position, word, TWO_STEPS)
 
     def steered(self, position: Position, control: Control) -> Control:
         self._probe, moves = None, control.permitted(position)
@@ -64,6 +82,13 @@ class UciEngine(UniversalEngine):
 
     def mate_count(self, plies: int) -> int:
         return (plies + 1) // 2
+
+
+def _renamed(position: Position, word: str, castlings: dict[str, str]) -> str:
+    if word not in castlings or word[1] != "18"[position.to_play]:
+        return word
+    board, rights = position.state.board, position.state.extras.tolist()[:2]
+    return castlings[word] if board[KING_HOME] == KING and ORTHODOX in rights else word
 
 
 def wdl_of(value: float, draw: float) -> tuple[int, int, int]:

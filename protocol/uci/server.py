@@ -14,6 +14,7 @@ LAG = Settings.declarations()["lag_margin"]
 OPTIONS = {
     "Move Overhead": Declaration(round(1000 * LAG.default), "", 0, 1000 * LAG.high),
     "SyzygyPath": Declaration("", ""),
+    "UCI_Chess960": Declaration(False, ""),
     "UCI_ShowWDL": Declaration(False, ""),
 }
 

@@ -51,7 +51,14 @@ class UniversalEngine(ABC):
     def mate_count(self, plies: int) -> int: ...
 
     def line_text(self, report: Report, line: tuple[int, ...]) -> list[str]:
-        return report.line_text(line)
+        return report.line_text(line, self.name_of)
+
+    def name_of(self, position: Position, action: int) -> str:
+        return position.format(action)
+
+    def usual_name(self, position: Position, word: str) -> str:
+        """Of a move that the GUI has sent."""
+        return word
 
     def steered(self, position: Position, control: Control) -> Control:
         """Called once before each search."""
@@ -104,7 +111,7 @@ class UniversalEngine(ABC):
         for _ in self._moves[kept:]:
             live.undo()
         for word in moves[kept:]:
-            live.play(live.parse(word), live.position.to_play)
+            live.play(live.parse(self.usual_name(live.position, word)), live.position.to_play)
         self._live, self._start_words, self._moves = live, words[:end], moves
 
     def search(self, go: GoCommand) -> str | None:
@@ -114,13 +121,13 @@ class UniversalEngine(ABC):
         position = self._live.position
         if position.is_over:  # a draw by repetition or fifty moves may go unclaimed
             position = position.without_history()
-        wanted = {self._game.parse_move(position.state, word) for word in go.moves}
+        words = (self.usual_name(position, word) for word in go.moves)
+        wanted = {self._game.parse_move(position.state, word) for word in words}
         excluded = set(position.legal_actions) - wanted if wanted else ()
         control = Control(go.stopped.is_set, self._inform, excluded=excluded)
         if position.is_over:
-            return (
-                position.format(control.permitted(position)[0]) if position.legal_actions else None
-            )
+            moves = position.legal_actions and control.permitted(position)
+            return self.name_of(position, moves[0]) if moves else None
         session, settings = self._session, self._session.settings
         control = self.steered(position, control)
         if "ponder" in go.flags:

@@ -85,6 +85,17 @@ def test_draws_are_an_outcome_of_their_own(engine):
     assert "wdl" not in engine.analyse(chess.Board(), Limit(nodes=5))
 
 
+@pytest.mark.parametrize(
+    ("fen", "castling"),
+    [("4k3/7p/8/8/8/8/P7/4K2R w K - 0 1", "e1h1"), ("1rk5/p7/8/8/8/8/7P/4K3 b q - 0 1", "c8b8")],
+)
+def test_in_chess960_the_king_takes_its_rook(engine, fen, castling):
+    board, move = chess.Board(fen, chess960=True), chess.Move.from_uci(castling)
+    assert engine.play(board, Limit(nodes=20), root_moves=[move]).move == move
+    board.push(move)
+    assert engine.play(board, Limit(nodes=20)).move in board.legal_moves
+
+
 def test_settings_are_options(engine):
     assert engine.options["move_select"].var == ["count", "value", "bound", "estimate"]
     limit = Limit(nodes=500)

@@ -29,6 +29,10 @@ SIGNS = np.array([[1], [-1]], np.int8)  # of each side's pieces
 KING_HOME = 32
 # The rook's cell, and a file's step towards it: long castling and then short.
 CASTLINGS = ((0, -8), (56, 8))
+CASTLED_KING, CASTLED_ROOK = np.array([2, 6]), np.array([3, 5])  # their files, likewise
+# A right to castle is 0, ORTHODOX or, in Chess960, ON_A_FILE plus its rook's file. The action is
+# then the king's move onto that rook, since the king itself may go one step or none.
+ORTHODOX, ON_A_FILE = 1, 2
 
 
 class Board:
@@ -114,13 +118,27 @@ class Board:
 
     def castlings(self, rights: Array) -> Array:
         """[2, cells]: the king's targets, given its long and short right."""
-        rooks, steps = np.array(CASTLINGS).T
-        cell, rank = self.geometry.cell, self.lines[1, :, KING_HOME, None]
-        own_rooks = self.of_kind[ROOK] & self.sides[MOVER]
-        path = np.bitwise_or.reduce([cell[:, KING_HOME + n * steps] for n in range(3)])
-        may = (rights > 0) & meets(rank & own_rooks, cell[:, rooks]) & ~meets(self.attacked, path)
-        is_at_home = self.is_king & (np.arange(len(self.pieces)) == KING_HOME)
-        return only_if(is_at_home, union(cell[:, KING_HOME + 2 * steps], may))
+        geometry, files = self.geometry, np.arange(8)
+        home, is_attacked = (
+            cells.reshape(8, 8)[:, 0] for cells in (self.pieces, geometry.unpacked(self.attacked))
+        )
+        king, rooks = jnp.argmax(home == KING), rook_files(rights)[:, None]
+
+        def way(start: Array, ends: np.ndarray) -> Array:
+            """[long and short, files]."""
+            return (files >= jnp.minimum(start, ends)) & (files <= jnp.maximum(start, ends))
+
+        kings_way, rooks_way = way(king, CASTLED_KING[:, None]), way(rooks, CASTLED_ROOK[:, None])
+        is_in_the_way = (kings_way | rooks_way) & (home != 0) & (files != king) & (files != rooks)
+        is_barred = is_in_the_way | kings_way & is_attacked | (files == rooks) & (home != ROOK)
+        # A rook on the b-file may have hidden the king's target from the corner.
+        uncovers = (rooks[:, 0] == 1) & ((home[0] == -ROOK) | (home[0] == -QUEEN))
+        is_orthodox = rights == ORTHODOX
+        is_at_home = jnp.where(is_orthodox, home[KING_HOME // 8] == KING, rights > ORTHODOX)
+        may = is_at_home & ~is_barred.any(-1) & ~(uncovers & np.array([True, False]))
+        targets = 8 * jnp.where(is_orthodox, CASTLED_KING, rooks[:, 0])
+        is_target = (np.arange(len(self.pieces)) == targets[:, None]) & may[:, None]
+        return only_if(self.is_king, geometry.packed(is_target.any(0)))
 
     def en_passant(self, passed: Array) -> Array:
         """[2, cells]. Two pawns leave their lines at once, so each capture is tried out."""
@@ -149,6 +167,12 @@ class Board:
         is_plain = jnp.arange(leads_to.shape[1]) >= len(UNDERPROMOTIONS)
         is_possible = (places >= 0) & (is_plain | (self.kinds == PAWN)[:, None])
         return ((bits & 1 != 0) & is_possible).ravel()
+
+
+def rook_files(rights: Array) -> Array:
+    """For long and short rights in turn. One that is lost gives its corner."""
+    corners = np.resize([0, 7], len(rights))
+    return jnp.where(rights > ORTHODOX, rights.astype(jnp.int32) - ON_A_FILE, corners)
 
 
 def turned(pieces: Array) -> Array:

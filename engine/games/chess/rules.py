@@ -19,15 +19,17 @@ from . import inputs, past
 from .bitboards import UNDERPROMOTIONS, geometry_of
 from .board import (
     BISHOP,
-    CASTLINGS,
+    CASTLED_KING,
+    CASTLED_ROOK,
     KINDS,
     KING,
-    KING_HOME,
     KNIGHT,
+    ORTHODOX,
     PAWN,
     QUEEN,
     ROOK,
     Board,
+    rook_files,
     turned,
     worth_of,
 )
@@ -43,6 +45,7 @@ class Motion(NamedTuple):
     origin: tuple[int, int]
     target: tuple[int, int]
     promotion: str
+    castles: bool
 
 
 @dataclass(frozen=True)
@@ -85,7 +88,7 @@ class AnyChess(PieceGame):
         promotes = is_pawn & (target % self.height == self.height - 1)
         piece = jnp.where(promotes, chosen[jnp.minimum(plane, len(UNDERPROMOTIONS))], board[origin])
         after = jnp.where(cells == target, piece, jnp.where(cells == origin, 0, board))
-        return after, state.extras, is_pawn | (board[target] != 0)
+        return after, state.extras, is_pawn | (board[target] < 0)
 
     def _ending(self, state: PieceState, has_move: Array) -> tuple[Array, Array]:
         is_drawn = ~has_move | self._lacks_material(state) | (state.quiet_moves >= FIFTY_MOVES)
@@ -149,7 +152,9 @@ class AnyChess(PieceGame):
         start, end = (
             (rank if state.to_play else self.height - 1 - rank, file) for file, rank in cells
         )
-        return Motion(start, end, UNDERPROMOTIONS[plane : plane + 1] or "q" * int(queens))
+        is_no_step = abs(target - origin) == 2 * self.height or state.board[target] == ROOK
+        castles = bool(state.board[origin] == KING and is_no_step)
+        return Motion(start, end, UNDERPROMOTIONS[plane : plane + 1] or "q" * int(queens), castles)
 
     def format_move(self, state: PieceState, action: int) -> str:
         if not (move := self.motion(state, action)):
@@ -173,7 +178,7 @@ class AnyChess(PieceGame):
 @dataclass(frozen=True)
 class Chess(AnyChess):
     """The extras are the castling rights (the mover's long and short, then the opponent's) and the
-    cell that a pawn has just passed, if another may take it."""
+    cell that a pawn has just passed, if another may take it. Chess960 has other rights."""
 
     name = "chess"
     encoding = Encoding(
@@ -198,6 +203,9 @@ class Chess(AnyChess):
         after = super().step(state, action)
         return after._replace(past=past.extended(state, after))
 
+    def has_960_rights(self, state: PieceState) -> bool:
+        return max(state.extras.tolist()[:4]) > ORTHODOX
+
     def _targets(self, state: PieceState, board: Board) -> Array:
         extras = jnp.asarray(state.extras)
         return board.targets(board.castlings(extras[:2]), board.en_passant(extras[4]))
@@ -205,17 +213,21 @@ class Chess(AnyChess):
     def _moved(self, state: PieceState, action: Array) -> tuple[Array, Array, Array]:
         board, _, is_final = super()._moved(state, action)
         (origin, target), cells = self._ends_of(action), jnp.arange(self.cells)
-        piece = jnp.asarray(state.board)[origin]
+        before, rights = jnp.asarray(state.board), jnp.asarray(state.extras)[:4]
+        piece, rooks = before[origin], self.height * rook_files(rights)
         takes_in_passing = (piece == PAWN) & (target == state.extras[4])
         board = jnp.where(takes_in_passing & (cells == target - 1), 0, board)
-        for rook, step in CASTLINGS:
-            castles = (piece == KING) & (target - origin == 2 * step)
-            board = jnp.where(castles & (cells == rook), 0, board)
-            board = jnp.where(castles & (cells == KING_HOME + step), ROOK, board)
-        rooks = np.array([rook for rook, _ in CASTLINGS])
-        keeps = jnp.append((origin != KING_HOME) & (origin != rooks), target != rooks + 7)
+        castles = (piece == KING) & ((abs(target - origin) == 16) | (before[target] == ROOK))
+        rook, king_to, rook_to = (
+            jnp.where(target > origin, pair[1], pair[0])
+            for pair in (rooks, self.height * CASTLED_KING, self.height * CASTLED_ROOK)
+        )
+        castled = jnp.where((cells == origin) | (cells == rook), 0, before)
+        castled = jnp.where(cells == king_to, KING, jnp.where(cells == rook_to, ROOK, castled))
+        board = jnp.where(castles, castled, board)
+        keeps = jnp.append((piece != KING) & (origin != rooks[:2]), target != rooks[2:] + 7)
         passed = jnp.where((piece == PAWN) & (target - origin == 2), origin + 1, NO_EN_PASSANT)
-        return board, jnp.append(state.extras[:4] * keeps, passed), is_final
+        return board, jnp.append(rights * keeps, passed), is_final
 
     def _flipped(self, board: Array, extras: Array) -> tuple[Array, Array]:
         passed = jnp.where(extras[4] == NO_EN_PASSANT, NO_EN_PASSANT, extras[4] ^ 7)
@@ -230,7 +242,7 @@ class Chess(AnyChess):
 
     def observe(self, state: PieceState) -> Observation:
         masks = [*self._piece_masks(state), jnp.arange(self.cells) == state.extras[4]]
-        scalars = jnp.append(state.extras[:4], state.quiet_moves / FIFTY_MOVES)
+        scalars = jnp.append(jnp.minimum(state.extras[:4], 1), state.quiet_moves / FIFTY_MOVES)
         plain, board = self._observation(state, masks, scalars), self._board(state)
         groups, scalars = inputs.tactical_inputs(board, self._targets(state, board))
         planes = jnp.concatenate(groups).T.reshape(self.width, self.height, -1)

@@ -1,4 +1,4 @@
-"""Chess positions in Forsyth-Edwards notation."""
+"""Chess positions in Forsyth-Edwards notation, with X-FEN and Shredder-FEN for Chess960."""
 
 import re
 from typing import cast
@@ -10,11 +10,12 @@ from ...compiler.compiling import compiled
 from ...errors import InputError
 from ...games import Game
 from ...games.chess import FILES, KING, LETTERS, NO_EN_PASSANT, PAWN, AnyChess, Chess, past
+from ...games.chess.board import ON_A_FILE, ORTHODOX
 from ...games.pieces import PieceState
 from ...position import Position
 
 FIELDS = re.compile(
-    r"([pnbrqkPNBRQK1-8/]{1,90}) ([wb])(?: (-|[KQkq]{1,4})(?: (-|[a-h][36])"
+    r"([pnbrqkPNBRQK1-8/]{1,90}) ([wb])(?: (-|[KQkqA-Ha-h]{1,4})(?: (-|[a-h][36])"
     r"(?: ([0-9]{1,4})(?: [0-9]{1,9})?)?)?)?"
 )
 MOST_PIECES = 16  # of a colour
@@ -30,13 +31,55 @@ def position_from_fen(game: Game, text: str) -> Position:
         raise InputError(f"bad FEN {text[:100]!r}: {error}") from error
 
 
+def as_chess960(text: str) -> str:
+    """X-FEN as Shredder-FEN. Outside Chess960, K and Q mean only the rooks in the corners."""
+    if not (fields := FIELDS.fullmatch(plain := " ".join(text.split()))) or not fields[3]:
+        return text
+    rooks = _castling_rooks(fields[1], fields[3])
+    letters = _letters({right: rook for right, (_, rook) in rooks.items()})
+    return plain[: fields.start(3)] + (letters or "-") + plain[fields.end(3) :]
+
+
+def _castling_rooks(placement: str, castling: str) -> dict[str, tuple[int, int]]:
+    """The king's and the rook's file by K, Q, k and q. A right that lacks either piece is void."""
+    rows, found = _rows(placement), {}
+    for letter in castling.strip("-"):
+        row = (rows[-1] if letter.isupper() else rows[0].swapcase())[: len(FILES)]
+        king, outermost = row.find("K"), {"k": row.rfind("R"), "q": row.find("R")}
+        rook = outermost.get(letter.lower(), FILES.find(letter.lower()))
+        right = "k" if rook > king else "q"
+        if king >= 0 and row[rook : rook + 1] == "R" and letter.lower() in FILES + right:
+            found[right.upper() if letter.isupper() else right] = (king, rook)
+    return found
+
+
+def _letters(rooks: dict[str, int]) -> str:
+    """Shredder-FEN's, from the files by K, Q, k and q."""
+    named = ((right, FILES[rooks[right]]) for right in "KQkq" if right in rooks)
+    return "".join(file.upper() if right.isupper() else file for right, file in named)
+
+
+def _rights(placement: str, castling: str) -> list[int]:
+    """White's long and short, then Black's. All are orthodox, or none."""
+    if not castling.strip("KQkq-"):
+        return [ORTHODOX * (right in castling) for right in "QKqk"]
+    rooks = _castling_rooks(placement, castling)
+    if set(rooks.values()) <= {(4, 0), (4, 7)}:
+        return [ORTHODOX * (right in rooks) for right in "QKqk"]
+    return [ON_A_FILE + rooks[right][1] if right in rooks else 0 for right in "QKqk"]
+
+
+def _rows(placement: str) -> list[str]:
+    return re.sub(r"\d", lambda gap: " " * int(gap[0]), placement).split("/")
+
+
 def _parsed(game: AnyChess, text: str) -> Position:
     if not (fields := FIELDS.fullmatch(text)):
         raise InputError(f"it must be written like {game.start_fen}")
     placement, mover, castling, passed, quiet = fields.groups("")
     to_play = "wb".index(mover)
     board = _board(game, placement, to_play)
-    rights = [letter in castling for letter in ("qkQK" if to_play else "QKqk")]
+    rights = np.roll(_rights(placement, castling), 2 * to_play).tolist()
     if isinstance(game, Chess):
         extras = [*rights, _passed_cell(game, board, passed)]
     else:
@@ -70,7 +113,7 @@ def _if_open(game: Chess, board: np.ndarray, cell: int) -> Array:
 
 
 def _board(game: AnyChess, placement: str, to_play: int) -> np.ndarray:
-    rows = re.sub(r"\d", lambda gap: " " * int(gap[0]), placement).split("/")
+    rows = _rows(placement)
     if [len(row) for row in rows] != [game.width] * game.height:
         raise InputError(f"it needs {game.height} ranks of {game.width} squares")
     board = np.zeros(game.cells, np.int8)
@@ -107,6 +150,8 @@ def fen_of(position: Position) -> str:
     if isinstance(game, Chess):
         rights = dict(zip("qkQK" if mover else "QKqk", extras, strict=False))
         castling = "".join(letter for letter in "KQkq" if rights[letter])
+        if game.has_960_rights(position.state):
+            castling = _letters({letter: rights[letter] - ON_A_FILE for letter in castling})
         if extras[4] >= 0:
             passed = f"{game.column_names()[extras[4] // game.height]}{3 if mover else 6}"
     counts = f"{position.state.quiet_moves} {position.ply // 2 + 1}"

@@ -17,6 +17,7 @@ from ..node import Node, escaped, one_line, unescaped
 from ..record import Ending, GameRecord
 from ..tree import GameTree, Turn, Word
 from . import san
+from .fen import as_chess960
 from .pgn_words import NULL_MOVES, RESULTS, TAG, GameText, games_in, value_of
 
 TERMINATIONS: dict[Ending, str] = {
@@ -26,7 +27,10 @@ TERMINATIONS: dict[Ending, str] = {
 }
 GARDNER = "gardner"
 VARIANTS: dict[str, str] = {GARDNER: GardnerChess.name}
-VARIANTS |= dict.fromkeys(("", "standard", "normal", "chess", "fromposition"), Chess.name)
+CHESS960 = ("chess960", "fischerandom", "fischerrandom")
+VARIANTS |= dict.fromkeys(
+    ("", "standard", "normal", "chess", "fromposition", *CHESS960), Chess.name
+)
 # As SGF's properties. Other tags are kept in TAG, and a move's numbered glyphs in NAG.
 TAGS = {"Event": "EV", "Site": "PC", "Date": "DT", "Round": "RO", "White": "PB", "Black": "PW"}
 TAGS["Comment"] = "GC"
@@ -42,7 +46,9 @@ def _record(written: GameText) -> GameRecord:
     tags, words, _ = written
     tree = GameTree.new(game := _game_of(tags))
     if (fen := tags.get("FEN", game.start_fen)).split() != game.start_fen.split():
-        tree.root.set_text("FEN", fen)
+        tree.root.set_text("FEN", as_chess960(fen) if _variant(tags) in CHESS960 else fen)
+        if tree.root.text("FEN") != fen.strip():  # it is written back as it was
+            tree.root.properties["TAG"] = [escaped(f"FEN:{fen}")]
     stated, last = tags.get("Result", "*"), value_of(written.ending)
     value = last if (value := value_of(stated)) is None else value
     is_odd = value is None and stated.strip() not in ("", "*", "?")  # such as +/- for a default
@@ -69,12 +75,16 @@ def _record(written: GameText) -> GameRecord:
     return replace(record, warnings=tuple(warnings))
 
 
+def _variant(tags: dict[str, str]) -> str:
+    return re.sub(r"[\s_-]", "", tags.get("Variant", "").lower())
+
+
 def _game_of(tags: dict[str, str]) -> AnyChess:
     """Draughts has the same text, with a GameType."""
     variant = tags.get("Variant", "")
     if re.match(r"[1-9]\d", tags.get("GameType", "")):
         raise InputError(f"it is not chess, but has GameType {tags['GameType'][:40]!r}")
-    if not (name := VARIANTS.get(re.sub(r"[\s_-]", "", variant.lower()))):
+    if not (name := VARIANTS.get(_variant(tags))):
         raise InputError(f"plyzero does not play the variant {variant[:40]!r}")
     game = make_game(name)
     assert isinstance(game, AnyChess)
@@ -132,6 +142,8 @@ def dumps(record: GameRecord) -> str:
     tags = {tag: text or UNKNOWN.get(tag, "?") for tag, text in roster} | {"Result": result}
     if isinstance(game, GardnerChess):
         tags["Variant"] = GARDNER
+    elif isinstance(game, Chess) and game.has_960_rights(record.start().state):
+        tags["Variant"] = "Chess960"
     if record.fen or isinstance(game, GardnerChess):
         tags |= {"SetUp": "1", "FEN": record.fen or game.start_fen}
     if record.ending in TERMINATIONS:

@@ -13,7 +13,6 @@ from ...position import Position
 
 SAN = re.compile(r"([PNBRQK]?)([a-h]?)([1-8]?)[x:-]?([a-h][1-8])[=/]?([NBRQnbrq]?)(?:ep)?[+#]*")
 FIGURINES = str.maketrans("♔♕♖♗♘♙♚♛♜♝♞♟", "KQRBNP" * 2)
-CASTLINGS = {"O-O": 2, "O-O-O": -2}  # the king's step
 
 
 def _moves(game: AnyChess, position: Position) -> Iterator[tuple[int, str, Motion]]:
@@ -24,9 +23,8 @@ def _moves(game: AnyChess, position: Position) -> Iterator[tuple[int, str, Motio
             yield action, letter.replace("P", ""), motion
 
 
-def _castling(piece: str, motion: Motion) -> str | None:
-    step = motion.target[1] - motion.origin[1]
-    return next((name for name in CASTLINGS if piece == "K" and CASTLINGS[name] == step), None)
+def _castling(motion: Motion) -> str | None:
+    return ("O-O" if motion.target > motion.origin else "O-O-O") if motion.castles else None
 
 
 def action_of(game: AnyChess, position: Position, word: str) -> int:
@@ -36,7 +34,7 @@ def action_of(game: AnyChess, position: Position, word: str) -> int:
 
     def fits(piece: str, motion: Motion) -> bool:
         if not parts:
-            return _castling(piece, motion) == castling
+            return _castling(motion) == castling
         origin, target = map(game.square_name, motion[:2])
         return (
             (piece == parts[1].strip("P") or bool(not parts[1] and parts[2] and parts[3]))
@@ -56,7 +54,7 @@ def name_of(game: AnyChess, before: Position, after: Position) -> str:
     moves = {action: (piece, motion) for action, piece, motion in _moves(game, before)}
     piece, motion = moves[after.moves[-1].action]
     mark = "#" if after.black_value else "+" if in_check(game, after.state) else ""
-    if castling := _castling(piece, motion):
+    if castling := _castling(motion):
         return castling + mark
     origin, target = map(game.square_name, motion[:2])
     if not piece:

@@ -70,7 +70,7 @@ def test_the_main_line_is_found_among_comments_and_variations(tmp_path):
         ("1. d4 a6 2. Nf3 a5 3. Nd2 *", "ambiguous"),
         ('[FEN "k7/8/8/8/8/8/8/7R w - - 0 1"] *', "one king"),
         ('[Variant "Atomic"] *', "variant 'Atomic'"),
-        ('[variant "Chess960"] *', "variant 'Chess960'"),
+        ('[variant "Crazyhouse"] *', "variant 'Crazyhouse'"),
         ('[GameType "20"] 1. 32-28 *', "not chess"),
         ("1. e4 f5 2. Qh5+ -- *", "move 2: a null move is no answer to a check"),
     ],
