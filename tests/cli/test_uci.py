@@ -9,6 +9,7 @@ from chess.engine import Limit, Mate, Wdl
 from support import PLYZERO, run_plyzero
 
 from plyzero.engine.records.formats import read_records
+from plyzero.engine.search.mates import LONG_SEARCH
 
 MATE_IN_ONE = "6k1/5ppp/8/8/8/8/8/R3K3 w Q - 0 1"
 MATE_IN_TWO = "kbK5/pp6/1P6/8/8/8/8/R7 w - - 0 1"  # Morphy's problem: the key gives up the rook
@@ -54,7 +55,7 @@ def test_it_finds_mates(engine, fen, moves, key, mirrored):
     board = chess.Board(fen).mirror() if mirrored else chess.Board(fen)
     for seed in range(2, 8):
         engine.analyse(chess.Board(), Limit(nodes=1))  # so that no tree is kept
-        info = engine.analyse(board, Limit(nodes=20_000), options={"seed": seed})
+        info = engine.analyse(board, Limit(nodes=LONG_SEARCH + 100), options={"seed": seed})
         assert info["score"].relative == Mate(moves)
         assert info["pv"][0].uci() == key.translate(str.maketrans("186", "813") if mirrored else {})
 
