@@ -16,6 +16,7 @@ class RawEvaluation(NamedTuple):
     value: float
     priors: np.ndarray  # [num_actions]
     action_values: np.ndarray  # [num_actions]
+    draw: float = 0.0  # its chance, if the evaluator gives one
 
 
 def raw_evaluation_of(position: Position, evaluator: Evaluator) -> RawEvaluation:
@@ -26,4 +27,6 @@ def raw_evaluation_of(position: Position, evaluator: Evaluator) -> RawEvaluation
     priors[legal] = np.exp(logits[legal] - np.max(logits[legal], initial=-np.inf))
     action_values = np.full(len(logits), value) if q is None else np.asarray(q)
     true = hints_of(evaluator, position.game).true_value
-    return RawEvaluation(float(true(value)), priors / (priors.sum() or 1), true(action_values))
+    draw = 0.0 if found.draw is None else float(found.draw[0])
+    priors /= priors.sum() or 1
+    return RawEvaluation(float(true(value)), priors, true(action_values), draw)

@@ -197,7 +197,16 @@ def unsearched_report(position: Position, raw: RawEvaluation, moves: Collection[
     """These moves, in the network's order."""
     actions = sorted(moves, key=lambda action: -raw.priors[action])
     candidates = tuple(
-        Candidate(action, float(raw.priors[action]), 0, 0.0, float(not rank), False, (action,))
+        Candidate(
+            action,
+            float(raw.priors[action]),
+            0,
+            0.0,
+            float(not rank),
+            False,
+            (action,),
+            draw=raw.draw,
+        )
         for rank, action in enumerate(actions)
     )
     return Report(position, candidates, raw.value, np.nan, simulations=0, inherited=0, seconds=0)

@@ -60,8 +60,10 @@ def test_a_search_finds_a_mate_that_one_simulation_leaves_to_the_policy(tmp_path
     favourite = session.raw_evaluation(position).priors.argmax()
     assert position.format(favourite) != "d8h4"
     assert session.decide(position, Control(), max_simulations=1) == favourite
+    assert session.last_report.best.draw == session.raw_evaluation(position).draw > 0
     assert position.format(session.decide(position, Control())) == "d8h4"
-    assert session.search(positions()[0], Control(), early_stop=False).simulations == 40
+    report = session.search(positions()[0], Control(), early_stop=False)
+    assert report.simulations == 40 and 0 < report.best.draw < 1
 
 
 def test_a_session_flattens_the_priors_by_its_temperature(tmp_path):

@@ -124,7 +124,7 @@ class Board:
         )
         king, rooks = jnp.argmax(home == KING), rook_files(rights)[:, None]
 
-        def way(start: Array, ends: np.ndarray) -> Array:
+        def way(start: Array, ends: np.ndarray) -> Any:
             """[long and short, files]."""
             return (files >= jnp.minimum(start, ends)) & (files <= jnp.maximum(start, ends))
 

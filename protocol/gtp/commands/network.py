@@ -91,7 +91,7 @@ def _moves(context: Context, smallest_prior: float) -> tuple[float, list[tuple[s
     """The mover's winning chance, and each move with its prior and its winning chance."""
     session = context.engine.session
     position = session.live.position_for(None)
-    value, priors, action_values = session.raw_evaluation(position)
+    value, priors, action_values, _ = session.raw_evaluation(position)
     legal = set(position.legal_actions)
     return win_rate(value), [
         (position.format(action), priors[action], win_rate(action_values[action]))
