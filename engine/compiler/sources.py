@@ -2,7 +2,7 @@
 
 import ast
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from importlib.util import resolve_name
 from pathlib import Path
@@ -42,7 +42,7 @@ class Sources:
         files = {self._file_of(module) for module, _ in reached} & self._digests.keys()
         return cache.digest([(file, self._digests[file]) for file in sorted(files)])
 
-    def _needed_for(self, module: str, name: str | None) -> list[tuple[str, str | None]]:
+    def _needed_for(self, module: str, name: str | None) -> Sequence[tuple[str, str | None]]:
         if name is None:
             return [(origin, word) for _, origin, word in self._imports_of(module)]
         if self._file_of(inner := f"{module}.{name}") in self._texts:
@@ -52,7 +52,7 @@ class Sources:
             (origin, word) for own, origin, word in self._imports_of(module) if own == name
         ]
         is_package = module not in self._texts
-        return [*passed_on] if is_package and passed_on else [(module, None)]
+        return passed_on if is_package and passed_on else [(module, None)]
 
     def _file_of(self, module: str) -> str:
         return module if module in self._texts else module + PACKAGE_FILE
