@@ -115,6 +115,9 @@ class Settings(Declared):
     dirichlet_alpha: float = setting(
         0.0, "Root noise: the prior becomes 0.75·p + 0.25·Dir(alpha). 0 turns it off.", high=1000
     )
+    wide_root_noise: float = setting(
+        0.0, "Spreads the search over more of the root's moves. 0.04 suits analysis.", high=5
+    )
     expand_threshold: int = setting(
         0, "A move's first this many visits take its q, with no network call.", high=10_000
     )
@@ -123,6 +126,15 @@ class Settings(Declared):
     rave_weight_final: float = setting(830.0, "Visits that all of them are worth.", 1e-6, 1e9)
 
     # Evaluation
+    playout_advantage: float = setting(
+        0.0,
+        "Go: tells KataGo's networks that Black searches 2^this times as long as White.",
+        -3,
+        3,
+    )
+    human_profile: str = setting(
+        "", "Go: whom KataGo's network that imitates people plays like, such as rank_5k."
+    )
     playout_weight: float = setting(0.0, "Share of a random playout in a leaf's value.", high=1)
     q_weight_to_p: float = setting(0.0, "Share of the q head's win rates in the prior.", high=1)
     min_q_combine_weight: float = setting(

@@ -31,7 +31,7 @@ def blank_tree(game: Game, trees: int, capacity: int, extras: Extras) -> Tree:
     shape = (trees, capacity + 1)
     most_moves = game.most_legal_moves
     edges, slots = (*shape, game.num_actions), (*shape, most_moves + -most_moves % SLOT_MULTIPLE)
-    lists_moves = most_moves < game.num_actions
+    lists_moves, cells = most_moves < game.num_actions, (*shape, game.width * game.height)
     no_nodes = jnp.full(shape[0], NO_NODE, jnp.int32)
 
     def rows_of(shape: tuple[int, ...], dtype: Any) -> Array:
@@ -52,6 +52,7 @@ def blank_tree(game: Game, trees: int, capacity: int, extras: Extras) -> Tree:
         value_sum=jnp.zeros(shape),
         score_sum=jnp.zeros((*shape, len(Scores._fields))) if extras.scores else None,
         draw_sum=jnp.zeros(shape) if extras.draws else None,
+        ownership=rows_of(cells, jnp.int8) if extras.ownership else None,
         in_flight=jnp.zeros(shape, jnp.int32),
         tried_prior=jnp.zeros(shape),
         proof=jnp.zeros(shape),

@@ -84,7 +84,9 @@ class Batcher:
             for _ in range(len(self._waiting)):
                 request = self._waiting.popleft()
                 first, length = joined[0] if joined else request, batches.length(request.boards)
-                is_alike = request.evaluator is first.evaluator and request.game == first.game
+                is_alike = request.game == first.game and _is_same(
+                    request.evaluator, first.evaluator
+                )
                 if request is first or (is_alike and length <= room):
                     joined.append(request)
                     room -= length
@@ -94,6 +96,17 @@ class Batcher:
 
 
 batcher = Batcher()
+
+
+def _is_same(one: Evaluator, other: Evaluator) -> bool:
+    """Each search has a copy of its own if the settings give the evaluator any numbers."""
+    if one is other:
+        return True
+    (ours, our_shape), (theirs, their_shape) = map(jax.tree.flatten, (one, other))
+    return our_shape == their_shape and all(
+        a is b or (type(a) is type(b) is float and a == b)
+        for a, b in zip(ours, theirs, strict=True)
+    )
 
 
 def evaluate(game: Game, evaluator: Evaluator, states: State) -> Evaluation:

@@ -62,6 +62,12 @@ class Conditioned(Protocol):
         ...
 
 
+def conditioned(evaluator: Evaluator, settings: Settings) -> Evaluator:
+    if not isinstance(evaluator, Conditioned):
+        return evaluator
+    return evaluator.given(evaluator.conditions(settings))
+
+
 def terms_of(evaluator: Evaluator, settings: Settings) -> tuple[float, ...]:
     """All that `blended` takes from the settings."""
     conditions = evaluator.conditions(settings) if isinstance(evaluator, Conditioned) else ()
@@ -80,8 +86,7 @@ def _blend_weights(settings: Settings) -> tuple[float, float, float, float]:
 def blended(evaluator: Evaluator, settings: Settings) -> Evaluator:
     """As the settings have it. A blend whose weights are 0 is left out, so it costs nothing."""
     prior, top_move, product, playouts = _blend_weights(settings)
-    if isinstance(evaluator, Conditioned):
-        evaluator = evaluator.given(evaluator.conditions(settings))
+    evaluator = conditioned(evaluator, settings)
     if prior or top_move or product:
         evaluator = WithActionValues(evaluator, prior, top_move, product)
     return WithPlayouts(evaluator, playouts) if playouts else evaluator

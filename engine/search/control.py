@@ -27,6 +27,7 @@ class Control:
     must_move: bool = False  # the caller has listed the moves, and the swap is not among them
     discouraged: Collection[int] = ()  # left out at the root only if other moves remain
     measures_depth: bool = False  # each report then costs a pass over the tree
+    measures_ownership: bool = False  # the same
 
     def avoiding(self, depths: np.ndarray, to_play: int, must_move: bool = False) -> "Control":
         """A ban that reaches only the root needs no other program."""

@@ -80,6 +80,7 @@ class Hints(NamedTuple):
     calibration: Any = None
     overlooks_ladders: bool = False  # no input shows them, and they outrun its sight
     imitates: bool = False  # with one simulation its first choice is played, even a blunder
+    heeds: tuple[str, ...] = ()  # the settings that are among its inputs
     left_to_xla: tuple[str, ...] = ()  # the kinds of its layers that the native code lacks
 
     def true_value(self, value: Any) -> Any:

@@ -9,6 +9,7 @@ import numpy as np
 from ..position import Position
 from .descent import NO_ACTION
 from .evaluators import Hints, check_finite
+from .ownership import Ownership
 from .raw_evaluation import RawEvaluation
 from .scores import Scores
 from .slices import Findings
@@ -50,6 +51,8 @@ class Report:
     scores: Scores | None = None  # the mean over all simulations
     may_swap: bool = False
     deepest: int = 0  # plies to the tree's furthest node, if the caller `measures_depth`
+    mean_value: float | None = None  # over all simulations, where `value` is the best move's
+    ownership: Ownership | None = None  # if the caller `measures_ownership`, and there is any
 
     @property
     def swap_value(self) -> float | None:
@@ -163,7 +166,7 @@ def report_of(
     order = np.argsort(-ranks, kind="stable")
     candidates = tuple(map(candidate, order[ranks[order] > -np.inf].tolist()))
     if copies.max() > 1:
-        symmetries = _symmetries_within(position, firsts)
+        symmetries = symmetries_within(position, firsts)
         candidates = tuple(each for move in candidates for each in _with_equals(move, symmetries))
     value = candidates[0].value if candidates[0].visits else float(own_value)
     return Report(
@@ -176,10 +179,11 @@ def report_of(
         seconds=seconds,
         evaluations=int(found.evaluations),
         scores=scores_at(-1),
+        mean_value=float(own_value),
     )
 
 
-def _symmetries_within(position: Position, firsts: np.ndarray) -> np.ndarray:
+def symmetries_within(position: Position, firsts: np.ndarray) -> np.ndarray:
     """Those that take every move to an equal one."""
     orders = position.game.symmetries()
     return orders[(firsts[orders] == firsts).all(1)]

@@ -162,7 +162,7 @@ class Split(Fused):
         batch, _, rows, answer = self._flights.popleft()
         sources = np.zeros(len(batch.rows), int)
         sources[rows] = np.arange(len(rows))
-        evaluation = batches.take(answer.result()._replace(ownership=None), sources)
+        evaluation = batches.take(answer.result(), sources)
         self.tree, progress = slices.take_in_leaves(
             self.tree, self.root, self.rule, quota, batch, evaluation
         )

@@ -23,13 +23,15 @@ from .control import Control, without_lost_ladders
 from .descent import NO_ACTION
 from .evaluators import BoardByBoard, Evaluator, Overlapping, hints_of, on_threads
 from .overlap import Pipeline
+from .ownership import ownership_of
 from .pruning import Bans
-from .report import Report, report_of
+from .report import Report, report_of, symmetries_within
 from .runners import LANES, Fused, Overlapped, Split
 from .selection import Selection
 from .slices import Quota, Rooting
 from .tree import NO_NODE, Extras, Tree
 from .visits import draw_log_gammas
+from .widening import Widening
 
 SLICE_SECONDS = 0.02
 LONGEST_KEPT_PATH = 4  # moves; next to nothing of a tree lies deeper below one line
@@ -127,6 +129,11 @@ class Searcher:
             report = report_of(position, found, settings.move_select, inherited, seconds, hints)
             may_swap = settings.allow_swap and position.answers_opening and not control.must_move
             deepest = _deepest(runner.tree) if control.measures_depth else 0
+            if control.measures_ownership:
+                equal = (found.representatives, symmetries_within(position, found.representatives))
+                report = replace(report, ownership=ownership_of(runner.tree, *equal))
+            if runner.root.invites_swap:  # the tree's own mean knows of no swap
+                report = replace(report, mean_value=None)
             return replace(report, may_swap=may_swap, deepest=deepest)
 
         quota = Quota(0, settings.max_simulations, settings.max_simulations * stops_early)
@@ -208,6 +215,8 @@ class Searcher:
             invites_swap=settings.allow_swap and position.is_opening,
             lcb_margin=settings.lcb_margin * (settings.move_select == "count"),
         )
+        if noise := settings.wide_root_noise:
+            root = root._replace(widening=Widening.drawn(noise, game.num_actions, random))
         if pipeline := _pipeline(game, judge, settings):
             return Overlapped(game, tree, root, judge, rule, pipeline)
         runner = Fused if is_on_host(judge) else Split
@@ -242,7 +251,8 @@ def _leaves(game: Game, evaluator: Evaluator, settings: Settings) -> int:
 
 
 def _usual_extras(game: Game, settings: Settings) -> Extras:
-    return Selection.of(settings).extras._replace(draws=isinstance(game, PieceGame))
+    extras = Selection.of(settings).extras
+    return extras._replace(draws=isinstance(game, PieceGame), ownership=bool(game.territory))
 
 
 def _extras(game: Game, judge: Evaluator, settings: Settings) -> Extras:
@@ -261,7 +271,9 @@ def _tree_shape(game: Game, judge: Evaluator, settings: Settings) -> tuple[Game,
 
 def _programs_for(game: Game, evaluator: Evaluator, settings: Settings) -> object:
     judge = blended(evaluator, settings)
-    leaves, structure = jax.tree.flatten((judge, Selection.of(settings)))
+    leaves, structure = jax.tree.flatten(
+        (judge, Selection.of(settings), settings.wide_root_noise or None)
+    )
     sizes = (settings.max_memory, _leaves(game, judge, settings), *map(np.shape, leaves))
     return game, structure, _extras(game, judge, settings), _pipeline(game, judge, settings), sizes
 

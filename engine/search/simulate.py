@@ -14,6 +14,7 @@ from . import edge_stats, transpositions
 from .backup import back_up_proof, back_up_value
 from .descent import NO_ACTION, Leaf, RootRule, find_leaves
 from .evaluators import BoardByBoard, Evaluation, Evaluator
+from .ownership import as_stored
 from .pruning import bans_at, judge, with_forced_win
 from .scores import seen_by, with_bonus
 from .selection import Selection
@@ -135,7 +136,12 @@ def take_in(tree: Tree, rule: Selection, batch: Batch, evaluation: Evaluation) -
     An evaluation that is not finite makes the root's value NaN, which the caller must look for.
     """
 
-    def back_up(tree: Tree, batch: Batch, evaluation: Evaluation) -> Tree:
+    def back_up(tree: Tree, batch: Batch, evaluation: Evaluation, owners: Array | None) -> Tree:
+        if tree.ownership is not None:
+            new = tree.only(batch.leaves.is_new, (batch.rows, batch.leaves.node))
+            tree = tree._replace(
+                ownership=tree.ownership.at[new].set(0 if owners is None else owners, mode="drop")
+            )
         is_broken = batch.wanted & ~_is_finite(evaluation, batch.allowed)
         if (known := batch.transposed) is not None:
             q = None if evaluation.action_values is None else known.action_values
@@ -153,7 +159,10 @@ def take_in(tree: Tree, rule: Selection, batch: Batch, evaluation: Evaluation) -
     if tree.draw_sum is not None and draw is None:  # only the rules will find any
         draw = jnp.zeros_like(evaluation.value)
     used = evaluation._replace(logits=priors, ownership=None, draw=draw, moves_left=None)
-    return in_one_kernel(back_up, tree, batch, used)
+    owners = None
+    if tree.ownership is not None and evaluation.ownership is not None:
+        owners = as_stored(evaluation.ownership, batch.sign * batch.wanted)
+    return in_one_kernel(back_up, tree, batch, used, owners)
 
 
 def _is_finite(evaluation: Evaluation, allowed: Array) -> Array:

@@ -20,6 +20,7 @@ from .simulate import Batch, Restriction, gather, simulate, take_in
 from .symmetry import representatives
 from .tree import EXCLUDED, NO_NODE, UNPROVEN, Edges, Extras, Tree, child_of, edges_of, mean_draw
 from .visits import move_ranks, noise_of, ranks_with_lcb, visit_shares, with_noise
+from .widening import Widening
 
 LINE_LENGTH = 16
 # The root reads further than a leaf, so that a forced win that was begun is found again.
@@ -41,6 +42,7 @@ class Root(NamedTuple):
     lcb_margin: Any = 0.0
     avoided: Any = None  # as in `Restriction`, like the next
     reopens: Any = False
+    widening: Widening | None = None
 
     @property
     def restriction(self) -> Restriction:
@@ -260,7 +262,8 @@ def _best_line(tree: Tree, node: Array) -> tuple[Array, Array]:
 
 def _root_scores(root: Root, rule: Selection, edges: Edges) -> Array:
     noisy = with_noise(_restricted(edges, root), root.noise, root.dirichlet_alpha)
-    return selection_scores(noisy, rule)
+    scores = selection_scores(noisy, rule)
+    return scores + root.widening.added_scores(noisy, rule.exploration) if root.widening else scores
 
 
 def _restricted(edges: Edges, root: Root) -> Edges:
