@@ -22,6 +22,7 @@ SUBCOMMANDS = {
     "book": "Grow an opening book, and draw the swap map.",
     "convert": "Convert game records between formats.",
     "doctor": "Check the installation, and print the command for a GUI.",
+    "download": "Fetch one of KataGo's networks, or a Maia.",
     "gtp": "Speak GTP, with KataGo's command line.",
     "label": "Keep a teacher's answers, to train on.",
     "loop": "Learn a game from its rules: play, train, test, promote.",

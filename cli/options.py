@@ -44,7 +44,7 @@ record_boardsize = click.option(
 model = click.option(
     "--model",
     metavar="NAME|PATH",
-    help="A shipped network, a weight file or a run's folder.  [default: the shipped network]",
+    help="A network's name, a weight file or a run's folder.  [default: the shipped network]",
 )
 seed = click.option(
     "--seed",

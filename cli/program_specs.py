@@ -13,6 +13,7 @@ from ..engine.games import Game
 from ..engine.play.clock import Clock
 from ..engine.support.declarations import Declaration
 from ..models.catalogue import SUFFIX, shipped_names
+from ..models.downloads import PUBLIC_NETWORKS
 from ..models.tabular import table
 from ..protocol.clients.gomocup import GomocupPlayer
 from ..protocol.clients.gtp import GtpPlayer
@@ -47,6 +48,7 @@ def names_program(word: str, game: Game) -> bool:
         return True
     source = split_settings(word)[0]
     is_own = source in (*WITHOUT_SEARCH, "playouts", ENGINE, *shipped_names(game))
+    is_own |= source in PUBLIC_NETWORKS
     is_own |= source.endswith((SUFFIX, table.SUFFIX))
     is_own |= source.endswith(".gz") and os.path.isfile(source)  # noqa: PTH113 (as below)
     if is_own or os.path.isdir(source):  # noqa: PTH112 (a long command line is no error)

@@ -1,4 +1,4 @@
-"""Finds networks by name: the shipped ones, weight files, and the best of a run's folder.
+"""Finds networks by name: shipped and downloaded ones, weight files, and a run folder's best.
 
 Wherever an evaluator is wanted, a tabular learner's file may stand in for a network.
 """
@@ -16,6 +16,7 @@ from ..engine.games.tactics import Guesses
 from ..engine.play.book import Book, Books, cached_book
 from ..engine.search.evaluators import Evaluator, GuessEvaluator, PlayoutEvaluator
 from ..engine.support.tensors import header_of
+from .downloads import PUBLIC_NETWORKS, downloaded_names
 from .interface import NAME_KEY, Weights, unpacked
 from .katago.model import KataModel
 from .lc0.model import Lc0Model
@@ -42,9 +43,20 @@ def shipped_names(game: Game) -> list[str]:
     return [name for name in names if f"{name}-".startswith(f"{game.family}-")]
 
 
+def network_names(game: Game) -> list[str]:
+    """Those that are ready to load, with the shipped ones first."""
+    return [*shipped_names(game), *downloaded_names(game.family)]
+
+
 def find_model(name: str, game: Game) -> Path:
     if name.removesuffix(SUFFIX) in shipped_names(game) and not Path(name).is_file():
         return SHIPPED_FOLDER / (name.removesuffix(SUFFIX) + SUFFIX)
+    if (public := PUBLIC_NETWORKS.get(name)) and not Path(name).exists():
+        if public.game != game.family:
+            raise InputError(f"{name} is a network for {public.game}, not for {game.name}")
+        if not public.path.is_file():
+            raise InputError(f"{name} is not on this machine yet: run `plyzero download {name}`")
+        return public.path
     path = Path(os.path.expanduser(name))  # noqa: PTH111 (never raises)
     if path.suffix == ".pb" and not (path.is_file() and Lc0Model.recognises(_start_of(path))):
         raise InputError(f"{path} is a TensorFlow network; plyzero reads its own {SUFFIX} files")

@@ -10,10 +10,10 @@ LOAD_HINT = "nn_load NAME|PATH loads one of the names below, a weight file or a 
 
 @command("nn_ls")
 def nn_ls(context: Context) -> str:
-    """The loaded network, two lines of help, then this game's shipped networks, one a line."""
+    """The loaded network, two lines of help, then the networks that have a name, one a line."""
     engine = context.engine
     heading = [f"Loaded neural net: {engine.network_name}", LOAD_HINT, "Available networks:"]
-    return "\n".join(heading + engine.shipped_networks())
+    return "\n".join(heading + engine.network_names())
 
 
 @command("nn_load [NAME|PATH]")
@@ -36,7 +36,7 @@ def nn_evaluate(context: Context) -> str:
     size = game.width if game.width == game.height else game.size_text
     value, pairs = _opinion(context, SMALLEST_LISTED_PRIOR)
     return (
-        f"boardsize:{size}, toplay:{position.mover_name}\n"
+        f"boardsize:{size}, toplay:{position.gtp_colour}\n"
         f"state_value:{value:.2f}; p, q are (only moves p_i >={SMALLEST_LISTED_PRIOR}): \n{pairs}"
     )
 
