@@ -115,6 +115,8 @@ def _game_word(word: str, board: Game) -> str:
 def _front_ends(board: Game, command: str) -> dict[str, str]:
     quoted = shlex.quote(command)
     if board.board_style == "hexagons":  # which GoGui cannot draw
+        if not board.has_goal_edges:
+            return {}
         return {"HexGui": f"hexgui -program {quoted}", "twogtp": f"twogtp.py --p1cmd {quoted}"}
     brain = shutil.which("pbrain-plyzero", path=sysconfig.get_path("scripts"))
     managers = {"Gomocup": brain} if brain and board.name in GAMES_BY_RULE.values() else {}

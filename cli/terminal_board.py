@@ -3,18 +3,23 @@
 import numpy as np
 from rich.text import Text
 
+from ..engine.games import Game
 from ..engine.play.live_game import LiveGame
 
-PIECES = {1: ("X", "bold color(16)"), -1: ("O", "bold color(231)"), 0: (".", "color(237)")}
+LETTERS = {1: "X", -1: "O"}
+INKS = {"black": 16, "white": 231, "red": 124, "blue": 19, "green": 22, "yellow": 226}
+EMPTY = Text(".", "color(237)")
 STONE = "●"
 BACKGROUNDS = {"rack": "on color(68)"}
 WOOD, WINNING = "on color(137)", "on color(64)"
 BRACKETS = "bold color(226)"
 
 
-def piece(sign: int, has_colour: bool) -> Text:
-    letter, style = PIECES[sign]
-    return Text(STONE if sign and has_colour else letter, style)
+def piece(game: Game, sign: int, has_colour: bool) -> Text:
+    if not sign:
+        return EMPTY
+    names = game.colour_names if INKS.keys() >= set(game.colour_names) else game.gtp_colours
+    return Text(STONE if has_colour else LETTERS[sign], f"bold color({INKS[names[sign < 0]]})")
 
 
 def board_text(live: LiveGame, has_colour: bool) -> Text:
@@ -32,17 +37,18 @@ def board_text(live: LiveGame, has_colour: bool) -> Text:
     is_roomy = game.width * 4 + is_slanted * game.height * 2 <= 66
     pitch = 4 if is_roomy else max(map(len, columns)) + 1
     margin, ground = max(map(len, rows)) + 1, BACKGROUNDS.get(game.board_style, WOOD)
+    exists = game.existing_cells()
 
-    def shifted(row: int, label: str, middle: Text, after: str = "") -> Text:
-        indent = " " * (is_slanted * (row + 1) * pitch // 2)
+    def shifted(row: int, label: str, middle: Text, after: str = "", column: int = 0) -> Text:
+        indent = " " * (is_slanted * (row + 1) * pitch // 2 + column * pitch)
         return Text.assemble(indent, (f"{label:>{margin - 1}} ", "dim"), middle, (after, "dim"))
 
     def cells_of(row: int) -> Text:
         text = Text(" " * ((game.width - 1) * pitch + 3), ground)
-        for column, sign in enumerate(np.asarray(stones[row]).tolist()):
-            letter = piece(sign, has_colour)
+        for column in np.flatnonzero(exists[row]).tolist():
+            letter = piece(game, sign := int(stones[row, column]), has_colour)
             if (row, column) in dead:
-                letter = Text(PIECES[sign][0].lower(), letter.style)
+                letter = Text(LETTERS[sign].lower(), letter.style)
             text = _put(text, 1 + column * pitch, letter)
         for column in (column for marked, column in marks if marked == row):
             middle, brackets = 1 + column * pitch, marks[row, column]
@@ -52,17 +58,23 @@ def board_text(live: LiveGame, has_colour: bool) -> Text:
                 text.stylize(WINNING, middle - 1, middle + 2)
         return text
 
-    def edged(middle: Text) -> Text:
-        edge = Text("\\", f"{PIECES[-1][1]} on color(255)" if has_colour else "")
-        return Text.assemble(edge, middle, edge) if is_slanted else middle
+    def labelled(row: int) -> Text:
+        first, last = np.flatnonzero(exists[row])[[0, -1]].tolist()
+        cells = cells_of(row)[first * pitch : last * pitch + 3]
+        if game.has_goal_edges:
+            edge = Text("\\", "bold color(231) on color(255)" if has_colour else "")
+            cells = Text.assemble(edge, cells, edge)
+        return shifted(row, rows[row], cells, f" {rows[row]}", first)
 
-    heading = Text(" " * (1 + is_slanted) + "".join(f"{n:{pitch}}" for n in columns), "dim")
-    heading.rstrip()
-    body = [shifted(row, name, edged(cells_of(row)), f" {name}") for row, name in enumerate(rows)]
-    if is_slanted:
+    heading = " " * (1 + game.has_goal_edges) + "".join(f"{name:{pitch}}" for name in columns)
+    above, below = (shifted(row, "", Text(heading.rstrip(), "dim")) for row in (-1, game.height))
+    body = [labelled(row) for row in range(game.height) if exists[row].any()]
+    if game.has_goal_edges:
         edge = Text("-" * ((game.width - 1) * pitch + 5), "color(16) on color(235)")
         body = [shifted(-1, "", edge), *body, shifted(game.height, "", edge)]
-    return Text("\n").join([shifted(-1, "", heading), *body, shifted(game.height, "", heading)])
+    # Far from the cells, slanted columns' letters would mislead.
+    is_top_short = is_slanted and exists[0].sum() < exists[-1].sum()
+    return Text("\n").join([*[above] * (not is_top_short), *body, below])
 
 
 def _put(text: Text, place: int, letter: Text) -> Text:

@@ -77,7 +77,7 @@ class TerminalGame:
         self._say(f"{game.name} {game.size_text}", "bold")
         for colour, seat in enumerate(self._seats):
             stone = Text.assemble(
-                " ", piece(colour_sign(colour), self._has_colour), " ", style=WOOD
+                " ", piece(game, colour_sign(colour), self._has_colour), " ", style=WOOD
             )
             stone = Text() if game.stones(self.live.position.state) is None else stone
             name = f" {game.colour_names[colour].capitalize()}: {printable(seat.name)}"

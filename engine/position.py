@@ -189,6 +189,10 @@ class Position:
         return self.game.colour_names[self.to_play]
 
     @property
+    def gtp_colour(self) -> str:
+        return self.game.gtp_colours[self.to_play]
+
+    @property
     def legal_actions(self) -> list[int]:
         return np.flatnonzero(self._facts.legal).tolist()
 

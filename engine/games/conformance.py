@@ -286,6 +286,10 @@ def _check_text(sample: _Sample) -> None:
         sorted(game.listing_order()) == list(range(game.num_actions)),
         "listing_order must name each action once",
     )
+    _require(
+        len(set(game.colour_names)) == 2 and all(map(str.isalpha, game.colour_names)),
+        f"colour_names must be two different words, not {game.colour_names!r}",
+    )
     legal = _each(game, "legal", sample.states)
     for row in range(0, count, max(1, count // POSITIONS_READ_AS_TEXT)):
         state, after = batches.take(sample.states, row), batches.take(sample.next_states, row)

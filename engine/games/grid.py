@@ -103,7 +103,8 @@ class GridGame(Game):
             f"{name:>2} {' '.join(row)} {name}"
             for name, row in zip(self.row_names(), marks, strict=True)
         )
-        return "\n".join([letters, *rows, letters])
+        slant = " " * (self.board_style == "hexagons")
+        return "\n".join(slant * at + line for at, line in enumerate([letters, *rows, letters]))
 
     def explain_illegal(self, state: State, action: int) -> str:
         cell = self.cell_of(state, action)

@@ -25,6 +25,11 @@ class Notation(Core):
 
     # Text
 
+    @property
+    def gtp_colours(self) -> tuple[str, str]:
+        """GTP knows only black and white. Under other names, black is who moves first."""
+        return self.colour_names if set(self.colour_names) == set(COLOUR_NAMES) else COLOUR_NAMES
+
     @abstractmethod
     def parse_move(self, state: State, text: str) -> int:
         """The action that `text` names, legal or not. Raises MalformedMoveError."""
@@ -55,6 +60,11 @@ class Notation(Core):
     def existing_cells(self) -> np.ndarray:
         """[height, width] mask, for a board that does not fill its rectangle."""
         return np.ones((self.height, self.width), bool)
+
+    @property
+    def has_goal_edges(self) -> bool:
+        """True if top and bottom are drawn in Black's colour, and left and right in White's."""
+        return self.board_style == "hexagons" and bool(self.existing_cells().all())
 
     def stones(self, state: State) -> np.ndarray | None:
         """[height, width]: +1 for Black's stones, -1 for White's and 0 for empty cells."""

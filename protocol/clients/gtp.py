@@ -169,13 +169,13 @@ class GtpPlayer(ProgramPlayer[GtpProcess]):
             else:
                 told = (told or Position.start(game)).with_turn(colour)
                 name, told = told.format(action), told.play(action)
-            commands.append(f"play {game.colour_names[colour][0]} {name}")
+            commands.append(f"play {game.gtp_colours[colour][0]} {name}")
         process.send_all(commands)
         self._told = position
 
     def _choose(self, process: GtpProcess, position: Position, command: str | None = None) -> int:
         self._set_up(process, position)
-        letter = position.mover_name[0]
+        letter = position.gtp_colour[0]
         if clock := self.clocks[0]:
             process.offer(f"time_left {letter} {gtp_clocks.time_left(clock, self._commands)}")
         scoring = self.program.gives_scores and self._first_known(*ANALYSING_MOVES[1:])
@@ -217,7 +217,7 @@ class GtpPlayer(ProgramPlayer[GtpProcess]):
         self, process: GtpProcess, position: Position, command: str, lines: int
     ) -> tuple[str, list[Advice]]:
         """The move that it chose, and its last report."""
-        reply = process.send(f"{command} {position.mover_name[0]} {REPORT_CENTISECONDS}")
+        reply = process.send(f"{command} {position.gtp_colour[0]} {REPORT_CENTISECONDS}")
         report, _, move = reply.rpartition("play ")
         whole, advice = 10_000 if command.startswith("lz") else 1, []
         report = report.rstrip().rpartition("\n")[2]

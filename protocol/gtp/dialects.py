@@ -29,7 +29,6 @@ class Dialect:
     loadsgf_plays_move: bool = False  # `loadsgf FILE N` stops after move N, not before it
     winner_resigns: bool = False  # in a finished game; otherwise only the loser does
     graphics_on_stdout: bool = False
-    white_moves_first: bool = False  # so `w` names the first player
     settings: Mapping[str, Any] = field(default_factory=dict)
 
     def offers(self, group: str) -> bool:
@@ -57,10 +56,9 @@ HEX = Dialect(
     graphics_on_stdout=True,
 )
 # GoGui draws only stones.
-SHOGI = replace(STANDARD, groups=frozenset())
-CHESS = replace(SHOGI, white_moves_first=True)
-DIALECTS = {"hex": HEX, "go": GO, "chess": CHESS, "gardner-chess": CHESS}
-DIALECTS |= {"shogi": SHOGI, "animal-shogi": SHOGI}
+PIECES = replace(STANDARD, groups=frozenset())
+DIALECTS = {"hex": HEX, "go": GO}
+DIALECTS |= dict.fromkeys(("chess", "gardner-chess", "shogi", "animal-shogi"), PIECES)
 
 
 def dialect_of(game: str) -> Dialect:

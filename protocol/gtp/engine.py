@@ -28,7 +28,13 @@ from ...engine.search.evaluators import GuessEvaluator, PlayoutEvaluator
 from ...engine.search.report import Report
 from ...engine.search.searcher import Control, node_bytes
 from ...engine.settings import ENDLESS, Settings
-from ...models.catalogue import find_model, load_evaluator, shipped_books, shipped_names
+from ...models.catalogue import (
+    find_model,
+    load_evaluator,
+    network_names,
+    shipped_books,
+    shipped_names,
+)
 from ...selfplay.play.from_session import play_from_session
 from ..katago_config import OF_QUERIES, Configuration, name_once
 from .dialects import dialect_of
@@ -51,7 +57,7 @@ class Engine:
         self.idle_parameters: dict[str, Any] = {}  # MoHex's, which have no effect
         self.katago = Configuration()
         self._owners: tuple[Position, np.ndarray] | None = None
-        if model or board.family in self.shipped_networks():
+        if model or board.family in shipped_names(board):
             self.load_network(model or board.family)
         else:
             self.session.evaluator = load_evaluator(None, board)
@@ -64,8 +70,8 @@ class Engine:
     def node_bytes(self) -> int:
         return node_bytes(self.session.game, self.session.settings)
 
-    def shipped_networks(self) -> list[str]:
-        return shipped_names(self.session.game)
+    def network_names(self) -> list[str]:
+        return network_names(self.session.game)
 
     def load_network(self, name: str) -> None:
         path = find_model(name, self.session.game)
@@ -219,7 +225,8 @@ class Engine:
             margin = self._count().margin
             return sgf.score_text(margin, margin)
         result = self.result()
-        return sgf.score_text(result and -result if self._dialect.white_moves_first else result)
+        is_white_first = self.session.game.gtp_colours[0] == "white"
+        return sgf.score_text(result and -result if is_white_first else result)
 
     def territory(self) -> Estimate:
         return judge_territory(self.session.live.position, self.session.evaluator)

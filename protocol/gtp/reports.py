@@ -49,7 +49,7 @@ def uct_graphics(report: "Report") -> str:
     """HexGui's and GoGui's live picture of a search."""
     position, line = report.position, []
     for action in report.best.line[: len(report.line_text(report.best.line))]:
-        line.append(f"{position.mover_name[0].upper()} {position.format(action)}")
+        line.append(f"{position.gtp_colour[0].upper()} {position.format(action)}")
         position = position.play(action)
     moves = {report.position.format(move.action): move for move in listed_moves(report)}
     influence = (f"{name} {win_rate(move.value):.2f}" for name, move in moves.items())

@@ -72,7 +72,7 @@ def legal_moves(context: Context) -> str:
 @command("gogui-rules_side_to_move", "gogui rules")
 def side_to_move(context: Context) -> str:
     """`black` or `white`."""
-    return _position(context).mover_name
+    return _position(context).gtp_colour
 
 
 @command("gogui-rules_final_result", "gogui rules")

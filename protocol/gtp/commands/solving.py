@@ -62,7 +62,7 @@ def _named(position: "Position", line: list[int]) -> list[tuple[str, str]]:
     """Each move's colour and name."""
     named = []
     for action in line:
-        named.append((position.mover_name[0].upper(), position.format(action)))
+        named.append((position.gtp_colour[0].upper(), position.format(action)))
         position = position.play(action)
     return named
 
@@ -94,7 +94,7 @@ def solve_state(context: Context, colour: str | None = None) -> str:
     log.info(watch.summary())
     if not value:
         return "empty" if value is None else "draw"
-    return position.game.colour_names[position.to_play if value > 0 else 1 - position.to_play]
+    return position.game.gtp_colours[position.to_play if value > 0 else 1 - position.to_play]
 
 
 @command("dfpn-solver-find-winning [COLOUR]")

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from ....engine.search.searcher import Control
     from ..engine import Engine
 
-COLOURS = {"b": 0, "black": 0, "w": 1, "white": 1}
+COLOURS = {"b": "black", "black": "black", "w": "white", "white": "white"}
 
 
 class Context(Protocol):
@@ -100,7 +100,7 @@ def command(usage: str, group: str = "") -> Callable[[Handler], Handler]:
 def parse_colour(context: Context, word: str) -> int:
     if word.lower() not in COLOURS:
         raise InputError(f"argument 1 must be color (b, w, black or white), not {word!r}")
-    return COLOURS[word.lower()] ^ context.dialect.white_moves_first
+    return context.engine.session.game.gtp_colours.index(COLOURS[word.lower()])
 
 
 def parse_number(name: str, word: str, low: float = 0) -> float:
