@@ -69,7 +69,7 @@ def _ruled(game: Game, state: State, rules: np.ndarray) -> State:
 
 @compiled(static_argnums=0, on_host=True)
 def _as_set_up(game: Game, state: State, colour: int, tally: np.ndarray) -> tuple[State, Array]:
-    state = game.with_turn(state, colour)
+    state = game.with_turn(game.as_set_up(state), colour)
     if game.territory:
         return game.territory.as_set_up(state, tally)
     return state, jnp.zeros((2, 1), jnp.uint32)
@@ -195,6 +195,14 @@ class Position:
     @property
     def legal_actions(self) -> list[int]:
         return np.flatnonzero(self._facts.legal).tolist()
+
+    @property
+    def forbidden_actions(self) -> list[int]:
+        """The fouls that the side to move could commit, such as Renju's forbidden points."""
+        if not self.game.has_fouls or self.black_value:
+            return []
+        playable = np.asarray(_playable(self.game, self.state))
+        return np.flatnonzero(playable & ~self._facts.legal).tolist()
 
     @property
     def is_over(self) -> bool:

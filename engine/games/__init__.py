@@ -10,6 +10,8 @@ from .chess import Chess, GardnerChess
 from .connect4 import ConnectFour
 from .core import BLACK, COLOUR_NAMES, WHITE, Encoding, State, colour_sign
 from .go.rules import Go
+from .gomoku.caro import Caro, ExactCaro
+from .gomoku.renju import Renju
 from .gomoku.rules import ExactGomoku, Gomoku, TicTacToe
 from .hex.rules import Hex
 from .interface import Game
@@ -23,15 +25,18 @@ __all__ = [
     "GAMES",
     "WHITE",
     "AnimalShogi",
+    "Caro",
     "Chess",
     "ConnectFour",
     "Encoding",
+    "ExactCaro",
     "ExactGomoku",
     "Game",
     "GardnerChess",
     "Go",
     "Gomoku",
     "Hex",
+    "Renju",
     "Shogi",
     "State",
     "TicTacToe",
@@ -46,7 +51,7 @@ __all__ = [
 GAMES: dict[str, type[Game]] = {
     game.name: game
     for games in (
-        (Hex, Go, Gomoku, ExactGomoku, ConnectFour, TicTacToe),
+        (Hex, Go, Gomoku, ExactGomoku, Renju, Caro, ExactCaro, ConnectFour, TicTacToe),
         (Chess, GardnerChess, Shogi, AnimalShogi),
     )
     for game in games

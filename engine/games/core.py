@@ -138,6 +138,10 @@ class Core(ABC):
         """The moves that a record may hold, though these rules forbid some. `step` takes them."""
         return self.legal(state)
 
+    def as_set_up(self, state: State) -> State:
+        """After `step` has put down stones that were never moves, so their order tells nothing."""
+        return state
+
     def to_play(self, state: State) -> Array:
         return state.to_play
 

@@ -34,6 +34,7 @@ class InARow(GridGame):
 
     line_length: ClassVar[int]
     overlines_win: ClassVar[bool] = True
+    closed_five_wins: ClassVar[bool] = True  # a line with opposing stones at both ends
     has_fast_tactics = True
 
     def start(self) -> RowState:
@@ -42,14 +43,24 @@ class InARow(GridGame):
 
     def step(self, state: RowState, action: ArrayLike) -> RowState:
         cell, sign = jnp.asarray(action, jnp.uint32), colour_sign(state.to_play)
-        wins = state.completing[state.to_play, cell // self.width] >> (cell % self.width) & 1 > 0
+        wins = self.is_marked(state.completing[state.to_play], cell)
         board = jnp.where(jnp.arange(self.cells, dtype=jnp.uint32) == cell, sign, state.board)
-        return RowState(
-            board=board,
-            completing=self._completing(board),
+        return self.with_board(state, board)._replace(
             to_play=1 - state.to_play,
             black_value=jnp.where(wins & (state.black_value == 0), sign, state.black_value),
         )
+
+    def with_board(self, state: RowState, board: Array) -> RowState:
+        """With all that follows from the stones alone."""
+        cells = self.completing_words(self._stone_words(board))
+        on_board = column_bits(self.width).sum(dtype=np.uint32)
+        return state._replace(board=board, completing=cells & on_board)
+
+    def as_set_up(self, state: RowState) -> RowState:
+        """Only a line that stands counts: on the way, six may have been five, or a stone a foul."""
+        black, white = jnp.any(state.completing & self._stone_words(state.board) != 0, 1)
+        value = jnp.where(black & white, state.black_value, jnp.int8(black) - jnp.int8(white))
+        return state._replace(black_value=value)
 
     def playable(self, state: RowState) -> Array:
         return state.board == 0
@@ -76,37 +87,53 @@ class InARow(GridGame):
     def completing_cells(self, state: RowState) -> tuple[Array, Array]:
         """[height, width] for the mover and for the opponent. Occupied cells mean nothing."""
         black, white = state.completing
-        is_black, bits = state.to_play == BLACK, column_bits(self.width)
+        is_black = state.to_play == BLACK
         own, other = jnp.where(is_black, black, white), jnp.where(is_black, white, black)
-        return own[:, None] & bits > 0, other[:, None] & bits > 0
+        return self.marks_of(own), self.marks_of(other)
 
     def own_view(self, state: RowState) -> Array:
         """[height, width], with the mover's stones positive."""
         return (colour_sign(state.to_play) * state.board).reshape(self.height, self.width)
 
     def transform(self, state: RowState, symmetry: ArrayLike) -> RowState:
-        board = state.board[jnp.asarray(self.cell_symmetries())[symmetry]]
-        return state._replace(board=board, completing=self._completing(board))
+        return self.with_board(state, state.board[jnp.asarray(self.cell_symmetries())[symmetry]])
 
     def winning_line(self, state: RowState) -> list[Cell]:
         sign = int(state.black_value)
         overlines_win = self.overlines_win_for(BLACK if sign > 0 else WHITE)
-        own = {(row, column) for row, column in np.argwhere(self.stones(state) == sign).tolist()}
+        own, other = (
+            {(row, column) for row, column in np.argwhere(self.stones(state) == stone).tolist()}
+            for stone in (sign, -sign)
+        )
         for row, column in sorted(own) if sign else ():
             for rows, columns in DIRECTIONS:
-                if (row - rows, column - columns) in own:
+                if (before := (row - rows, column - columns)) in own:
                     continue
                 run = [(row, column)]
                 while (beyond := (run[-1][0] + rows, run[-1][1] + columns)) in own:
                     run.append(beyond)
-                if len(run) == self.line_length or (len(run) > self.line_length and overlines_win):
+                is_open = self.closed_five_wins or not {before, beyond} <= other
+                spare = len(run) - self.line_length
+                if (spare == 0 and is_open) or (spare > 0 and overlines_win):
                     return run
         return []
 
-    def _completing(self, board: Array) -> Array:
-        stones = board.reshape(self.height, self.width) == np.array([1, -1], np.int8)[:, None, None]
-        words, (black, white) = words_of(stones), map(self.overlines_win_for, (BLACK, WHITE))
-        cells = completing(words, self.line_length, black)
+    def completing_words(self, stones: Array) -> Array:
+        """[2, height] row words from each colour's stones. They may pass the last column."""
+        black, white = map(self.overlines_win_for, (BLACK, WHITE))
+        cells = completing(stones, self.line_length, black)
         if white != black:
-            cells = jnp.stack([cells[BLACK], completing(words[WHITE], self.line_length, white)])
-        return cells & column_bits(self.width).sum(dtype=np.uint32)
+            cells = jnp.stack([cells[BLACK], completing(stones[WHITE], self.line_length, white)])
+        return cells
+
+    def marks_of(self, words: Array) -> Array:
+        """[..., height] row words as [..., height, width]."""
+        return words[..., None] & column_bits(self.width) > 0
+
+    def is_marked(self, words: Array, cell: ArrayLike) -> Array:
+        cell = jnp.asarray(cell, jnp.uint32)
+        return words[cell // self.width] >> (cell % self.width) & 1 > 0
+
+    def _stone_words(self, board: Array) -> Array:
+        signs = np.array([1, -1], np.int8)[:, None, None]
+        return words_of(board.reshape(self.height, self.width) == signs)

@@ -27,6 +27,8 @@ class Tactical(Core):
 
     # True if `tactics` is cheap enough for every node of a search, not only for the root.
     has_fast_tactics: ClassVar[bool] = False
+    # True if whoever plays a `forbidden` move has lost, as in Renju. Front ends mark those moves.
+    has_fouls: ClassVar[bool] = False
 
     def tactics(self, state: State) -> Tactics:
         """Looks two moves ahead by brute force. Override it where the rules give a shortcut."""

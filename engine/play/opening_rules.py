@@ -66,3 +66,4 @@ class OpeningRule:
 
 SWAP_RULE = OpeningRule("swap", (1,), "Black's first move")
 SWAP2 = OpeningRule("swap2", (3, 2), "the first three stones, or the two added to them")
+OPENING_RULES = {rule.name: rule for rule in (SWAP_RULE, SWAP2)}

@@ -29,6 +29,7 @@ class Gomoku(InARow):
     default_size = 15
     size_range = (5, 20)
     sgf_number = 4
+    usual_opening = "swap2"
     has_fixed_move_names = True
     board_style = "intersections"
     line_length = 5
@@ -37,7 +38,7 @@ class Gomoku(InARow):
         """Below 9x9 nearly every well-played game is drawn, which teaches little."""
         return [type(self)(side, side) for side in (9, 11) if side < min(self.width, self.height)]
 
-    def forced_win(self, state: RowState, nodes: ArrayLike) -> ForcedWin:
+    def forced_win(self, state: RowState, nodes: ArrayLike) -> ForcedWin | None:
         return continuous_fours(self.own_view(state), self.overlines_win, nodes)
 
     def observe(self, state: RowState) -> Observation:

@@ -9,7 +9,7 @@ from plyzero.engine.games.conformance import ConformanceError, check_game
 
 ODD_BOARDS = [Hex(1, 1), Hex(5, 2), ConnectFour(5, 1)]
 # A small board has more edges, captures and full lines for its cost.
-SIZES = {"gomoku-exact": "7x6", "go": "5"}
+SIZES = {"gomoku-exact": "7x6", "go": "5", "renju": "8x7", "caro": "8", "caro-exact": "7x6"}
 
 
 @pytest.mark.parametrize(

@@ -20,7 +20,7 @@ from plyzero.engine.settings import Settings
 
 FLAT = ConstantEvaluator()
 SETTINGS = Settings(64, max_time=0, max_memory=5_000_000, num_threads=1, use_solver=False)
-SIZES = {"hex": 4, "go": 4, "gomoku": 8, "gomoku-exact": 8}
+SIZES = {"hex": 4, "go": 4, "gomoku": 8, "gomoku-exact": 8, "renju": 8, "caro": 8}
 LONGEST_GAME = 120
 HEX = Hex(4, 4)
 
@@ -57,7 +57,7 @@ def loses_at_once(position, action):
     return any(result_for(mover, after.play(reply)) < 0 for reply in after.legal_actions)
 
 
-@pytest.mark.parametrize("name", [*GAMES, "own"])
+@pytest.mark.parametrize("name", [*(name for name in GAMES if name != "caro-exact"), "own"])
 def test_the_move_is_allowed_and_the_root_is_the_same_whatever_tree_was_kept(name):
     game, random = game_named(name), np.random.default_rng(0)
     fresh, kept, pondered = sessions = [Session(game, FLAT, SETTINGS) for _ in range(3)]
