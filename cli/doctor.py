@@ -17,7 +17,7 @@ from ..engine.games.conformance import ConformanceError, check_game
 from ..engine.runtime import available_cores
 from ..engine.search.searcher import Control
 from ..engine.settings import ENDLESS, Settings
-from ..engine.support import own_games
+from ..engine.support import own_games, own_networks
 from ..engine.support.backends import chosen_kind
 from ..engine.support.devices import on_cpu
 from ..engine.support.files import cache_folder
@@ -55,8 +55,12 @@ def doctor(game: str, sizes: tuple[str, ...], model: str | None, as_json: bool) 
         engine.resize(size)
         engine.suggest_move(0, lambda: False)
         engine.session.raw_evaluation(engine.session.live.position)
-    words = _launcher() + (["--game", _game_word(game, board)] * (board.name != DEFAULT_GAME))
+    words = _launcher() + (
+        ["--game", _class_word(game, type(board))] * (board.name != DEFAULT_GAME)
+    )
     words += ["--model", str(Path(engine.network_name).resolve())] if model else []
+    for reference, module in own_networks.allowed_classes().items():
+        words += ["--network", _class_word(reference, module)]
     command = " ".join(f'"{word}"' if " " in word else word for word in words)  # as HexGui reads it
     figures = {
         "plyzero": f"{VERSION}, Python {platform.python_version()}, JAX {jax.__version__}",
@@ -105,11 +109,11 @@ def _speed(engine: Engine, size: str) -> str:
     return f"{report.rate:,.0f} simulations a second on {session.game.size_text}"
 
 
-def _game_word(word: str, board: Game) -> str:
+def _class_word(word: str, kind: type) -> str:
     """A user's own module is named by its file, to be found from any folder."""
-    module = sys.modules[type(board).__module__]
+    module = sys.modules[kind.__module__]
     is_loose_file = own_games.is_reference(word) and not module.__package__
-    return f"{module.__file__}:{type(board).__name__}" if is_loose_file else word
+    return f"{module.__file__}:{kind.__name__}" if is_loose_file else word
 
 
 def _front_ends(board: Game, command: str) -> dict[str, str]:

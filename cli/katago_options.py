@@ -23,6 +23,7 @@ OPTIONS = (
     ),
     click.option("-human-model", hidden=True),
     options.game_option(None, "The game.  [default: the network's]"),
+    options.network,
     options.device,
 )
 

@@ -30,6 +30,7 @@ SAVE_SECONDS = 60
 )
 @click.option("--positions", type=options.COUNT, help="Stop once the folder has so many.")
 @click.option("--minutes", type=options.POSITIVE, help="Stop after this long.")
+@options.network
 @teaching_options
 @options.seed
 @options.as_json

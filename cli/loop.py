@@ -16,6 +16,7 @@ from ..engine.support.devices import on_cpu
 from ..engine.support.files import exclusive_folder
 from ..engine.support.memory import check_fits, host_bytes
 from ..models.catalogue import load_model
+from ..models.own.model import architecture_named
 from ..selfplay.loop.cluster import cluster_pool
 from ..selfplay.loop.config import LoopConfig, default_config
 from ..selfplay.loop.folder import RunFolder
@@ -45,6 +46,7 @@ COMPILING = "compiling what the cache lacks, which can take minutes the first ti
 @click.option("--rounds", type=options.COUNT, help="Stop after this many more rounds.")
 @click.option("--config", type=options.FILE, help="A TOML file of settings.")
 @click.option("--model", metavar="NAME|PATH", help="Begin a new run from these weights.")
+@options.trained_network
 @click.option("--workers", type=options.COUNT, help="Self-play workers.  [default: one a core]")
 @click.option("--ray", metavar="HOST:PORT", help="Run the workers on this Ray cluster.")
 @click.option("--seed", type=options.SEED, help="Seed of a new run.  [default: 0]")
@@ -57,6 +59,7 @@ def loop(
     rounds: int | None,
     config: Path | None,
     model: str | None,
+    network: str | None,
     workers: int | None,
     ray: str | None,
     as_json: bool,
@@ -78,7 +81,9 @@ def loop(
         # Training is a little under half of the work, and shares the cores with self-play.
         limit_threads(max(1, (workers or available_cores()) // 2))
     if is_new:  # not before the threads are limited, since this starts JAX
-        settings = _settings(default_config(board, bool(model)), run_folder, config, flags)
+        defaults = default_config(board, bool(model), bool(network))
+        settings = _settings(defaults, run_folder, config, flags)
+    architecture = architecture_named(network)
     start = load_model(model, board) if model and is_new else None
     with (
         exclusive_folder(folder),
@@ -86,7 +91,7 @@ def loop(
         closing(_pool(workers, ray)) as pool,
     ):
         display.update(COMPILING)
-        run = Run(run_folder, settings, start)
+        run = Run(run_folder, settings, start, architecture)
         first = run.progress.round
         display.note(
             f"{'starting' if is_new else f'continuing after round {first} of'} {folder}:"

@@ -31,6 +31,7 @@ from .program_specs import names_program
 
 OPTIONS = (
     options.game,
+    options.network,
     options.boardsize,
     rules_option,
     komi_option,

@@ -2,6 +2,7 @@
 
 import secrets
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ import click
 from ..engine.errors import InputError
 from ..engine.runtime import prefer_device
 from ..engine.settings import Settings
-from ..engine.support import own_games
+from ..engine.support import own_games, own_networks
 from ..engine.support.declarations import Declaration, Declared
 
 FILE = click.Path(dir_okay=False, path_type=Path)
@@ -41,11 +42,30 @@ boardsize = click.option(
 record_boardsize = click.option(
     "--boardsize", metavar="SIZE", help="For files that do not state theirs."
 )
-model = click.option(
-    "--model",
-    metavar="NAME|PATH",
-    help="A network's name, a weight file or a run's folder.  [default: the shipped network]",
+
+
+def _allowing_networks(_context: click.Context, _option: click.Parameter, given: Any) -> Any:
+    """The one place that allows a user's own network to be imported."""
+    for reference in [given] if isinstance(given, str) else given or ():
+        own_networks.allow(reference)
+    return given
+
+
+_network = partial(click.option, "--network", metavar="MODULE:CLASS", callback=_allowing_networks)
+network = _network(
+    multiple=True, expose_value=False, help="The class of your own network, for its weights."
 )
+trained_network = _network(help="Train a Flax module of your own, in place of plyzero's network.")
+
+
+def model(function: Any) -> Any:
+    return click.option(
+        "--model",
+        metavar="NAME|PATH",
+        help="A network's name, a weight file or a run's folder.  [default: the shipped network]",
+    )(network(function))
+
+
 seed = click.option(
     "--seed",
     type=click.IntRange(-1, 2**32 - 1),

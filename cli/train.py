@@ -14,9 +14,9 @@ from ..engine.records.record import GameRecord
 from ..engine.support.files import exclusive_file
 from ..engine.support.outputs import check_output
 from ..models.catalogue import load_model
+from ..models.own.model import architecture_named, check_same_class, random_model
 from ..models.resnet.architecture import Architecture
-from ..models.resnet.model import Model
-from ..models.training import TrainingConfig
+from ..models.training import TAUGHT_WEIGHTS, TrainingConfig
 from ..selfplay.learn.examples import can_be_learned
 from ..selfplay.learn.label_files import paths_in
 from ..selfplay.learn.label_set import LabelSet
@@ -33,6 +33,7 @@ SAVE_SECONDS = 60
 @click.argument("files", nargs=-1, type=options.RECORDS)
 @click.option("--out", required=True, type=options.FILE, help="The weight file to write.")
 @click.option("--model", metavar="NAME|PATH", help="Start from these weights, not random ones.")
+@options.trained_network
 @click.option("--teacher", metavar="NETWORK|PROGRAM", help="Learn from it, not from results.")
 @click.option("--epochs", type=options.POSITIVE, default=3.0, help="Uses of each position.")
 @click.option("--steps", type=options.COUNT, help="Updates in all, in place of --epochs.")
@@ -50,6 +51,7 @@ def train(
     files: tuple[Path, ...],
     out: Path,
     model: str | None,
+    network: str | None,
     teacher: str | None,
     epochs: float,
     steps: int | None,
@@ -73,7 +75,10 @@ def train(
     shape = {name: settings.pop(name) for name in Architecture.declarations()}
     given = {name: size for name, size in shape.items() if options.was_given(context, name)}
     asking = {name: settings.pop(name) for name in ("nodes", "lines", "random_moves")}
+    if has_labels or teacher:
+        settings |= {k: v for k, v in TAUGHT_WEIGHTS.items() if not options.was_given(context, k)}
     config = TrainingConfig(**settings)
+    architecture = architecture_named(network)
     use_cores(cores)
 
     with ExitStack() as held:
@@ -86,8 +91,9 @@ def train(
             start = (
                 load_model(model, board)
                 if model
-                else Model.random(board, Architecture(**shape), seed)
+                else random_model(board, architecture.updated(given), seed)
             )
+            check_same_class(start.architecture, architecture, str(model))
             return Student(out, start, given, origin, config, seed, begins_again=force)
 
         source: DataSource

@@ -20,6 +20,7 @@ from .downloads import PUBLIC_NETWORKS, downloaded_names
 from .interface import NAME_KEY, Weights, unpacked
 from .katago.model import KataModel
 from .lc0.model import Lc0Model
+from .own.model import OwnModel
 from .placement import placed
 from .resnet.architecture import Architecture
 from .resnet.model import Model
@@ -28,7 +29,7 @@ from .tabular.table import ValueTable, is_table
 
 log = logging.getLogger(__name__)
 
-ARCHITECTURES: tuple[type[Weights], ...] = (Model, KataModel, Lc0Model)
+ARCHITECTURES: tuple[type[Weights], ...] = (Model, OwnModel, KataModel, Lc0Model)
 
 SHIPPED_FOLDER = Path(__file__).parent / "weights"
 BOOKS_FOLDER = Path(__file__).parent / "books"
@@ -90,7 +91,7 @@ def architecture_of(path: Path) -> type[Weights]:
         if found := next(by_content, None) or next(by_suffix, None):
             return found
         if not name.endswith(SUFFIX):
-            kinds = " or ".join(each.name for each in ARCHITECTURES if each is not Model)
+            kinds = " or ".join(each.name for each in ARCHITECTURES if each.suffixes)
             raise InputError(
                 f"{path} is damaged, or is not a plyzero weights file or a network of {kinds}"
             )
@@ -122,11 +123,11 @@ def load_model(name: str | None, game: Game) -> Model:
         log.warning(f"no network ships for {game.name}, so an untrained one is used")
         return Model.random(game, Architecture())
     path = find_model(name or game.family, game)
-    if (architecture := architecture_of(path)) is not Model:
+    if not issubclass(architecture := architecture_of(path), Model):
         raise InputError(
             f"{path} is a {architecture.name} network; this needs one of plyzero's own"
         )
-    return Model.load(path, game)
+    return architecture.load(path, game)
 
 
 def load_evaluator(name: str | None, game: Game, device: str = "auto") -> Evaluator:

@@ -23,10 +23,11 @@ from ..engine.support import batches
 from ..engine.support.declarations import Declared, setting
 from ..engine.support.devices import AXIS, SHARED, SPLIT, across, local_mesh, on_cpu, place
 from ..engine.support.memory import check_fits, sized_by
-from .backends.tuning import training_execution
+from ..engine.support.tensors import UnusableError
 from .backends.xla import Computation, in_chunks
 from .layers import Params
-from .resnet.losses import FOR_GAMES, Examples, Losses, LossWeights, loss, transformed
+from .own.computation import LEARNED, OwnComputation
+from .resnet.losses import FOR_GAMES, FOR_LABELS, Examples, Losses, LossWeights, loss, transformed
 from .resnet.model import Model
 
 SIZING_SETTINGS = "batch_size, blocks or channels"
@@ -41,6 +42,16 @@ TRUNK_KERNELS = (("first", "kernel"), ("second", "kernel"))
 # Of those two kernels, against He's initialisation. Muon's steps have one size however little the
 # gradient says, so kernels fill with noise, and the network's answer is to silence whole blocks.
 LARGEST_GAINS = (1.0, 0.5)
+WEIGHT_SETTINGS = {f"{name}_weight": name for name in LossWeights._fields if name != "density"}
+TAUGHT_WEIGHTS = {key: getattr(FOR_LABELS, name) for key, name in WEIGHT_SETTINGS.items()}
+
+Differentiable = Computation | OwnComputation
+
+
+def _weight(name: str, term: str) -> float:
+    usual, taught = getattr(FOR_GAMES, name), getattr(FOR_LABELS, name)
+    note = f" From a teacher or labels, the default is {taught:g}." * (taught != usual)
+    return setting(usual, f"In the loss, the weight of {term}.{note}", high=1000)
 
 
 @dataclass(frozen=True)
@@ -67,6 +78,18 @@ class TrainingConfig(Declared):
     cut_off_is_draw: bool = setting(
         False, "Learn a game cut off at `max_moves` as a draw, and not by its last searched value."
     )
+    policy_weight: float = _weight("policy", "the policy's cross-entropy")
+    value_weight: float = _weight("value", "the value's squared error")
+    q_weight: float = _weight("q", "the squared error of the moves' values")
+    consistency_weight: float = _weight("consistency", "the gap between the best q and the value")
+    ownership_weight: float = _weight("ownership", "the ownership's squared error")
+    lead_weight: float = _weight("lead", "the squared error of the ownership's sum")
+    own_weight: float = _weight("own", "the terms that a network of your own adds")
+
+    @property
+    def loss_weights(self) -> LossWeights:
+        weights = {name: getattr(self, key) for key, name in WEIGHT_SETTINGS.items()}
+        return LossWeights(**weights, density=self.sparsity or None)
 
 
 class DivergenceError(InputError):
@@ -90,20 +113,40 @@ class Constants(NamedTuple):
     averaging: float
 
 
+def _stack_of(path: tuple[str, ...], array: Array) -> str | None:
+    """Muon takes our blocks' kernels, and every kernel of a user's network."""
+    if path[0] != LEARNED:
+        return "trunk" if path[-2:] in TRUNK_KERNELS else None
+    is_matrix = path[-1] == "kernel" and array.ndim > 1
+    return f"{array.size // array.shape[-1]}x{array.shape[-1]}" if is_matrix else None
+
+
 def _packed(params: Params) -> tuple[dict[str, Array], Callable[[Any], Params]]:
-    """The blocks' kernels as one stack and all else as one vector, and the way back.
+    """Muon's kernels in stacks of one shape, the `rest` as one vector, and the way back.
 
     An optimiser that sees two arrays compiles several times faster than one that sees forty.
     """
-    arrays: Any = flatten_dict(params)
-    in_trunk = sorted(path for path in arrays if path[-2:] in TRUNK_KERNELS)
-    rest, unravel = ravel_pytree({path: arrays[path] for path in arrays if path not in in_trunk})
+    arrays: Any = flatten_dict({LEARNED: params[LEARNED]} if LEARNED in params else params)
+    stacks: dict[str, list[tuple[str, ...]]] = {}
+    for path in sorted(arrays):
+        stacks.setdefault(_stack_of(path, arrays[path]) or "rest", []).append(path)
+    rest, unravel = ravel_pytree({path: arrays[path] for path in stacks.pop("rest", ())})
+
+    def stacked(name: str) -> Array:
+        kernels = [arrays[path] for path in stacks[name]]
+        if name != "trunk":
+            kernels = [kernel.reshape(1, -1, kernel.shape[-1]) for kernel in kernels]
+        return jnp.stack(kernels)
 
     def unpack(packed: Any) -> Params:
-        kernels = dict(zip(in_trunk, packed["trunk"], strict=True))
+        kernels = {
+            path: kernel.reshape(arrays[path].shape)
+            for name, paths in stacks.items()
+            for path, kernel in zip(paths, packed[name], strict=True)
+        }
         return unflatten_dict(unravel(packed["rest"]) | kernels)
 
-    return {"trunk": jnp.stack([arrays[path] for path in in_trunk]), "rest": rest}, unpack
+    return {name: stacked(name) for name in stacks} | {"rest": rest}, unpack
 
 
 def widened_optimiser(optimiser: Any, is_old: Params) -> Any:
@@ -120,10 +163,12 @@ def widened_optimiser(optimiser: Any, is_old: Params) -> Any:
     return jax.tree.map_with_path(widened, optimiser)
 
 
-def _optimiser(weight_decay: float | Array) -> optax.GradientTransformation:
+def _optimiser(
+    packed: dict[str, Array], weight_decay: float | Array
+) -> optax.GradientTransformation:
     """Its rate is 1; `_update` scales the steps."""
     matrices = optax.contrib.MuonDimensionNumbers(reduction_axis=(1, 2), output_axis=3)
-    layout: Any = {"trunk": matrices, "rest": None}
+    layout: Any = dict.fromkeys(packed, matrices) | {"rest": None}
     muon = optax.contrib.muon(
         1.0,
         weight_decay=weight_decay,
@@ -137,33 +182,36 @@ def _optimiser(weight_decay: float | Array) -> optax.GradientTransformation:
 
 @compiled()
 def _initial_optimiser(params: Params) -> Any:
-    return _optimiser(0.0).init(_packed(params)[0])
+    packed = _packed(params)[0]
+    return _optimiser(packed, 0.0).init(packed)
 
 
 def _gradients(
     mesh: Mesh,
-    network: Computation,
+    network: Differentiable,
     game: Game,
     weights: LossWeights,
     params: Params,
     examples: Examples,
-    symmetry: Array,
+    luck: Array,
 ) -> tuple[Params, Losses]:
-    def on_one_device(
-        weights: LossWeights, params: Params, examples: Examples, symmetry: Array
-    ) -> Any:
-        def gradient(chunk: Examples) -> tuple[Params, Losses]:
-            return jax.grad(loss, has_aux=True)(params, network, game, chunk, weights)
+    """`luck` [batch] are random integers. They choose each example's symmetry, and any dropout."""
 
-        chunks = in_chunks(transformed(game, examples, symmetry), network.execution.chunk)
-        zero = (jax.tree.map(jnp.zeros_like, params), Losses(*jnp.zeros(len(Losses._fields))))
-        total, _ = jax.lax.scan(
-            lambda total, chunk: (jax.tree.map(jnp.add, total, gradient(chunk)), None), zero, chunks
-        )
+    def on_one_device(weights: LossWeights, params: Params, examples: Examples, luck: Array) -> Any:
+        def add_gradient(total: Params, chunk: Examples) -> tuple[Params, Losses]:
+            gradient, losses = jax.grad(loss, has_aux=True)(params, network, game, chunk, weights)
+            return jax.tree.map(jnp.add, total, gradient), losses
+
+        examples = transformed(game, examples, luck % len(game.symmetries()))
+        if isinstance(network, OwnComputation):
+            return jax.lax.pmean(network.gradient(params, game, examples, weights, luck[0]), AXIS)
+        chunks = in_chunks(examples, network.execution.chunk)
+        total, losses = jax.lax.scan(add_gradient, jax.tree.map(jnp.zeros_like, params), chunks)
+        total = total, jax.tree.map(jnp.sum, losses)
         return jax.lax.pmean(jax.tree.map(lambda sum_: sum_ / len(chunks.value), total), AXIS)
 
     on_all = across(mesh, on_one_device, (SHARED, SHARED, SPLIT, SPLIT), SHARED)
-    return on_all(weights, params, examples, symmetry)
+    return on_all(weights, params, examples, luck)
 
 
 def gains_of(kernels: Array) -> Array:
@@ -180,18 +228,24 @@ def _held_down(before: Array, after: Array) -> Array:
 def _update(state: TrainState, gradient: Params, constants: Constants) -> TrainState:
     steps, (rate, adam_factor, weight_decay, averaging) = state.steps + 1, constants
     (weights, unpack), average = _packed(state.params), _packed(state.average)[0]
-    found: Any = _optimiser(weight_decay).update(_packed(gradient)[0], state.optimiser, weights)
+    step = _optimiser(weights, weight_decay).update
+    found: Any = step(_packed(gradient)[0], state.optimiser, weights)
     changes, optimiser = found
     gentle_steps = jnp.maximum(state.gentle_steps - 1, 0)
     scale = rate * jnp.minimum(steps / WARM_UP_STEPS, 1 - gentle_steps / GENTLE_WARM_UP_STEPS)
-    weights = {
-        "trunk": _held_down(weights["trunk"], weights["trunk"] + scale * changes["trunk"]),
-        "rest": weights["rest"] + adam_factor * scale * changes["rest"],
+    moved = {
+        name: array + (adam_factor * scale if name == "rest" else scale) * changes[name]
+        for name, array in weights.items()
     }
+    if "trunk" in moved:
+        moved["trunk"] = _held_down(weights["trunk"], moved["trunk"])
     # Early on the average must not cling to the weights that it started from.
     decay = jnp.minimum(averaging, steps / (steps + 10))
-    average = jax.tree.map(lambda old, new: decay * old + (1 - decay) * new, average, weights)
-    return TrainState(unpack(weights), unpack(average), optimiser, steps, gentle_steps)
+    blend = partial(jax.tree.map, lambda old, new: decay * old + (1 - decay) * new)
+    params, average = unpack(moved), unpack(blend(average, moved))
+    for name in state.params.keys() - params.keys():  # statistics, which come as their new values
+        params[name], average[name] = gradient[name], blend(state.average[name], gradient[name])
+    return TrainState(params, average, optimiser, steps, gentle_steps)
 
 
 # For one update at a time they are compiled apart, so that all board sizes share the second.
@@ -201,13 +255,13 @@ gradients, update = compiled(static_argnums=(0, 1, 2))(_gradients), compiled()(_
 @compiled(static_argnums=(0, 1, 2, 3))
 def updates(
     mesh: Mesh,
-    network: Computation,
+    network: Differentiable,
     game: Game,
     batch_size: int,
     weights: LossWeights,
     state: TrainState,
     examples: Examples,
-    symmetry: Array,
+    luck: Array,
     constants: Constants,
 ) -> tuple[TrainState, Losses]:
     """One for each batch of the examples, in one call: an accelerator would wait between calls."""
@@ -216,11 +270,13 @@ def updates(
         gradient, losses = _gradients(mesh, network, game, weights, state.params, *batch)
         return _update(state, gradient, constants), losses
 
-    return jax.lax.scan(step, state, in_chunks((examples, symmetry), batch_size))
+    return jax.lax.scan(step, state, in_chunks((examples, luck), batch_size))
 
 
 @compiled(static_argnums=(0, 1))
-def _losses(network: Computation, game: Game, params: Params, examples: Examples) -> Losses:
+def _losses(network: Differentiable, game: Game, params: Params, examples: Examples) -> Losses:
+    if isinstance(network, OwnComputation):
+        return network.loss(params, game, examples, FOR_GAMES)[1][0]
     return loss(params, network, game, examples, FOR_GAMES)[1]
 
 
@@ -246,6 +302,10 @@ def _mean(trees: list[Any]) -> Any:
 class Trainer:
     @sized_by(SIZING_SETTINGS)
     def __init__(self, model: Model, config: TrainingConfig, mesh: Mesh | None = None) -> None:
+        if config.sparsity and LEARNED in model.params:
+            raise UnusableError(
+                "sparsity is for plyzero's network; with one of your own, set it to 0"
+            )
         self.config = config
         self.architecture = model.architecture
         self._start = model
@@ -260,10 +320,8 @@ class Trainer:
         optimiser = _initial_optimiser(model.params)
         self.restore(TrainState(model.params, model.params, optimiser, np.int32(0), np.int32(0)))
 
-    def network(self, game: Game) -> Computation:
-        return Computation(
-            self._start.network, training_execution(game, self.architecture.channels)
-        )
+    def network(self, game: Game) -> Differentiable:
+        return self._start.for_training(game)
 
     def restore(self, state: TrainState) -> None:
         self.state: TrainState = place(state, self._mesh, SHARED)
@@ -295,24 +353,23 @@ class Trainer:
         sample: Iterable[tuple[Game, Examples]],
         random: np.random.Generator,
         progress: float,
-        weights: LossWeights = FOR_GAMES,
     ) -> dict[str, float]:
         """Gives the mean losses. On divergence nothing is changed.
 
         Each item of the sample makes one update, or several if it is that many batches long.
         """
         state, history = self.state, []
-        weights, constants = self._terms(weights, progress)
+        weights, constants = self._terms(progress)
         for game, examples in sample:
-            symmetry: Any = random.integers(len(game.symmetries()), size=len(examples.value))
+            luck: Any = random.integers(2**31, size=len(examples.value))
             static = (self._mesh, self.network(game), game)
-            if len(symmetry) > self.batch_size:
+            if len(luck) > self.batch_size:
                 state, losses = updates(
-                    *static, self.batch_size, weights, state, examples, symmetry, constants
+                    *static, self.batch_size, weights, state, examples, luck, constants
                 )
             else:
                 of_part = partial(gradients, *static, weights, state.params)
-                gradient, losses = _on_threads(self._threads, of_part, examples, symmetry)
+                gradient, losses = _on_threads(self._threads, of_part, examples, luck)
                 state = update(state, gradient, constants)
             history.append(losses)
         means = _means(history)
@@ -327,19 +384,17 @@ class Trainer:
     def prepare(self, game: Game, examples: Examples) -> None:
         """Compiles what `train` needs for several batches like these, from games."""
         static = (self._mesh, self.network(game), game, self.batch_size)
-        (weights, constants), symmetry = (
-            self._terms(FOR_GAMES, 0),
-            np.zeros(len(examples.value), int),
-        )
-        compile_ahead(updates, *static, weights, self.state, examples, symmetry, constants)
+        (weights, constants), luck = self._terms(0), np.zeros(len(examples.value), int)
+        compile_ahead(updates, *static, weights, self.state, examples, luck, constants)
 
-    def _terms(self, weights: LossWeights, progress: float) -> tuple[LossWeights, Constants]:
+    def _terms(self, progress: float) -> tuple[LossWeights, Constants]:
         config = self.config
         rates = (self.rate_at(progress), config.adam_rate_factor)
         constants = Constants(*rates, config.weight_decay, config.weight_averaging)
-        return weights._replace(density=config.sparsity or None), constants
+        return config.loss_weights, constants
 
 
 def _means(history: list[Losses]) -> dict[str, float]:
-    columns = zip(Losses._fields, zip(*jax.device_get(history), strict=True), strict=False)
-    return {name: float(np.hstack(values).mean()) for name, values in columns}
+    rows = jax.device_get(history)
+    names = rows[0] if rows else ()
+    return {name: float(np.hstack([row[name] for row in rows]).mean()) for name in names}

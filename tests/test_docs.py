@@ -10,7 +10,7 @@ import pytest
 from support import ROOT
 
 from plyzero.cli.main import plyzero
-from plyzero.engine.support import limits, own_games
+from plyzero.engine.support import limits, own_games, own_networks
 
 PAGES = {
     path: path.read_text(encoding="utf-8") for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]
@@ -36,6 +36,7 @@ def test_the_generated_pages_are_current():
 @pytest.mark.parametrize("line", sorted({c for text in PAGES.values() for c in commands_in(text)}))
 def test_the_commands_parse(line, monkeypatch):
     monkeypatch.setattr(own_games, "_allowed", [])
+    monkeypatch.setattr(own_networks, "_allowed", [])
     monkeypatch.setattr(click.Path, "convert", lambda _, value, *__: value)  # made by other steps
     words = shlex.split(line, comments=True)
     command = words and plyzero.get_command(None, words[0])

@@ -28,15 +28,15 @@ def allow(reference: str) -> None:
 
 def allowed_classes() -> dict[str, Any]:
     """By their references. The first call imports them."""
-    return {reference: _import_class(reference) for reference in _allowed}
+    return {reference: import_class(reference, "game") for reference in _allowed}
 
 
-def _import_class(reference: str) -> Any:
+def import_class(reference: str, kind: str) -> Any:
     source, _, name = reference.rpartition(":")
     is_file = source.endswith(".py")
     if not name.isidentifier() or not (is_file or all(map(str.isidentifier, source.split(".")))):
         raise InputError(
-            f"write a game of your own as module:Class or file.py:Class, not {reference}"
+            f"write a {kind} of your own as module:Class or file.py:Class, not {reference}"
         )
     path = Path(os.path.expanduser(source))  # noqa: PTH111 (never raises)
     module = _import_file(path) if is_file else _import(source, Path.cwd())

@@ -19,6 +19,10 @@ UNRELEASED_ADVICE = "it predates the first release. `plyzero train` can fit a ne
 UNREADABLE = (safetensors.SafetensorError, AttributeError, RecursionError, TypeError, ValueError)
 
 
+class UnusableError(InputError):
+    """A file may be sound, but something that it needs is missing or wrong."""
+
+
 def header_of(path: Path) -> dict[str, Any]:
     """Without the arrays. It is empty if there is none that can be read."""
     try:
@@ -59,6 +63,8 @@ class TensorFormat:
             raise self.damaged(path, error) from error
 
     def damaged(self, path: Path, cause: object) -> InputError:
+        if isinstance(cause, UnusableError):
+            return InputError(f"{path}: {cause}")
         return InputError(f"{path} is damaged, or is not a plyzero {self.kind} file: {cause}")
 
     def check(self, path: Path, header: dict[str, Any]) -> None:

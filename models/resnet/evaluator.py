@@ -21,7 +21,7 @@ from ..layers import Arrays
 from .network import evaluation_of, inputs_of
 
 
-class _Views(NamedTuple):
+class Views(NamedTuple):
     """Positions as the network gets to see them."""
 
     states: State
@@ -35,6 +35,16 @@ class _Views(NamedTuple):
                 scores=scores_of(game, found.value, lead, lead, lead**2, 0 * lead)
             )
         return found if self.actions is None else turned_back(found, self.actions)
+
+
+def views_of(game: Game, states: State, orients: bool) -> Views:
+    actions = komi = None
+    if orients and len(game.symmetries()) > 1:
+        states, actions = jax.vmap(partial(oriented, game))(states)
+    if territory := game.territory:
+        signs = colour_sign(jax.vmap(game.to_play)(states))
+        komi = signs * jax.vmap(territory.area_komi)(states)
+    return Views(states, actions, komi)
 
 
 @jax.tree_util.register_dataclass
@@ -65,16 +75,11 @@ class NetworkEvaluator:
             left_to_xla=self.forward.lacked,
         )
 
-    def _observed(self, game: Game, states: State) -> tuple[_Views, Arrays]:
-        actions = komi = None
-        if self.orients and len(game.symmetries()) > 1:
-            states, actions = jax.vmap(partial(oriented, game))(states)
-        if territory := game.territory:
-            signs = colour_sign(jax.vmap(game.to_play)(states))
-            komi = signs * jax.vmap(territory.area_komi)(states)
-        return _Views(states, actions, komi), inputs_of(game, states)
+    def _observed(self, game: Game, states: State) -> tuple[Views, Arrays]:
+        views = views_of(game, states, self.orients)
+        return views, inputs_of(game, views.states)
 
-    def answer(self, game: Game, states: State, notes: _Views, outputs: Arrays) -> Evaluation:
+    def answer(self, game: Game, states: State, notes: Views, outputs: Arrays) -> Evaluation:
         return notes.completed(game, evaluation_of(game, notes.states, outputs))
 
 
@@ -84,8 +89,8 @@ class NativeEvaluator(NetworkEvaluator, NativeEvaluating):
     def __call__(self, game: Game, states: State, key: Array) -> Evaluation:
         return self.evaluate_only(game, states, jnp.ones(batches.length(states), bool))
 
-    def question(self, game: Game, states: State, wanted: Array) -> tuple[Arrays, _Views]:
-        def observe(_: object, states: State) -> tuple[_Views, Arrays]:
+    def question(self, game: Game, states: State, wanted: Array) -> tuple[Arrays, Views]:
+        def observe(_: object, states: State) -> tuple[Views, Arrays]:
             return self._observed(game, states)
 
         views, inputs = in_one_kernel(observe, (), states)

@@ -7,22 +7,25 @@ import jax.numpy as jnp
 from jax import Array
 
 from ...engine.games import Game, State
+from ...engine.search.evaluators import Evaluation
 from ..backends.xla import Computation
 from ..layers import Arrays, Params
 from .network import evaluation_of, inputs_of
 
 LOST_POSITION_WEIGHT = 0.25
-CONSISTENCY_WEIGHT = 0.05
 DENSITY_SOFTNESS = 0.25
 
 
 class LossWeights(NamedTuple):
-    """Beside the policy's 1."""
+    """Each but the last is the setting NAME_weight of `TrainingConfig`."""
 
     value: float
     q: float
     ownership: float
     lead: float  # the sum of the ownership, in sides of the board
+    policy: float = 1.0
+    consistency: float = 0.05
+    own: float = 1.0  # of the terms that a user's network adds
     density: float | None = None  # of the blocks' units; None saves computing it
 
 
@@ -39,13 +42,12 @@ class Examples(NamedTuple):
     value: Array  # [batch]
     action_values: Array  # [batch, num_actions]; NaN where there is no target
     ownership: Array | None = None  # [batch, cells]; NaN for a game that was not played out
+    # [batch] each, for the heads that users add. NaN for a game that was cut off.
+    result: Array | None = None
+    moves_left: Array | None = None
 
 
-class Losses(NamedTuple):
-    policy_loss: Array
-    value_loss: Array
-    q_loss: Array
-    policy_accuracy: Array
+Losses = dict[str, Array]  # the figures that are shown, by name
 
 
 def transformed(game: Game, examples: Examples, symmetry: Array) -> Examples:
@@ -64,39 +66,44 @@ def transformed(game: Game, examples: Examples, symmetry: Array) -> Examples:
 def loss(
     params: Params, network: Computation, game: Game, examples: Examples, weights: LossWeights
 ) -> tuple[Array, Losses]:
-    """MoHex-3HNN's terms, with q fitted on every searched move and not only the one played."""
     seen: Arrays = {}
     outputs = network.apply(params, inputs_of(game, examples.states), seen)
     found = evaluation_of(game, examples.states, outputs)
+    total, losses = loss_of_heads(game, found, examples, weights)
+    if weights.density is not None:
+        total += weights.density * jnp.stack([density(board) for board in seen.values()]).mean()
+    return total, losses
+
+
+def loss_of_heads(
+    game: Game, found: Evaluation, examples: Examples, weights: LossWeights
+) -> tuple[Array, Losses]:
+    """MoHex-3HNN's terms, with q fitted on every searched move and not only the one played."""
     logits, value, q, ownership = found.logits, found.value, found.action_values, found.ownership
-    assert q is not None
     legal = jax.vmap(game.legal)(examples.states)
     policy = examples.policy.astype(jnp.float32)
     log_prior = jax.nn.log_softmax(jnp.where(legal, logits, -1e9))
-
-    searched = ~jnp.isnan(examples.action_values)
-    q_error = jnp.square(q - jnp.nan_to_num(examples.action_values.astype(jnp.float32)))
-    # In a lost position every move loses, the unsearched ones too.
-    lost_error = jnp.maximum(-examples.value, 0) * _mean(jnp.square(q + 1), legal & ~searched)
-    best_q = jnp.max(jnp.where(legal, q, -1), -1)
-    inconsistency = jnp.square(jax.lax.stop_gradient(value) - best_q)
-
-    losses = Losses(
-        policy_loss=-jnp.sum(policy * log_prior, -1).mean(),
-        value_loss=jnp.square(value - examples.value).mean(),
-        q_loss=_mean(q_error, searched).mean(),
-        policy_accuracy=jnp.mean(log_prior.argmax(-1) == policy.argmax(-1)),
-    )
-    q_terms = losses.q_loss + LOST_POSITION_WEIGHT * lost_error.mean()
-    total = losses.policy_loss + weights.value * losses.value_loss + weights.q * q_terms
+    losses = {
+        "policy_loss": -jnp.sum(policy * log_prior, -1).mean(),
+        "value_loss": jnp.square(value - examples.value).mean(),
+        "policy_accuracy": jnp.mean(log_prior.argmax(-1) == policy.argmax(-1)),
+    }
+    total = weights.policy * losses["policy_loss"] + weights.value * losses["value_loss"]
+    if q is not None:
+        searched = ~jnp.isnan(examples.action_values)
+        q_error = jnp.square(q - jnp.nan_to_num(examples.action_values.astype(jnp.float32)))
+        losses["q_loss"] = _mean(q_error, searched).mean()
+        # In a lost position every move loses, the unsearched ones too.
+        lost_error = jnp.maximum(-examples.value, 0) * _mean(jnp.square(q + 1), legal & ~searched)
+        total += weights.q * (losses["q_loss"] + LOST_POSITION_WEIGHT * lost_error.mean())
+        best_q = jnp.max(jnp.where(legal, q, -1), -1)
+        total += weights.consistency * jnp.square(jax.lax.stop_gradient(value) - best_q).mean()
     if ownership is not None and examples.ownership is not None:
         is_known = ~jnp.isnan(examples.ownership)
         error = ownership - jnp.nan_to_num(examples.ownership.astype(jnp.float32))
         total += weights.ownership * _mean(jnp.square(error), is_known).mean()
         total += weights.lead * error.shape[-1] * jnp.square(_mean(error, is_known)).mean()
-    if weights.density is not None:
-        total += weights.density * jnp.stack([density(board) for board in seen.values()]).mean()
-    return total + CONSISTENCY_WEIGHT * inconsistency.mean(), losses
+    return total, losses
 
 
 def density(planes: Array) -> Array:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 from functools import reduce
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import jax
 import numpy as np
@@ -13,14 +13,17 @@ from ...engine.errors import InputError
 from ...engine.games import Encoding, Game, State
 from ...engine.support.tensors import TensorFormat
 from ..backends.passes import NativePass, pass_of
-from ..backends.tuning import fastest_execution
-from ..backends.xla import Execution
+from ..backends.tuning import fastest_execution, training_execution
+from ..backends.xla import Computation, Execution
 from ..interface import NAME_KEY
-from ..layers import Arrays, Network, Params
+from ..layers import Arrays, Network, Params, operations_per_position
 from ..probes import probe_of, usual_board
 from .architecture import Architecture
 from .evaluator import NativeEvaluator, NetworkEvaluator
 from .network import array_shapes, describe, initial_params, inputs_of, win_rates
+
+if TYPE_CHECKING:
+    from ..own.computation import OwnComputation
 
 FORMAT = TensorFormat("weights", version=2)
 AS_IT_IS = tuple(np.linspace(0, 1, 11).tolist())  # a calibration that changes nothing
@@ -63,27 +66,38 @@ class Model:
         if header.get("game") != game.family:
             raise InputError(f"{path} is a network for {header.get('game')}, not for {game.name}")
         try:
-            architecture = Architecture().updated(header["architecture"])
+            model = cls.restored(game, header, arrays)
             provenance = dict(header["provenance"])
-            params = params_from_arrays(game, architecture, arrays)
             calibration = _curve(header.get("calibration"))
         except (KeyError, TypeError, ValueError) as error:
             raise FORMAT.damaged(path, error) from error
-        return cls(game, architecture, params, provenance, calibration)
+        return replace(model, provenance=provenance, calibration=calibration)
+
+    @classmethod
+    def restored(cls, game: Game, header: dict[str, Any], arrays: dict[str, Any]) -> Self:
+        """From a `design` and `named_arrays`. Raises ValueError if they do not fit."""
+        architecture = Architecture().updated(header["architecture"])
+        return cls(game, architecture, params_from_arrays(game, architecture, arrays))
+
+    def design(self) -> dict[str, Any]:
+        """What a file's header must say for the weights to be understood."""
+        return {NAME_KEY: self.name, "architecture": self.architecture.values()}
 
     def save(self, path: Path) -> None:
-        header = {
-            "game": self.game.family,
-            NAME_KEY: self.name,
-            "architecture": self.architecture.values(),
-            "provenance": self.provenance,
-        }
+        header = {"game": self.game.family, **self.design(), "provenance": self.provenance}
         header |= {"calibration": self.calibration} if self.calibration else {}
         FORMAT.write(path, header, named_arrays(self.params))
 
     @property
     def network(self) -> Network:
         return describe(self.game.encoding, self.architecture)
+
+    def operations(self, game: Game) -> float:
+        """Of arithmetic, for one position."""
+        return operations_per_position(self.network, game.width * game.height)
+
+    def for_training(self, game: Game) -> "Computation | OwnComputation":
+        return Computation(self.network, training_execution(game, self.architecture.channels))
 
     def evaluator(
         self, execution: Execution | None = None, probes: bool = False
@@ -92,10 +106,11 @@ class Model:
         execution = execution or fastest_execution(game.encoding.grid, self.architecture.channels)
         probe = probe_of(game, _probe_inputs, win_rates) if probes else None
         forward = pass_of(self.network, self.params, execution, usual_board(game), probe)
-        curve = jax.device_put(np.array(self.calibration or AS_IT_IS, np.float32))
-        return (NativeEvaluator if isinstance(forward, NativePass) else NetworkEvaluator)(
-            forward, curve
-        )
+        kind = NativeEvaluator if isinstance(forward, NativePass) else NetworkEvaluator
+        return kind(forward, self._calibration_array())
+
+    def _calibration_array(self) -> jax.Array:
+        return jax.device_put(np.array(self.calibration or AS_IT_IS, np.float32))
 
     def describe(self) -> str:
         amounts = ", ".join(f"{name} {value}" for name, value in self.provenance.items())
@@ -108,11 +123,11 @@ class Model:
         it comes close: features are standardised over all channels.
         """
         if not architecture.contains(self.architecture):
-            raise InputError(f"a network of {self.architecture} cannot shrink to {architecture}")
+            raise InputError(f"{architecture.GROWTH}: from {self.architecture} to {architecture}")
         small = named_arrays(self.params)
         fresh = named_arrays(Model.random(self.game, architecture, seed).params)
         large = {name: _grown(name, small.get(name), np.array(fresh[name])) for name in fresh}
-        return replace(self, architecture=architecture, params=_nested(large))
+        return replace(self, architecture=architecture, params=nested_params(large))
 
 
 def _curve(numbers: Any) -> tuple[float, ...] | None:
@@ -144,7 +159,7 @@ def named_arrays(params: Params) -> dict[str, Any]:
     return {"/".join(step.key for step in path): array for path, array in leaves}
 
 
-def _nested(arrays: dict[str, Any]) -> Params:
+def nested_params(arrays: dict[str, Any]) -> Params:
     params: Params = {}
     for name, array in arrays.items():
         *layers, part = name.split("/")
@@ -158,18 +173,22 @@ def params_from_arrays(game: Game, architecture: Architecture, arrays: dict[str,
     Inputs and outputs that the game has gained since they were stored get weights of zero.
     """
     stored = array_shapes(_encoding_of(game, architecture, arrays), architecture)
-    if odd := sorted(stored.keys() ^ arrays.keys()):
-        raise ValueError(f"the array {odd[0]} is {'missing' if odd[0] in stored else 'unknown'}")
-    for name, array in arrays.items():
-        if array.shape != stored[name]:
-            raise ValueError(f"{name} has the shape {array.shape}, not {stored[name]}")
-        if not np.isfinite(array).all():
-            raise ValueError(f"{name} holds numbers that are not finite")
+    check_arrays(arrays, stored)
     shapes = array_shapes(game.encoding, architecture)
     whole = {name: np.zeros(shape, np.float32) for name, shape in shapes.items()}
     for name, array in arrays.items():
         whole[name][tuple(map(slice, array.shape))] = array
-    return _nested(whole)
+    return nested_params(whole)
+
+
+def check_arrays(arrays: dict[str, Any], shapes: dict[str, tuple[int, ...]]) -> None:
+    if odd := sorted(shapes.keys() ^ arrays.keys()):
+        raise ValueError(f"the array {odd[0]} is {'missing' if odd[0] in shapes else 'unknown'}")
+    for name, array in arrays.items():
+        if array.shape != shapes[name]:
+            raise ValueError(f"{name} has the shape {array.shape}, not {shapes[name]}")
+        if not np.isfinite(array).all():
+            raise ValueError(f"{name} holds numbers that are not finite")
 
 
 def _encoding_of(game: Game, architecture: Architecture, arrays: dict[str, Any]) -> Encoding:

@@ -17,7 +17,6 @@ from ...engine.search.searcher import Searcher
 from ...engine.settings import Settings
 from ...engine.support.devices import on_cpu
 from ...models.backends.tuning import processor_name
-from ...models.layers import operations_per_position
 from ...models.resnet.losses import Examples
 from ...models.resnet.model import Model
 from ...models.training import Trainer, TrainingConfig
@@ -131,7 +130,7 @@ def bench(game: Game, model: Model, seconds: float) -> dict[str, Any]:
         seconds,
     )
     network = max(measured[f"network {size}"] for size in batch_sizes)
-    operations = operations_per_position(model.network, game.width * game.height)
+    operations = model.operations(game)
     return {
         "device": jax.default_backend(),
         "processor": processor_name(),

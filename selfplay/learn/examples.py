@@ -105,7 +105,10 @@ def _learned(record: GameRecord, states: State, count: Any, config: TrainingConf
     action_values = record.searched_values().copy()
     action_values[np.arange(len(value)), actions] = value
     plies = np.flatnonzero(policy[record.setup :].any(-1))
-    targets: Any = batches.take((policy, value, action_values, ownership), record.setup + plies)
+    is_known = np.nan if is_cut_off(record, config) else 1
+    ends = (colour_sign(colours) * record.black_value, len(value) - np.arange(len(value)))
+    columns = (policy, value, action_values, ownership, *(np.float32(is_known * e) for e in ends))
+    targets: Any = batches.take(columns, record.setup + plies)
     return Examples(batches.take(states, plies), *targets)
 
 

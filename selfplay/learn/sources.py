@@ -12,7 +12,7 @@ import numpy as np
 from ...engine.games import Game
 from ...engine.records.record import GameRecord
 from ...engine.support import batches
-from ...models.resnet.losses import FOR_GAMES, FOR_LABELS, Examples
+from ...models.resnet.losses import Examples
 from .examples import by_game
 from .label_set import LabelSet
 from .labelling import Labeller
@@ -31,8 +31,6 @@ Watch = Callable[[int], None]
 
 
 class DataSource(ABC):
-    loss_weights = FOR_GAMES
-
     def __init__(self, student: Student) -> None:
         self._student, self._window = student, ReplayWindow()
         self.trainer, self._random = student.trainer, student.random
@@ -47,7 +45,7 @@ class DataSource(ABC):
             steps, trainer.batch_size, self._random, trainer.steps_per_call
         )
         examples = ((game, self._examples(game, rows)) for game, rows in sample)
-        losses = trainer.train(examples, self._random, progress, self.loss_weights)
+        losses = trainer.train(examples, self._random, progress)
         self._student.steps += steps
         self._student.positions = self.positions
         return losses
@@ -77,7 +75,6 @@ class RecordSource(DataSource):
 
 
 class _TaughtSource(DataSource):
-    loss_weights = FOR_LABELS
     _capacity = math.inf
 
     def _add(self, game: Game, labelled: Labelled) -> int:

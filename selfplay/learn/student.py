@@ -10,6 +10,7 @@ import numpy as np
 from ...engine.errors import InputError
 from ...engine.support.outputs import kind_of
 from ...engine.support.tensors import header_of
+from ...models.own.model import CLASS_KEY
 from ...models.resnet.model import Model
 from ...models.training import Trainer, TrainingConfig
 
@@ -35,10 +36,10 @@ class Student:
         self._out, self._origin = out, origin | {"start": start.provenance}
         is_taught = origin["method"] == TAUGHT
         self.path = out if is_taught else out.with_name(out.name + UNFINISHED)
-        goes_on = not begins_again and self._is_ours(self.path)
+        goes_on = not begins_again and self._is_ours(self.path, start)
         if not begins_again and not (goes_on and is_taught):
             _check_replaceable(out, is_taught)
-        model = Model.load(self.path, start.game) if goes_on else start
+        model = start.load(self.path, start.game) if goes_on else start
         earlier = model.provenance if goes_on else {}
         try:
             self.steps, self.positions = (int(earlier.get(k, 0)) for k in ("steps", "positions"))
@@ -76,11 +77,14 @@ class Student:
 
     def finish(self) -> None:
         if self.path != self._out:
-            Model.load(self.path, self.trainer.model().game).save(self._out)
+            model = self.trainer.model()
+            model.load(self.path, model.game).save(self._out)
             self.path.unlink()
 
-    def _is_ours(self, path: Path) -> bool:
+    def _is_ours(self, path: Path, start: Model) -> bool:
         held = _provenance_of(path)
+        if header_of(path).get(CLASS_KEY) != start.design().get(CLASS_KEY):
+            return False
         return all(held.get(name) == value for name, value in self._origin.items())
 
 
@@ -93,7 +97,11 @@ def _check_replaceable(out: Path, is_taught: bool) -> None:
     """Only a fit to games, which they can make again, is replaced unasked: by a finished one."""
     method = _provenance_of(out).get("method")
     if kind_of(out) and (is_taught or method != FITTED):
-        cause = "with another --model" if is_taught and method == TAUGHT else "in another way"
+        cause = (
+            "with another --model or --network"
+            if is_taught and method == TAUGHT
+            else "in another way"
+        )
         raise InputError(
             f"{out} holds weights that were trained {cause}. To go on from them, give them as"
             " --model with a new --out; to replace them, give --force"

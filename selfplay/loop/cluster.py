@@ -20,7 +20,7 @@ from typing import Any
 from ...engine.errors import InputError
 from ...engine.games import GAMES
 from ...engine.runtime import limit_threads
-from ...engine.support import own_games
+from ...engine.support import own_games, own_networks
 from ...engine.support.devices import current_device
 from .pools import RemotePool
 from .workers import SelfPlayWorker, Task, TaskResult
@@ -118,10 +118,12 @@ def cluster_pool(address: str, workers: int | None) -> RemotePool:
         ray.init(address=address, log_to_driver=False, logging_level=logging.ERROR)
     except (ConnectionError, RuntimeError) as error:
         raise InputError(f"cannot join the Ray cluster at {address}: {error}") from error
-    # The other nodes do not have a user's own game, so its module travels with the tasks.
+    # The other nodes lack a user's own game or network, so its module travels with the tasks.
     for rules in own_games.allowed_classes().values():
         if rules.name not in GAMES:
             ray.cloudpickle.register_pickle_by_value(sys.modules[rules.__module__])
+    for network in own_networks.allowed_classes().values():
+        ray.cloudpickle.register_pickle_by_value(sys.modules[network.__module__])
     nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
     return RemotePool([partial(RayWorker, ray, gpus) for gpus in gpus_of_workers(nodes, workers)])
 

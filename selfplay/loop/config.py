@@ -167,11 +167,12 @@ class LoopConfig(Declared):
         return tomlkit.dumps(document)
 
 
-def default_config(board: Game, from_weights: bool) -> LoopConfig:
+def default_config(board: Game, from_weights: bool, own_network: bool = False) -> LoopConfig:
     """What a new run on this device begins with."""
     if on_cpu():
         return LoopConfig().merged(CARRYING_ON if from_weights else {})
     config = LoopConfig().merged(ON_AN_ACCELERATOR)
+    config = config.merged({"training": {"sparsity": 0}} if own_network else {})
     fitting = int(WINDOW_MEMORY_SHARE * device_bytes() / move_bytes(board))
     return config.merged({"replay": {"window": min(config.replay.window, fitting)}})
 

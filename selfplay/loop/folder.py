@@ -6,6 +6,7 @@ import itertools
 import json
 import re
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any, cast, get_origin
 
@@ -19,8 +20,8 @@ from ...engine.support.files import PARTIAL_SUFFIX, append_whole, read_text, wri
 from ...engine.support.outputs import check_unused
 from ...engine.support.tensors import TensorFormat, header_of
 from ...models.catalogue import BEST_OF_RUN, SUFFIX
-from ...models.resnet.architecture import Architecture
-from ...models.resnet.model import Model, named_arrays, params_from_arrays
+from ...models.own.model import restored_model
+from ...models.resnet.model import named_arrays
 from ...models.training import Trainer, TrainingConfig, TrainState, widened_optimiser
 from .config import LoopConfig
 
@@ -127,11 +128,9 @@ class RunFolder:
         groups = {"params": state.params, "average": state.average}
         arrays = named_arrays(groups) | _optimiser_arrays(state.optimiser)
         arrays |= {"steps": state.steps, "gentle_steps": state.gentle_steps}
-        header = {
-            "game": trainer.model().game.name,
-            "architecture": trainer.architecture.values(),
-            "progress": dataclasses.asdict(progress),
-        }
+        model = trainer.model()
+        header = {"game": model.game.name, **model.design()}
+        header["progress"] = dataclasses.asdict(progress)
         FORMAT.write(self.state, header, arrays)
 
     def resume(self, game: Game, config: TrainingConfig) -> tuple[RunProgress, Trainer]:
@@ -140,20 +139,19 @@ class RunFolder:
             raise InputError(f"{self.path} is a run of {header.get('game')}, not of {game.name}")
         try:
             progress = RunProgress(**header["progress"])
-            architecture = Architecture().updated(header["architecture"])
-            params, average = (
-                params_from_arrays(game, architecture, _under(prefix, arrays))
-                for prefix in ("params/", "average/")
-            )
-            trainer = Trainer(Model(game, architecture, params), config)
+            restored = partial(restored_model, game, header)
+            model, average = (restored(_under(group, arrays)) for group in ("params/", "average/"))
+            trainer = Trainer(model, config)
             blank = trainer.state.optimiser
             leaves = [arrays[name] for name in _optimiser_arrays(blank)]
             optimiser = jax.tree.unflatten(jax.tree.structure(blank), leaves)
             ones = jax.tree.map(np.ones_like, _under("params/", arrays))
-            optimiser = widened_optimiser(optimiser, params_from_arrays(game, architecture, ones))
+            optimiser = widened_optimiser(optimiser, restored(ones).params)
             counts = (arrays["steps"], arrays.get("gentle_steps", 0))
             steps, gentle_steps = (np.int32(np.reshape(count, ())) for count in counts)
-            trainer.restore(TrainState(params, average, optimiser, steps, gentle_steps))
+            trainer.restore(
+                TrainState(model.params, average.params, optimiser, steps, gentle_steps)
+            )
         except (KeyError, OverflowError, TypeError, ValueError) as error:
             raise FORMAT.damaged(self.state, error) from error
         return progress, trainer

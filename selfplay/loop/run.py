@@ -12,6 +12,8 @@ from ...engine.games import Game
 from ...engine.records import packed
 from ...engine.records.formats import write_records
 from ...engine.records.record import GameRecord
+from ...models.own.model import check_same_class, random_model
+from ...models.resnet.architecture import Architecture
 from ...models.resnet.model import Model
 from ...models.training import Trainer
 from ..learn.calibration import BINS, calibration_curve
@@ -45,17 +47,24 @@ class Rated(NamedTuple):
 class Run:
     """Opens the run in a folder that the caller has locked, or begins one there."""
 
-    def __init__(self, folder: RunFolder, config: LoopConfig, start: Model | None = None) -> None:
+    def __init__(
+        self,
+        folder: RunFolder,
+        config: LoopConfig,
+        start: Model | None = None,
+        network: Architecture | None = None,
+    ) -> None:
         self.folder, self.config = folder, config
         folder.check_usable()
         if folder.state.exists():
             self.progress, self.trainer = folder.resume(config.board(), config.training)
-            self.schedule = Schedule.of(
-                config, self.trainer.architecture, self.progress.from_weights
-            )
+            current = self.trainer.architecture
+            check_same_class(current, network or current, str(folder.path))
+            self.schedule = Schedule.of(config, current, self.progress.from_weights)
+            self.trainer.network(config.board())  # raises if the weights do not suit it
             folder.save_config(config)
         else:
-            self._begin(start)
+            self._begin(start, network)
         self.random = np.random.default_rng()
         self.random.bit_generator.state = self.progress.random_state
         folder.create()
@@ -69,7 +78,7 @@ class Run:
         self._reuse = Reuse(config.replay.reuse)
         for path in folder.uncommitted_replay(self.progress):
             self._admit(path.name, packed.read(path))
-        self.best = Model.load(folder.best, config.board())
+        self.best = self.trainer.model().load(folder.best, config.board())
         # The best that this start found is a floor, if the run began with something to lose.
         floor = Rated(self.best, self.progress.best_round, self.progress.best_elo)
         self._floor = floor if self.progress.from_weights else None
@@ -113,12 +122,15 @@ class Run:
         finally:
             rehearsal.close()
 
-    def _begin(self, start: Model | None) -> None:
+    def _begin(self, start: Model | None, network: Architecture | None) -> None:
         config, folder = self.config, self.folder
-        self.schedule = Schedule.of(config, start and start.architecture, start is not None)
+        if start and network:
+            check_same_class(start.architecture, network, "--model")
+        self.schedule = Schedule.of(config, start and start.architecture, bool(start), network)
         architecture = self.schedule.step_at(0).architecture
-        model = start or Model.random(config.board(), architecture, config.seed)
+        model = start or random_model(config.board(), architecture, config.seed)
         self.trainer = Trainer(model, config.training)
+        self.trainer.network(config.board())  # raises if the weights do not suit it
         if start:
             self.trainer.warm_up_gently()
         self.progress = RunProgress(

@@ -24,27 +24,40 @@ class Schedule:
     earlier_sizes_share: float
 
     @classmethod
-    def of(cls, config: LoopConfig, current: Architecture | None, from_weights: bool) -> "Schedule":
-        """`current` is the run's network so far, if it has one."""
-        stages = config.stages
+    def of(
+        cls,
+        config: LoopConfig,
+        current: Architecture | None,
+        from_weights: bool,
+        first: Architecture | None = None,
+    ) -> "Schedule":
+        """`current` is the run's network so far. If it has none, it begins with a `first`."""
+        stages, board = config.stages, config.board()
+        final = _resolved(config.network, current or first or Architecture())
         if stages is None:
             # Trained weights need no start on small boards, but those stay in the mix.
             stay = 0 if from_weights else config.stage_length
             stages = [
                 Stage(boardsize=game.size_text, positions=stay * (game.width * game.height) ** 2)
-                for game in config.board().smaller_boards()
+                for game in board.smaller_boards()
+                if final.shares_weights(board, game)
             ]
-        final = _resolved(config.network, current or Architecture())
         # A stage that names no shape has that of the stage before, or else the final one.
         steps, shape, positions = [], final, 0
         for stage in stages:
             shape, positions = _resolved(stage, shape), positions + stage.positions
             steps.append(Step(config.board(stage.boardsize), shape, positions, stage.weight))
-        steps.append(Step(config.board(), final, float("inf")))
+        steps.append(Step(board, final, float("inf")))
+        for step in steps:
+            if not final.shares_weights(board, step.game):
+                raise InputError(
+                    f"the weights of {final} depend on the board's size,"
+                    f" so a run for {board.size_text} can have no stage on {step.game.size_text}"
+                )
         shapes = [step.architecture for step in steps]
         for small, large in [*itertools.pairwise(shapes), (current or final, final)]:
             if not large.contains(small):
-                raise InputError(f"a network can grow but not shrink: from {small} to {large}")
+                raise InputError(f"{small.GROWTH}: from {small} to {large}")
         return cls(tuple(steps), config.replay.earlier_sizes_share)
 
     def step_at(self, positions: int) -> Step:
@@ -69,4 +82,5 @@ class Schedule:
 
 
 def _resolved(shape: NetworkShape, otherwise: Architecture) -> Architecture:
-    return Architecture(shape.blocks or otherwise.blocks, shape.channels or otherwise.channels)
+    sizes = {name: getattr(shape, name) for name in NetworkShape.declarations()}
+    return otherwise.updated({name: size for name, size in sizes.items() if size})

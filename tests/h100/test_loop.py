@@ -15,7 +15,7 @@ from plyzero.engine.support.devices import local_mesh
 from plyzero.models import training
 from plyzero.models.backends.xla import Computation, Execution
 from plyzero.models.resnet.architecture import Architecture
-from plyzero.models.resnet.losses import FOR_GAMES, Examples
+from plyzero.models.resnet.losses import Examples
 from plyzero.models.resnet.model import Model
 from plyzero.selfplay.play.lanes import play_moves
 from plyzero.selfplay.play.stream import SelfPlay, SelfPlayConfig
@@ -47,7 +47,7 @@ def updates():
     targets = np.zeros((2 * GAMES, HEX.num_actions), np.float16)
     values, states = np.zeros(2 * GAMES, np.float32), batches.repeat(HEX.start(), 2 * GAMES)
     trainer = training.Trainer(model(), training.TrainingConfig(sparsity=0.15))
-    weights, constants = trainer._terms(FOR_GAMES, 0)
+    weights, constants = trainer._terms(0)
     static = (local_mesh(), Computation(model().network, EXECUTION), HEX, GAMES)
     batch = (Examples(states, targets, values, targets), values.astype(int))
     arguments = (*static, weights, trainer.state, *batch, constants)

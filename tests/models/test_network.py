@@ -74,7 +74,7 @@ def test_a_grown_network_computes_the_same_function():
     old, new, near = (evaluation(m.evaluator(Execution())) for m in models)
     assert_close(new, old, 1e-5)
     assert np.corrcoef(near.logits.ravel(), old.logits.ravel())[0, 1] > 0.95
-    with pytest.raises(InputError, match="cannot shrink"):
+    with pytest.raises(InputError, match="not shrink"):
         large.grown(TINY)
 
 
