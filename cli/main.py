@@ -23,6 +23,7 @@ SUBCOMMANDS = {
     "convert": "Convert game records between formats.",
     "doctor": "Check the installation, and print the command for a GUI.",
     "download": "Fetch one of KataGo's networks, or a Maia.",
+    "export": "Write a network as ONNX, for other programs.",
     "gtp": "Speak GTP, with KataGo's command line.",
     "label": "Keep a teacher's answers, to train on.",
     "loop": "Learn a game from its rules: play, train, test, promote.",

@@ -196,6 +196,16 @@ class Part(NamedTuple):
     layers: Chain
 
 
+class Output(NamedTuple):
+    """Some channels of a part, as another program gets them."""
+
+    name: str
+    part: str
+    meaning: str
+    channels: slice = slice(None)
+    is_squashed: bool = False  # by tanh
+
+
 @dataclass(frozen=True)
 class Network:
     inputs: tuple[Input, ...]  # the first is a board

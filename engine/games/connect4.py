@@ -54,7 +54,13 @@ class ConnectFour(InARow):
         return Tactics(wins, self.legal(state) & ~wins & loses)
 
     def observe(self, state: RowState) -> Observation:
-        """The stones, where the next ones land, and each side's threats with their parity."""
+        """The stones, where the next ones land, and each side's threats with their parity.
+
+        0, 1: own and opposing stones. 2: ones. 3: landing cells. 4: those above them. 5: empty
+        cells that fall to the mover if all else fills up. Then seven for the mover and seven for
+        the opponent: winning cells, those of the right parity, cells above one, cells that make an
+        open three, and counts of the lines that a stone leaves at most 1, 2 and 3 short.
+        """
         gap = self._gaps(state)
         empty = gap >= 0
         # Who gets a cell if the rest of the board fills up first: this decides most endgames.

@@ -11,6 +11,7 @@ SIGNATURES = {
     b"\x89PNG": "picture",
     b"%PDF": "picture",
     b"\x93NUMPY": "NumPy",
+    b"\x08\x08\x12\x07plyzero": "ONNX",  # that `export` wrote
     b"\xff\xfe": "text",  # UTF-16
     b"\xfe\xff": "text",
 }
@@ -18,8 +19,8 @@ HEAD_BYTES = 4096
 
 
 def kind_of(path: Path) -> str | None:
-    """By its content: "text", "picture", "NumPy", the kind of one of our tensor files, such as
-    "weights", or else "binary". None where there is nothing to lose."""
+    """By its content: "text", "picture", "NumPy", "ONNX", the kind of one of our tensor files,
+    such as "weights", or else "binary". None where there is nothing to lose."""
     if not path.is_file() or not path.stat().st_size:
         return None
     with path.open("rb") as file:

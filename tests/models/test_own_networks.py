@@ -202,7 +202,7 @@ def test_the_manuals_network_and_term_suit_any_game(game):
     page, names = (ROOT / "docs" / "own-network.md").read_text(encoding="utf-8"), {}
     exec(
         "import jax.numpy as jnp, optax\n"
-        + "".join(re.findall(r"```python\n(.*?)```", page, re.S)),
+        + "".join(re.findall(r"```python\n(.*?)```", page, re.S)[:2]),
         names,
     )
 

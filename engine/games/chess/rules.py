@@ -241,6 +241,13 @@ class Chess(AnyChess):
         return jnp.where(may_take, passed, NO_EN_PASSANT)
 
     def observe(self, state: PieceState) -> Observation:
+        """Rows are files, and columns are ranks from the mover's side.
+
+        0 to 11: own, then opposing pawns, knights, bishops, rooks, queens and king. 12: en passant.
+        13: ones. 14: the rank, from 0 to 1. 15 to 47: attacks, exchanges, pins and checks, as
+        `chess.inputs.tactical_inputs` lists them. The scalars are four castling rights, the share
+        of the fifty moves, earlier occurrences, check, the lead in material and all material.
+        """
         masks = [*self._piece_masks(state), jnp.arange(self.cells) == state.extras[4]]
         scalars = jnp.append(jnp.minimum(state.extras[:4], 1), state.quiet_moves / FIFTY_MOVES)
         plain, board = self._observation(state, masks, scalars), self._board(state)
@@ -279,5 +286,11 @@ class GardnerChess(AnyChess):
         return turned(board), extras
 
     def observe(self, state: PieceState) -> Observation:
+        """Rows are files, and columns are ranks from the mover's side.
+
+        0 to 11: own, then opposing pawns, knights, bishops, rooks, queens and king. 12: ones.
+        13: the rank, from 0 to 1. The scalars are the share of the fifty moves, and earlier
+        occurrences.
+        """
         clock = jnp.reshape(state.quiet_moves / FIFTY_MOVES, 1)
         return self._observation(state, self._piece_masks(state), clock)

@@ -115,6 +115,12 @@ class Hex(Game):
         return Tactics(wins, empty & ~wins & (threats.sum() > threats))
 
     def observe(self, state: HexState) -> Observation:
+        """The board is transposed for White, so the mover joins the first row to the last.
+
+        0, 1: own and opposing stones. 2 to 5: stones joined to the top, bottom, left and right
+        edge. 6: ones. 7: the first and last row. 8: the first and last column. 9 to 12: the cells
+        that reach those four edges through stones and bridges.
+        """
         # Rows of Black or columns of White joined to their edge square an oblong board
         # without changing the game, so that it can be transposed for White.
         side = max(self.width, self.height)
@@ -135,6 +141,7 @@ class Hex(Game):
         return Observation(jnp.stack(planes, -1).astype(jnp.float32), jnp.zeros(0))
 
     def per_action(self, state: HexState, planes: Array, extras: Array) -> Array:
+        """For White it is transposed back."""
         board = jnp.where(state.to_play == WHITE, planes[..., 0].T, planes[..., 0])
         return board[: self.height, : self.width].reshape(-1)
 

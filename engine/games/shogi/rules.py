@@ -98,6 +98,12 @@ class AnyShogi(PieceGame):
         return on_board.sum() + jnp.sum(state.extras * np.concatenate([held, -held]))
 
     def observe(self, state: PieceState) -> Observation:
+        """Rows are files and columns are ranks, from the mover's far right corner.
+
+        A plane for each kind of own piece, then of opposing piece; ones; and the rank, from 0 to 1.
+        The scalars are the roots of the counts in the mover's hand and in the opponent's, and the
+        position's earlier occurrences.
+        """
         masks = [state.board == kind for kind in range(2 * len(self.letters))]
         return self._observation(state, masks, jnp.sqrt(state.extras))
 
@@ -227,6 +233,12 @@ class Shogi(AnyShogi):
         return self.in_check(state) | is_special | self._board(state).may_be_stalemated
 
     def observe(self, state: PieceState) -> Observation:
+        """Rows are files and columns are ranks, from the mover's far right corner.
+
+        0 to 27: own, then opposing pieces, in the order of KINDS. 28: ones. 29: the rank. The
+        scalars are the roots of the counts in each hand, and earlier occurrences. Both go on with
+        those of `shogi.inputs.tactical_inputs`.
+        """
         plain = super().observe(state)
         planes, scalars = inputs.tactical_inputs(self._board(state), self._lead(state))
         planes = planes.T.reshape(self.width, self.height, -1)
