@@ -18,7 +18,7 @@ from ..models.catalogue import find_model, load_evaluator, shipped_names
 from ..selfplay.play.opening_trials import try_an_opening
 from . import options
 from .display import Display, print_figures
-from .player_specs import check_swap_rule
+from .player_specs import opening_rule_of
 
 DEFAULT_SIMULATIONS = 10_000
 SAVE_SECONDS = 10
@@ -76,7 +76,7 @@ def book(
         name, size = (held.game.name, held.game.size_text) if held else ("hex", None)
         board = make_game(game or name, boardsize or size)
         swap = board.usual_opening == "swap" if swap is None else swap
-        check_swap_rule(board, swap)
+        opening_rule_of(board, swap)  # refuses a game with komi
         if held and len(held.entries) >= positions and held.game == board and not games:
             grown = held
         else:

@@ -1,6 +1,7 @@
 """What `match` and `tune` share: the options that set the games' terms, and the folder."""
 
 import hashlib
+import itertools
 import json
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -14,7 +15,7 @@ import click
 from ..engine.errors import printable
 from ..engine.games import Game, make_game
 from ..engine.play.clock import Clock
-from ..engine.play.opening_rules import SWAP_RULE
+from ..engine.play.opening_rules import OpeningRule
 from ..engine.position import Position
 from ..engine.settings import MAX_SIMULATIONS, Settings
 from ..engine.support.files import exclusive_folder, read_bytes
@@ -26,7 +27,7 @@ from ..selfplay.match.results import Entry, MatchResults
 from . import options
 from .display import Display
 from .go_options import komi_and_rules, komi_option, rules_option
-from .player_specs import PlayerSpec, check_swap_rule, parse_player_specs
+from .player_specs import PlayerSpec, opening_rule_of, parse_player_specs
 from .program_specs import names_program
 
 OPTIONS = (
@@ -45,6 +46,7 @@ OPTIONS = (
     options.openings,
     click.option("--opening-plies", type=options.COUNT, help="Cut each opening after so many."),
     click.option("--swap", is_flag=True, help="The second player may take over the first move."),
+    options.swap2,
     click.option(
         "--resign",
         type=(options.COUNT, options.COUNT),
@@ -84,6 +86,7 @@ class MatchSetup:
     openings: Path | None
     opening_plies: int | None
     swap: bool
+    swap2: bool
     resign: tuple[int, int] | None
     draw: tuple[int, int, int] | None
     timeout: float | None
@@ -91,8 +94,11 @@ class MatchSetup:
 
     @cached_property
     def board(self) -> Game:
-        check_swap_rule(board := make_game(self.game, self.boardsize), self.swap)
-        return board
+        return make_game(self.game, self.boardsize)
+
+    @property
+    def opening_rule(self) -> OpeningRule | None:
+        return opening_rule_of(self.board, self.swap, self.swap2)
 
     def specs(self, words: Sequence[str], threads: int = 0) -> list[PlayerSpec]:
         board, rules = self.board, komi_and_rules(self.board, self.komi, self.rules)[1]
@@ -116,13 +122,15 @@ class MatchSetup:
     def conditions(self, specs: Sequence[PlayerSpec]) -> Conditions:
         return Conditions(
             {spec.name: spec.clock for spec in specs if spec.clock},
-            SWAP_RULE if self.swap else None,
+            self.opening_rule,
             Adjudication(*(self.resign or (0, 0)), *(self.draw or ())),
             *komi_and_rules(self.board, self.komi, self.rules),
         )
 
     def starts(self, specs: Sequence[PlayerSpec]) -> Iterator[Position]:
         board, seed = self.board, self.seed
+        if not self.openings and self.swap2:  # the players make the openings
+            return itertools.repeat(Position.start(board))
         if not self.openings:
             return swap_openings(board, seed) if self.swap else openings_for(board, [], seed)
         takes_fen = not any(spec.outside and spec.outside.protocol == "gtp" for spec in specs)
@@ -140,7 +148,7 @@ class MatchSetup:
             "players": [{"name": spec.name, **spec.terms} for spec in specs],
             "openings": self.openings and hashlib.sha256(read_bytes(self.openings)).hexdigest(),
             "opening plies": self.opening_plies,
-            "swap": self.swap,
+            "swap": "swap2" if self.swap2 else self.swap,
             "adjudication": [self.resign, self.draw],
             "seed": self.seed,
         }

@@ -105,6 +105,9 @@ simulations = click.option(
     "--simulations", type=COUNT, help="A move.  [default: 200, without a time]"
 )
 seconds = click.option("--time", "seconds", type=POSITIVE, help="Seconds a move.")
+swap2 = click.option(
+    "--swap2", is_flag=True, help="The first player places three stones, and the second chooses."
+)
 openings = click.option(
     "--openings", type=FILE, help="EPD, PGN, SGF, or moves a line.  [default: random]"
 )

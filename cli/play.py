@@ -11,7 +11,6 @@ from ..engine.errors import InputError
 from ..engine.games import make_game
 from ..engine.play.book import Books
 from ..engine.play.live_game import LiveGame
-from ..engine.play.opening_rules import SWAP_RULE
 from ..engine.records.saving import RecordAppender
 from ..engine.search.evaluators import Evaluator
 from ..engine.settings import TOP_LEVEL, Settings
@@ -19,7 +18,7 @@ from ..models.catalogue import load_evaluator, shipped_books
 from ..selfplay.match.players import EnginePlayer
 from . import options
 from .go_options import komi_and_rules, komi_option, rules_option
-from .player_specs import PlayerSpec, check_swap_rule, parse_player_specs
+from .player_specs import PlayerSpec, opening_rule_of, parse_player_specs
 from .program_specs import ENGINE
 from .terminal_game import Seat, TerminalGame
 
@@ -37,6 +36,7 @@ PERSON = "human"
 @options.declared(Settings, "level")
 @click.option("--time", "seconds", type=options.POSITIVE, default=2.0, help="Seconds a move.")
 @click.option("--swap", is_flag=True, help="The second player may take over the first move.")
+@options.swap2
 @click.option("--out", type=options.FILE, help="Add the game to this file, finished or not.")
 @options.seed
 @options.device
@@ -51,6 +51,7 @@ def play(
     level: int,
     seconds: float,
     swap: bool,
+    swap2: bool,
     out: Path | None,
     seed: int,
 ) -> None:
@@ -63,9 +64,8 @@ def play(
       any player of `plyzero match`, such as random, hex,level=3 or uci:stockfish
     """
     board = make_game(game, boardsize)
-    check_swap_rule(board, swap)
     live = LiveGame.start(board, *komi_and_rules(board, komi, rules))
-    live.opening_rule = SWAP_RULE if swap else None
+    live.opening_rule = opening_rule_of(board, swap, swap2)
     has_person = PERSON in (black, white)
     settings = Settings(max_time=seconds, level=level, seed=seed, leave_dead_stones=has_person)
     evaluator = cache(lambda: load_evaluator(model, board))

@@ -18,6 +18,7 @@ from ..engine.games.tactics import Guesses
 from ..engine.play.book import Books, no_books
 from ..engine.play.clock import Clock
 from ..engine.play.live_game import allows_swap
+from ..engine.play.opening_rules import SWAP2, SWAP_RULE, OpeningRule
 from ..engine.play.repertoire import check_book
 from ..engine.search.evaluators import Evaluator, GuessEvaluator, PlayoutEvaluator
 from ..engine.settings import MAX_SIMULATIONS, TOP_LEVEL, Settings
@@ -104,9 +105,14 @@ def parse_player_specs(
     return specs
 
 
-def check_swap_rule(game: Game, is_wanted: bool) -> None:
-    if is_wanted and not allows_swap(game):
+def opening_rule_of(game: Game, swap: bool, swap2: bool = False) -> OpeningRule | None:
+    if swap and swap2:
+        raise InputError("give --swap or --swap2, not both")
+    if (swap or swap2) and not allows_swap(game):
         raise InputError(f"{game.name} has komi in place of the swap rule")
+    if swap2 and not game.fills_up:
+        raise InputError(f"swap2 is for games in which stones are placed, not for {game.name}")
+    return SWAP2 if swap2 else SWAP_RULE if swap else None
 
 
 def with_settings(word: str, changes: Mapping[str, Any]) -> str:

@@ -10,6 +10,7 @@ LETTERS = {1: "X", -1: "O"}
 INKS = {"black": 16, "white": 231, "red": 124, "blue": 19, "green": 22, "yellow": 226}
 EMPTY = Text(".", "color(237)")
 STONE = "●"
+FORBIDDEN = ("*", "bold color(124)")
 BACKGROUNDS = {"rack": "on color(68)"}
 WOOD, WINNING = "on color(137)", "on color(64)"
 BRACKETS = "bold color(226)"
@@ -23,7 +24,10 @@ def piece(game: Game, sign: int, has_colour: bool) -> Text:
 
 
 def board_text(live: LiveGame, has_colour: bool) -> Text:
-    """The last move is in round brackets, a winning line in square ones, and dead stones small."""
+    """The last move is in round brackets, a winning line in square ones, and dead stones small.
+
+    A star is a forbidden point.
+    """
     game, position = live.game, live.position
     dead = verdict.dead if (verdict := live.verdict) else ()
     stones = game.stones(position.state)
@@ -32,6 +36,7 @@ def board_text(live: LiveGame, has_colour: bool) -> Text:
     marks = dict.fromkeys(game.winning_line(position.state), "[]")
     if last := live.last_cell:
         marks.setdefault(last, "()")
+    forbidden = {game.cell_of(position.state, action) for action in position.forbidden_actions}
     columns, rows = game.column_names(), game.row_names()
     is_slanted = game.board_style == "hexagons"
     is_roomy = game.width * 4 + is_slanted * game.height * 2 <= 66
@@ -49,6 +54,8 @@ def board_text(live: LiveGame, has_colour: bool) -> Text:
             letter = piece(game, sign := int(stones[row, column]), has_colour)
             if (row, column) in dead:
                 letter = Text(LETTERS[sign].lower(), letter.style)
+            if (row, column) in forbidden:
+                letter = Text(*FORBIDDEN)
             text = _put(text, 1 + column * pitch, letter)
         for column in (column for marked, column in marks if marked == row):
             middle, brackets = 1 + column * pitch, marks[row, column]

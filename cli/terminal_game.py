@@ -10,6 +10,7 @@ from rich.text import Text
 from ..engine.errors import IllegalMoveError, InputError, describe, printable
 from ..engine.games import colour_sign
 from ..engine.play.live_game import LiveGame, Play
+from ..engine.play.opening_rules import SWAP2
 from ..engine.position import Position
 from ..engine.records.record import GameRecord
 from ..engine.records.tree import SWAPS
@@ -46,10 +47,13 @@ class TerminalGame:
         self._introduce()
         while not self.live.verdict and not self._has_quit:
             self._show_board()
+            was_opening = self.live.opening_step
             if player := self._seats[self.live.position.to_play].player:
                 self._let_move(player)
             else:
                 self._ask_person()
+            if was_opening and self.live.opening_rule is SWAP2 and not self.live.opening_step:
+                self._name_players()
         if (verdict := self.live.verdict) and verdict.ending in ("rules", "move limit"):
             self._show_board()
         result = verdict.in_words(self.live.game.colour_names) if verdict else None
@@ -75,6 +79,12 @@ class TerminalGame:
     def _introduce(self) -> None:
         game = self.live.game
         self._say(f"{game.name} {game.size_text}", "bold")
+        self._name_players()
+        if self._people:
+            self._say(self._help())
+
+    def _name_players(self) -> None:
+        game = self.live.game
         for colour, seat in enumerate(self._seats):
             stone = Text.assemble(
                 " ", piece(game, colour_sign(colour), self._has_colour), " ", style=WOOD
@@ -82,8 +92,6 @@ class TerminalGame:
             stone = Text() if game.stones(self.live.position.state) is None else stone
             name = f" {game.colour_names[colour].capitalize()}: {printable(seat.name)}"
             self._console.print(Text.assemble(stone, name))
-        if self._people:
-            self._say(self._help())
 
     def _help(self) -> str:
         position = self.live.position
@@ -122,10 +130,17 @@ class TerminalGame:
     def _explain(self, move: Play) -> None:
         if move in ("swap", *SWAPS):
             self._say(self.live.swap_in_words())
+        elif move == "add-two":
+            self._say("Two more stones are placed, and then the first player chooses a colour.")
 
     def _ask_person(self) -> None:
-        if self.live.can_swap:
+        if (step := self.live.opening_step) and self.live.opening_rule is SWAP2:
+            words = f" Type {', '.join(step.choices)} or a move." * bool(step.choices)
+            self._say(step.in_words(self.live.game.colour_names) + words)
+        elif self.live.can_swap:
             self._say("Type swap to take over the first move, or answer it.")
+        if self.live.position.forbidden_actions:
+            self._say("A star marks a forbidden point.")
         while True:
             mover = self.live.position.mover_name.capitalize()
             try:

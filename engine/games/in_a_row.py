@@ -5,7 +5,7 @@ A move's result and the tactics are then read off, and only `step` looks along l
 """
 
 from dataclasses import dataclass
-from typing import ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import jax.numpy as jnp
 import numpy as np
@@ -126,7 +126,7 @@ class InARow(GridGame):
             cells = jnp.stack([cells[BLACK], completing(stones[WHITE], self.line_length, white)])
         return cells
 
-    def marks_of(self, words: Array) -> Array:
+    def marks_of(self, words: Any) -> Array:
         """[..., height] row words as [..., height, width]."""
         return words[..., None] & column_bits(self.width) > 0
 

@@ -13,13 +13,15 @@ from ..position import Move, Position
 from ..search.control import Control
 from ..search.report import Report
 from ..search.searcher import deadlines_of
+from ..settings import MAX_SIMULATIONS
 from .analyst import Analyst
 from .opening_rules import SWAP_RULE, Step
 from .repertoire import Repertoire
 from .task import Task
 
 OPENINGS_SEEN = 6  # where there is no search
-OFFERS_COMPARED = 6
+OFFERS_DRAFTED, DRAFTING_SHARE = 96, 0.25  # of the move's time, at most
+OFFERS_SEARCHED = (8, 4, 2)  # in rounds that take equal times
 OFFER_SPREAD = 2  # cells from an offer's middle
 
 
@@ -71,20 +73,36 @@ class Opener:
         return offer.moves[position.ply].action
 
     def _most_even_offer(self, task: Task, stones: int, can_search: bool) -> Position:
-        """Of a few random ones, which share the move's time."""
-        end, _ = task.control.deadlines or deadlines_of(task.settings, time.perf_counter())
-        leans: list[tuple[float, Position]] = []
-        for left in range(OFFERS_COMPARED, 0, -1):
-            if (offer := self._random_offer(task, stones)).is_over:
-                value = offer.black_value
-            elif can_search:
-                deadline = (now := time.perf_counter()) + (end - now) / left
-                control = Control(task.control.interrupted, deadlines=(deadline, deadline))
-                value = self._analyst.search(replace(task, position=offer, control=control)).value
-            else:
-                value = task.raw_evaluation(offer).value
-            leans.append((abs(value), offer))
-        return min(leans, key=lambda pair: pair[0])[1]
+        """The evaluator picks some of many random ones, and ever longer searches halve those."""
+        began = time.perf_counter()
+        end, _ = task.control.deadlines or deadlines_of(task.settings, began)
+        leans: dict[Position, float] = {}
+        for _ in range(OFFERS_DRAFTED):
+            offer = self._random_offer(task, stones)
+            leans[offer] = 1 if offer.is_over else abs(task.raw_evaluation(offer).value)
+            if time.perf_counter() > began + DRAFTING_SHARE * (end - began):
+                break
+        for number, count in enumerate(OFFERS_SEARCHED if can_search else ()):
+            offers = sorted(leans, key=leans.__getitem__)[:count]
+            rounds_left, leans = len(OFFERS_SEARCHED) - number, {}
+            for done, offer in enumerate(offers):
+                share = 1 / (rounds_left * len(offers) - done)
+                deadline = (now := time.perf_counter()) + share * (end - now)
+                if leans and now > end:
+                    break
+                leans[offer] = self._lean(task, offer, deadline, count)
+        return min(leans, key=leans.__getitem__)
+
+    def _lean(self, task: Task, offer: Position, deadline: float, rivals: int) -> float:
+        """How far from even a search finds it. The rivals share a round's simulations."""
+        if offer.is_over:
+            return 1
+        if (most := task.settings.max_simulations) < MAX_SIMULATIONS:
+            task = task.with_settings(max_simulations=max(most // rivals, 1))
+        control = Control(task.control.interrupted, deadlines=(deadline, deadline))
+        # It is the value that is wanted, however plain the best move.
+        task = replace(task, position=offer, control=control).with_settings(early_stop=False)
+        return abs(self._analyst.search(task).value)
 
     def _random_offer(self, task: Task, stones: int) -> Position:
         """Close together: near the last stone or, on an empty board, anywhere."""

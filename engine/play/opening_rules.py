@@ -20,6 +20,16 @@ class Step(NamedTuple):
     # With no stones to place, the player keeps the colour to move by moving, or takes one of these.
     choices: tuple[Choice, ...] = ()
 
+    def in_words(self, colour_names: tuple[str, str]) -> str:
+        """For the person who is to act under swap2."""
+        first, second = (name.capitalize() for name in colour_names)
+        if self.stones:
+            stones = f"{self.stones} stone{'s' * (self.stones > 1)}"
+            return f"Place {stones} to leave an even game: your opponent then chooses a colour."
+        ways = f"Swap to take {first}, or move to take {second}"
+        further = ", or add two stones and let your opponent choose"
+        return f"{ways}{further * ('add-two' in self.choices)}."
+
 
 class Standing(NamedTuple):
     step: Step | None = None  # None once the opening is over

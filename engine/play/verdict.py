@@ -29,6 +29,7 @@ class Verdict(NamedTuple):
     margin: float | None = None  # Black's lead in points
     dead: frozenset[Cell] = frozenset()
     owners: np.ndarray | None = None  # [height, width]: the sign of whoever each point counts for
+    foul: str = ""  # the loser's, such as "a double three"
 
     @classmethod
     def of_record(cls, record: GameRecord) -> "Verdict | None":
@@ -54,6 +55,8 @@ class Verdict(NamedTuple):
         if self.margin:
             points = abs(self.margin)
             manner = f" by {points:g} point{'s' * (points != 1)}"
+        if self.foul:
+            manner = f" by {colour_names[1 - self.winner].capitalize()}'s foul: {self.foul}"
         return f"{colour_names[self.winner].capitalize()} wins{manner}"
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ..errors import InputError
 from ..games import GAMES, Game, colour_sign, make_game
 from ..games.territory import DEFAULT_RULES, RuleSet
-from .gomoku.rules import is_in_name, variant_of
+from .gomoku.rules import is_in_name, rule_to_state, variant_of
 from .node import Node, Properties
 from .record import Ending
 
@@ -54,6 +54,7 @@ def root_for(game: Game) -> Node:
         GAME_NAME: "" if _numbered(number) == game.name else game.name,
         "CA": "UTF-8",
         "SZ": str(game.width) if game.width == game.height else f"{game.width}:{game.height}",
+        "RU": rule_to_state(game),
     }
     return Node(None, {name: [text] for name, text in header.items() if text})
 

@@ -147,7 +147,7 @@ def play_words(tree: GameTree, words: Sequence[str], first: int | None = None) -
                 turn = Turn(WHITE if loser == "white" else BLACK, WORDS[said])
             else:
                 turn = Turn(colour, WORDS.get(word.lower()) or tree.game.parse_move(state, word))
-            nodes.append(tree.play(nodes[-1], turn))
+            nodes.append(tree.play(nodes[-1], turn, may_foul=True))
         except InputError as error:
             raise InputError(f"move {number}: {error}") from error
         if turn.action not in LOSING:

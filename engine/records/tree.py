@@ -137,7 +137,7 @@ class GameTree:
                 continue
         return None
 
-    def play(self, node: Node, turn: Turn) -> Node:
+    def play(self, node: Node, turn: Turn, may_foul: bool = False) -> Node:
         """The child that makes this turn; if there was none, a new one after the others."""
         if child := self.find(node, turn):
             self.position(child)
@@ -148,7 +148,7 @@ class GameTree:
         if isinstance(action, str):
             return self._added(node, {COLOUR_LETTERS[colour]: [action]}, Turn(colour, action))
         before = self.position(node).with_turn(colour)
-        after = before.play(action := int(action))
+        after = before.play(action := int(action), may_foul and self.game.has_fouls)
         text = self.game.format_sgf_move(before.state, action)
         child = Node(node, {COLOUR_LETTERS[colour]: [text]})
         child.known_turn, child.known_position = Turn(colour, action), after

@@ -7,15 +7,18 @@ import time
 from ...engine.errors import InputError
 from ...engine.games import Game
 from ...engine.play.clock import Clock
+from ...engine.play.opening_rules import SWAP2, Step
 from ...engine.position import Position
-from ...selfplay.match.players import ForfeitError
+from ...selfplay.match.players import ADD_TWO, SWAP, ForfeitError
+from ..gomocup import rules
 from .process import Process, line_starting
-from .program import UNKNOWN_MATE_PLIES, Advice, Program, ProgramPlayer, milliseconds
+from .program import UNKNOWN_MATE_PLIES, Advice, Program, ProgramPlayer, milliseconds, warn_once
 
-RULES = {"gomoku": 0, "gomoku-exact": 1}
+RULES = {rule.game: number for number, rule in rules.RULES.items()}
 FAILURE = r"ERROR|UNKNOWN|Unknown command|\? "
 STARTED = line_starting(f"OK|{FAILURE}")
 MOVED = line_starting(rf" *-?\d+ *, *-?\d+\s*?$|SUGGEST|{FAILURE}")
+OPENED = line_starting(rf"( *-?\d+ *, *-?\d+)+\s*?$|SWAP\s*?$|{FAILURE}")
 INTRODUCED = line_starting("name=")
 POINT = re.compile(r"(SUGGEST)? *(-?\d{1,9}) *, *(-?\d{1,9})")
 # One line of Rapfi's search, under `INFO show_detail 2`.
@@ -36,6 +39,39 @@ class GomocupPlayer(ProgramPlayer[Process]):
         super().__init__(program)
         self._is_rapfi = self._is_empty = False
         self._info: dict[str, object] = {}
+        self._offer: list[str] = []  # its points that the referee has yet to ask for
+
+    def choose_in_opening(self, position: Position, step: Step) -> int:
+        """A brain that does not know swap2 makes ordinary moves, and so keeps its colour."""
+        with self._on_the_clock(position.game) as process:
+            if step == SWAP2.steps_by_stones.get(position.ply):
+                answer = self._swap2(process, position)
+                self._offer = [point[0] for point in POINT.finditer(answer)]
+                if answer == "SWAP":
+                    return SWAP
+                if "add-two" in step.choices and len(self._offer) == 2:
+                    return ADD_TWO
+                if self._offer and len(self._offer) != (step.stones or 1):
+                    raise ForfeitError(f"it answered `SWAP2BOARD` with {answer[:200]}")
+            if self._offer:
+                return self._action_at(position, self._offer.pop(0))
+            return self._choose(process, position)
+
+    def _swap2(self, process: Process, position: Position) -> str:
+        """Empty if it is refused."""
+        limits = self._limits(self.program.nodes, self.program.seconds, self.clocks[0])
+        stones = [_point(position.game, action) for _, action in position.moves]
+        stones = _stones(position) if self._is_rapfi else stones  # it wants their owners too
+        self._wait_until_it_listens(process)
+        self._told, self._is_empty = None, False
+        answer = _last_line(process.ask(*limits, "SWAP2BOARD", *stones, "DONE", until=OPENED))
+        if not re.match(FAILURE, answer):
+            return answer.strip()
+        warn_once(f"{self.program.name} does not play swap2, so it makes ordinary moves")
+        # It may refuse each line of the request. The reply to START marks the end of that.
+        process.ask(_start(position.game), until=line_starting("OK"))
+        self._begin(process, position.game)
+        return ""
 
     def _launch(self) -> Process:
         return Process(self.program.command, self.program.patience, farewell="END")
@@ -61,7 +97,7 @@ class GomocupPlayer(ProgramPlayer[Process]):
             raise InputError(f"{self.program.name} refused `{_start(game)}`: {reply[:200]}")
         if not reply.startswith("OK"):
             raise ForfeitError("it does not know `START`")
-        self._info, self._is_empty = {}, True
+        self._info, self._is_empty, self._offer = {}, True, []
         details = {"show_detail": 2} if self._is_rapfi else {}
         info = self._news(rule=RULES[game.name], **details)
         info += [f"INFO {name} {value}" for name, value in self.program.options.items()]

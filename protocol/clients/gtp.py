@@ -9,7 +9,7 @@ from ...engine.errors import InputError, MalformedMoveError
 from ...engine.games import Game
 from ...engine.games.interface import Cell
 from ...engine.games.territory import RuleSet
-from ...engine.play.opening_rules import Step
+from ...engine.play.opening_rules import SWAP_RULE, Step
 from ...engine.position import Position
 from ...engine.records.tree import SWAPS
 from ...selfplay.match.players import CENTIPAWNS_PER_LOGIT, PASS, RESIGN, SWAP, ForfeitError
@@ -78,6 +78,8 @@ class GtpPlayer(ProgramPlayer[GtpProcess]):
     def choose_in_opening(self, position: Position, step: Step) -> int:
         """The swap rule is on for this move alone. Programs disagree on what a swap does to their
         board, so they are never sent one, and get the position afresh after it."""
+        if step != SWAP_RULE.steps_by_stones.get(position.ply):  # GTP has no swap2
+            return self.choose(position)
         with self._on_the_clock(position.game) as process:
             process.offer("param_game allow_swap 1")
             action = self._choose(process, position)

@@ -8,6 +8,8 @@ from typing import NamedTuple, Self
 
 from ...engine.errors import InputError
 from ...selfplay.match import run_counting
+from ...selfplay.match.gomoku_fouls import is_foul
+from .rules import Rule
 
 SMALLEST_SIDE, LARGEST_SIDE = 5, 20  # Gomoku's, repeated because its rules need JAX
 OWN_FIELD, OPPONENT_FIELD = 1, 2
@@ -49,6 +51,21 @@ class Board:
     def empty_cells(self) -> int:
         return self.width * self.height - len(self.stones)
 
+    @property
+    def is_black(self) -> bool:
+        """On its own turn. No command names colours, so the stones' counts tell."""
+        return 2 * sum(self.stones.values()) >= len(self.stones)
+
+    def empty_points(self) -> list[Point]:
+        points = (Point(x, y) for y in range(self.height) for x in range(self.width))
+        return [point for point in points if point not in self.stones]
+
+    def fouls(self, of_own: bool) -> list[Point]:
+        """Renju's forbidden points, if that side is Black."""
+        black = {point for point, is_own in self.stones.items() if is_own == of_own}
+        empty = set(points := self.empty_points())
+        return [point for point in points if is_foul(black, empty, point)]
+
     def emptied(self) -> Self:
         return type(self)(self.width, self.height)
 
@@ -72,15 +89,15 @@ class Board:
         kept = {other: is_own for other, is_own in self.stones.items() if other != point}
         return type(self)(self.width, self.height, kept)
 
-    def quick_move(self, overlines_win: bool, blocked: Collection[Point] = ()) -> Point:
-        """Needs no engine. If the best point is blocked, it is the free one nearest to that."""
-        best = self._rule_based_move(overlines_win)
-        points = (Point(x, y) for y in range(self.height) for x in range(self.width))
-        if not (free := [p for p in points if p not in self.stones and p not in blocked]):
+    def quick_move(self, rule: Rule, blocked: Collection[Point] = ()) -> Point:
+        """Needs no engine. If the best point is barred, it is the free one nearest to that."""
+        if not (free := [point for point in self.empty_points() if point not in blocked]):
             raise InputError("every empty point is blocked")
-        return min(free, key=lambda point: math.dist(point, best))
+        fouls = self.fouls(of_own=True) if rule.has_fouls and self.is_black else []
+        best = self._rule_based_move(rule)
+        return min(free, key=lambda point: (point in fouls, math.dist(point, best)))
 
-    def _rule_based_move(self, overlines_win: bool) -> Point:
+    def _rule_based_move(self, rule: Rule) -> Point:
         """A five, a block of one, or the rule-based player's best nearest to the stones."""
         if not self.stones:
             return Point(self.width // 2, self.height // 2)
@@ -91,6 +108,7 @@ class Board:
         ]
         # That player counts unbroken runs, so it would overlook a four with a gap.
         turned = [row.translate(SIDES_EXCHANGED) for row in rows]
-        own, other = (run_counting.best_of(view, overlines_win) for view in (rows, turned))
+        views = zip((rows, turned), rule.overlines_win[:: 1 if self.is_black else -1], strict=True)
+        own, other = (run_counting.best_of(*view, rule.closed_five_wins) for view in views)
         best = (Point(x, y) for y, x in (other if other.wins and not own.wins else own).cells)
         return min(best, key=lambda point: sum(math.dist(point, stone) for stone in self.stones))

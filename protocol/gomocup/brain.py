@@ -16,7 +16,7 @@ from ...engine.support.limits import LINE_TOO_LONG, LONGEST_LINE
 from ...engine.version import VERSION
 from ..line_server import LineServer, explain
 from .board import Board, Point, numbers_in
-from .limits import GAMES_BY_RULE, ManagerLimits, MoveBudget
+from .limits import ManagerLimits, MoveBudget
 
 if TYPE_CHECKING:
     from .engine import GomokuEngine, Show
@@ -55,7 +55,7 @@ class Brain(LineServer[str, "GomokuEngine"]):
             "YXBLOCKUNDO": lambda _: self._set_blocked(self._blocked - self._listed_points()),
             "YXBLOCKRESET": lambda _: self._set_blocked(frozenset()),
             "YXSHOWINFO": lambda _: f"MESSAGE INFO MAX_THREAD_NUM {available_cores()}",
-            "YXSHOWFORBID": lambda _: "FORBID .",  # only Renju has forbidden points
+            "YXSHOWFORBID": self._show_forbidden,
             **dict.fromkeys((*STOP_WORDS, "YXHASHCLEAR"), lambda _: None),
         }
 
@@ -72,6 +72,7 @@ class Brain(LineServer[str, "GomokuEngine"]):
             return f"ERROR {LINE_TOO_LONG}"
         if name not in self._commands:
             return f"UNKNOWN command {printable(name[:40])}"
+        self._limits.is_yixin_board |= name.startswith("YX") and name not in STOP_WORDS
         try:
             return self._commands[name](text)
         except Exception as error:
@@ -84,6 +85,7 @@ class Brain(LineServer[str, "GomokuEngine"]):
             return self._start(*numbers_in(text, "SIZE") * 2)
         # Yixin-Board starts anew before each move, after the time left, and names rows first.
         height, width = numbers_in(text, "COLUMNS,ROWS")
+        self._limits.is_yixin_board = True
         return self._start(width, height, is_new_game=False)
 
     def _start(self, width: int, height: int, *, is_new_game: bool = True) -> str:
@@ -115,6 +117,13 @@ class Brain(LineServer[str, "GomokuEngine"]):
         for line in engine.best_moves(count) if engine else ():
             self.send(f"MESSAGE {line}")
         return str(point)
+
+    def _show_forbidden(self, _: str) -> str:
+        """While Black is to move. Under Renju the stones come in order, so the first is black."""
+        board, points = self._board, []
+        if board and board.stones and self._limits.rule.has_fouls and len(board.stones) % 2 == 0:
+            points = board.fouls(of_own=next(iter(board.stones.values())))
+        return f"FORBID {''.join(f'{x:02}{y:02}' for x, y in points)}."
 
     def _listed_board(self) -> Board:
         lines = self._block()
@@ -188,7 +197,7 @@ class Brain(LineServer[str, "GomokuEngine"]):
             raise InputError("the board is full")
         if engine is None:
             self.send("MESSAGE the engine is still loading, so this move is rule-based")
-            return board.quick_move(self._limits.game == GAMES_BY_RULE[0], budget.blocked)
+            return board.quick_move(self._limits.rule, budget.blocked)
         point = engine.move(board, budget, self._show)
         self.send(f"MESSAGE {engine.report()}")
         return point
@@ -216,7 +225,7 @@ class Brain(LineServer[str, "GomokuEngine"]):
 
     def _load(self, board: Board) -> "Future[GomokuEngine]":
         """A new rule, size or memory limit needs a new engine."""
-        game, size = self._limits.game, f"{board.width}x{board.height}"
+        game, size = self._limits.rule.game, f"{board.width}x{board.height}"
         settings = replace(self._settings, max_memory=self._limits.tree_bytes, max_time=0)
         settings = replace(settings, num_threads=self._limits.threads or settings.num_threads)
 

@@ -1,10 +1,10 @@
 """The part of the Gomocup brain that needs JAX: it turns a list of stones into a move."""
 
-import random
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 
-from ...engine.errors import InputError
+from ...engine.errors import IllegalMoveError, InputError
 from ...engine.games import BLACK, WHITE, Game, make_game
 from ...engine.play.chooser import Decision
 from ...engine.play.live_game import LiveGame
@@ -20,8 +20,6 @@ from .limits import MoveBudget
 
 Show = Callable[[str], None] | None  # gets Yixin-Board's live messages
 
-ORDERS_TRIED = 200
-
 
 class GomokuEngine:
     """Plays one rule on one size of board, and keeps its tree from move to move."""
@@ -29,14 +27,17 @@ class GomokuEngine:
     def __init__(self, game: str, size: str, model: str | None, settings: Settings) -> None:
         board = make_game(game, size)
         self._session = Session(board, load_evaluator(model, board), settings)
-        self._random = random.Random(settings.seed)
         self._start = Position.start(board)
-        self._start.with_turn(WHITE).play(0)  # compiles what replaying a board needs
+        # This compiles what replaying a board needs.
+        self._start.set_up([Move(BLACK, 0), Move(WHITE, 1)]).play(2).with_turn(BLACK)
+        _ = self._start.forbidden_actions
         self._session.prepare_search()
 
     def move(self, board: Board, budget: MoveBudget, show: Show) -> Point:
         if (position := self._position(board)).is_over:
-            raise InputError("the game is over")
+            if position.game.winning_line(position.state):
+                raise InputError("the game is over")
+            return board.empty_points()[0]  # only forbidden points are left
         action = self._decide(position, budget, show)
         assert isinstance(action, int)  # it neither resigns nor swaps
         return _point_of(position.game, action)
@@ -87,24 +88,18 @@ class GomokuEngine:
         return self._session.decide(position, control, None, step, **limits)
 
     def _position(self, board: Board) -> Position:
-        """No command names colours: with as many stones as the opponent, the brain is Black."""
-        own_count, game = sum(board.stones.values()), self._session.game
-        own = BLACK if 2 * own_count >= len(board.stones) else WHITE
+        game, own = self._session.game, BLACK if board.is_black else WHITE
         moves = [
             Move(own if is_own else 1 - own, _action_of(game, point))
             for point, is_own in board.stones.items()
         ]
-        position = self._replayed(moves)
-        # Stones may come in any order, in which a row of six can pass through exactly five.
-        for _ in range(ORDERS_TRIED):
-            if not position.black_value or game.winning_line(position.state):
-                break
-            position = self._replayed(self._random.sample(moves, len(moves)))
-        return position.with_turn(own)
-
-    def _replayed(self, moves: Sequence[Move]) -> Position:
-        self._session.live.follow(moves)
-        return self._session.live.position
+        with suppress(IllegalMoveError):
+            self._session.live.follow(moves)
+            if not (position := self._session.live.position).is_over:
+                return position.with_turn(own)
+        # Stones may come in any order, which can pass through a five or a foul. And if the opponent
+        # has really fouled, it is for the manager to end the game.
+        return self._start.set_up(moves).with_turn(own)
 
 
 def _show_live(show: Callable[[str], None], report: Report) -> None:

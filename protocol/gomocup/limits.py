@@ -9,8 +9,8 @@ from ...engine.errors import InputError
 from ...engine.play.clock import Clock
 from ...engine.settings import MAX_SIMULATIONS
 from .board import Point
+from .rules import RULES, YIXINS_RULES, Rule
 
-GAMES_BY_RULE = {0: "gomoku", 1: "gomoku-exact"}
 NUMERIC_KEYS = ("timeout_turn", "timeout_match", "time_left", "max_memory", "max_node", "rule")
 NUMERIC_KEYS += ("show_detail", "thread_num")  # Yixin-Board's
 UNLIMITED_TIME = 2**31 - 1
@@ -39,6 +39,7 @@ class MoveBudget(NamedTuple):
 class ManagerLimits:
     """Any key may be missing. The manager's times are in milliseconds, and ours in seconds."""
 
+    is_yixin_board: bool = False  # it has shown itself by a command of its own
     _values: dict[str, int] = field(default_factory=dict)
     _complaints: dict[str, str] = field(default_factory=dict)
 
@@ -51,16 +52,12 @@ class ManagerLimits:
         except ValueError:
             self._complaints[key] = f"INFO {key} takes a whole number, not {text[:40]!r}"
             return
-        if key == "rule" and value not in GAMES_BY_RULE:
-            self._complaints[key] = (
-                f"rule {value} is not supported: only 0 (freestyle) and 1 (exactly five) are"
-            )
-        elif key == "max_memory" and 0 < value < LEAST_MEMORY:
+        if key == "max_memory" and 0 < value < LEAST_MEMORY:
             self._complaints[key] = (
                 f"max_memory {value} is too little: plyzero needs {LEAST_MEMORY} bytes"
             )
         else:
-            self._values[key] = min(value, 2**62) if value > 0 else 0
+            self._values[key] = value if key == "rule" else min(max(value, 0), 2**62)
             self._complaints.pop(key, None)
 
     def check(self) -> None:
@@ -69,10 +66,13 @@ class ManagerLimits:
             message = "; ".join(self._complaints.values())
             self._complaints = {k: text for k, text in self._complaints.items() if k in LASTING}
             raise InputError(message)
+        if (number := self._values.get("rule", 0)) not in self._rules:
+            known = ", ".join(f"{each} ({rule.game})" for each, rule in RULES.items())
+            raise InputError(f"rule {str(number)[:40]} is not supported: only {known} are")
 
     @property
-    def game(self) -> str:
-        return GAMES_BY_RULE[self._values.get("rule", 0)]
+    def rule(self) -> Rule:
+        return self._rules.get(self._values.get("rule", 0), RULES[0])
 
     @property
     def simulations(self) -> int:
@@ -108,6 +108,10 @@ class ManagerLimits:
         """For managers that do not send `time_left` before every move."""
         if (left := self._time_left) is not None:
             self._values["time_left"] = max(left - math.ceil(seconds * 1000), 0)
+
+    @property
+    def _rules(self) -> dict[int, Rule]:
+        return YIXINS_RULES if self.is_yixin_board else RULES
 
     @property
     def _time_left(self) -> int | None:

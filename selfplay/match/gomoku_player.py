@@ -21,5 +21,8 @@ class RuleBasedPlayer(Player):
         marks = run_counting.EMPTY + run_counting.OWN + run_counting.OPPOSING
         stones = colour_sign(position.to_play) * self._game.stones(position.state)
         rows = ["".join(marks[sign] for sign in row) for row in stones.tolist()]
-        row, column = run_counting.best_of(rows, self._game.overlines_win).cells[0]
-        return row * self._game.width + column
+        game = self._game
+        rules = game.overlines_win_for(position.to_play), game.closed_five_wins
+        barred = {divmod(action, game.width) for action in position.forbidden_actions}
+        row, column = run_counting.best_of(rows, *rules, barred).cells[0]
+        return row * game.width + column

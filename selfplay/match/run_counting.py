@@ -5,7 +5,7 @@ It needs no JAX, so a Gomocup brain can move with it while the engine is still l
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -30,16 +30,21 @@ class Best(NamedTuple):
     wins: bool
 
 
-def best_of(rows: Sequence[str], overlines_win: bool) -> Best:
+def best_of(
+    rows: Sequence[str],
+    overlines_win: bool,
+    closed_five_wins: bool = True,
+    barred: Collection[Cell] = (),
+) -> Best:
     """The empty cells that win or, if none does, those that leave the best score."""
     gains: Counter[Cell] = Counter()
-    wins = set()
+    wins, rules = set(), (overlines_win, closed_five_wins)
     for cells in _lines(len(rows[0]), len(rows)):
         line = "".join(rows[row][column] for row, column in cells)
         for index, cell in enumerate(cells):
-            if line[index] == EMPTY:
-                after = _score(f"{line[:index]}{OWN}{line[index + 1 :]}", overlines_win)
-                gains[cell] += after - _score(line, overlines_win)
+            if line[index] == EMPTY and cell not in barred:
+                after = _score(f"{line[:index]}{OWN}{line[index + 1 :]}", *rules)
+                gains[cell] += after - _score(line, *rules)
                 if after == WIN_SCORE:
                     wins.add(cell)
     most = max(gains.values())
@@ -56,12 +61,13 @@ def _lines(width: int, height: int) -> Iterator[list[Cell]]:
 
 
 @lru_cache(100_000)
-def _score(line: str, overlines_win: bool) -> int:
+def _score(line: str, overlines_win: bool, closed_five_wins: bool) -> int:
     total = 0
     for run in RUN.finditer(line):
         owner, length = run[0][0], len(run[0])
-        if length == WINNING_LENGTH or (length > WINNING_LENGTH and overlines_win):
+        ends = line[: run.start()][-1:] + line[run.end() :][:1]  # none at the board's edge
+        is_open = closed_five_wins or len(ends.replace(EMPTY, "")) < 2
+        if (length == WINNING_LENGTH and is_open) or (length > WINNING_LENGTH and overlines_win):
             return WIN_SCORE if owner == OWN else -WIN_SCORE
-        free_ends = line[: run.start()].endswith(EMPTY) + line[run.end() :].startswith(EMPTY)
-        total += RUN_SCORES.get((owner, length), (0, 0, 0))[free_ends]
+        total += RUN_SCORES.get((owner, length), (0, 0, 0))[ends.count(EMPTY)]
     return total

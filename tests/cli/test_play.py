@@ -1,4 +1,5 @@
 import io
+import re
 
 from click.testing import CliRunner
 from rich.console import Console
@@ -74,3 +75,12 @@ def test_a_coloured_board_has_stones_of_two_colours_and_marks_the_last():
     console.print(text := board_text(line, has_colour=True))
     assert "●  (●)" in text.plain
     assert all(f"38;5;{ink};48;5;137m●" in console.file.getvalue() for ink in (16, 231))
+
+
+def test_two_people_open_renju_by_swap2_and_see_a_forbidden_point(tmp_path):
+    typed = "h8 a1 j8 add-two a3 k10 swap a5 k9 a7 k8 resign".replace(" ", "\n")
+    text = played("human", "human", "--game", "renju", "--swap2", typed=typed)
+    for said in ("Place 3 stones", "Place 1 stone ", "Type swap, add-two or a move"):
+        assert said in text
+    assert "the first now has Black" in text and "black K8 (a double three)" in text
+    assert re.search(r" 8 (\s+\.){7}\s+X\s+X\s+\*", text) and "A star marks" in text

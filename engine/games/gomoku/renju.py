@@ -67,6 +67,14 @@ class Renju(Gomoku):
     def forced_win(self, state: State, nodes: ArrayLike) -> ForcedWin | None:
         return None
 
+    def draw(self, state: State) -> str:
+        """With a star on each of Black's forbidden points, while Black is to move."""
+        lines = [list(line) for line in super().draw(state).split("\n")]
+        if int(state.to_play) == BLACK and not int(state.black_value):
+            for row, column in np.argwhere(self.marks_of(np.asarray(state.fouls))):
+                lines[1 + row][3 + 2 * column] = "*"
+        return "\n".join(map("".join, lines))
+
     def explain_illegal(self, state: State, action: int) -> str:
         if np.asarray(state.board)[action]:
             return super().explain_illegal(state, action)

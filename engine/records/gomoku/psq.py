@@ -18,11 +18,11 @@ from contextlib import suppress
 from dataclasses import replace
 
 from ...errors import InputError
-from ...games import ExactGomoku, Gomoku
+from ...games import Caro, ExactCaro, ExactGomoku, Renju
 from ..file_format import Assumed, TextFormat
 from ..node import one_line
 from ..record import GameRecord
-from .rules import game_ruled
+from .rules import WRITTEN, game_ruled
 from .stone_lists import cells_of, gomoku_of, is_of_stones, replayed
 
 SUFFIX = ".psq"
@@ -35,7 +35,9 @@ BROKEN_MOVE = re.compile(r"[0-9]+[\s,;]+([0-9]|$)")
 STATUS = re.compile(r"-?[0-9]+(?:,.*)?")
 OUTCOME = re.compile(r"([012])\s*,\s*([A-Za-z]+).*")
 BLACK_VALUES = (0.0, 1.0, -1.0)
-LEAGUES, OTHER_LEAGUE = {Gomoku.name: "Freestyle", ExactGomoku.name: "Standard"}, "Other"
+OTHER_LEAGUE = "Other"
+# By the game that is stated: the one that was meant, if play goes on after six in a row.
+WITHOUT_OVERLINES = {None: ExactGomoku.name, Caro.name: ExactCaro.name}
 
 
 def dumps(records: Sequence[GameRecord]) -> str:
@@ -45,7 +47,7 @@ def dumps(records: Sequence[GameRecord]) -> str:
     names = [one_line(name) or "?" for name in (record.black, record.white)]
     trailer = [*names, "-1"] if record.black or record.white else ["-1"]
     if record.black_value in BLACK_VALUES:
-        league = LEAGUES.get(record.game.name, OTHER_LEAGUE)
+        league = WRITTEN.get(record.game.name, OTHER_LEAGUE)
         trailer.append(f"{BLACK_VALUES.index(record.black_value)},{league}")
     return "\n".join([f"Piskvorky {record.game.size_text}, 11:11, 0", *moves, *trailer, ""])
 
@@ -72,7 +74,13 @@ def loads(text: str, assumed: Assumed) -> GameRecord:
     names = names or [line for _, line in trailer if not STATUS.fullmatch(line)]
     black, white = [*names, "", ""][:2][:: -1 if heading[3] == "1" else 1]
     rule = outcome and game_ruled(outcome[2])
-    record = _by_either_rule(Assumed(rule) if rule else assumed, size, cells)
+    record = _by_either_rule(rule or assumed.game, size, cells)
+    if not (outcome or assumed.game) and _ends_in_a_foul(size, cells):
+        warning = (
+            f"it states no rule, and is played as {record.game.name};"
+            f" under --game {Renju.name} its last move would be a foul"
+        )
+        record = replace(record, warnings=(warning,))
     # A five outranks the line, except under a rule that we do not know.
     if outcome and (record.black_value is None or not rule):
         record = replace(record, black_value=BLACK_VALUES[int(outcome[1])])
@@ -86,15 +94,22 @@ def _not_a_move(number: int, line: str) -> InputError:
     return InputError(f"line {number}: {line[:40]!r} is not a move such as 8,8,0")
 
 
-def _by_either_rule(assumed: Assumed, size: str, cells: list[int]) -> GameRecord:
-    """A game that goes on after six in a row was played by the rule of exactly five."""
+def _by_either_rule(name: str | None, size: str, cells: list[int]) -> GameRecord:
     try:
-        return replayed(gomoku_of(assumed.game, size), cells).record
+        return replayed(gomoku_of(name, size), cells).record
     except InputError:
-        if assumed.game is None:
+        if name in WITHOUT_OVERLINES:
             with suppress(InputError):
-                return replayed(gomoku_of(ExactGomoku.name, size), cells).record
+                return replayed(gomoku_of(WITHOUT_OVERLINES[name], size), cells).record
         raise
+
+
+def _ends_in_a_foul(size: str, cells: list[int]) -> bool:
+    """Piskvork stores no rule, and stops a game of Renju at Black's first foul."""
+    if size == "15x15" and len(cells) % 2:
+        with suppress(InputError):
+            return replayed(gomoku_of(Renju.name, size), cells).record.black_value == -1
+    return False
 
 
 FORMAT = TextFormat(

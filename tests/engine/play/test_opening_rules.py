@@ -109,18 +109,21 @@ def judged(monkeypatch):
 
         searched, found = [], iter(values)
         monkeypatch.setattr(Analyst, "search", search)
-        return Session(GAME, ConstantEvaluator(), Settings(use_solver=False)), searched
+        return Session(
+            GAME, ConstantEvaluator(), Settings(max_time=600, use_solver=False)
+        ), searched
 
     return session_with
 
 
 @pytest.mark.parametrize("words", ["", f"{THREE} add-two"])
 def test_the_engine_plans_an_offer_once_and_makes_the_most_even(judged, words):
-    session, searched = judged(0.9, -0.5, -0.1, 0.2, -0.9, 0.3)
+    session, searched = judged(0.9, -0.5, -0.1, 0.2, -0.9, 0.3, 0, 0.7, 0.4, 0.1, -0.2, 0.5, 0.3, 0)
     live = played(words)
     while (step := live.opening_step).stones:
         live.play(session.decide(live.position, Control(), step=step))
-    assert len(searched) == 6 and live.position.moves == searched[2].moves
+    assert searched[8:] == [searched[at] for at in (6, 2, 3, 5, 2, 3)]
+    assert live.position.moves == searched[3].moves
 
 
 @pytest.mark.parametrize("words", [THREE, FIVE])

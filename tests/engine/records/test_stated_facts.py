@@ -10,6 +10,7 @@ from PIL import Image
 
 from plyzero.engine.errors import InputError
 from plyzero.engine.games import ExactGomoku, Hex
+from plyzero.engine.play.live_game import LiveGame
 from plyzero.engine.records import move_list, sgf
 from plyzero.engine.records.file_format import Assumed
 from plyzero.engine.records.formats import read_records, write_records
@@ -42,24 +43,41 @@ def test_a_gomoku_with_no_rule_has_the_users_or_else_a_warning(tmp_path):
     assert (exact.game.name, exact.black_value, "kept" in exact.sgf) == ("gomoku-exact", -1, True)
 
 
+DOUBLE_THREE = "8,8 1,1 9,8 1,3 10,6 1,5 10,7 1,15 10,8"
+SIX_AND_ON = "1,1 1,3 2,1 3,3 3,1 5,3 5,1 7,3 6,1 1,5 4,1 3,5"
+
+
+def as_psq(moves, outcome="", size="15x15"):
+    return "\n".join([f"Piskvorky {size}, 11:11, 0", *moves.split(), "-1", outcome])
+
+
 @pytest.mark.parametrize(
-    ("text", "name"),
+    ("text", "name", "value"),
     [
-        ((SAMPLES / "renju-double-three.sgf").read_text(), "Renju"),
-        ("(;GM[4]RU[4])", "Renju"),
-        ("(;GM[4];RU[Soosyrv-8];B[hh])", "Renju"),
-        ("(;GM[4]RU[8])", "caro"),
-        ("(;GM[4]RU[9])", "caro"),
-        ("Piskvorky 15x15, 11:11, 0\n8,8,0\n-1\n2,Renju_1\n", "Renju"),
-        ("Piskvorky 15x15, 11:11, 0\n8,8,0\na\nb\n-1\n1,Caro\n", "caro"),
-        ("renju 15x15 h8", "renju"),
-        ("#15 x 15 Caro\nB[h8] 1", "caro"),
+        ((SAMPLES / "renju-double-three.sgf").read_text(), "renju", -1),
+        ("(;GM[4]RU[4])", "renju", None),
+        ("(;GM[4];RU[Soosyrv-8];B[hh])", "renju", None),
+        ("(;GM[4]SZ[8]RU[8])", "caro", None),
+        ("(;GM[4]SZ[8]RU[9])", "caro-exact", None),
+        (as_psq(DOUBLE_THREE, "2,Renju_1"), "renju", -1),
+        (as_psq("8,8", "1,Caro", "8x8"), "caro", 1),
+        (as_psq(SIX_AND_ON, "0,Caro", "8x8"), "caro-exact", 0),
+        ("renju 15x15 h8 a15 j8 a13 k10 a11 k9 a1 k8", "renju", -1),
     ],
 )
-def test_renju_and_caro_are_refused(tmp_path, text, name):
+def test_renju_and_caro_are_read_and_written(tmp_path, text, name, value):
     (path := tmp_path / "a.txt").write_text(text)
-    with pytest.raises(InputError, match=f"(a game of|unknown game) '?{name}"):
-        read_records(path)
+    (record,) = read_records(path)
+    assert (record.game.name, record.black_value, record.warnings) == (name, value, ())
+    write_records(tmp_path / "b.sgf", [record])
+    # Other programs know nothing of PZ.
+    again = one((tmp_path / "b.sgf").read_text().replace(f"PZ[{name}]", ""))
+    assert (again.game, again.moves, again.black_value) == (record.game, record.moves, value)
+
+
+def test_a_foul_is_named_although_the_record_goes_on():
+    live = LiveGame.of_tree(sgf.first_tree(SAMPLES / "renju-double-three.sgf"))
+    assert str(live.verdict) == "White wins by Black's foul: a double three"
 
 
 @pytest.mark.parametrize(
@@ -69,6 +87,7 @@ def test_renju_and_caro_are_refused(tmp_path, text, name):
         ("(;GM[4]RU[Pente])", "RU[Pente] is unknown, so the game is played as gomoku"),
         ("(;GM[11]SZ[5]RU[misere])", "RU[misere] is unknown"),
         ("(;SZ[9]KM[6.5];B[ee]KM[0.5])", "KM[0.5] is passed over for the earlier KM[6.5]"),
+        (as_psq(DOUBLE_THREE), "it states no rule, and is played as gomoku; under --game renju"),
         ("(;SZ[9]HA[2];W[ee])", "HA[2] is passed over"),
         ("Piskvorky 15x15, 11:11, 0\n8,8,0\n-1\n2,Pente\n", "the league Pente is unknown"),
     ],

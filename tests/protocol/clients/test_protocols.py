@@ -13,6 +13,7 @@ from plyzero.engine.errors import InputError
 from plyzero.engine.games import make_game
 from plyzero.engine.games.go.rule_sets import rules_named
 from plyzero.engine.play.clock import Clock
+from plyzero.engine.play.opening_rules import SWAP2
 from plyzero.engine.position import Position
 from plyzero.engine.records.chess.fen import fen_of, position_from_fen
 from plyzero.engine.records.shogi.sfen import position_from_sfen, sfen_of
@@ -82,6 +83,25 @@ def test_uci_advice_is_the_last_complete_set(tmp_path):
     script = Script(tmp_path, "uci", {"go": said})
     assert advice_of(script.word, Position.start(CHESS)) == [("e2e4", 30000, 3), ("d2d4", -15, 0)]
     assert script.heard("setoption", "go") == ["setoption name MultiPV value 2", "go nodes 1000"]
+
+
+@pytest.mark.parametrize(
+    ("firsts", "seconds", "cells", "black"),
+    [
+        (["8,8"], ["SWAP"], [0, 10, 20, 80], "second"),
+        (["5,5"], ["3,3 4,4"], [0, 10, 20, 30, 40, 50], "second"),
+        (["SWAP"], ["3,3 4,4", "5,5"], [0, 10, 20, 30, 40, 50], "first"),
+        ([], ["UNKNOWN", "8,8"], [0, 10, 20, 80], "first"),
+    ],
+)
+def test_brains_open_by_swap2(tmp_path, firsts, seconds, cells, black):
+    answers = {"first": ["0,0 1,1 2,2", *firsts], "second": seconds}
+    scripts = (Script(tmp_path, "gomocup", {"DONE|TURN": [*a, "ERROR"]}) for a in answers.values())
+    first, second = (started_program(script.word, GOMOKU) for script in scripts)
+    fixture = Fixture(0, tuple(answers), Position.start(GOMOKU), Conditions(opening_rule=SWAP2))
+    with closing(first), closing(second):
+        record = play_fixture(fixture, {"first": first, "second": second}).record
+    assert ([move.action for move in record.moves], record.black) == (cells, black)
 
 
 def test_rapfis_advice_is_its_last_complete_set(tmp_path):

@@ -86,7 +86,7 @@ def test_bad_commands_are_answered_and_change_nothing():
         "PLAY 1, 1": "1,1",
         "TURN 1,1": "ERROR 1,1 is occupied",
         "BOARD|0,0,3|2,2,1|DONE": "ERROR the field in 0,0,3",
-        "INFO rule 4|TURN 2,2": "ERROR rule 4 is not supported",
+        "INFO rule 2|TURN 2,2": "ERROR rule 2 is not supported",
         "INFO rule 0|INFO timeout_turn soon|TURN 2,2": "ERROR INFO timeout_turn takes",
         "INFO max_memory 83886080|TURN 2,2": "ERROR max_memory 83886080 is too little",
         "TURN 2,2": "ERROR max_memory",
@@ -109,6 +109,22 @@ def test_the_node_limit_an_unordered_overline_and_swap2():
     five, opening, choice, refusal = (line for line in rest if not line.startswith("MESSAGE"))
     assert five == "4,2" and len(set(opening.split())) == 3 and refusal.startswith("ERROR")
     assert choice == "SWAP" or choice not in ("3,3", "0,0", "3,4")
+
+
+def test_renju_shows_forbidden_points_and_avoids_them_in_any_order_of_stones():
+    # Black's only block, at 3,0, is an overline.
+    black = [(x, 0) for x in (0, 1, 2, 4, 5)] + [(3, 5)]
+    white = [(3, y) for y in (1, 2, 3, 4)] + [(7, 7), (7, 5)]
+    stones = "".join(f"{a},{b},1|{c},{d},2|" for (a, b), (c, d) in zip(black, white, strict=True))
+    # Taken in this order, the opponent's fifth stone was a double three.
+    fouled = "".join(f"{point},2|" for point in ("1,3", "2,3", "3,1", "3,2", "3,3"))
+    fouled += "".join(f"{x},7,1|" for x in range(4))
+    _, forbidden, move, five, yixins = answers(
+        f"INFO rule 4|INFO max_node 8|START {SIDE}|YXBOARD|{stones}DONE|YXSHOWFORBID"
+        f"|BOARD|{stones}DONE|BOARD|{fouled}DONE|INFO rule 2|YXBOARD|{stones}DONE|YXSHOWFORBID"
+    )
+    assert forbidden == yixins == "FORBID 0300." and five == "4,7"
+    assert move != "3,0" and move[0].isdigit()
 
 
 def test_swap2_takes_black_with_an_open_three_and_white_against_scattered_stones():
@@ -147,8 +163,8 @@ def test_times_are_read_as_the_protocol_means_them():
     assert limits_of(timeout_match=9000, time_left=-5).allowance(200) == (0, 0)
     usual, hard = limits_of(timeout_turn=1000, timeout_match=900_000).allowance(200)
     assert 0.8 < usual == hard < 1
-    with pytest.raises(InputError, match="rule 8"):
-        limits_of(rule=8).check()
+    with pytest.raises(InputError, match="rule 3"):
+        limits_of(rule=3).check()
 
 
 def test_a_whole_game_fits_the_match_time_without_news_of_the_clock():
