@@ -25,7 +25,7 @@ from ..engine.version import VERSION
 from ..models.backends.tuning import processor_name
 from ..models.catalogue import load_weights
 from ..models.tabular.table import ValueTable, is_table
-from ..protocol.gomocup.limits import GAMES_BY_RULE
+from ..protocol.gomocup.rules import RULES
 from ..protocol.gtp.engine import Engine
 from ..selfplay.bench.paths import search_path
 from . import options
@@ -123,7 +123,8 @@ def _front_ends(board: Game, command: str) -> dict[str, str]:
             return {}
         return {"HexGui": f"hexgui -program {quoted}", "twogtp": f"twogtp.py --p1cmd {quoted}"}
     brain = shutil.which("pbrain-plyzero", path=sysconfig.get_path("scripts"))
-    managers = {"Gomocup": brain} if brain and board.name in GAMES_BY_RULE.values() else {}
+    has_rule = any(rule.game == board.name for rule in RULES.values())
+    managers = {"Gomocup": brain} if brain and has_rule else {}
     return {"GoGui": f"gogui -program {quoted}", **managers}
 
 

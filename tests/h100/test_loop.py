@@ -3,6 +3,7 @@
 import re
 from functools import cache
 
+import jax
 import numpy as np
 import pytest
 from support.h100 import compiled_for_h100, steps_of
@@ -75,6 +76,18 @@ def test_self_play_updates_its_trees_in_place(name):
 def test_few_loops_wait_for_the_host(name, loops):
     """One for proofs, and those of the rules. Neither a descent nor a backup is among them."""
     assert sum(step.waits_for_the_host for step in self_play(name)[1]) == loops
+
+
+@pytest.mark.parametrize(("name", "loops"), [("renju", 1), ("caro", 0)])
+def test_forbidden_points_take_one_loop_and_closed_fives_none(name, loops):
+    game = make_game(name)
+
+    def rules(state, action):
+        return game.tactics(after := game.step(state, action)), after
+
+    arguments = batches.repeat(game.start(), GAMES), np.zeros(GAMES, np.int32)
+    steps = steps_of(compiled_for_h100(lambda *batch: jax.vmap(rules)(*batch), *arguments))
+    assert sum(step.waits_for_the_host for step in steps) == loops
 
 
 def test_convolutions_take_in_their_bias_and_their_residual_or_relu():

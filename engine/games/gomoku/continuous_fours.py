@@ -17,6 +17,7 @@ from jax.typing import ArrayLike
 from ..interface import ForcedWin
 from ..line_patterns import DIRECTIONS
 from ..row_words import column_bits, completing, viewer, words_of
+from .fouls import suspects
 
 FIVE = 5
 MOST_FOURS = 20
@@ -33,8 +34,17 @@ class _Search(NamedTuple):
     is_won: Array
 
 
-def continuous_fours(board: Array, overlines_win: bool, nodes: ArrayLike) -> ForcedWin:
-    """For the positive stones of [height, width], which must have no five to make."""
+def continuous_fours(
+    board: Array, overlines_win: bool, nodes: ArrayLike, is_black: Array | None = None
+) -> ForcedWin:
+    """For the positive stones of [height, width], which must have no five to make.
+
+    Under Renju, `is_black` tells whose they are, and `overlines_win` is ignored. A line in which
+    Black would need a point that may be forbidden is then left to the search.
+    """
+    own_overlines, other_overlines = (
+        (overlines_win, overlines_win) if is_black is None else (~is_black, is_black)
+    )
     height, width = board.shape
     on_board, rows = column_bits(width).sum(dtype=np.uint32), jnp.arange(height)
 
@@ -49,10 +59,15 @@ def continuous_fours(board: Array, overlines_win: bool, nodes: ArrayLike) -> For
         depth = search.depth
         own, other, near = search.own[depth], search.other[depth], search.untried[depth]
         empty = on_board & ~own & ~other
-        threats = completing(other, FIVE, overlines_win) & empty
+        threats = _fives(other, other_overlines) & empty
         count = jax.lax.population_count(threats).sum()
         free = jnp.where(count == 0, empty, jnp.where(count == 1, threats, 0))
-        fours, doubles = _fours(own, empty, overlines_win)
+        if is_black is None:
+            fours, doubles = _fours(own, empty, own_overlines)
+        else:
+            barred = suspects(jnp.where(is_black, own, other), empty)
+            (fours, unblockable), (doubles, _) = _fours(own, jnp.stack([empty, barred]), ~is_black)
+            free &= ~jnp.where(is_black, barred, unblockable)
         is_won = jnp.any(doubles & free != 0) & (depth < MOST_FOURS)
         tried = jnp.where(is_won, doubles, fours & (near | threats)) & free
         untried = search.untried.at[depth].set(tried)
@@ -67,7 +82,7 @@ def continuous_fours(board: Array, overlines_win: bool, nodes: ArrayLike) -> For
         depth = search.depth
         move, stone = first_of(search.untried[depth])
         own, other = search.own[depth] | stone, search.other[depth]
-        block = completing(own, FIVE, overlines_win) & on_board & ~own & ~other
+        block = _fives(own, own_overlines) & on_board & ~own & ~other
         # A four that owes nothing to the last one could have come first.
         left, near = search.untried[depth] ^ stone, jnp.asarray(_stars(height, width))[move]
         return search._replace(
@@ -103,9 +118,16 @@ def continuous_fours(board: Array, overlines_win: bool, nodes: ArrayLike) -> For
     return ForcedWin(first, jnp.where(end.is_won, 2 * end.depth + 1, 0), line_of(end))
 
 
-def _fours(own: Array, empty: Array, overlines_win: bool) -> tuple[Array, Array]:
+def _fives(stones: Array, overlines_win: bool | Array) -> Array:
+    if isinstance(overlines_win, bool):
+        return completing(stones, FIVE, overlines_win)
+    return jnp.where(overlines_win, _fives(stones, True), _fives(stones, False))
+
+
+def _fours(own: Array, empty: Array, overlines_win: bool | Array) -> tuple[Array, Array]:
     """The cells on which a stone would leave a five to make, and those that would leave two."""
-    once = twice = jnp.zeros_like(own)
+    once = twice = jnp.zeros_like(empty)
+    too_long = jnp.where(overlines_win, np.uint32(0), ~np.uint32(0))
     view_own, view_empty = viewer(own, FIVE), viewer(empty, FIVE)
     for rows, columns in DIRECTIONS:
         stones = {at: view_own(rows * at, columns * at) for at in range(-FIVE, FIVE + 1) if at}
@@ -113,8 +135,8 @@ def _fours(own: Array, empty: Array, overlines_win: bool) -> tuple[Array, Array]
             lines = []
             for start in range(max(gap, 0) + 1 - FIVE, min(gap, 0) + 1):
                 needed = [stones[at] for at in range(start, start + FIVE) if at not in (0, gap)]
-                if not overlines_win:
-                    needed += [~stones[start - 1], ~stones[start + FIVE]]
+                if overlines_win is not True:
+                    needed.append(~((stones[start - 1] | stones[start + FIVE]) & too_long))
                 lines.append(reduce(operator.and_, needed))
             four = reduce(operator.or_, lines) & view_empty(rows * gap, columns * gap)
             once, twice = once | four, twice | once & four

@@ -12,6 +12,7 @@ from jax.typing import ArrayLike
 from ...compiler.compiling import compiled
 from ..interface import BLACK, WHITE, ForcedWin, Outcome, State
 from ..row_words import words_of
+from .continuous_fours import continuous_fours
 from .fouls import Shapes, fouls, shapes_of
 from .rules import Gomoku
 
@@ -65,7 +66,7 @@ class Renju(Gomoku):
         return Outcome(over, jnp.where(is_lost, -1, black_value))
 
     def forced_win(self, state: State, nodes: ArrayLike) -> ForcedWin | None:
-        return None
+        return continuous_fours(self.own_view(state), False, nodes, state.to_play == BLACK)
 
     def draw(self, state: State) -> str:
         """With a star on each of Black's forbidden points, while Black is to move."""

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from support import jitted, position_of
 
-from plyzero.engine.games import WHITE, ExactGomoku, Gomoku
+from plyzero.engine.games import WHITE, ExactGomoku, Gomoku, Renju
 from plyzero.engine.play.session import Session
 from plyzero.engine.position import Position
 from plyzero.engine.search.evaluators import ConstantEvaluator
@@ -23,7 +23,7 @@ def win_in(position, nodes=100):
     return jitted(position.game.forced_win)(position.state, nodes)
 
 
-@pytest.mark.parametrize("game", [GAME, ExactGomoku(10, 7)], ids=str)
+@pytest.mark.parametrize("game", [GAME, ExactGomoku(10, 7), Renju(8, 8)], ids=str)
 def test_every_win_that_is_found_wins_against_the_only_defence(game):
     random, lengths = np.random.default_rng(0), []
     forced_win, tactics = jitted(game.forced_win), jitted(game.tactics)
