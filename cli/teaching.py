@@ -32,7 +32,11 @@ Boards = dict[Game, list[GameRecord]]  # with the games to begin from, if there 
 
 def teaching_options(function: Any) -> Any:
     decorators: list[Callable[[Any], Any]] = [
-        options.record_game,
+        options.game_option(
+            None,
+            "For files that do not state theirs, or are of your own game. With only a teacher,"
+            " one or more variants, like gomoku,renju.",
+        ),
         click.option(
             "--boardsize",
             metavar="SIZE",
@@ -106,7 +110,10 @@ def network_files(board: Game, *words: str | None) -> list[Path]:
 
 def boards_for(files: tuple[Path, ...], game: str | None, boardsize: str | None) -> Boards:
     if not files:
-        return {make_game(game or "hex", size or None): [] for size in (boardsize or "").split(",")}
+        names, sizes = (game or "hex").split(","), (boardsize or "").split(",")
+        wanted = [make_game(name, size or None) for name in names for size in sizes]
+        _check_one_family(wanted)
+        return {board: [] for board in wanted}
     records = games_in(files, game, boardsize)
     if any(record.fen for record in records):
         click.echo("skipped the games that begin from a FEN", err=True)
@@ -119,10 +126,13 @@ def games_in(files: tuple[Path, ...], game: str | None, boardsize: str | None) -
     """Those that have a move, all of one game."""
     records = read_files(files, game, boardsize, _name_skipped)
     named = [make_game(game)] if game else []
-    families = sorted({board.family for board in (*named, *by_game(records))})
-    if len(families) > 1:
-        raise InputError(f"a network learns one game, not {' and '.join(families)}")
+    _check_one_family([*named, *by_game(records)])
     return [record for record in records if len(record.moves) > record.setup]
+
+
+def _check_one_family(boards: list[Game]) -> None:
+    if len(families := sorted({board.family for board in boards})) > 1:
+        raise InputError(f"a network learns one game, not {' and '.join(families)}")
 
 
 def _name_skipped(error: InputError) -> None:

@@ -85,7 +85,7 @@ def train(
         held.enter_context(exclusive_file(out))
 
         def student_of(board: Game, origin: dict[str, Any]) -> Student:
-            if game and make_game(game).family != board.family:
+            if game and any(make_game(name).family != board.family for name in game.split(",")):
                 raise InputError(f"these files are of {board.name}, not of {game}")
             check_output(out, "weights", inputs=network_files(board, model, teacher))
             start = (

@@ -67,7 +67,7 @@ class ConnectFour(InARow):
         filled_first = empty.sum() - (np.arange(self.height)[:, None] + 1)
         falls_to_mover = filled_first % 2 == 0
         planes = [gap == 0, gap == 1, empty & falls_to_mover]
-        grades = line_grades(self.own_view(state), self.line_length, self.overlines_win)
+        grades = line_grades(self.own_view(state), self.line_rules)
         for lines, parity in zip(grades, (falls_to_mover, ~falls_to_mover), strict=True):
             threats = jnp.any(lines == grade(0), 0)
             lowest_threat = jnp.where(threats, gap, self.height).min(0)

@@ -14,7 +14,7 @@ from jax.typing import ArrayLike
 
 from .grid import GridGame
 from .interface import BLACK, WHITE, Cell, Outcome, Tactics, colour_sign
-from .line_patterns import DIRECTIONS
+from .line_patterns import DIRECTIONS, LineRule
 from .row_words import column_bits, completing, words_of
 
 
@@ -70,6 +70,15 @@ class InARow(GridGame):
 
     def overlines_win_for(self, colour: int) -> bool:
         return self.overlines_win
+
+    @property
+    def line_rules(self) -> tuple[LineRule, LineRule]:
+        """Black's and White's."""
+        black, white = (
+            LineRule(self.line_length, self.overlines_win_for(colour), self.closed_five_wins)
+            for colour in (BLACK, WHITE)
+        )
+        return black, white
 
     def outcome(self, state: RowState) -> Outcome:
         over = (state.black_value != 0) | ~self.legal(state).any()

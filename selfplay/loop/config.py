@@ -28,6 +28,7 @@ class NetworkShape(Declared):
 @dataclass(frozen=True)
 class Stage(NetworkShape):
     boardsize: str = setting("", "The board of this stage.")
+    game: str = setting("", "A variant that the same network plays, such as renju for gomoku.")
     positions: int = setting(0, "Positions to play before the next stage begins.")
     weight: float = setting(
         1.0, "Once it is over, its part of `replay.earlier_sizes_share`, against others'.", high=1e6
@@ -112,8 +113,11 @@ class LoopConfig(Declared):
     gate: GateConfig = field(default_factory=GateConfig)
     stages: tuple[Stage, ...] | None = None  # those before the last; None: the game's own choice
 
-    def board(self, size: str = "") -> Game:
-        return make_game(self.game, size or self.boardsize or None)
+    def board(self, size: str = "", variant: str = "") -> Game:
+        board = make_game(variant or self.game, size or self.boardsize or None)
+        if variant and board.family != make_game(self.game).family:
+            raise InputError(f"a stage of {variant} cannot be part of a run of {self.game}")
+        return board
 
     def merged(self, table: Mapping[str, Any]) -> "LoopConfig":
         """A copy with the values of a parsed TOML file."""

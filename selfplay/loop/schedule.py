@@ -46,7 +46,9 @@ class Schedule:
         steps, shape, positions = [], final, 0
         for stage in stages:
             shape, positions = _resolved(stage, shape), positions + stage.positions
-            steps.append(Step(config.board(stage.boardsize), shape, positions, stage.weight))
+            steps.append(
+                Step(config.board(stage.boardsize, stage.game), shape, positions, stage.weight)
+            )
         steps.append(Step(board, final, float("inf")))
         for step in steps:
             if not final.shares_weights(board, step.game):

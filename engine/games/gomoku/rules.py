@@ -2,17 +2,13 @@
 
 from dataclasses import dataclass
 
-import jax.numpy as jnp
-import numpy as np
 from jax.typing import ArrayLike
 
 from ..in_a_row import InARow, RowState
 from ..interface import Encoding, ForcedWin, Game, Observation
-from ..line_patterns import NO_ROOM, grade, line_grades
 from .continuous_fours import continuous_fours
+from .inputs import ENCODING, observation
 
-FIVE, OPEN_FOUR, FOUR, OPEN_THREE = grade(0), grade(1, True), grade(1), grade(2, True)
-GRADES_COUNTED = grade(3) + 1  # from a five down to a two
 ROW_RULES = (
     "Players take turns to fill an empty place. {} in a row win: across, upright or diagonal."
     " A full board is a draw."
@@ -25,7 +21,7 @@ class Gomoku(InARow):
 
     name = "gomoku"
     rules_text = ROW_RULES.format("Five or more")
-    encoding = Encoding(input_planes=3 + 2 * (GRADES_COUNTED + 2))
+    encoding = ENCODING
     default_size = 15
     size_range = (5, 20)
     sgf_number = 4
@@ -42,22 +38,18 @@ class Gomoku(InARow):
         return continuous_fours(self.own_view(state), self.overlines_win, nodes)
 
     def observe(self, state: RowState) -> Observation:
-        """The stones, then for each side what a stone on each empty cell would make.
-
-        That is how many lines of each grade, how many with any room, and whether it is a fork.
+        """Planes 0 to 2 are the mover's stones, the opponent's, and ones. The rest say what a stone
+        on each empty cell would make. 3 to 11, for the mover: the directions with a five, an open
+        four, a four, an open three, a three (halved), an open two (halved), a two (quartered) and
+        any room (quartered), and whether it forks. 12 to 20: the same for the opponent.
+        21 to 36, for the mover, across, down and along the falling and the rising diagonal: a four
+        or better, an open three, a three, an open two. 37 to 43: two fours, four and open three,
+        two open threes, a four and a lesser line (a three or an open two), an open three and a
+        lesser line, two lesser lines, a foul. 44 to 66: the same for the opponent.
+        The scalars: the mover needs exactly five, the mover has fouls, the same two for the
+        opponent, a closed five does not win, ln(cells / 225), and the share of cells with a stone.
         """
-        grades = line_grades(self.own_view(state), self.line_length, self.overlines_win)
-        # Each plane counts the directions whose grade lies between two bounds.
-        lowest = np.array([*range(GRADES_COUNTED), FIVE], np.int8)
-        highest = np.array([*range(GRADES_COUNTED), NO_ROOM - 1], np.int8)
-        counted = (grades[..., None] >= lowest) & (grades[..., None] <= highest)
-        counts = counted.sum(1, dtype=jnp.float32)
-        fours, threes = counts[..., FOUR], counts[..., OPEN_THREE]
-        forks = (counts[..., OPEN_FOUR] > 0) | (fours + threes > 1)
-        scale = np.array([1, 1, 1, 1, 0.5, 0.5, 0.25, 0.25], np.float32)
-        own, other = jnp.concatenate([counts * scale, forks[..., None]], -1)
-        stones, scalars = super().observe(state)
-        return Observation(jnp.concatenate([stones, own, other], -1), scalars)
+        return observation(self, state, super().observe(state).planes)
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from support import jitted, position_of
 
 from plyzero.engine.errors import IllegalMoveError, MalformedMoveError
 from plyzero.engine.games import WHITE, ConnectFour, ExactGomoku, Gomoku, TicTacToe
-from plyzero.engine.games.line_patterns import NO_ROOM, grade, line_grades
+from plyzero.engine.games.line_patterns import NO_ROOM, LineRule, grade, line_grades
 from plyzero.engine.position import Position
 from plyzero.engine.records import sgf
 from plyzero.engine.records.record import GameRecord
@@ -108,7 +108,8 @@ def test_an_overline_wins_only_in_freestyle():
 def test_patterns_are_graded_as_players_name_them(line, freestyle, exact):
     board = np.array([[{"x": 1, "o": -1}.get(mark, 0) for mark in line]], np.int8)
     for overlines_win, expected in ((True, freestyle), (False, exact)):
-        assert line_grades(board, 5, overlines_win)[0, 0, 0, line.index("*")] == expected
+        rule = LineRule(5, overlines_win)
+        assert line_grades(board, (rule, rule))[0, 0, 0, line.index("*")] == expected
 
 
 @pytest.mark.parametrize("game", [FREESTYLE, RACK], ids=str)
@@ -120,7 +121,10 @@ def test_the_planes_turn_with_the_board_and_ignore_the_colours_names(game):
     exchanged = state._replace(board=-state.board, to_play=1 - state.to_play)
     states = batches.stack([state, exchanged, jitted(game.transform)(state, 1)])
     planes, of_exchanged, of_mirrored = np.asarray(jax.jit(jax.vmap(game.observe))(states).planes)
-    assert np.array_equal(planes, of_exchanged) and np.array_equal(planes[:, ::-1], of_mirrored)
+    assert np.array_equal(planes, of_exchanged)
+    # A mirror exchanges the planes of the two diagonals.
+    assert np.array_equal(planes[:, ::-1, :21], of_mirrored[..., :21])
+    assert np.array_equal(np.sort(planes[:, ::-1]), np.sort(of_mirrored))
 
 
 def test_connect_four_takes_a_column_or_the_landing_cell():
