@@ -5,21 +5,19 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import accumulate, groupby
+from itertools import accumulate, compress, groupby, pairwise
 from pathlib import Path
 from typing import Any
 
 import click
 
-from ..engine.analysis.chess_review import annotated_pgn, has_pgn
-from ..engine.analysis.review import Finding, Review, Reviewer
+from ..engine.analysis.chess_review import annotated_pgn, has_pgn, least_marked
+from ..engine.analysis.costs import Finding, Threshold
+from ..engine.analysis.review import Review, Reviewer
 from ..engine.analysis.review_journal import journal_in
-from ..engine.analysis.review_reports import (
-    EVEN_OPENING,
-    annotated_sgf,
-    figures_of,
-    win_rate_picture,
-)
+from ..engine.analysis.review_pictures import review_picture
+from ..engine.analysis.review_reports import annotated_sgf, figures_of
+from ..engine.analysis.review_tables import tables_of
 from ..engine.errors import InputError, describe, printable
 from ..engine.games import Game
 from ..engine.play.live_game import LiveGame
@@ -39,6 +37,7 @@ from .display import Display
 GAMES_A_PICTURE = 12
 MOST_SIMULATIONS = 100_000
 PERCENT = options.DeclaredType(Declaration(1.0, "", low=0.1, high=100))
+POINTS = options.DeclaredType(Declaration(1.0, "", low=0.1, high=1000))
 
 
 @dataclass(frozen=True)
@@ -74,6 +73,12 @@ class _Job:
     def positions(self) -> list[Position]:
         return [position for _, line in self.games.values() for position in line.positions]
 
+    @cached_property
+    def parts(self) -> list[slice]:
+        """Of the `positions`, for each game."""
+        lengths = (len(line.turns) + 1 for _, line in self.games.values())
+        return [slice(*ends) for ends in pairwise(accumulate(lengths, initial=0))]
+
 
 @click.command()
 @click.argument("files", nargs=-1, required=True, type=options.RECORDS)
@@ -82,7 +87,17 @@ class _Job:
     "--simulations", type=click.IntRange(2, MOST_SIMULATIONS), default=400, help="A position."
 )
 @click.option("--games", "chosen", metavar="N|N-M", help="Of each file.  [default: all]")
-@click.option("--threshold", type=PERCENT, default=10.0, help="Least loss of a mistake, in %.")
+@click.option(
+    "--threshold",
+    "percent",
+    type=PERCENT,
+    help=f"Least loss of a mistake, in % of win rate.  [default: {100 * Threshold().win_rate:g}]",
+)
+@click.option(
+    "--points",
+    type=POINTS,
+    help=f"The same in Go, in points.  [default: {Threshold().points:g}, without --threshold]",
+)
 @click.option("--top", type=options.COUNT, default=5, help="Mistakes listed for each game.")
 @click.option(
     "--swap/--no-swap",
@@ -101,7 +116,8 @@ def analyze(
     model: str | None,
     simulations: int,
     chosen: str | None,
-    threshold: float,
+    percent: float | None,
+    points: float | None,
     top: int,
     swap: bool | None,
     out: Path,
@@ -114,9 +130,12 @@ def analyze(
     """Search every position of the games in FILES, and list the largest mistakes.
 
     For each NAME it writes NAME.review.sgf, with win rates and better moves as variations, and
-    NAME.review.png, a plot of the win rate. Chess also gets NAME.review.pgn. A HexWorld link or a
-    list of moves may stand for a file.
+    NAME.review.png, a plot of the win rate or, in Go, of the lead and the territory. Chess also
+    gets NAME.review.pgn. A HexWorld link or a list of moves may stand for a file.
     """
+    threshold = Threshold(percent / 100) if percent else Threshold()
+    if percent or points:
+        threshold = threshold._replace(points=points)
     jobs = list(_jobs(files, game, boardsize, chosen, out))
     for record, line in (pair for job in jobs for pair in job.games.values()):
         is_usual = bool(record.sgf) and record.game.colour_swapped(0) is not None
@@ -133,23 +152,44 @@ def analyze(
     terms = (simulations, seed, threshold, swap, [*boards], [job.stem.name for job in jobs])
     total, results = len(states), []
     with journal_in(out, terms, ([*evaluators.values()], states)) as journal, Display() as display:
-        ends = list(accumulate(len(job.positions) for job in jobs))
+        starts = list(accumulate((len(job.positions) for job in jobs), initial=0))
         kept = len(journal.findings)  # by the same command, which was stopped
-        unfinished = (job for job, end in zip(jobs, ends, strict=True) if end > kept)
-        for path in (path for job in unfinished for path in job.outputs):
+        unfinished = [
+            not _is_reviewed(job, journal.findings[first:], threshold)
+            for job, first in zip(jobs, starts, strict=False)
+        ]
+        for path in (path for job in compress(jobs, unfinished) for path in job.outputs):
             if path.exists() and not force:
                 raise InputError(f"{path} exists; give --force to replace it, or another --out")
         display.note(f"continuing after {kept} positions" if kept else "preparing the search")
         reviewers = {each: Reviewer(each, evaluators[each], simulations, seed) for each in boards}
-        for job, end in zip(jobs, ends, strict=True):
-            first = end - len(job.positions)
+
+        def note(place: int, finding: Finding) -> None:
+            is_new = place == len(journal.findings)
+            journal.put(place, finding)
+            done = len(journal.findings)
+            if is_new:
+                display.update(f"{done} of {total} positions", done / total)
+            else:  # a full bar would print a line each time
+                display.update(f"a second look at position {place + 1}", (done - 1) / total)
+
+        for job, first, is_new in zip(jobs, starts, unfinished, strict=False):
             with exclusive_file(job.sgf):
                 for finding in _findings(job.positions[len(journal.findings) - first :], reviewers):
-                    journal.add(finding)
-                    done = len(journal.findings)
-                    display.update(f"{done} of {total} positions", done / total)
-                findings, replaces = journal.findings[first:end], force or end > kept
-                results.append(_written(job, findings, threshold / 100, simulations, replaces))
+                    note(len(journal.findings), finding)
+                reviews = {
+                    number: reviewers[line.game].review(
+                        record,
+                        line,
+                        journal.findings[first + part.start : first + part.stop],
+                        least_marked(line.game, threshold),
+                        lambda turn, found, start=first + part.start: note(start + turn, found),
+                    )
+                    for (number, (record, line)), part in zip(
+                        job.games.items(), job.parts, strict=True
+                    )
+                }
+                results.append(_written(job, reviews, threshold, simulations, force or is_new))
     figures = {"simulations": simulations, "positions": total, "files": results}
     click.echo(json.dumps(figures) if as_json else "\n\n".join(_text(r, top) for r in results))
 
@@ -211,36 +251,38 @@ def _findings(positions: list[Position], reviewers: dict[Game, Reviewer]) -> Ite
         yield from reviewers[board].findings(list(alike))
 
 
+def _is_reviewed(job: _Job, findings: list[Finding], threshold: Threshold) -> bool:
+    return len(findings) >= len(job.positions) and not any(
+        Review(record, line, findings[part]).assessment.doubts(least_marked(line.game, threshold))
+        for (record, line), part in zip(job.games.values(), job.parts, strict=True)
+    )
+
+
 def _written(
-    job: _Job, findings: list[Finding], least_loss: float, simulations: int, replaces: bool
+    job: _Job, reviews: dict[int, Review], threshold: Threshold, simulations: int, replaces: bool
 ) -> dict[str, Any]:
-    waiting = iter(findings)
-    reviews = {
-        number: Review(record, line, [next(waiting) for _ in line.positions])
-        for number, (record, line) in job.games.items()
-    }
     games = (
-        sgf.encoded(annotated_sgf(review, least_loss, simulations), review.record.charset)
+        sgf.encoded(annotated_sgf(review, threshold, simulations), review.record.charset)
         for review in reviews.values()
     )
     if replaces or not job.sgf.exists():
         write_atomically(job.sgf, b"".join(games))
     if job.pgn and (replaces or not job.pgn.exists()):
         games = (
-            charsets.encoded(annotated_pgn(review, least_loss), review.record.charset)
+            charsets.encoded(annotated_pgn(review, threshold), review.record.charset)
             for review in reviews.values()
             if has_pgn(review.record.game)
         )
         write_atomically(job.pgn, b"".join(games))
     for path, numbers in job.pictures.items():
         if replaces or not path.exists():
-            write_atomically(path, win_rate_picture({n: reviews[n] for n in numbers}, least_loss))
+            write_atomically(path, review_picture({n: reviews[n] for n in numbers}, threshold))
     return {
         "file": name_of(job.file),
         "sgf": str(job.sgf),
         "pgn": job.pgn and str(job.pgn),
         "plots": list(map(str, job.pictures)),
-        "games": [{"number": n, **figures_of(review, least_loss)} for n, review in reviews.items()],
+        "games": [{"number": n, **figures_of(review, threshold)} for n, review in reviews.items()],
     }
 
 
@@ -256,16 +298,7 @@ def _text(result: dict[str, Any], top: int) -> str:
             f" {game['game']} {game['size']},"
             f" {moves} move{'s' * (moves != 1)}. {game['result'] or 'No result'}."
         )
-        lines.append(
-            "  move  player  played  win rate    better" if game["mistakes"] else "  No mistakes."
-        )
-        lines += [
-            f"  {mistake['number']:4}  {mistake['colour']:6}  {mistake['move']:6}"
-            f"  {mistake['before']:4.0%} >{mistake['after']:4.0%}  "
-            + (" ".join(mistake["better"]) or EVEN_OPENING)
-            for mistake in game["mistakes"][:top]
-        ]
-        lines.append("")
+        lines += [*(line and f"  {line}" for line in tables_of(game, top)), ""]
     written = filter(None, [result["sgf"], result["pgn"], *result["plots"]])
     lines.append(f"Wrote {', '.join(written)}")
     return "\n".join(map(printable, lines))

@@ -1,11 +1,13 @@
 """Reviews games: searches all their positions, and finds the moves that cost most."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import NamedTuple
 
-from ..games import BLACK, WHITE, Game, colour_sign
+import numpy as np
+
+from ..games import BLACK, WHITE, Game
 from ..play.live_game import LiveGame
 from ..play.opening_rules import SWAP_RULE
 from ..play.session import Session
@@ -13,38 +15,29 @@ from ..play.verdict import final_verdict
 from ..position import Position
 from ..records.record import GameRecord
 from ..records.tree import SWAPS, Turn
+from ..scoring.territory import judge_territory
 from ..search.batching import side_by_side
 from ..search.evaluators import Evaluator
 from ..search.fitting import with_fitting_tree
+from ..search.report import Report
 from ..search.searcher import Control
 from ..settings import Settings
-
-LONGEST_VARIATION = 8
-
-
-class Finding(NamedTuple):
-    """What the search made of one position."""
-
-    black_win_rate: float
-    best_line: tuple[int, ...] = ()  # empty once the game is over
-    plies_to_end: int = 0  # of a proven win; below zero if it is White's
+from .costs import Assessment, Cost, Finding, Mistake, Threshold, first_look, second_look, worst_of
 
 
-class Mistake(NamedTuple):
-    turn: int  # counted from 0
-    before: float  # the mover's win rate with the best move
-    after: float  # and with the move that was made
+class LastBoard(NamedTuple):
+    """Of a game of territory."""
 
-    @property
-    def loss(self) -> float:
-        return self.before - self.after
+    ownership: np.ndarray  # [height, width], from -1 for White's points to 1 for Black's
+    margin: float | None = None  # Black's, if the game was played to its count
 
 
 @dataclass(frozen=True, eq=False)
 class Review:
     record: GameRecord
     line: LiveGame
-    findings: Sequence[Finding]  # for each of the line's positions
+    searched: Sequence[Finding]  # for each of the line's positions
+    last_board: LastBoard | None = None
 
     @cached_property
     def turns(self) -> list[Turn]:
@@ -54,17 +47,38 @@ class Review:
     def positions(self) -> list[Position]:
         return self.line.positions
 
+    @cached_property
+    def words(self) -> list[str]:
+        return self.line.words()
+
     @property
     def sides(self) -> list[str]:
         """What people call the first player and the second."""
         return [name.capitalize() for name in self.line.game.colour_names]
 
-    @property
+    @cached_property
     def offers_swap(self) -> bool:
         """The game opens with a move of Black's that White may take over."""
         opens = [move.colour for position in self.positions[1:2] for move in position.moves]
         is_open = opens == [BLACK] and not self.positions[0].ply and not self.positions[1].is_over
         return self.line.opening_rule == SWAP_RULE and is_open
+
+    @cached_property
+    def assessment(self) -> Assessment:
+        """Of the moves that have a best one to be compared with."""
+        actions = [
+            None if action in SWAPS or (self.offers_swap and not turn) else action
+            for turn, (_, action) in enumerate(self.turns)
+        ]
+        return Assessment(self.positions, actions, self.searched)
+
+    @cached_property
+    def findings(self) -> list[Finding]:
+        """A game that was counted ends with its count."""
+        findings = [each for each in self.assessment.findings if each]
+        if self.last_board and (margin := self.last_board.margin) is not None:
+            findings[-1] = Finding((1 + float(np.sign(margin))) / 2, black_lead=margin)
+        return findings
 
     @cached_property
     def black_win_rates(self) -> list[float]:
@@ -75,10 +89,24 @@ class Review:
             rates[:2] = [0.5, ends_as_black(rates[1], 1 - rates[1])]
         return rates
 
-    def mistakes(self, least_loss: float) -> list[Mistake]:
-        """The largest first."""
-        found = filter(None, map(self._judged, range(len(self.turns))))
-        return sorted((m for m in found if m.loss >= least_loss), key=lambda m: -m.loss)
+    @cached_property
+    def black_leads(self) -> list[float] | None:
+        leads = [each.black_lead for each in self.findings if each.black_lead is not None]
+        return leads if len(leads) == len(self.findings) else None
+
+    @cached_property
+    def costs(self) -> list[Cost | None]:
+        """For each turn."""
+        costs = list(self.assessment.costs)
+        if self.offers_swap:
+            opening = self.findings[1].black_win_rate
+            costs[0] = Cost(0.5, min(opening, 1 - opening))
+            if len(costs) > 1 and (costs[1] or self.turns[1].action in SWAPS):
+                costs[1] = Cost(max(opening, 1 - opening), costs[1].after if costs[1] else opening)
+        return costs
+
+    def worst_moves(self, threshold: Threshold) -> list[Mistake]:
+        return worst_of(self.costs, threshold)
 
     def better_line(self, turn: int) -> Iterator[tuple[Turn, str]]:
         """The search's choice in place of this turn, and what follows, with their names. There is
@@ -89,23 +117,12 @@ class Review:
             yield Turn(WHITE, "swap-pieces" if moves_stone else "swap-sides"), "swap"
         elif turn or not self.offers_swap:
             for action in self.findings[turn].best_line:
+                position = position.reopened() if position.is_over else position
                 yield Turn(position.to_play, action), position.format(action)
                 position = position.play(action, as_recorded=True)
 
     def better_words(self, turn: int) -> list[str]:
         return [word for _, word in self.better_line(turn)]
-
-    def _judged(self, turn: int) -> Mistake | None:
-        (colour, action), (found, *later) = self.turns[turn], self.findings[turn : turn + 2]
-        before, after = (abs(colour - each.black_win_rate) for each in (found, *later))
-        is_best = action in found.best_line[:1]
-        if self.offers_swap and turn == 0:
-            return Mistake(turn, 0.5, min(after, 1 - after))
-        if self.offers_swap and turn == 1:
-            after = 1 - before if action in SWAPS else before if is_best else after
-            return Mistake(turn, max(before, 1 - before), after)
-        is_judged = not (is_best or action in SWAPS or self.positions[turn].is_over)
-        return Mistake(turn, before, after) if is_judged else None
 
 
 class Reviewer:
@@ -122,17 +139,45 @@ class Reviewer:
         """One for each position, in order."""
         return side_by_side(self._evaluator, (partial(self._finding, each) for each in positions))
 
-    def _finding(self, position: Position) -> Finding:
+    def review(
+        self,
+        record: GameRecord,
+        line: LiveGame,
+        findings: Sequence[Finding],
+        threshold: Threshold,
+        tell: Callable[[int, Finding], None] = lambda *_: None,
+    ) -> Review:
+        """Takes a second look wherever the line's `findings` leave a doubt, and tells of each."""
+        review = Review(record, line, findings, self._last_board(line.position))
+        while doubts := review.assessment.doubts(threshold):
+            findings = list(findings)
+            looks = [
+                partial(second_look, self._search, review.positions[turn], findings[turn])
+                for turn in doubts
+            ]
+            for turn, found in zip(doubts, side_by_side(self._evaluator, looks), strict=True):
+                findings[turn] = found
+                tell(turn, found)
+            review = Review(record, line, findings, review.last_board)
+        return review
+
+    def _last_board(self, position: Position) -> LastBoard | None:
+        if not position.game.territory:
+            return None
         if position.is_over:
-            return Finding((1 + final_verdict(position, lambda: self._evaluator).black_value) / 2)
+            verdict = final_verdict(position, lambda: self._evaluator)
+            assert verdict.owners is not None
+            return LastBoard(verdict.owners, verdict.margin)
+        return LastBoard(judge_territory(position, self._evaluator).ownership)
+
+    def _finding(self, position: Position) -> Finding:
+        return first_look(self._search, position)
+
+    def _search(self, position: Position) -> Report:
         try:
             session = self._idle.pop()
         except IndexError:
             session = self._new_session()
-        # Reopened, or a second pass would look like a win with the dead stones counted.
-        report = session.analyse(position.reopened(), Control())
+        report = session.analyse(position, Control())
         self._idle.append(session)
-        line = report.best.line[:LONGEST_VARIATION]
-        sign = colour_sign(position.to_play)
-        rate = (1 + sign * report.steady_value) / 2
-        return Finding(rate, line[: len(report.line_text(line))], sign * report.plies_to_end)
+        return report

@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from itertools import starmap
 from pathlib import Path
 from typing import Any
 
@@ -11,26 +12,25 @@ import jax
 import numpy as np
 
 from ..support.files import append_whole, exclusive_file, read_bytes, write_atomically
-from .review import Finding
+from .costs import Finding
 
 
 class Journal:
-    """A line for each position, in order."""
+    """A line for each position, in order, and another for each second look."""
 
     def __init__(self, path: Path) -> None:
         self._path = path
         self.findings: list[Finding] = []
         if path.exists():
             with suppress(ValueError, TypeError):  # a crash may have cut the last line short
-                for rate, line, *plies in map(json.loads, read_bytes(path).splitlines()):
-                    self.findings.append(
-                        Finding(float(rate), tuple(map(int, line)), *map(int, plies))
-                    )
-            write_atomically(path, "".join(map(_line_of, self.findings)))
+                for place, rate, line, *rest in map(json.loads, read_bytes(path).splitlines()):
+                    self.findings[place : place + 1] = [Finding(float(rate), tuple(line), *rest)]
+            write_atomically(path, "".join(starmap(_line_of, enumerate(self.findings))))
 
-    def add(self, finding: Finding) -> None:
-        append_whole(self._path, _line_of(finding))
-        self.findings.append(finding)
+    def put(self, place: int, finding: Finding) -> None:
+        """After the others, or in place of one."""
+        append_whole(self._path, _line_of(place, finding))
+        self.findings[place : place + 1] = [finding]
 
 
 @contextmanager
@@ -45,6 +45,5 @@ def journal_in(folder: Path, terms: object, arrays: Any) -> Iterator[Journal]:
         path.unlink(missing_ok=True)
 
 
-def _line_of(finding: Finding) -> str:
-    rate, line, plies = finding
-    return json.dumps([float(rate), list(map(int, line)), int(plies)]) + "\n"
+def _line_of(place: int, finding: Finding) -> str:
+    return json.dumps([place, *finding], default=np.generic.item) + "\n"

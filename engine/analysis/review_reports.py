@@ -1,126 +1,133 @@
-"""A review as annotated SGF, as figures and as a picture."""
+"""A review as annotated SGF and as figures."""
 
-import math
-from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+import numpy as np
 
 from ..errors import InputError
 from ..play.live_game import LiveGame
 from ..play.verdict import Verdict
+from ..position import Position
 from ..records import sgf
-from ..support.pictures import BLUE, GREY, ORANGE, picture_of
+from ..records.node import Node
+from .costs import Cost, Threshold
 from .review import Review
 
-LABELLED_MISTAKES = 3
-LONGEST_NAME = 24
 EVEN_OPENING = "an even opening"
 JUDGEMENTS = ("BM", "DO", "IT", "TE")  # SGF allows a move only one
+MARKS = {True: ("A mistake", "BM", "1"), False: ("An inaccuracy", "DO", "")}
+TERRITORY = ("TB", "TW")
+LEAST_NOTED_POINTS = 0.5
 
 
-def annotated_sgf(review: Review, least_loss: float, simulations: int) -> str:
-    """The game with all that its file held, win rates, and better moves as variations. SBKV is
-    the win rate that Sabaki draws its graph from."""
-    line, rates = LiveGame.of_record(review.record), review.black_win_rates
-    tree, nodes, label = line.tree, line.turn_nodes, f"{review.sides[0]}'s win rate"
+def lead_text(black_lead: float) -> str:
+    """As a result is written."""
+    return f"{'W' if black_lead < 0 else 'B'}+{abs(black_lead):.1f}"
+
+
+def annotated_sgf(review: Review, threshold: Threshold, simulations: int) -> str:
+    """The game with all that its file held, win rates, leads, and better moves as variations.
+    Sabaki draws its graphs from SBKV and SBKS."""
+    line, leads = LiveGame.of_record(review.record), review.black_leads
+    tree, nodes, mistakes = line.tree, line.turn_nodes, dict(review.worst_moves(threshold))
     tree.root.add_comment(
-        f"Reviewed by plyzero with {simulations} simulations a position.\n{label}: {rates[0]:.1%}"
+        f"Reviewed by plyzero with {simulations} simulations a position.\n{_standing(review, 0)}"
     )
-    for node, rate in zip(nodes, rates[1:], strict=True):
-        node.add_comment(f"{label}: {rate:.1%}")
-        node.set_text("SBKV", f"{100 * rate:.1f}")
-    for turn, before, after in review.mistakes(least_loss):
+    for turn, (node, cost) in enumerate(zip(nodes, review.costs, strict=True)):
+        points = (cost and turn not in mistakes and cost.points) or 0
+        lost = f"\nPoints lost: {points:.1f}" if points >= LEAST_NOTED_POINTS else ""
+        node.add_comment(_standing(review, turn + 1) + lost)
+        node.set_text("SBKV", f"{100 * review.black_win_rates[turn + 1]:.1f}")
+        if leads:
+            node.set_text("SBKS", f"{leads[turn + 1]:.1f}")
+    for turn, cost in mistakes.items():
         node, better = nodes[turn], list(review.better_line(turn))
-        mover = review.sides[review.turns[turn].colour]
+        name, mark, value = MARKS[threshold.is_mistake(cost)]
         node.add_comment(
-            f"A mistake: {mover} falls from {before:.1%} to {after:.1%}."
+            f"{name}: {review.sides[review.turns[turn].colour]} {_harm(cost)}."
             f" Better is {better[0][1] if better else EVEN_OPENING}."
         )
         if node.properties.keys().isdisjoint(JUDGEMENTS):
-            node.set_text("BM", "1")
+            node.properties[mark] = [value]
         if branch := not node.has_setup and node.parent:
             with suppress(InputError):  # the search may repeat a board that the game's rules bar
                 for index, (each, _) in enumerate(better):
                     branch = tree.play(branch, each)
                     if not index:
-                        branch.add_comment(f"The search's choice. {label}: {rates[turn]:.1%}")
+                        branch.add_comment(f"The search's choice. {_standing(review, turn)}")
+    if review.last_board and review.last_board.margin is not None:
+        _mark_territory(line.node, line.position, review.last_board.ownership)
     return sgf.text_of(tree)
 
 
-def figures_of(review: Review, least_loss: float) -> dict[str, Any]:
-    record, line = review.record, review.line
-    verdict = Verdict.of_record(record)
+def _standing(review: Review, at: int) -> str:
+    text = f"{review.sides[0]}'s win rate: {review.black_win_rates[at]:.1%}"
+    return f"{text}\nLead: {lead_text(leads[at])}" if (leads := review.black_leads) else text
+
+
+def _harm(cost: Cost) -> str:
+    fall = f"falls from {cost.before:.1%} to {cost.after:.1%}"
+    if cost.points is None:
+        return fall
+    return f"loses {cost.points:.1f} points" + f", and {fall}" * (cost.loss >= 0.01)
+
+
+def _mark_territory(node: Node, position: Position, owners: np.ndarray) -> None:
+    """Unless the file has the players' own count."""
+    game, state = position.game, position.state
+    if (stones := game.stones(state)) is None or not node.properties.keys().isdisjoint(TERRITORY):
+        return
+    for action in range(game.num_actions):
+        if (cell := game.cell_of(state, action)) and owners[cell] not in (0, stones[cell]):
+            marks = node.properties.setdefault(TERRITORY[int(owners[cell] < 0)], [])
+            marks.append(game.format_sgf_move(state, action))
+
+
+def figures_of(review: Review, threshold: Threshold) -> dict[str, Any]:
+    record, names, leads = review.record, review.line.game.colour_names, review.black_leads
+    verdict, board = Verdict.of_record(record), review.last_board
+    worst = review.worst_moves(threshold)
     return {
         "game": record.game.name,
         "size": record.game.size_text,
         "black": record.black,
         "white": record.white,
-        "players": dict(zip(line.game.colour_names, (record.black, record.white), strict=True)),
-        "result": verdict and verdict.in_words(line.game.colour_names),
+        "players": dict(zip(names, (record.black, record.white), strict=True)),
+        "result": verdict and verdict.in_words(names),
         "warnings": list(record.warnings),
-        "moves": line.words(),
+        "moves": review.words,
         "black_win_rates": [round(rate, 4) for rate in review.black_win_rates],
+        "black_leads": leads and [round(lead, 2) for lead in leads],
+        "points_lost": leads and [_rounded(cost and cost.points, 2) for cost in review.costs],
+        "mean_losses": {
+            name: {phase: _rounded(loss, 2 if leads else 4) for phase, loss in losses.items()}
+            for name, losses in zip(names, review.assessment.mean_losses(), strict=True)
+        },
+        "territory": board and board.ownership.astype(float).round(2).tolist(),
         "best_moves": [
             next((word for _, word in review.better_line(turn)), None)
             for turn in range(len(review.findings))
         ],
-        "mistakes": [
-            {
-                "number": mistake.turn + 1,
-                "colour": line.game.colour_names[review.turns[mistake.turn].colour],
-                "move": line.words()[mistake.turn],
-                "before": round(mistake.before, 4),
-                "after": round(mistake.after, 4),
-                "loss": round(mistake.loss, 4),
-                "better": review.better_words(mistake.turn),
-            }
-            for mistake in review.mistakes(least_loss)
+        "mistakes": [_listed(review, *each) for each in worst if threshold.is_mistake(each.cost)],
+        "inaccuracies": [
+            _listed(review, *each) for each in worst if not threshold.is_mistake(each.cost)
         ],
     }
 
 
-def win_rate_picture(reviews: Mapping[int, Review], least_loss: float) -> bytes:
-    """A PNG with a panel for each game; the keys are the games' numbers."""
-    columns = 1 if len(reviews) < 4 else 2
-    rows = math.ceil(len(reviews) / columns)
-    figure = Figure(figsize=(3 + 6 * columns, 1 + 2.4 * rows), layout="constrained")
-    for place, (number, review) in enumerate(reviews.items(), 1):
-        panel = figure.add_subplot(rows, columns, place)
-        _draw_game(panel, review, least_loss)
-        names = (review.record.black or review.sides[0], review.record.white or review.sides[1])
-        players = " against ".join(" ".join(name.split())[:LONGEST_NAME] for name in names)
-        verdict = Verdict.of_record(review.record)
-        result = verdict.in_words(review.line.game.colour_names) if verdict else "no result"
-        panel.set_title(f"Game {number}, {players}: {result}", parse_math=False, fontsize=11)
-    return picture_of(figure, dpi=100)
+def _listed(review: Review, turn: int, cost: Cost) -> dict[str, Any]:
+    return {
+        "number": turn + 1,
+        "colour": review.line.game.colour_names[review.turns[turn].colour],
+        "move": review.words[turn],
+        "before": round(cost.before, 4),
+        "after": round(cost.after, 4),
+        "loss": round(cost.loss, 4),
+        "points": _rounded(cost.points, 2),
+        "better": review.better_words(turn),
+    }
 
 
-def _draw_game(panel: Axes, review: Review, least_loss: float) -> None:
-    rates = review.black_win_rates
-    panel.fill_between(range(len(rates)), 0.5, rates, color=BLUE, alpha=0.12, linewidth=0)
-    panel.axhline(0.5, color=GREY, linewidth=0.8)
-    panel.plot(rates, color=BLUE, clip_on=False)
-    for rank, (turn, _, _) in enumerate(review.mistakes(least_loss)):
-        point = (turn + 1, rates[turn + 1])
-        panel.plot(*point, "o", color=ORANGE, markersize=5, clip_on=False)
-        if rank < LABELLED_MISTAKES:
-            rises = rates[turn + 1] > rates[turn]
-            is_above = point[1] < 0.12 or (rises and point[1] < 0.88)
-            panel.annotate(
-                f"{turn + 1}. {review.line.words()[turn]}",
-                point,
-                (0, 7 if is_above else -14),
-                textcoords="offset points",
-                ha="center",
-                fontsize=9,
-                parse_math=False,
-                bbox={"facecolor": "white", "alpha": 0.7, "linewidth": 0, "pad": 1},
-            )
-    panel.set(xlim=(0, max(len(rates) - 1, 1)), ylim=(0, 1), xlabel="Move")
-    panel.set_ylabel(f"{review.sides[0]}'s win rate")
-    panel.xaxis.set_major_locator(MaxNLocator(integer=True))
-    panel.yaxis.set_major_formatter(PercentFormatter(1))
+def _rounded(figure: float | None, digits: int) -> float | None:
+    return None if figure is None else round(figure, digits) + 0.0  # never -0.0

@@ -16,8 +16,6 @@ from .slices import Findings
 from .tree import WIN_SCORE
 from .visits import CONTENDER_SHARE
 
-FEWEST_TELLING_VISITS = 16
-
 
 class Candidate(NamedTuple):
     action: int
@@ -83,12 +81,29 @@ class Report:
 
     @property
     def steady_value(self) -> float:
-        """`value` or, with too few visits to tell the best move from luck, the mean of all."""
-        searched = [move for move in self.candidates if move.symmetry_of is None]
-        values, visits = np.array([(move.value, move.visits) for move in searched]).T
-        if abs(self.value) == 1 or self.proof == 0 or not 0 < visits.max() < FEWEST_TELLING_VISITS:
+        """For comparing positions along a game, since it favours neither side to move.
+
+        A node's mean includes the bad moves that its player tried. So the root's mean is too low,
+        and the best move's, where the opponent tries them, too high by about as much.
+        """
+        if abs(self.value) == 1 or self.proof == 0 or self.best.is_proven:
             return self.value
-        return float(np.average(values, weights=visits))
+        return self._steady(lambda move: move.value, self.value)
+
+    @property
+    def steady_lead(self) -> float | None:
+        """As `steady_value`, in points."""
+        if not (own := self.scores):
+            return None
+        return self._steady(lambda move: (move.scores or own).lead, own.lead)
+
+    def _steady(self, figure: Callable[[Candidate], float], unsearched: float) -> float:
+        if not self.best.visits:
+            return unsearched
+        tried = [move for move in self.candidates[1:] if move.visits and move.symmetry_of is None]
+        moves = [self.best, *(move for move in tried if not (move.is_proven and move.value < 0))]
+        mean = sum(move.visits * figure(move) for move in moves) / sum(m.visits for m in moves)
+        return (figure(self.best) + mean) / 2
 
     def line_text(
         self, line: tuple[int, ...], name_of: Callable[[Position, int], str] = Position.format

@@ -1,20 +1,19 @@
 import json
 from pathlib import Path
 
-import numpy as np
 import pytest
 from click.testing import CliRunner
 from matplotlib.image import imread
 from sgfmill import sgf_grammar
 
 from plyzero.cli.analyze import analyze
-from plyzero.engine.analysis.review import Finding, Review, Reviewer
+from plyzero.engine.analysis.costs import Finding, Threshold
+from plyzero.engine.analysis.review import Review, Reviewer
 from plyzero.engine.analysis.review_reports import annotated_sgf, figures_of
 from plyzero.engine.play.live_game import LiveGame
 from plyzero.engine.play.opening_rules import SWAP_RULE
 from plyzero.engine.records import sgf
 from plyzero.engine.records.formats import read_records
-from plyzero.engine.search.report import Candidate, Report
 
 # Black could finish at a4 with move 7, and lets White block there and win along the bottom.
 BLUNDER = "(;GM[11]SZ[4]PB[\x1b[2J$\\]_$]PW[W];B[a1];W[b4];B[a2];W[c4];B[a3];W[d4];B[d1];W[a4])"
@@ -36,7 +35,7 @@ def test_the_figures_name_the_blunder_and_the_better_move(run):
     assert figures["positions"] == 9 + 5 + 2 and "16 of 16 positions" in result.stderr
     assert blunder["black_win_rates"][6:] == [1, 0, 0]
     missed_win = {"number": 7, "colour": "black", "move": "d1", "before": 1, "after": 0, "loss": 1}
-    assert missed_win | {"better": ["a4"]} in blunder["mistakes"]
+    assert missed_win | {"points": None, "better": ["a4"]} in blunder["mistakes"]
     losses = [mistake["loss"] for mistake in blunder["mistakes"]]
     assert losses == sorted(losses, reverse=True) and min(losses) >= 0.1
     assert swapped["moves"] == ["b1", "swap", "b3", "c2"]
@@ -79,10 +78,10 @@ def test_a_lopsided_opening_and_a_wrong_swap_decision_are_mistakes(moves, rates,
     (record,) = read_records(Path(f"4x4 {moves}"))
     (line := LiveGame.of_record(record)).opening_rule = SWAP_RULE
     review = Review(record, line, [Finding(rate, (2,)) for rate in rates])
-    figures = figures_of(review, 0.1)
+    figures = figures_of(review, Threshold())
     found = {m["number"]: (m["before"], m["after"], m["better"]) for m in figures["mistakes"]}
     assert (found, figures["black_win_rates"]) == (flagged, shown)
-    opening = next(sgf.trees(annotated_sgf(review, 0.1, 2))).root.children[0]
+    opening = next(sgf.trees(annotated_sgf(review, Threshold(), 2))).root.children[0]
     assert len(opening.children) == 1 + (2 in flagged)
 
 
@@ -104,17 +103,6 @@ def test_a_link_is_reviewed(run, tmp_path):
     link = "https://hexworld.org/board/#4c1,b1:sb3"
     assert f"{link}, game 1: Black against White, hex 4x4, 3 moves" in run(link).stdout
     assert read_records(tmp_path / "game.review.sgf")[0].swap == "pieces"
-
-
-def test_a_lucky_move_with_few_visits_does_not_set_the_win_rate():
-    def steady(*visits):
-        moves = [
-            Candidate(0, 0.5, n, value, 0, False, ())
-            for n, value in zip(visits, (0.7, -0.5), strict=True)
-        ]
-        return Report(None, tuple(moves), 0.7, np.nan, sum(visits), 0, 0).steady_value
-
-    assert [steady(2, 1), steady(200, 100)] == [pytest.approx(0.3), 0.7]
 
 
 def test_the_same_command_goes_on_where_it_was_stopped(run, tmp_path, monkeypatch):

@@ -6,7 +6,8 @@ from chess.engine import Cp, Mate
 from support import call_plyzero
 
 from plyzero.engine.analysis.chess_review import annotated_pgn
-from plyzero.engine.analysis.review import Finding, Review
+from plyzero.engine.analysis.costs import Finding, Threshold
+from plyzero.engine.analysis.review import Review
 from plyzero.engine.play.live_game import LiveGame
 from plyzero.engine.records.chess import pgn
 
@@ -16,7 +17,7 @@ FOOLS_MATE = '[White "Zoë"]\n\n1. f3 {mine [%clk 0:01:00]} (1. e4 {sound}) e5 2
 def test_losses_get_the_usual_marks_unless_the_user_has_judged():
     (record,) = pgn.games("1. a3 a6 2. b3 b6! {[%eval 9.99] bold} 3. c3 *")
     findings = [Finding(rate) for rate in (0.5, 0.44, 0.55, 0.3, 0.75, 0.75)]
-    text = annotated_pgn(Review(record, LiveGame.of_record(record), findings), 0.1)
+    text = annotated_pgn(Review(record, LiveGame.of_record(record), findings), Threshold())
     nodes = list(chess.pgn.read_game(io.StringIO(text)).mainline())
     assert [node.nags for node in nodes] == [{6}, {2}, {4}, {1}, set()]
     assert nodes[3].eval().white() == Cp(89)
