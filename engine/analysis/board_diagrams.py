@@ -21,7 +21,7 @@ def draw_territory(axes: Axes, position: Position, ownership: np.ndarray) -> Non
     stones = _draw_board(axes, position)
     rows, columns = np.nonzero((abs(ownership) >= LEAST_OWNERSHIP) & (ownership * stones <= 0))
     owners = ownership[rows, columns]
-    sizes = abs(owners) * (0.9 * _font_size(position)) ** 2
+    sizes = abs(owners) * (0.8 * _font_size(position)) ** 2
     axes.scatter(columns, rows, sizes, _colours(owners), marker="s", linewidths=0, zorder=4)
 
 
@@ -81,4 +81,4 @@ def _colours(signs: np.ndarray) -> list[str]:
 
 
 def _font_size(position: Position) -> float:
-    return min(150 / max(position.game.width, position.game.height), 18)
+    return min(150 / max(position.game.width, position.game.height), 14)

@@ -11,7 +11,7 @@ from ..games import BLACK, WHITE, Game
 from ..play.live_game import LiveGame
 from ..play.opening_rules import SWAP_RULE
 from ..play.session import Session
-from ..play.verdict import final_verdict
+from ..play.verdict import Verdict, final_verdict
 from ..position import Position
 from ..records.record import GameRecord
 from ..records.tree import SWAPS, Turn
@@ -29,7 +29,7 @@ class LastBoard(NamedTuple):
     """Of a game of territory."""
 
     ownership: np.ndarray  # [height, width], from -1 for White's points to 1 for Black's
-    margin: float | None = None  # Black's, if the game was played to its count
+    count: Verdict | None = None  # if the game was played to its end
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +56,15 @@ class Review:
         """What people call the first player and the second."""
         return [name.capitalize() for name in self.line.game.colour_names]
 
+    @property
+    def verdict(self) -> Verdict | None:
+        """Where the file states no result, the record's takes all stones to be alive."""
+        count, is_stated = (
+            self.last_board and self.last_board.count,
+            self.line.tree.result.black_value is not None,
+        )
+        return count if count and not is_stated else Verdict.of_record(self.record)
+
     @cached_property
     def offers_swap(self) -> bool:
         """The game opens with a move of Black's that White may take over."""
@@ -76,8 +85,8 @@ class Review:
     def findings(self) -> list[Finding]:
         """A game that was counted ends with its count."""
         findings = [each for each in self.assessment.findings if each]
-        if self.last_board and (margin := self.last_board.margin) is not None:
-            findings[-1] = Finding((1 + float(np.sign(margin))) / 2, black_lead=margin)
+        if self.last_board and (count := self.last_board.count):
+            findings[-1] = Finding((1 + count.black_value) / 2, black_lead=count.margin)
         return findings
 
     @cached_property
@@ -167,7 +176,7 @@ class Reviewer:
         if position.is_over:
             verdict = final_verdict(position, lambda: self._evaluator)
             assert verdict.owners is not None
-            return LastBoard(verdict.owners, verdict.margin)
+            return LastBoard(verdict.owners, verdict)
         return LastBoard(judge_territory(position, self._evaluator).ownership)
 
     def _finding(self, position: Position) -> Finding:

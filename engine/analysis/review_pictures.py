@@ -5,11 +5,9 @@ from collections.abc import Mapping, Sequence
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.gridspec import SubplotSpec
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from ..games import colour_sign
-from ..play.verdict import Verdict
 from ..support.pictures import BLUE, GREY, ORANGE, picture_of
 from .board_diagrams import draw_mistake, draw_territory
 from .costs import Mistake, Threshold
@@ -34,25 +32,30 @@ def review_picture(reviews: Mapping[int, Review], threshold: Threshold) -> bytes
     if has_boards:
         inches = (3 * BOARD_INCHES, (BOARD_INCHES + 0.3) * rows)
     figure = Figure(figsize=inches, layout="constrained")
-    grid = figure.add_gridspec(rows, 3 if has_boards else columns)
+    if has_boards:  # each row is cut in two, for the lead and the losses
+        grid = figure.add_gridspec(2 * rows, 3, height_ratios=(2, 1) * rows)
+    else:
+        grid = figure.add_gridspec(rows, columns)
     for place, (number, review) in enumerate(reviews.items()):
-        mistakes = review.worst_moves(threshold)
+        mistakes, row = review.worst_moves(threshold), slice(2 * place, 2 * place + 2)
         if review.black_leads:
-            panel = _draw_points(figure, grid[place, :2], review, mistakes)
-            _draw_last_board(figure.add_subplot(grid[place, 2]), review)
+            panel = figure.add_subplot(grid[row.start, :2])
+            bars = figure.add_subplot(grid[row.start + 1, :2], sharex=panel)
+            _draw_points(panel, bars, review, mistakes)
+            _draw_last_board(figure.add_subplot(grid[row, 2]), review)
         else:
-            panel = figure.add_subplot(grid[place, :] if has_boards else grid[place])
+            panel = figure.add_subplot(grid[row, :2] if has_boards else grid[place])
             _draw_win_rates(panel, review, mistakes)
         panel.set_title(f"Game {number}, {_title(review)}", parse_math=False, fontsize=11)
     for place, mistake in enumerate(worst):
-        _draw_diagram(figure.add_subplot(grid[1, place]), first, mistake)
+        _draw_diagram(figure.add_subplot(grid[2:, place]), first, mistake)
     return picture_of(figure, dpi=100)
 
 
 def _title(review: Review) -> str:
     names = (review.record.black or review.sides[0], review.record.white or review.sides[1])
     players = " against ".join(" ".join(name.split())[:LONGEST_NAME] for name in names)
-    verdict = Verdict.of_record(review.record)
+    verdict = review.verdict
     result = verdict.in_words(review.line.game.colour_names) if verdict else "no result"
     return f"{players}: {result}"
 
@@ -63,17 +66,13 @@ def _draw_win_rates(panel: Axes, review: Review, mistakes: Sequence[Mistake]) ->
     _draw_course(panel, review, review.black_win_rates, 0.5, mistakes)
 
 
-def _draw_points(
-    figure: Figure, place: SubplotSpec, review: Review, mistakes: Sequence[Mistake]
-) -> Axes:
+def _draw_points(panel: Axes, bars: Axes, review: Review, mistakes: Sequence[Mistake]) -> None:
     """The lead, and below it what each move lost, on the side of the player who gained by it."""
-    leads, parts = review.black_leads or [], place.subgridspec(2, 1, height_ratios=(2, 1))
-    panel = figure.add_subplot(parts[0])
+    leads = review.black_leads or []
     low, high = min(*leads, -LEAST_SPAN), max(*leads, LEAST_SPAN)
     margin = 0.05 * (high - low)
     panel.set(ylim=(low - margin, high + margin), ylabel=f"{review.sides[0]}'s lead in points")
     panel.tick_params(labelbottom=False)
-    bars = figure.add_subplot(parts[1], sharex=panel)
     numbers, width = range(1, len(leads)), min(350 / len(leads), 6)
     lost = [
         -colour_sign(turn.colour) * max((cost and cost.points) or 0, 0)
@@ -89,7 +88,6 @@ def _draw_points(
     for side, height in zip(review.sides, (0.04, 0.82), strict=True):
         bars.text(0.005, height, f"by {side}", transform=bars.transAxes, color=GREY, size=9)
     _draw_course(panel, review, leads, 0, mistakes)
-    return panel
 
 
 def _draw_course(
@@ -98,10 +96,9 @@ def _draw_course(
     low, high = panel.get_ylim()
     panel.fill_between(range(len(figures)), even, figures, color=BLUE, alpha=0.12, linewidth=0)
     panel.axhline(even, color=GREY, linewidth=0.8)
-    panel.plot(figures, color=BLUE, clip_on=False)
     numbers = [turn + 1 for turn, _ in mistakes]
-    heights = [figures[number] for number in numbers]
-    panel.plot(numbers, heights, "o", color=ORANGE, markersize=5, clip_on=False)
+    dots = {"marker": "o", "markersize": 5, "mfc": ORANGE, "mec": ORANGE, "markevery": numbers}
+    panel.plot(figures, color=BLUE, clip_on=False, **dots)
     for number in numbers[:LABELLED_MISTAKES]:
         share = (figures[number] - low) / (high - low)
         is_above = share < 0.12 or (figures[number] > figures[number - 1] and share < 0.88)
@@ -122,7 +119,7 @@ def _draw_course(
 def _draw_last_board(axes: Axes, review: Review) -> None:
     assert review.last_board and review.black_leads
     draw_territory(axes, review.positions[-1], review.last_board.ownership)
-    kind = "Territory at the end" if review.last_board.margin is None else "The count"
+    kind = "The count" if review.last_board.count else "Territory at the end"
     axes.set_title(f"{kind}: {lead_text(review.black_leads[-1])}", fontsize=11)
 
 

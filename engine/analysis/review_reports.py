@@ -7,7 +7,6 @@ import numpy as np
 
 from ..errors import InputError
 from ..play.live_game import LiveGame
-from ..play.verdict import Verdict
 from ..position import Position
 from ..records import sgf
 from ..records.node import Node
@@ -56,7 +55,7 @@ def annotated_sgf(review: Review, threshold: Threshold, simulations: int) -> str
                     branch = tree.play(branch, each)
                     if not index:
                         branch.add_comment(f"The search's choice. {_standing(review, turn)}")
-    if review.last_board and review.last_board.margin is not None:
+    if review.last_board and review.last_board.count:
         _mark_territory(line.node, line.position, review.last_board.ownership)
     return sgf.text_of(tree)
 
@@ -86,7 +85,7 @@ def _mark_territory(node: Node, position: Position, owners: np.ndarray) -> None:
 
 def figures_of(review: Review, threshold: Threshold) -> dict[str, Any]:
     record, names, leads = review.record, review.line.game.colour_names, review.black_leads
-    verdict, board = Verdict.of_record(record), review.last_board
+    verdict, board = review.verdict, review.last_board
     worst = review.worst_moves(threshold)
     return {
         "game": record.game.name,

@@ -19,7 +19,7 @@ def tables_of(figures: dict[str, Any], top: int) -> Iterator[str]:
         yield f"{mistake['number']:4}  {mistake['colour']:6}  {mistake['move']:6}  {harm}  {better}"
     if (more := len(figures["mistakes"]) - top) > 0:
         yield f"and {more} more"
-    if figures["moves"]:
+    if any(losses["all"] is not None for losses in figures["mean_losses"].values()):
         yield ""
         yield from _mean_losses(figures["mean_losses"], bool(leads))
 

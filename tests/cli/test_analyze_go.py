@@ -61,9 +61,11 @@ def test_the_mover_gains_nothing_on_average(run, simulations):
         assert np.mean(np.diff(figures) * np.resize([1, -1], 30)) < 0
 
 
+@pytest.mark.filterwarnings("error:constrained_layout")
 def test_a_counted_game_ends_with_its_count_and_territory(run, tmp_path):
     game = game_of(run(COUNTED + "(;GM[11]SZ[4];B[a1])(;GM[1]SZ[9])", "--json"))
     assert (game["black_leads"][-1], game["black_win_rates"][-1]) == (8.5, 1)
+    assert game["result"] == "Black wins by 8.5 points"
     assert game["territory"] == [[1] * 5 + [-1] * 4] * 9
     marks = next(sgf.trees((tmp_path / "game.review.sgf").read_text())).main_line()[-1].properties
     assert (len(marks["TB"]), len(marks["TW"])) == (27, 18) and "ae" in marks["TB"]
