@@ -14,6 +14,7 @@ from ...engine.position import Move, Position
 from ...engine.search.report import Report
 from ...engine.search.searcher import Control
 from ...engine.settings import Settings
+from ...engine.support.memory import release_compilers
 from ...models.catalogue import load_evaluator
 from .board import Board, Point
 from .limits import MoveBudget
@@ -32,6 +33,7 @@ class GomokuEngine:
         self._start.set_up([Move(BLACK, 0), Move(WHITE, 1)]).play(2).with_turn(BLACK)
         _ = self._start.forbidden_actions
         self._session.prepare_search()
+        release_compilers()  # loading stored programs leaves some of them resident too
 
     def move(self, board: Board, budget: MoveBudget, show: Show) -> Point:
         if (position := self._position(board)).is_over:

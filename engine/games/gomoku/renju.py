@@ -9,7 +9,7 @@ import numpy as np
 from jax import Array
 from jax.typing import ArrayLike
 
-from ...compiler.compiling import compiled
+from ...compiler.compiling import compiled, in_one_kernel
 from ..interface import BLACK, WHITE, ForcedWin, Outcome, State
 from ..row_words import words_of
 from .continuous_fours import continuous_fours
@@ -53,7 +53,9 @@ class Renju(Gomoku):
         return super().step(state._replace(black_value=value), action)
 
     def with_board(self, state: State, board: Array) -> State:
-        return super().with_board(state._replace(fouls=fouls(*_words(self, board))), board)
+        # Outside the search too: XLA would make dozens of small programs of it.
+        found = in_one_kernel(lambda _, *words: fouls(*words), (), *_words(self, board))
+        return super().with_board(state._replace(fouls=found), board)
 
     def legal(self, state: State) -> Array:
         barred = jnp.where(state.to_play == BLACK, state.fouls, 0)
