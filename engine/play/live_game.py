@@ -21,7 +21,7 @@ from ..records.tree import LOSING, SWAPS, GameTree, Turn, Word
 from ..search.evaluators import Evaluator
 from .opening_rules import OpeningRule, Standing, Step
 from .opening_turns import CHOICES, choice_at, choice_turn, standing_after, swap_in, with_choice
-from .verdict import Verdict, final_verdict, with_group_toggled
+from .verdict import Verdict, final_verdict, foul_in, with_group_toggled
 
 # "swap" moves the stone where the board allows that, and otherwise the players trade sides.
 Play = int | Word | Literal["swap"]
@@ -214,7 +214,8 @@ class LiveGame:
                 if (key := (position, self.judge)) not in self._counts:
                     self._counts[key] = final_verdict(*key)
                 return self._counts[key]
-            return stated if is_counted and stated else self._by_the_rules()
+            foul = foul_in(self.positions) if self.game.has_fouls else ""
+            return stated if is_counted and stated else Verdict(position.black_value, foul=foul)
         if action in LOSING:
             return Verdict(-colour_sign(int("B" not in self.node.properties)), LOSING[action])
         turns = len(self.turns) // 2 if action == "pass" else 0  # which put no stone down
@@ -333,15 +334,6 @@ class LiveGame:
             return sgf.text_of(tree)
         finally:
             tree.root.properties = kept
-
-    def _by_the_rules(self) -> Verdict:
-        game, position = self.game, self.position
-        if game.has_fouls:
-            last = next((each for each in reversed(self.positions) if not each.is_over), position)
-            action = next((move.action for move in position.moves[last.ply :]), None)
-            if action is not None and action in last.forbidden_actions:
-                return Verdict(position.black_value, foul=game.explain_illegal(last.state, action))
-        return Verdict(position.black_value)
 
     def _ending_of(self, line: list[Node]) -> Node:
         """Moves that were only tried may follow a resignation."""

@@ -1,6 +1,6 @@
 """How a game ended, as people count it and in their words."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -35,7 +35,9 @@ class Verdict(NamedTuple):
     def of_record(cls, record: GameRecord) -> "Verdict | None":
         if record.black_value is None:
             return None
-        return cls(record.black_value, record.ending, record.margin)
+        may_have_fouled = record.game.has_fouls and record.ending == "rules"
+        foul = foul_in(record.positions()) if may_have_fouled else ""
+        return cls(record.black_value, record.ending, record.margin, foul=foul)
 
     @property
     def winner(self) -> int | None:
@@ -58,6 +60,15 @@ class Verdict(NamedTuple):
         if self.foul:
             manner = f" by {colour_names[1 - self.winner].capitalize()}'s foul: {self.foul}"
         return f"{colour_names[self.winner].capitalize()} wins{manner}"
+
+
+def foul_in(line: Sequence[Position]) -> str:
+    """The one that ended a game, if any did. A record may go on after it."""
+    last = next((each for each in reversed(line) if not each.is_over), line[-1])
+    for colour, action in line[-1].moves[last.ply :][:1]:
+        if action in (before := last.with_turn(colour)).forbidden_actions:
+            return before.game.explain_illegal(before.state, action)
+    return ""
 
 
 def final_verdict(position: Position, evaluator: Callable[[], Evaluator]) -> Verdict:

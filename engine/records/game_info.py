@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ..errors import InputError
 from ..games import GAMES, Game, colour_sign, make_game
 from ..games.territory import DEFAULT_RULES, RuleSet
-from .gomoku.rules import is_in_name, rule_to_state, variant_of
+from .gomoku.rules import has_no_scores, is_in_name, rule_to_state, variant_of
 from .node import Node, Properties
 from .record import Ending
 
@@ -19,6 +19,11 @@ FACTS = {GAME_NAME, "GM", "SZ", "KM", "RU", "HA", "RE"}  # of the whole game
 FACTS |= {"PB", "PW", "BR", "WR", "GN", "GC", "EV", "DT"}
 ENDING_WORDS: dict[Ending, str] = {"resignation": "Resign", "forfeit": "Forfeit", "time": "Time"}
 ENDING_LETTERS: dict[str, Ending] = {word[0]: ending for ending, word in ENDING_WORDS.items()}
+TERMINATIONS: dict[str, Ending] = {  # in c-gomoku-cli's TE
+    "time forfeit": "time",
+    "adjudication": "resignation",
+    **dict.fromkeys(("crash", "illegal move", "forbidden move"), "forfeit"),
+}
 NUMBER = re.compile(r"[+-]?[0-9]{0,6}[.,]?[0-9]{1,20}|[+-]?[0-9]{1,6}\.")
 RULE_WORDS = {DEFAULT_RULES: "", "aga": "AGA", "new-zealand": "NZ"}  # where SGF has its own
 USUAL_STONES = (2.25, 2.75, 3.25, 3.75)
@@ -44,6 +49,14 @@ class Result(NamedTuple):
             return "" if self.black_value is None else "0"
         manner = ENDING_WORDS.get(self.ending) or (f"{abs(self.margin):g}" if self.margin else "")
         return f"{COLOUR_LETTERS[self.black_value < 0]}+{manner}"
+
+
+def result_of(root: Node, game: Game) -> Result:
+    result = Result.parse(root.text("RE"))
+    if result.margin and has_no_scores(game):
+        words = next((words for words in TERMINATIONS if words in root.text("TE")), "")
+        return Result(result.black_value, TERMINATIONS.get(words, "rules"))
+    return result
 
 
 def root_for(game: Game) -> Node:

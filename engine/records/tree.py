@@ -90,7 +90,7 @@ class GameTree:
     @property
     def result(self) -> Result:
         """What the root states, which is of the main line. `Result()` removes it."""
-        return Result.parse(self.root.text("RE"))
+        return game_info.result_of(self.root, self.game)
 
     @result.setter
     def result(self, result: Result) -> None:

@@ -40,6 +40,11 @@ def rule_to_state(game: Game) -> str:
     return WRITTEN.get(game.name, "") if game.variant_of else ""
 
 
+def has_no_scores(game: Game) -> bool:
+    """c-gomoku-cli writes every win as B+1 or W+1, and how it came about in TE."""
+    return isinstance(game, Gomoku)
+
+
 def is_in_name(game: Game, rule: str) -> bool:
     """Whether RU says no more than the game's name does."""
     return isinstance(game, Gomoku) and game_ruled(rule) is not None

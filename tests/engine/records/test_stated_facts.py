@@ -11,6 +11,7 @@ from PIL import Image
 from plyzero.engine.errors import InputError
 from plyzero.engine.games import ExactGomoku, Hex
 from plyzero.engine.play.live_game import LiveGame
+from plyzero.engine.play.verdict import Verdict
 from plyzero.engine.records import move_list, sgf
 from plyzero.engine.records.file_format import Assumed
 from plyzero.engine.records.formats import read_records, write_records
@@ -77,7 +78,17 @@ def test_renju_and_caro_are_read_and_written(tmp_path, text, name, value):
 
 def test_a_foul_is_named_although_the_record_goes_on():
     live = LiveGame.of_tree(sgf.first_tree(SAMPLES / "renju-double-three.sgf"))
-    assert str(live.verdict) == "White wins by Black's foul: a double three"
+    for verdict in (live.verdict, Verdict.of_record(live.tree.record())):
+        assert str(verdict) == "White wins by Black's foul: a double three"
+
+
+@pytest.mark.parametrize(
+    ("termination", "words"),
+    [("White win by time forfeit", " on time"), ("Black play forbidden move", " by forfeit")],
+)
+def test_c_gomoku_clis_result_is_no_score(termination, words):
+    record = one(f"(;GM[4]RU[4]SZ[15]RE[W+1]TE[{termination}];B[hh];W[hi])")
+    assert str(Verdict.of_record(record)) == f"White wins{words}"
 
 
 @pytest.mark.parametrize(
