@@ -24,12 +24,13 @@ def analysis(quit_without_waiting: bool, analysis_threads: int | None, **flags: 
     """Answer KataGo's JSON queries, a line each, on stdin and stdout."""
     if analysis_threads:
         flags["override_config"] += (f"numAnalysisThreads={analysis_threads}",)
-    game, model, configuration, size, komi = launch_of(**flags)
+    game, model, configuration, size, komi, human_model = launch_of(**flags)
     name_once(["defaultBoardSize"] * bool(size) + ["defaultKomi"] * bool(komi))
 
     def serve(lines: Iterator[str], send: Send) -> None:
         from ..protocol.analysis.server import AnalysisServer  # once stdout is safe from JAX
 
-        AnalysisServer(game, model, configuration, send).serve(lines, not quit_without_waiting)
+        server = AnalysisServer(game, model, configuration, send, human_model)
+        server.serve(lines, not quit_without_waiting)
 
     serve_and_exit(serve)

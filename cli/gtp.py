@@ -61,10 +61,11 @@ def configure_log(
 @options.seed
 def gtp(seed: int, override_version: str | None, **flags: Any) -> None:
     """Speak GTP on stdin and stdout, where a program expects to start KataGo or KataHex."""
-    game, model, configuration, size, komi = launch_of(**flags)
+    game, model, configuration, size, komi, human_model = launch_of(**flags)
     settings = Settings(seed=seed, device=configuration.changes.get("device", "auto"))
 
     def adjust(engine: "Engine") -> None:
+        engine.load_human_network(human_model)
         engine.adopt(configuration)
         if komi:
             engine.session.live.tree.komi = parse_number("defaultKomi", komi, low=-1e9)

@@ -21,7 +21,12 @@ OPTIONS = (
         metavar="KEY=VALUE,...",
         help="KataGo's keys, or our own settings.",
     ),
-    click.option("-human-model", hidden=True),
+    click.option(
+        "-human-model",
+        "--human-model",
+        metavar="PATH",
+        help="KataGo's network that imitates people.",
+    ),
     options.game_option(None, "The game.  [default: the network's]"),
     options.network,
     options.device,
@@ -34,6 +39,7 @@ class Launch(NamedTuple):
     configuration: Configuration
     size: str | None
     komi: str | None
+    human_model: str | None
 
 
 def katago_options(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -54,9 +60,9 @@ def launch_of(
     if keys.keys() >= set(SIDE_KEYS):
         size = "x".join(map(keys.pop, SIDE_KEYS))
     configuration = Configuration().updated(keys)
-    name_once([*configuration.unused, *["-human-model"] * bool(human_model)])
+    name_once(configuration.unused)
     prefer_device(configuration.changes.get("device", "auto"))
-    return Launch(game or named or _game_of(model), model, configuration, size, komi)
+    return Launch(game or named or _game_of(model), model, configuration, size, komi, human_model)
 
 
 def _game_of(model: str | None) -> str | None:

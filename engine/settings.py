@@ -7,6 +7,7 @@ from .support.declarations import Declared, setting
 MAX_SIMULATIONS = 1_000_000_000
 MAX_THREADS = 64
 TOP_LEVEL = 10
+NO_PROFILE = "none"
 # The changes for a search that goes on until it is interrupted.
 ENDLESS = {"max_simulations": MAX_SIMULATIONS, "max_time": 0, "early_stop": False}
 
@@ -133,7 +134,7 @@ class Settings(Declared):
         3,
     )
     human_profile: str = setting(
-        "", "Go: whom KataGo's network that imitates people plays like, such as rank_5k."
+        NO_PROFILE, "Go: whom KataGo's network that imitates people plays like, such as rank_5k."
     )
     playout_weight: float = setting(0.0, "Share of a random playout in a leaf's value.", high=1)
     q_weight_to_p: float = setting(0.0, "Share of the q head's win rates in the prior.", high=1)

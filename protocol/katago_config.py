@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from ..engine.errors import InputError
-from ..engine.settings import MAX_SIMULATIONS, MAX_THREADS, Settings
+from ..engine.settings import MAX_SIMULATIONS, MAX_THREADS, NO_PROFILE, Settings
 from ..engine.support.declarations import Declaration, Declared, setting
 from ..engine.support.files import read_text
 from .setting_views import View
@@ -35,6 +35,19 @@ TIME = View(
     lambda seconds: seconds or NO_TIME_LIMIT,
     Declaration(0.0, ""),
 )
+
+
+def _profile(name: str) -> str:
+    """Raises InputError. KataGo takes `_` for none."""
+    from ..models.katago.profiles import profile_inputs  # it imports NumPy
+
+    if name in ("", "_", '""', NO_PROFILE):
+        return NO_PROFILE
+    profile_inputs(name)
+    return name
+
+
+PROFILE = View("human_profile", _profile, lambda name: "" if name == NO_PROFILE else name)
 VIEWS = {
     "maxVisits": VISITS,
     "maxPlayouts": VISITS,
@@ -45,6 +58,8 @@ VIEWS = {
     "numEigenThreadsPerModel": THREADS,
     "cpuctExploration": View("exploration"),
     "fpuReductionMax": View("first_play_reduction"),
+    "wideRootNoise": View("wide_root_noise"),
+    "humanSLProfile": PROFILE,
     "ponderingEnabled": View("ponder"),
     "lagBuffer": View("lag_margin"),
     "resignThreshold": View(
@@ -69,18 +84,17 @@ RULE_KEYS = {
 # Clients set these as a matter of course, and must not be refused. We play as with these values.
 WITHOUT_EFFECT = {
     "analysisIgnorePreRootHistory": "false",
-    "analysisWideRootNoise": "0",
     "antiMirror": "false",
     "conservativePass": "true",
     "genmoveAntiMirror": "false",
-    "playoutDoublingAdvantage": "0",
     "rootFpuReductionMax": "0.1",
     "rootNumSymmetriesToSample": "1",
     "rootPolicyTemperature": "1",
-    "wideRootNoise": "0",
 }
 OF_QUERIES = ("ignorePreRootHistory", "nnRandomize")  # of `Options`, these do nothing over GTP
+PER_POINT = "dynamicPlayoutDoublingAdvantageCapPerOppLead"
 SHORT_WORDS = {"B": "BLACK", "W": "WHITE"}
+SIDES = ("SIDETOMOVE", "BLACK", "WHITE")
 
 
 def is_as_played(key: str, value: object) -> bool:
@@ -95,11 +109,9 @@ def is_as_played(key: str, value: object) -> bool:
 
 @dataclass(frozen=True)
 class Options(Declared):
-    """The keys that are about the protocol and not about the search, in KataGo's spelling."""
+    """The keys that are no views of our settings, in KataGo's spelling."""
 
-    reportAnalysisWinratesAs: str = setting(
-        "SIDETOMOVE", "Whose figures are reported.", choices=("SIDETOMOVE", "BLACK", "WHITE")
-    )
+    reportAnalysisWinratesAs: str = setting(SIDES[0], "Whose figures are reported.", choices=SIDES)
     analysisPVLen: int = setting(15, "Moves of a line that are shown after its first.", 1, 1000)
     ignorePreRootHistory: bool = setting(
         True, "A KataGo network's raw figures for a query ignore the order of the last moves."
@@ -107,11 +119,40 @@ class Options(Declared):
     nnRandomize: bool = setting(True, "0 takes those figures from the board as it was given.")
     warnUnusedFields: bool = setting(True, "Warn of a query's unknown fields.")
     numAnalysisThreads: int = setting(8, "Endless searches that may be open at once.", 1, 16_384)
+    playoutDoublingAdvantage: float = setting(0.0, "Of one player, in doublings.", -3, 3)
+    playoutDoublingAdvantagePla: str = setting(SIDES[0], "That player.", choices=SIDES)
+
+    # Only over GTP
+    dynamicPlayoutDoublingAdvantageCapPerOppLead: float = setting(
+        0.045, "The most advantage in a handicap game, for each point of handicap.", high=0.5
+    )
+    analysisWideRootNoise: float = setting(0.0, "wideRootNoise where no move is chosen.", high=5)
+    humanSLChosenMoveProp: float = setting(0.0, "The human network's share in a move.", high=1)
+    humanSLChosenMoveIgnorePass: bool = setting(False, "The search alone decides when to pass.")
+    humanSLChosenMovePiklLambda: float = setting(
+        1e9, "A loss of this much utility makes a human move e times rarer.", 1e-6, 1e9
+    )
+    chosenMoveTemperature: float = setting(0.1, "Of a move with a human share.", high=5)
+    chosenMoveTemperatureEarly: float = setting(0.5, "The same at the game's start.", high=5)
+    chosenMoveTemperatureHalflife: float = setting(19.0, "In moves on 19x19.", 0.1, 100_000)
+    chosenMoveTemperatureOnlyBelowProb: float = setting(1.0, "It spares likelier moves.", high=1)
+
+    def advantage_with(self, mover: int) -> dict[str, float]:
+        """The change to the settings, for a search with this colour to move."""
+        if not (advantage := self.playoutDoublingAdvantage):
+            return {}
+        player = self.playoutDoublingAdvantagePla
+        is_whites = player == "WHITE" or (player == "SIDETOMOVE" and mover)
+        return {"playout_advantage": -advantage if is_whites else advantage}
 
     def sign_for(self, to_play: int) -> int:
         """Turns the mover's figures into those to report."""
         other = ("WHITE", "BLACK")[to_play]
         return -1 if self.reportAnalysisWinratesAs == other else 1
+
+
+OF_HUMAN_PLAY = tuple(key for key in Options.declarations() if "chosenmove" in key.lower())
+OF_GTP = (PER_POINT, "analysisWideRootNoise", *OF_HUMAN_PLAY)
 
 
 @dataclass(frozen=True)
@@ -140,7 +181,7 @@ class Configuration:
         """With these keys, KataGo's or our own. Raises InputError."""
         changes, options, unused = {}, {}, []
         for key, value in keys.items():
-            if view := VIEWS.get(key):
+            if view := PROFILE if key == PROFILE.setting else VIEWS.get(key):
                 value = view.to_setting(view.declaration.convert(key, value))
                 is_limit = view is VISITS
                 changes[view.setting] = (
@@ -158,6 +199,8 @@ class Configuration:
             # Here one search uses the cores that KataGo would spread over several.
             searches = Options().updated({"numAnalysisThreads": 1} | options).numAnalysisThreads
             changes["num_threads"] = min(changes["num_threads"] * searches, MAX_THREADS)
+        if "playoutDoublingAdvantage" in options:
+            options.setdefault(PER_POINT, 0)  # a fixed advantage replaces the dynamic one
         if "max_simulations" in changes and "max_time" not in self.changes:
             changes.setdefault("max_time", 0)  # KataGo has no time limit of its own
         words = {key: str(value) for key, value in keys.items() if key in RULE_KEYS}
@@ -178,6 +221,12 @@ def name_once(unused: Iterable[str]) -> None:
     if (new := [key for key in unused if key not in _named]) and len(_named) < 1000:
         _named.update(new)
         log.warning(f"these keys of KataGo's have no effect here: {', '.join(new)!r:.2000}")
+
+
+def say_once(sentence: str) -> None:
+    if sentence not in _named and len(_named) < 1000:
+        _named.add(sentence)
+        log.warning(sentence)
 
 
 def read_keys(paths: Sequence[Path], overrides: Sequence[str]) -> dict[str, str]:

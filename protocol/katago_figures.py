@@ -26,6 +26,17 @@ def value_figures(value: float, scores: "Scores | None", sign: int) -> Figures:
     }
 
 
+def root_figures(report: "Report", sign: int, otherwise: "Scores | None" = None) -> Figures:
+    """Means over all simulations, but what is proven is exact, and the swap counts if better."""
+    value, scores = report.mean_value, report.scores or otherwise
+    if not math.isnan(report.proof) or abs(report.value) == 1:
+        value, scores = None, scores and (report.best.scores or scores)._replace(bonus=0.0)
+    value = report.value if value is None else value
+    if (swapped := report.swap_value) is not None and swapped > 0:
+        value = swapped
+    return value_figures(value, scores, sign)
+
+
 def move_figures(
     report: "Report",
     moves: "Sequence[Candidate]",

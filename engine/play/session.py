@@ -111,9 +111,9 @@ class Session:
         """The search and the solver together, as they choose a move."""
         return self.analyst.analyse(self._task(position, control))
 
-    def ponder(self, position: Position, interrupted: Callable[[], bool]) -> None:
+    def ponder(self, position: Position, interrupted: Callable[[], bool], **changes: Any) -> None:
         """Grow the tree for the next move. It too may run in another thread."""
-        self.analyst.ponder(self._task(position, Control(interrupted)))
+        self.analyst.ponder(self._task(position, Control(interrupted), **changes))
 
     def decide(
         self,

@@ -1,7 +1,7 @@
 """Evaluators that mix another's value and prior with its q head, or with random playouts."""
 
 from dataclasses import dataclass
-from typing import Protocol, runtime_checkable
+from typing import Any, Protocol, runtime_checkable
 
 import jax
 import jax.numpy as jnp
@@ -54,9 +54,9 @@ class WithActionValues:
 class Conditioned(Protocol):
     """An evaluator with inputs that settings give, such as a rank or a playout advantage."""
 
-    def conditions(self, settings: Settings) -> tuple[float, ...]: ...
+    def conditions(self, settings: Settings) -> tuple[Any, ...]: ...
 
-    def given(self, conditions: tuple[float, ...]) -> Evaluator:
+    def given(self, conditions: tuple[Any, ...]) -> Evaluator:
         """It holds them as an array, so that new ones compile nothing. `HostInputs.inputs` sees no
         arrays, so such an evaluator uses them in `from_inputs`."""
         ...
@@ -68,7 +68,7 @@ def conditioned(evaluator: Evaluator, settings: Settings) -> Evaluator:
     return evaluator.given(evaluator.conditions(settings))
 
 
-def terms_of(evaluator: Evaluator, settings: Settings) -> tuple[float, ...]:
+def terms_of(evaluator: Evaluator, settings: Settings) -> tuple[Any, ...]:
     """All that `blended` takes from the settings."""
     conditions = evaluator.conditions(settings) if isinstance(evaluator, Conditioned) else ()
     return *_blend_weights(settings), *conditions

@@ -63,6 +63,14 @@ def forecast_of(position: Position, evaluator: Evaluator, symmetry: int | None =
     return found._replace(win=found.win + shift, loss=found.loss - shift)
 
 
+def priors_of(position: Position, forecast: Forecast) -> np.ndarray:
+    """[num_actions], 0 for an illegal move."""
+    legal, priors = position.legal_actions, np.zeros(position.game.num_actions)
+    logits = np.asarray(forecast.logits, float)[legal]
+    priors[legal] = np.exp(logits - np.max(logits, initial=-np.inf))
+    return priors / (priors.sum() or 1)
+
+
 @compiled(static_argnums=0)
 def _forecast(game: Game, evaluator: Evaluator, state: State, symmetry: Any) -> Forecast:
     symmetry = canonical_symmetry(game, state) if symmetry is None else symmetry

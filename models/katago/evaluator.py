@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Self
+from typing import Any, Self
 
 import jax
 import jax.numpy as jnp
@@ -10,11 +10,12 @@ import numpy as np
 from jax import Array
 
 from ...engine.compiler.compiling import compiled, in_one_kernel
-from ...engine.games import Game, State
+from ...engine.games import Game, State, colour_sign
 from ...engine.search.evaluators import Evaluation, Hints
 from ...engine.search.forecast import Forecast
 from ...engine.search.scores import scores_of
 from ...engine.search.symmetry import canonical_symmetry
+from ...engine.settings import NO_PROFILE, Settings
 from ...engine.support import batches
 from ...engine.support.devices import host, on_cpu, on_device
 from ..backends.deferred import Deferred
@@ -24,7 +25,8 @@ from ..backends.passes import Pass
 from ..backends.xla import Execution
 from ..layers import Arrays
 from .games import inputs_for
-from .inputs import SCALARS, Inputs
+from .inputs import ADVANTAGE, HAS_ADVANTAGE, SCALARS, Inputs
+from .profiles import DEFAULT_PROFILE, area_inputs, profile_inputs
 from .reader import Design
 
 SLOW_CHANNELS = 192  # from this width on, a usual batch would overrun the clock
@@ -38,6 +40,17 @@ class KataEvaluator:
     forward: Pass
     exact: Deferred | None  # if the other computes in integers
     design: Design = field(metadata={"static": True})
+    profile: Any  # as `profile_inputs` gives it, if the network imitates people
+    advantage: Any = 0.0  # Black's, in doublings of playouts
+
+    def conditions(self, settings: Settings) -> tuple[Any, ...]:
+        name = settings.human_profile if self.design.imitates else NO_PROFILE
+        return settings.playout_advantage, name
+
+    def given(self, conditions: tuple[Any, ...]) -> Self:
+        advantage, name = conditions
+        profile = usual_profile(self.design) if name == NO_PROFILE else profile_inputs(name)
+        return replace(self, profile=profile, advantage=advantage)
 
     @property
     def execution(self) -> Execution:
@@ -56,20 +69,24 @@ class KataEvaluator:
 
     def from_inputs(self, game: Game, states: State, inputs: Inputs) -> Evaluation:
         turned, symmetries = _oriented(game, states, inputs)
-        outputs = self.forward(turned, jnp.ones(batches.length(states), bool))
+        outputs = self.forward(self._told(game, states, turned), jnp.ones(len(symmetries), bool))
         return self.answer(game, states, symmetries, outputs)
 
     def forecast(self, game: Game, states: State, symmetries: Array) -> Forecast:
         inputs = _turned_inputs(game, self.inputs(game, states), symmetries)
-        outputs = self.forward(inputs, jnp.ones(len(symmetries), bool))
+        outputs = self.forward(self._told(game, states, inputs), jnp.ones(len(symmetries), bool))
         return _forecast(self.design, game, states, symmetries, outputs)
 
     def exactly(self) -> Self:
         return replace(self, forward=self.exact.forward, exact=None) if self.exact else self
 
     def hints(self, game: Game) -> Hints:
+        heeds = ("playout_advantage",) * inputs_for(game).takes_advantage
         hints = Hints(
-            has_scores=bool(game.territory), is_symmetric=True, left_to_xla=self.forward.lacked
+            has_scores=bool(game.territory),
+            is_symmetric=True,
+            heeds=heeds + ("human_profile",) * self.design.imitates,
+            left_to_xla=self.forward.lacked,
         )
         if self.design.channels < SLOW_CHANNELS:
             return hints
@@ -85,13 +102,34 @@ class KataEvaluator:
         scores = scores_of(game, value, *points)
         return Evaluation(found.logits, value, ownership=found.ownership, scores=scores)
 
+    def _told(self, game: Game, states: State, inputs: Arrays) -> Arrays:
+        """With what the settings say of the players."""
+        movers = jax.vmap(game.to_play)(states)
+        if inputs_for(game).takes_advantage:
+            own, places = colour_sign(movers)[:, None] * self.advantage, np.arange(SCALARS)
+            added = (places == HAS_ADVANTAGE) * (own != 0) + (places == ADVANTAGE) * own / 2
+            inputs = inputs | {"scalars": inputs["scalars"] + added}
+        return _with_profile(inputs, self.profile, game, movers)
+
 
 @jax.tree_util.register_dataclass
 @dataclass(frozen=True)
 class NativeKataEvaluator(KataEvaluator, NativeEvaluating):
     def question(self, game: Game, states: State, wanted: Array) -> tuple[Arrays, Array]:
         inputs = inputs_for(game).make(game, self.design.assumes_suicide, states, wanted)
-        return _oriented(game, states, inputs)
+        turned, symmetries = _oriented(game, states, inputs)
+        return self._told(game, states, turned), symmetries
+
+
+def usual_profile(design: Design) -> np.ndarray | None:
+    return profile_inputs(DEFAULT_PROFILE) if design.imitates else None
+
+
+def _with_profile(inputs: Arrays, profile: Any, game: Game, movers: Any) -> Arrays:
+    if profile is None:
+        return inputs
+    area = jnp.asarray(area_inputs(game.width * game.height))
+    return inputs | {"profile": (profile + area)[movers]}
 
 
 def _inputs_on_host(game: Game, assumes_suicide: bool, states: State) -> Inputs:
@@ -106,8 +144,10 @@ def _all_inputs(game: Game, assumes_suicide: bool, states: State) -> Inputs:
     )
 
 
-def probe_inputs(assumes_suicide: bool, game: Game, states: State) -> Arrays:
-    return _all_inputs(game, assumes_suicide, states)._asdict()
+def probe_inputs(design: Design, game: Game, states: State) -> Arrays:
+    inputs = _all_inputs(game, design.assumes_suicide, states)._asdict()
+    either = np.arange(batches.length(states)) % 2
+    return _with_profile(inputs, usual_profile(design), game, either)
 
 
 def win_rates(outputs: Arrays) -> np.ndarray:

@@ -83,4 +83,6 @@ def _may_be_void(state: GoState) -> Array:
 
 
 TITLES = re.compile(r"(g1\d\de?|kata1|kata9x9)\b")
-INPUTS = GameInputs(Go, TITLES, _inputs_of, True, Go.cell_symmetries, _may_be_void)
+INPUTS = GameInputs(
+    Go, TITLES, _inputs_of, True, Go.cell_symmetries, _may_be_void, takes_advantage=True
+)

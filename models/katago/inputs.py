@@ -12,6 +12,7 @@ from ...engine.games import Game, State
 from ..layers import Input
 
 PLANES, SCALARS = 22, 19
+HAS_ADVANTAGE, ADVANTAGE = 15, 16  # among the scalars
 NETWORK_INPUTS = (Input("planes", PLANES, "bits"), Input("scalars", SCALARS, "vector"))
 
 
@@ -31,6 +32,7 @@ class GameInputs(NamedTuple):
     needs_cpu: bool  # to make them
     cell_orders: Callable[[Any], np.ndarray]  # [symmetries, cells] of the planes
     may_be_void: Callable[[State], Any] = lambda _: False  # the game can end with no result
+    takes_advantage: bool = False  # KataHex's forks disagree on where that input is
 
 
 def as_bits(planes: dict[int, Any]) -> Any:

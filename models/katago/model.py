@@ -13,7 +13,7 @@ from ..backends.deferred import Deferred
 from ..backends.passes import NATIVE, NativePass, execution_for_file, pass_of
 from ..backends.xla import Execution
 from ..probes import probe_of, usual_board
-from .evaluator import KataEvaluator, NativeKataEvaluator, probe_inputs, win_rates
+from .evaluator import KataEvaluator, NativeKataEvaluator, probe_inputs, usual_profile, win_rates
 from .games import GAMES, inputs_for
 from .reader import Contents, read_network
 
@@ -53,16 +53,17 @@ class KataModel:
 
     def evaluator(self, execution: Execution | None = None, probes: bool = False) -> KataEvaluator:
         _, design, network, params = self.contents
-        inputs = partial(probe_inputs, design.assumes_suicide)
+        inputs = partial(probe_inputs, design)
         probe = probe_of(self.game, inputs, win_rates) if probes else None
         board = usual_board(self.game)
         forward = pass_of(network, params, execution_for_file(execution, probes), board, probe)
         if not isinstance(forward, NativePass):
-            return KataEvaluator(forward, None, design)
+            return KataEvaluator(forward, None, design, usual_profile(design))
         exact = Deferred.of(network, params, board) if forward.execution == NATIVE else None
-        return NativeKataEvaluator(forward, exact, design)
+        return NativeKataEvaluator(forward, exact, design, usual_profile(design))
 
     def describe(self) -> str:
         title, design, *_ = self.contents
         shape = f"{design.blocks} blocks of {design.channels} channels"
+        shape += ", imitating people" * design.imitates
         return f"{shape}; {title}, KataGo's model version {design.version}"

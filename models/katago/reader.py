@@ -22,6 +22,7 @@ from ..layers import (
     Chain,
     Convolution,
     Dense,
+    Input,
     Layer,
     Network,
     Normalise,
@@ -35,6 +36,7 @@ from ..layers import (
     residual,
 )
 from .inputs import NETWORK_INPUTS, PLANES, SCALARS
+from .profiles import PROFILE_INPUTS
 from .words import CUT_SHORT, Words
 
 VERSIONS = range(8, 18)
@@ -70,6 +72,7 @@ class Design:
     channels: int
     multipliers: Multipliers
     assumes_suicide: bool  # in its plane of pass-alive area, whatever the rules
+    imitates: bool  # people, whose profile is among its inputs
 
 
 class Contents(NamedTuple):
@@ -110,31 +113,41 @@ class _Reader:
         words.count("the number of input planes", PLANES, PLANES)
         words.count("the number of global inputs", SCALARS, SCALARS)
         multipliers = Multipliers(*words.array(7).tolist()) if version >= 13 else Multipliers()
-        assumes_suicide = False
+        assumes_suicide = imitates = False
         if version >= 15:
-            if words.count("the metadata version", 0, 10**6):
-                raise InputError("is a network that imitates people, which plyzero cannot run")
+            imitates = bool(words.count("the metadata version", 0, 1))
             assumes_suicide = self._flag()
             self._unused(6)
         words.word()
         blocks, channels = words.count("the number of blocks", 1, MOST_BLOCKS), self._channels()
-        trunk = self._trunk(blocks, channels)
+        trunk = self._trunk(blocks, channels, imitates)
         entrance, heads = self._heads(channels)
         words.finish()
-        network = Network(NETWORK_INPUTS, (Part("trunk", (*trunk, entrance)), *heads), OUTPUTS)
-        design = Design(version, blocks, channels, multipliers, assumes_suicide)
+        inputs = NETWORK_INPUTS + (Input("profile", PROFILE_INPUTS, "vector"),) * imitates
+        network = Network(inputs, (Part("trunk", (*trunk, entrance)), *heads), OUTPUTS)
+        design = Design(version, blocks, channels, multipliers, assumes_suicide, imitates)
         return Contents(title, design, network, self._params)
 
-    def _trunk(self, blocks: int, channels: int) -> Chain:
+    def _trunk(self, blocks: int, channels: int, imitates: bool) -> Chain:
         self._words.array(4)  # widths that the blocks state again
         has_rms_norm = self._version >= 15 and self._flag()
         self._unused(5 * (self._version >= 15))
         stem = (Read("planes"), self._joined([self._kernel(PLANES, channels, widest=9)]))
-        layers: list[Layer] = [Sum(((Read("scalars"), self._dense(SCALARS, channels)), stem))]
+        offsets: list[Chain] = [(Read("scalars"), self._dense(SCALARS, channels))]
+        offsets += [self._profile_encoder(channels)] if imitates else []
+        layers: list[Layer] = [Sum((*offsets, stem))]
         for index in range(blocks):
             layers.append(self._block(channels, depth=0))
             self._check_memory(self._weights * blocks / (index + 1))
         return *layers, *(self._last_rms_norm if has_rms_norm else self._norm)(channels)
+
+    def _profile_encoder(self, channels: int) -> Chain:
+        self._words.word()
+        layers, width = [Read("profile")], self._channels(PROFILE_INPUTS)
+        for _ in range(2):
+            layers = [*layers, hidden := self._dense(width, biased=True), *self._activation()]
+            width = hidden.outputs
+        return *layers, self._dense(width, channels)
 
     def _block(self, channels: int, depth: int) -> Layer:
         self._blocks += 1

@@ -12,7 +12,7 @@ from ...engine.games import Game, make_game, usual_territory
 from ...engine.games.territory import Terms, Territory
 from ...engine.position import Position
 from ...engine.settings import MAX_SIMULATIONS, Settings
-from ..katago_config import RULE_KEYS, VIEWS, Configuration, Options, is_as_played
+from ..katago_config import OF_GTP, RULE_KEYS, VIEWS, Configuration, Options, is_as_played
 from .fields import FieldError, Fields
 from .positions import action_of, positions_of
 
@@ -51,6 +51,10 @@ class Query:
     restrictions: list[Restriction]
     first_report: float  # seconds
     report_every: float
+
+    def settings_for(self, position: Position) -> Settings:
+        changes = self.options.advantage_with(position.to_play)
+        return self.settings.updated(changes) if changes else self.settings
 
     def avoided(self, position: Position) -> np.ndarray:
         """As in `Control`."""
@@ -112,7 +116,7 @@ def read_query(values: Mapping[str, Any], game: str, usual: Configuration, warn:
 
 
 def is_only_for_play(key: str) -> bool:
-    return key in (*RULE_KEYS, "allowResignation") or _setting_of(key) in OF_PLAY
+    return key in (*RULE_KEYS, *OF_GTP, "allowResignation") or _setting_of(key) in OF_PLAY
 
 
 def _setting_of(key: str) -> str:

@@ -4,6 +4,7 @@ import hashlib
 import math
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -11,14 +12,16 @@ import numpy as np
 from ...engine.games import colour_sign
 from ...engine.play.pass_resign import as_searched, pass_resign_of
 from ...engine.position import Position
+from ...engine.search.blends import conditioned
 from ...engine.search.evaluators import Evaluator
 from ...engine.search.fitting import with_fitting_tree
-from ...engine.search.forecast import Forecast, Forecaster, exactly, forecast_of
+from ...engine.search.forecast import Forecast, Forecaster, exactly, forecast_of, priors_of
 from ...engine.search.mates import with_shortest_mate
 from ...engine.search.report import Candidate, Report
 from ...engine.search.scores import Scores, bonus_of
 from ...engine.search.searcher import Control, Searcher
-from ..katago_figures import Figures, move_figures, value_figures, win_rate
+from ..katago_figures import Figures, move_figures, root_figures, value_figures, win_rate
+from ..katago_human import human_in_use
 from .queries import Query
 
 DECIMALS = 6
@@ -26,11 +29,14 @@ LIKELY_PASS = 0.01  # from this prior on, it is worth asking whether the game is
 
 
 class Analysis:
-    def __init__(self, query: Query, turn: int, evaluator: Evaluator) -> None:
+    def __init__(
+        self, query: Query, turn: int, evaluator: Evaluator, human: Evaluator | None = None
+    ) -> None:
         self._query, self._turn, self._evaluator = query, turn, evaluator
         self._position = as_searched(query.positions[turn], query.settings)
         self._game, self._sign = self._position.game, query.options.sign_for(self._position.to_play)
-        self._ownerships: dict[int, np.ndarray] = {}
+        self._settings = query.settings_for(self._position)
+        self._human_network = human_in_use(human, self._game, self._settings)
 
     def run(
         self, searcher: Searcher, stopped: Callable[[], bool], send: Callable[[Figures], None]
@@ -51,9 +57,10 @@ class Analysis:
 
         every = min(query.first_report, query.report_every)
         control = Control(stopped, watch if every < math.inf else None, every / 4)
+        control = replace(control, measures_ownership=any("Ownership" in f for f in query.flags))
         must_move = any(each.allows and each.colour == mover for each in query.restrictions)
         control = control.avoiding(avoided, mover, must_move)
-        settings = with_fitting_tree(self._game, query.settings)
+        settings = with_fitting_tree(self._game, self._settings)
         report = searcher.search(position, self._evaluator, settings, control)
         if not query.settings.max_time:
             report = with_shortest_mate(report, control)
@@ -70,14 +77,9 @@ class Analysis:
         }
         if "includePolicy" in flags:
             reply["policy"] = _rounded(self._policy)
-        if "includeOwnership" in flags:
-            reply["ownership"] = _rounded(self._sign * np.asarray(self._raw.ownership))
-        if "includeOwnershipStdev" in flags:
-            looks = np.array([self._raw.ownership, *map(self._ownership_after, moves)])
-            weights = [1, *(move.visits for move in moves)]
-            squares = (looks - np.average(looks, 0, weights)) ** 2
-            reply["ownershipStdev"] = _rounded(np.sqrt(np.average(squares, 0, weights)))
-        return reply
+            if self._human:
+                reply["humanPolicy"] = _rounded(self._human_policy)
+        return reply | self._ownership(report, -1, "includeOwnership")
 
     def _listed(self, report: Report) -> list[Candidate]:
         """People pass with dead stones on the board, which the search's own count cannot see."""
@@ -101,12 +103,21 @@ class Analysis:
                 info["pvVisits"] = info["pvEdgeVisits"] = line_visits
             if "includeNoResultValue" not in flags:
                 del info["noResultValue"]
-            if (move := by_name.get(info["move"])) and "includeMovesOwnership" in flags:
-                info["ownership"] = _rounded(self._sign * self._ownership_after(move))
-            if move and "includeMovesOwnershipStdev" in flags:
-                change = self._ownership_after(move) - np.asarray(self._raw.ownership)
-                info["ownershipStdev"] = _rounded(np.abs(change) / 2)
+            if move := by_name.get(info["move"]):
+                info |= self._ownership(report, move.action, "includeMovesOwnership")
+                if self._human:
+                    info["humanPrior"] = float(self._human_policy[move.action])
         return infos
+
+    def _ownership(self, report: Report | None, row: int, flag: str) -> Figures:
+        figures, measured = {}, report.ownership if report else None
+        if flag in self._query.flags:
+            mean = measured.mean[row] if measured else np.asarray(self._raw.ownership)
+            figures["ownership"] = _rounded(self._sign * mean)
+        if flag + "Stdev" in self._query.flags:
+            deviation = measured.deviation[row] if measured else np.zeros(len(self._raw.ownership))
+            figures["ownershipStdev"] = _rounded(deviation)
+        return figures
 
     def _root_info(self, report: Report | None) -> Figures:
         raw, position, scores = self._raw, self._position, None
@@ -119,7 +130,7 @@ class Analysis:
             scores = Scores(bonus, float(raw.lead), *points, float(raw.no_result))
         info = first = value_figures(value, scores, self._sign)
         if report:
-            info = value_figures(report.value_with_swap, report.best.scores or scores, self._sign)
+            info = root_figures(report, self._sign, scores)
         visits = report.simulations if report else 1
         return info | {
             "visits": visits,
@@ -134,23 +145,47 @@ class Analysis:
             "rawStWrError": float(raw.value_error) / 2,
             "rawStScoreError": float(raw.score_error),
             "rawVarTimeLeft": float(raw.time_left),
+            **(self._human_info(self._human) if self._human else {}),
+        }
+
+    def _human_info(self, found: Forecast) -> Figures:
+        return {
+            "humanWinrate": win_rate(self._sign * float(found.win - found.loss)),
+            "humanScoreMean": self._sign * float(found.score),
+            "humanScoreStdev": math.sqrt(max(found.score_square - found.score**2, 0)),
+            "humanStWrError": float(found.value_error) / 2,
+            "humanStScoreError": float(found.score_error),
         }
 
     @cached_property
     def _raw(self) -> Forecast:
+        return self._forecast(self._evaluator)
+
+    @cached_property
+    def _human(self) -> Forecast | None:
+        return self._forecast(self._human_network) if self._human_network else None
+
+    def _forecast(self, network: Evaluator) -> Forecast:
         options, position = self._query.options, self._position
-        if options.ignorePreRootHistory and isinstance(self._evaluator, Forecaster):
-            position = position.without_last_moves()
-        return forecast_of(position, exactly(self._evaluator), None if options.nnRandomize else 0)
+        if isinstance(network, Forecaster):
+            position = position.without_last_moves() if options.ignorePreRootHistory else position
+            network = conditioned(network, self._settings)
+        return forecast_of(position, exactly(network), None if options.nnRandomize else 0)
 
     @cached_property
     def _policy(self) -> np.ndarray:
+        return self._policy_of(self._raw)
+
+    @cached_property
+    def _human_policy(self) -> np.ndarray:
+        assert self._human
+        return self._policy_of(self._human)
+
+    def _policy_of(self, forecast: Forecast) -> np.ndarray:
         """-1 for an illegal move. On a board with one move a cell, a pass comes last."""
         game, legal = self._game, self._position.legal_actions
         policy = np.full(game.num_actions + (game.num_actions == game.width * game.height), -1.0)
-        logits = np.asarray(self._raw.logits, float)[legal]
-        weights = np.exp(logits - np.max(logits, initial=-np.inf))
-        policy[legal] = weights / (weights.sum() or 1)
+        policy[legal] = priors_of(self._position, forecast)[legal]
         return policy
 
     @cached_property
@@ -167,17 +202,6 @@ class Analysis:
         views = _views_of(self._position)
         keys = [hashlib.blake2b(view, digest_size=16).hexdigest().upper() for view in views]
         return {"thisHash": keys[0], "symHash": min(keys)}
-
-    def _ownership_after(self, move: Candidate) -> np.ndarray:
-        """The mover's, at one look."""
-        if not self._game.territory:
-            return np.asarray(self._raw.ownership)
-        if move.action not in self._ownerships:
-            after = self._position.play(move.action).reopened()
-            sign = colour_sign(after.to_play) * colour_sign(self._position.to_play)
-            found = forecast_of(after, self._evaluator, None).ownership
-            self._ownerships[move.action] = sign * np.asarray(found)
-        return self._ownerships[move.action]
 
 
 def _views_of(position: Position) -> list[bytes]:

@@ -9,14 +9,15 @@ from pathlib import Path
 from typing import Any
 
 from ...engine.errors import InputError
-from ...engine.games import make_game
+from ...engine.games import Game, make_game
 from ...engine.search.batching import FULL_BATCH, searches_at_once
-from ...engine.search.evaluators import Evaluator
+from ...engine.search.evaluators import Evaluator, hints_of
 from ...engine.search.searcher import Searcher
 from ...engine.support.limits import LINE_TOO_LONG, LONGEST_LINE, MOST_OPEN_POSITIONS
 from ...engine.version import VERSION
 from ...models.catalogue import load_evaluator
-from ..katago_config import Configuration, name_once
+from ..katago_config import Configuration, name_once, say_once
+from ..katago_human import load_human, without_input
 from ..line_server import explain
 from .fields import FieldError, Fields
 from .queries import is_only_for_play, read_query
@@ -36,6 +37,7 @@ class AnalysisServer:
         model: str | None,
         configuration: Configuration,
         send: Callable[[str], None],
+        human_model: str | None = None,
     ) -> None:
         """With no `game`, a query is of Go if it has rules, and otherwise of Hex."""
         self._game, self._model, self._configuration, self._send = game, model, configuration, send
@@ -44,6 +46,8 @@ class AnalysisServer:
         self._evaluator = cache(self._load)
         if game:
             self._evaluator(game)
+        self._human_model = human_model
+        self._human = load_human(human_model, make_game(game or "go"))
 
     def serve(self, lines: Iterable[str], waits: bool = True) -> None:
         """Returns once all that was asked has been answered or, unless it `waits`, terminated."""
@@ -80,10 +84,18 @@ class AnalysisServer:
             raise FieldError("analyzeTurns", f"Too many positions are waiting: {limit}")
         game = self._game_of(request)
         query = read_query(request, game, self._configuration, partial(self._warn, request))
-        self._scheduler.add(query, searches_at_once(self._evaluator(game)))
+        evaluator, position = self._evaluator(game), next(iter(query.positions.values()))
+        for text in without_input(
+            query.settings_for(position), evaluator, self._human, position.game
+        ):
+            self._warn(request, "overrideSettings", text)
+        self._scheduler.add(query, searches_at_once(evaluator))
 
     def _warn(self, request: Message, field: str, text: str) -> None:
         self._reply({"id": request["id"], "field": field, "warning": text})
+        if field == "overrideSettings":
+            # KaTrain hides warnings, but shows its user any line of stderr with this word.
+            say_once(f"error in a query's settings: {text!r:.300}")
 
     def _game_of(self, request: Message) -> str:
         return self._game or ("go" if "rules" in request or "komi" in request else "hex")
@@ -92,7 +104,7 @@ class AnalysisServer:
         with suppress(BrokenPipeError):
             try:
                 game = self._game or job.query.positions[job.turn].game.name
-                analysis = Analysis(job.query, job.turn, self._evaluator(game))
+                analysis = Analysis(job.query, job.turn, self._evaluator(game), self._human)
                 self._reply(analysis.run(searcher, lambda: job.is_stopped, self._reply))
             except Exception as error:
                 self._fail({"id": job.query.id, "turnNumber": job.turn}, error)
@@ -102,7 +114,7 @@ class AnalysisServer:
         if action == "query_version":
             added = {"version": VERSION, "git_hash": "<omitted>"}
         elif action == "query_models":
-            added = {"models": [model_figures(self._model or self._game_of(request))]}
+            added = {"models": self._models(self._game_of(request))}
         elif action == "clear_cache":
             self._scheduler.forget_trees()
         elif action in ("terminate", "terminate_all"):
@@ -115,6 +127,12 @@ class AnalysisServer:
         else:
             raise FieldError("action", f"Must be one of {', '.join(ACTIONS)}")
         self._reply({**request, **added})
+
+    def _models(self, game: str) -> list[Message]:
+        # Only a network that was named can imitate people, so no other need be loaded for this.
+        networks = [(self._model or game, self._evaluator(game) if self._model else None)]
+        networks += [(self._human_model or "", self._human)] * bool(self._human)
+        return [_model_figures(name, network, make_game(game)) for name, network in networks]
 
     def _terminate(self, name: str | None, turns: list[int] | None) -> None:
         for job in self._scheduler.stop(name, None if turns is None else set(turns)):
@@ -130,13 +148,13 @@ class AnalysisServer:
         self._send(json.dumps(message, separators=(",", ":"), allow_nan=False) + "\n")
 
 
-def model_figures(model: str) -> Message:
+def _model_figures(model: str, network: Evaluator | None, game: Game) -> Message:
     name = Path(model).name
     return {
         "name": name,
         "internalName": name.split(".")[0],
         "maxBatchSize": FULL_BATCH,
-        "usesHumanSLProfile": False,
+        "usesHumanSLProfile": bool(network and "human_profile" in hints_of(network, game).heeds),
         "version": 0,
         "usingFP16": "auto",
     }

@@ -12,7 +12,6 @@ import numpy as np
 from ...engine.errors import IllegalMoveError, InputError, MalformedMoveError
 from ...engine.games import WHITE, colour_sign, make_game
 from ...engine.games.territory import Terms
-from ...engine.play.chooser import Decision
 from ...engine.play.live_game import LiveGame
 from ...engine.play.opening_rules import SWAP_RULE
 from ...engine.play.pass_resign import as_searched
@@ -36,8 +35,10 @@ from ...models.catalogue import (
     shipped_names,
 )
 from ...selfplay.play.from_session import play_from_session
-from ..katago_config import OF_QUERIES, Configuration, name_once
+from ..katago_config import OF_QUERIES, PROFILE, Configuration, name_once
+from ..katago_human import load_human
 from .dialects import dialect_of
+from .katago_play import KataPlay
 from .reports import uct_graphics
 from .set_up import handicap_points, with_handicap, with_stones
 
@@ -55,7 +56,7 @@ class Engine:
         self.network_name = "none (random playouts)"
         self.game_time = DEFAULT_GAME_TIME
         self.idle_parameters: dict[str, Any] = {}  # MoHex's, which have no effect
-        self.katago = Configuration()
+        self.katago = KataPlay(self.session)
         self._owners: tuple[Position, np.ndarray] | None = None
         if model or board.family in shipped_names(board):
             self.load_network(model or board.family)
@@ -79,17 +80,24 @@ class Engine:
         self.session.evaluator = load_evaluator(str(path), game, device)
         self.network_name = str(path)
         self.session.repertoire.shipped = shipped_books(str(path))
+        self.katago.warn_of_idle_keys()
+
+    def load_human_network(self, name: str | None) -> None:
+        self.katago.human = load_human(name, self.session.game)
 
     def configure(self, changes: Mapping[str, Any]) -> None:
+        if PROFILE.setting in changes:
+            changes = {**changes, PROFILE.setting: PROFILE.to_setting(changes[PROFILE.setting])}
         device = self.session.settings.updated(changes).device
         if device != self.session.settings.device and Path(self.network_name).is_file():
             self.session.evaluator = load_evaluator(self.network_name, self.session.game, device)
         self.session.configure(changes)
+        self.katago.warn_of_idle_keys()
 
     def configure_as_katago(self, keys: Mapping[str, Any]) -> None:
         session = self.session
         kept = {"max_time": session.settings.max_time} if session.timekeeper.keeps_max_time else {}
-        self.adopt(Configuration(kept, self.katago.options).updated(keys))
+        self.adopt(Configuration(kept, self.katago.configuration.options).updated(keys))
 
     def adopt(self, configuration: Configuration) -> None:
         changes = {name: value for name, value in configuration.changes.items() if name != "rules"}
@@ -99,7 +107,8 @@ class Engine:
             self.play_by(terms)
             self.session.live.tree.komi = terms.komi
         self.configure(changes)
-        self.katago = configuration
+        self.katago.configuration = configuration
+        self.katago.warn_of_idle_keys(configuration.given)
         name_once(key for key in configuration.given if key in OF_QUERIES)
 
     def play_by(self, terms: Terms) -> None:
@@ -199,7 +208,7 @@ class Engine:
             return "resign" if colour_sign(colour) * position.black_value < 0 else "pass"
         if position.ply and session.settings.allow_swap and not self.can_swap:
             changes["allow_swap"] = False
-        decision: Decision = session.decide(position, control, started, **changes)
+        decision = self.katago.decide(position, control, started, **changes)
         if session.last_report and session.last_report is not before:
             log.info(session.last_report.summary())
         if decision == "swap":
@@ -256,6 +265,7 @@ class Engine:
     def analyse(self, colour: int | None, control: Control, **changes: Any) -> Report:
         position = self._searched(colour)
         may_swap = self.session.settings.allow_swap and (self.can_swap or not position.ply)
+        changes |= self.katago.for_analysis(position)
         return self.session.search(position, control, allow_swap=may_swap, **changes)
 
     def ownership(self, position: Position) -> np.ndarray:

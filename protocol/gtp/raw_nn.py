@@ -11,7 +11,9 @@ from ...engine.search.forecast import exactly, forecast_of
 SYMMETRIES = range(8)
 
 
-def raw_nn_text(position: Position, evaluator: Evaluator, symmetry: int) -> str:
+def raw_nn_text(
+    position: Position, evaluator: Evaluator, symmetry: int, is_human: bool = False
+) -> str:
     game, cells = position.game, position.game.width * position.game.height
     if game.num_actions != cells + (game.pass_action is not None):
         raise InputError(f"kata-raw-nn needs a game with one move for each cell, not {game.name}")
@@ -28,15 +30,20 @@ def raw_nn_text(position: Position, evaluator: Evaluator, symmetry: int) -> str:
         rows = values[:cells].reshape(game.height, game.width)
         return [" ".join(format(value, form) for value in row) for row in rows]
 
+    scores = {"whiteScore": sign * found.score, "whiteScoreSq": found.score_square}
+    if not is_human:
+        scores = {
+            "whiteLead": sign * found.lead,
+            "whiteScoreSelfplay": sign * found.score,
+            "whiteScoreSelfplaySq": found.score_square,
+            "varTimeLeft": found.time_left,
+        }
     lines = [
         f"symmetry {symmetry}",
         f"whiteWin {win:.6f}",
         f"whiteLoss {loss:.6f}",
         f"noResult {found.no_result:.6f}",
-        f"whiteLead {sign * found.lead:.3f}",
-        f"whiteScoreSelfplay {sign * found.score:.3f}",
-        f"whiteScoreSelfplaySq {found.score_square:.3f}",
-        f"varTimeLeft {found.time_left:.3f}",
+        *(f"{key} {value:.3f}" for key, value in scores.items()),
         f"shorttermWinlossError {found.value_error:.3f}",
         f"shorttermScoreError {found.score_error:.3f}",
         "policy",

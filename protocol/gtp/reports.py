@@ -14,9 +14,9 @@ LZ_KEYS = ("move", "visits", "winrate", "prior", "lcb", "order", "pv")
 KATA_KEYS = (
     *("move", "visits", "winrate", "utility", "scoreLead", "scoreMean", "scoreStdev"),
     *("scoreSelfplay", "noResultValue", "prior", "lcb", "utilityLcb", "isSymmetryOf", "order"),
-    *("pv", "pvVisits", "pvEdgeVisits"),
+    *("pv", "pvVisits", "pvEdgeVisits", "movesOwnership", "movesOwnershipStdev"),
 )
-ON_REQUEST = ("noResultValue", "pvVisits", "pvEdgeVisits")
+ON_REQUEST = ("noResultValue", "pvVisits", "pvEdgeVisits", "movesOwnership", "movesOwnershipStdev")
 
 
 def short_share(share: float) -> str:

@@ -122,8 +122,8 @@ class Server(LineServer[Request, "Engine"]):
             self._request.name == "showboard" or "genmove" in self._request.name
         )
         if self._wants_pondering:
-            session = self.engine.session
-            self.background.submit(session.ponder, session.live.position, self.watch_for_input())
+            ponder, position = self.engine.katago.ponder, self.engine.session.live.position
+            self.background.submit(ponder, position, self.watch_for_input())
 
     def on_pause(self) -> None:
         if self.load(self._make_engine).done():

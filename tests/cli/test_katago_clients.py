@@ -14,6 +14,7 @@ from support.queries import differences, replies_by_id, varied_queries
 
 from plyzero.models.catalogue import SHIPPED_FOLDER
 
+needs_katrain = pytest.mark.skipif(not importlib.util.find_spec("katrain"), reason="needs KaTrain")
 CONFIG = """
 # A comment
 logDir = gtp_logs
@@ -91,20 +92,35 @@ def test_a_bad_config_is_named(tmp_path, text, cause):
     assert result.returncode == 1 and cause in result.stderr
 
 
-@pytest.mark.skipif(not importlib.util.find_spec("katrain"), reason="KaTrain is not installed")
-def test_katrain_reviews_a_game_and_plays_a_move(tmp_path):
-    arguments = [Path(sys.executable).with_name("plyzero"), SHIPPED_FOLDER / "go.safetensors"]
+def run_katrain(tmp_path, task, *networks):
+    arguments = [task, Path(sys.executable).with_name("plyzero"), *networks]
     result = subprocess.run(
-        [sys.executable, ROOT / "tests" / "clients" / "katrain_review.py", *arguments],
+        [sys.executable, ROOT / "tests" / "clients" / "katrain_client.py", *arguments],
         env=os.environ | {"HOME": str(tmp_path), "KIVY_NO_CONSOLELOG": "1"},
         capture_output=True,
         text=True,
         timeout=400,
     )
     assert result.returncode == 0, result.stderr
-    found = json.loads(result.stdout.splitlines()[-1])
+    return json.loads(result.stdout.splitlines()[-1])
+
+
+@needs_katrain
+def test_katrain_reviews_a_game_and_plays_a_move(tmp_path):
+    found = run_katrain(tmp_path, "review", SHIPPED_FOLDER / "go.safetensors")
     assert (found["errors"], found["ownership"], found["move"][0]) == ([], 81, "B")
     assert len(found["points_lost"]) == 8 and found["points_lost"][3] > 3  # a stone in the corner
+
+
+@needs_katrain
+@pytest.mark.skipif(not katago.SMALLEST, reason="KataGo is not installed")
+def test_katrains_handicap_player_beats_its_human_like_one_of_random_weights(tmp_path):
+    (human := tmp_path / "human.bin.gz").write_bytes(katago.random_network(15, imitates=True))
+    found = run_katrain(tmp_path, "play", katago.SMALLEST, human)
+    assert found["errors"] == [] and found["is_over"] and found["black_lead"] < -10
+    assert all("PDA based score" in text for text in found["thoughts"]["W"])
+    assert all("top move." in text and "Played move" in text for text in found["thoughts"]["B"])
+    assert len(found["thoughts"]["B"]) >= 10
 
 
 @pytest.mark.skipif(not katago.SMALLEST, reason="KataGo is not installed")

@@ -190,7 +190,7 @@ def edited(old, new):
         (lambda: random_network(3), "model version 3; plyzero reads 8 to"),
         (lambda: edited(b"\n15\n", b"\n99\n"), "model version 99"),
         (lambda: edited(b"\n22\n19\n", b"\n22\n39\n"), "global inputs must be 19, not '39'"),
-        (lambda: edited(b"150\n0\n", b"150\n1\n"), "imitates people"),
+        (lambda: edited(b"150\n0\n", b"150\n2\n"), "metadata version must be from 0 to 1"),
         (lambda: edited(b"gpool_block", b"magic_block"), "block that plyzero cannot.*magic_block"),
         (lambda: random_network(15, activation="GELU"), "activation .*GELU"),
         (lambda: edited(b"trunk\n3\n40", b"trunk\n3\n9999999"), "channels must be from 1 to 4096"),

@@ -100,9 +100,9 @@ def test_a_querys_komi_may_stand_in_its_rules(fields, komi):
         *(
             ("overrideSettings", {key: value}, key)
             for key, value in {
-                "playoutDoublingAdvantage": 1,
-                "wideRootNoise": 0.04,
-                "humanSLProfile": "rank_5k",
+                "antiMirror": True,
+                "humanSLChosenMoveProp": 1,
+                "dynamicPlayoutDoublingAdvantageCapPerOppLead": 0.1,
                 "rules": "japanese",
                 "koRule": "SIMPLE",
                 "level": 1,
@@ -185,11 +185,13 @@ def test_without_a_friendly_pass_dead_stones_count_until_they_are_captured(ask):
         ("kata-set-rules aga-button", "button"),
         ("kata-set-param playoutDoublingAdvantage 2", "playoutDoublingAdvantage"),
         ("kata-set-param ignorePreRootHistory true", "ignorePreRootHistory"),
-        ("kata-search_analyze b movesOwnership true", "movesOwnership"),
+        ("kata-set-param humanSLProfile rank_5k", "humanSLProfile"),
+        ("kata-set-param humanSLChosenMoveProp 1", "humanSLChosenMoveProp"),
+        ("kata-set-param antiMirror true", "antiMirror"),
     ],
 )
 def test_over_gtp_the_warning_is_logged_and_the_values_in_force_are_shown(ask, caplog, line, named):
-    assert ask(line, "kata-get-param playoutDoublingAdvantage") == "0"
+    assert ask(line, "kata-get-param antiMirror") == "false"
     assert not json.loads(ask("kata-get-rules"))["hasButton"]
     assert named in caplog.text
 

@@ -30,9 +30,10 @@ rootPolicyOptimism = 0
 """
 
 
-def running_katago(network, folder, program=PROGRAM):
+def running_katago(network, folder, program=PROGRAM, flags=()):
     (config := folder / "katago.cfg").write_text(CONFIG)
-    return closing(GtpProcess([str(program), "gtp", "-config", config, "-model", network], 300))
+    command = [str(program), "gtp", "-config", config, "-model", network, *flags]
+    return closing(GtpProcess(command, 300))
 
 
 def raw_outputs(text):
@@ -55,7 +56,7 @@ def differences(ours, theirs):
     }
 
 
-def random_network(version, binary=True, activation="MISH"):
+def random_network(version, binary=True, activation="MISH", imitates=False):
     """The gzipped bytes of one with every kind of block, and widths that fill no register."""
     random, parts = np.random.default_rng(version), []
 
@@ -118,10 +119,17 @@ def random_network(version, binary=True, activation="MISH"):
 
     kinds = ("ordinary", "gpool", "nested_bottleneck")
     words("random", version, 22, 19, *[20, 10, 15, 5, 40, 0.25, 150] * (version >= 13))
-    words(*[0] * 8 * (version >= 15), "trunk", len(kinds) + 2 * (version >= 17), 40, 12, 12, 5, 5)
+    words(*[int(imitates), *[0] * 7] * (version >= 15))
+    words("trunk", len(kinds) + 2 * (version >= 17), 40, 12, 12, 5, 5)
     words(*[0] * 6 * (version >= 15))
     kernel(3, 22, 40)
     linear(19, 40)
+    if imitates:
+        words("encoder", 192)
+        for shape in ((192, 21), (21, 13)):
+            linear(*shape, biased=True)
+            activate()
+        linear(13, 40)
     for kind in kinds:
         block(kind, 40)
     if version >= 17:

@@ -119,12 +119,12 @@ def _values(context: Context) -> dict[str, Any]:
     values = {
         key: view.from_setting(getattr(settings, view.setting)) for key, view in VIEWS.items()
     }
-    return values | engine.katago.options.values() | WITHOUT_EFFECT
+    return values | engine.katago.configuration.options.values() | WITHOUT_EFFECT
 
 
 def _assign(context: Context, keys: Mapping[str, Any]) -> None:
     for key in keys.keys() - _values(context).keys():
         raise unknown_name("parameter", str(key), _values(context))
     context.engine.configure_as_katago(keys)
-    name_once(context.engine.katago.unused)
+    name_once(context.engine.katago.configuration.unused)
     context.prepare()

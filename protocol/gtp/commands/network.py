@@ -72,6 +72,16 @@ def nn_q_values(context: Context) -> str:
 def raw_nn(context: Context, first: str, second: str | None = None) -> str:
     """The network's outputs for White in KataGo's layout, seen through a symmetry: add 1 to flip
     the rows, 2 to flip the columns and 4 to transpose. In Hex 2 is the half turn."""
+    return _raw_outputs(context, first, second, is_human=False)
+
+
+@command("kata-raw-human-nn [COLOUR] 0..7|all", "go")
+def raw_human_nn(context: Context, first: str, second: str | None = None) -> str:
+    """The same for the network of `-human-model`, under `humanSLProfile`."""
+    return _raw_outputs(context, first, second, is_human=True)
+
+
+def _raw_outputs(context: Context, first: str, second: str | None, is_human: bool) -> str:
     from ..raw_nn import SYMMETRIES, raw_nn_text  # it imports JAX
 
     session, word = context.engine.session, (second or first).lower()
@@ -79,7 +89,8 @@ def raw_nn(context: Context, first: str, second: str | None = None) -> str:
     chosen = [symmetry for symmetry in SYMMETRIES if word in (str(symmetry), "all")]
     if not chosen:
         raise InputError(f"the symmetry must be 0 to 7 or all, not {word!r}")
-    return "\n".join(raw_nn_text(position, session.evaluator, symmetry) for symmetry in chosen)
+    network = context.engine.katago.network_for(position, is_human)
+    return "\n".join(raw_nn_text(position, network, symmetry, is_human) for symmetry in chosen)
 
 
 def _opinion(context: Context, smallest_prior: float) -> tuple[float, str]:

@@ -6,8 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from ....engine.errors import InputError
-from ...katago_config import name_once
-from ...katago_figures import move_figures, value_figures
+from ...katago_figures import move_figures, root_figures
 from ..reports import ON_REQUEST, info_line, kata_graphics, listed_moves
 from .table import COLOURS, Context, command, parse_colour, parse_count
 
@@ -17,9 +16,8 @@ if TYPE_CHECKING:
 
 DEFAULT_CENTISECONDS = 50
 SHORTEST_CENTISECONDS = 5
-FLAGS = ("rootInfo", "ownership", *ON_REQUEST)
-# KataGo's requests for figures that these commands do not give.
-IGNORED_KEYS = ("ownershipStdev", "movesOwnership", "movesOwnershipStdev")
+OF_ROOT, OF_MOVES = ("ownership", "ownershipStdev"), ("movesOwnership", "movesOwnershipStdev")
+FLAGS = ("rootInfo", *OF_ROOT, *ON_REQUEST)
 
 
 @dataclass
@@ -47,6 +45,7 @@ class _Stream:
             depths[colour, list(actions)] = np.maximum(depths[colour, list(actions)], depth)
         seconds = max(self.centiseconds, SHORTEST_CENTISECONDS) / 100
         control = replace(self.context.control(interrupted), watch=self.send, watch_seconds=seconds)
+        control = replace(control, measures_ownership=self._wants(*OF_ROOT, *OF_MOVES))
         must_move = any(colour == position.to_play and depth for colour, _, depth in self.allows)
         control = control.avoiding(depths, position.to_play, must_move)
         if not position.is_over:
@@ -55,18 +54,41 @@ class _Stream:
 
     def send(self, report: "Report") -> None:
         engine, moves = self.context.engine, listed_moves(report, self.fewest, self.most)
-        options = engine.katago.options
+        options = engine.katago.configuration.options
         sign = options.sign_for(report.position.to_play)
         listed = move_figures(report, moves, sign, options.analysisPVLen, engine.swap_word)
+        if self._wants(*OF_MOVES):
+            for figures, move in zip(listed, moves, strict=True):
+                figures |= self._ownership(report, move.action, sign, OF_MOVES)
         line = info_line(listed[: self.most], self.as_floats, self.flags)
         if "rootInfo" in self.flags and self.as_floats:
-            root = value_figures(report.value_with_swap, report.best.scores or report.scores, sign)
+            root = root_figures(report, sign)
             line += f" rootInfo visits {report.simulations}"
             line += "".join(f" {key} {value:.4f}" for key, value in root.items())
-        if "ownership" in self.flags and self.as_floats and report.position.game.territory:
-            shares = sign * engine.ownership(report.position)
-            line += " ownership " + " ".join(f"{share:.3f}" for share in shares.flat)
+        if self._wants(*OF_ROOT):
+            boards = self._ownership(report, -1, sign, OF_ROOT)
+            line += "".join(f" {key} {text}" for key, text in boards.items())
         self.context.stream(line + "\n")
+
+    def _wants(self, *keys: str) -> bool:
+        has_owners = self.as_floats and bool(self.context.engine.session.game.territory)
+        return has_owners and not self.flags.isdisjoint(keys)
+
+    def _ownership(
+        self, report: "Report", row: int, sign: int, keys: tuple[str, str]
+    ) -> dict[str, str]:
+        """The mean and the deviation, under those of the `keys` that were asked for."""
+        if report.ownership:
+            mean, deviation = (each[row] for each in report.ownership)
+        else:  # there was no search
+            mean = self.context.engine.ownership(report.position)
+            deviation = 0 * abs(mean)
+        boards = zip(keys, (sign * mean, deviation), strict=True)
+        return {
+            key: " ".join(f"{share:.3f}" for share in board.ravel().tolist())
+            for key, board in boards
+            if key in self.flags
+        }
 
 
 def _parse(context: Context, arguments: tuple[str, ...], as_floats: bool) -> _Stream:
@@ -91,8 +113,6 @@ def _parse(context: Context, arguments: tuple[str, ...], as_floats: bool) -> _St
             stream.flags |= {key} if values[0] == "true" else set()
         elif key in ("avoid", "allow"):
             (stream.avoids if key == "avoid" else stream.allows).append(_listed(stream, *values))
-        elif key in IGNORED_KEYS:
-            name_once([key] * (values[0] == "true"))
         else:
             raise InputError(f"unknown analysis option {key!r}")
     return stream
@@ -136,7 +156,7 @@ def lz_analyze(context: Context, *words: str) -> None:
 @command("kata-analyze [COLOUR] [INTERVAL] [KEY VALUE]...")
 def kata_analyze(context: Context, *words: str) -> None:
     """As `lz-analyze`, in floats. It also takes `true` after `rootInfo`, `pvVisits`,
-    `noResultValue` and, in Go, `ownership`."""
+    `noResultValue` and, in Go, `ownership` and `movesOwnership`, each also with `Stdev`."""
     _analyse(_parse(context, words, as_floats=True))
 
 

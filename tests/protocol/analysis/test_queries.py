@@ -4,9 +4,11 @@ import json
 import queue
 import random
 
+import numpy as np
 import pytest
 
 from plyzero.engine.support.limits import LONGEST_LINE
+from plyzero.protocol import katago_config
 from plyzero.protocol.analysis import server as server_module
 from plyzero.protocol.analysis.server import AnalysisServer
 from plyzero.protocol.katago_config import Configuration
@@ -84,6 +86,30 @@ def test_a_search_reports_scores_policy_and_ownership(client):
     assert len(best["ownership"]) == len(reply["ownershipStdev"]) == 81
 
 
+def test_the_roots_figures_are_means_over_the_moves_and_its_own_look(client):
+    query = GO | {"moves": [["B", "C4"]], "includeOwnership": True, "includeMovesOwnership": True}
+    query["overrideSettings"] = {"reportAnalysisWinratesAs": "BLACK"}
+    alone, reply = (client.ask(**query | {"maxVisits": visits}) for visits in (1, 30))
+    parts = [alone["rootInfo"] | {"ownership": alone["ownership"]}, *reply["moveInfos"]]
+    whole, weights = (
+        reply["rootInfo"] | {"ownership": reply["ownership"]},
+        [p["visits"] for p in parts],
+    )
+    assert sum(weights) == 30 and len(parts) > 3
+    for key, error in (("scoreLead", 0.01), ("winrate", 0.01), ("ownership", 0.001)):
+        mean = np.average([part[key] for part in parts], 0, weights)
+        np.testing.assert_allclose(whole[key], mean, atol=error)
+
+
+def test_a_setting_that_the_network_has_no_input_for_is_also_shown_to_katrains_user(client, caplog):
+    katago_config._named.clear()
+    keys = {"playoutDoublingAdvantage": 1, "humanSLProfile": "rank_5k"}
+    client.send(**GO, overrideSettings=keys)
+    *warnings, reply = client.rest()
+    assert [warning["warning"].split()[0] for warning in warnings] == list(keys)
+    assert reply["moveInfos"] and sum("error" in line for line in caplog.messages) == 2
+
+
 def test_moves_that_are_equal_by_symmetry_get_the_same_figures(client):
     moves = by_move(client.ask(**HEX))
     copies = [info for info in moves.values() if "isSymmetryOf" in info]
@@ -145,6 +171,8 @@ def test_a_finished_game_gets_its_result_or_a_pass(client):
         ("maxVisits", 0, "from 1"),
         ("includePolicy", 1, "boolean"),
         ("overrideSettings", {"maxTime": "soon"}, "maxTime"),
+        ("overrideSettings", {"humanSLProfile": "rank_21k"}, "unknown human profile"),
+        ("overrideSettings", {"playoutDoublingAdvantage": 4}, "from -3 to 3"),
         ("overrideSettings", {"max_memory": 10**11}, "when the engine starts"),
         ("avoidMoves", [{"player": "B", "moves": ["Z0"], "untilDepth": 1}], "Z0"),
         ("action", "dance", "query_version"),
@@ -164,7 +192,7 @@ def test_a_line_that_is_no_request_gets_an_error(client, line):
 
 
 def test_what_is_ignored_draws_a_warning_and_an_answer(client):
-    ignored = {"maxVisit": 3, "rules": "stone_scoring", "overrideSettings": {"humanSLProfile": "x"}}
+    ignored = {"maxVisit": 3, "rules": "stone_scoring", "overrideSettings": {"antiMirror": True}}
     client.send(**GO | ignored)
     *warnings, reply = client.rest()
     assert {warning["field"] for warning in warnings} == ignored.keys() and reply["moveInfos"]
