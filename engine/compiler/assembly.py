@@ -22,7 +22,7 @@ INTERFACE_VERSION = (0, 1)
 FRAME_EXTENSION, FRAME_INTERFACE, FRAME_ARGUMENTS, FRAME_RESULTS = 1, 2, 9, 14
 INTERFACE_NEW_ERROR, RESOURCE_EXHAUSTED = 6, 8
 EXTENSION_METADATA, METADATA_VERSION = 3, 3
-BUFFER_DATA, BUFFER_DIMENSIONS = 3, 5
+BUFFER_DATA, BUFFER_RANK, BUFFER_DIMENSIONS = 3, 4, 5
 
 
 def vector(element: Any, lanes: int) -> Any:
@@ -67,11 +67,22 @@ class Assembler:
         """The length of the first argument."""
         return self.length(0, axis=0)
 
-    def length(self, number: int, axis: int, of_result: bool = False) -> Value:
+    def length(self, number: int, axis: Value, of_result: bool = False) -> Value:
         """Of an argument or a result, along one axis."""
         buffers = FRAME_RESULTS if of_result else FRAME_ARGUMENTS
         dimensions = self._follow(self.frame, buffers, number, BUFFER_DIMENSIONS)
         return self.ops.load(self.at(dimensions, (axis, 2)), typ=INDEX)
+
+    def rows_of_result(self, number: int) -> Value:
+        """The product of all its lengths but the last."""
+        ops, buffer = self.ops, self._follow(self.frame, FRAME_RESULTS, number)
+        rank, rows = ops.load(self.at(buffer, (BUFFER_RANK, 2)), typ=INDEX), self.variable(INDEX(1))
+        with self.loop(ops.sub(rank, INDEX(1))) as axis:
+            ops.store(ops.mul(ops.load(rows), self.length(number, axis, of_result=True)), rows)
+        return ops.load(rows)
+
+    def row(self, array: Value, index: Value, row_bytes: int) -> Value:
+        return self.ops.gep(array, [self.product(index, row_bytes)], source_etype=BYTE)
 
     def product(self, *factors: Value) -> Value:
         return reduce(self.ops.mul, map(as_index, factors))

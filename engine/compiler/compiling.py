@@ -135,6 +135,15 @@ def in_one_kernel(function: Callable[..., Result], updated: Any, *others: Any) -
     return jax.tree.unflatten(jax.tree.structure(shapes), results)
 
 
+def suits_a_kernel(function: Callable[..., Any], *arguments: Any) -> bool:
+    """Whether `in_one_kernel` would compile it, as far as its kinds of step show."""
+    if not uses_native_code():
+        return False
+    from .kernel import knows_all_steps
+
+    return knows_all_steps(copy_context().run(_traced, function, *arguments)[0])
+
+
 def _traced(function: Callable[..., Any], *arguments: Any) -> Any:
     _in_kernel.set(True)
     return jax.make_jaxpr(lambda *given: function(*given), return_shape=True)(*arguments)

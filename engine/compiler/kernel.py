@@ -16,9 +16,11 @@ import numpy as np
 
 from .arrays import Array, Buffer, Memory, filled, formula
 from .assembly import POINTER, Handler
-from .primitives import RULES, UPDATES, row
+from .primitives import RULES, UPDATES, parts, row
 from .scalars import UnsupportedError, constant
 from .steps import Block, Inliner, Step, Variable
+
+CUTS = ("unstack", "split")
 
 
 class Kernel(NamedTuple):
@@ -33,7 +35,7 @@ class Kernel(NamedTuple):
     def __call__(self, *arguments: Any) -> list[Any]:
         arguments = (*arguments, *self.captured)
         call = jax.ffi.ffi_call(
-            self.name, self.results, input_output_aliases=self.aliases, vmap_method="sequential"
+            self.name, self.results, input_output_aliases=self.aliases, vmap_method="broadcast_all"
         )
         everything = [*arguments, *call(*(arguments[number] for number in self.used))]
         return [everything[place] for place in self.outputs]
@@ -74,13 +76,34 @@ def compile_kernel(program: Any, updated: int) -> Kernel:
 
     addresses = {number: handler.result(place) for place, number in enumerate(given)}
     addresses |= {number: handler.argument(place) for place, number in enumerate(used)}
-    arguments = [addresses.get(number, POINTER(None)) for number in range(len(pointers))]
-    handler.ops.call(code.finish(), [*arguments, handler.result(len(given))])
+    function, scratch = code.finish(), handler.result(len(given))
+    # Under `vmap` every array has further axes in front, and is still updated in place.
+    with handler.loop(handler.rows_of_result(len(given))) as copy:
+        arguments = [
+            handler.row(addresses[number], copy, array.size * array.dtype.itemsize)
+            if number in addresses
+            else POINTER(None)
+            for number, array in enumerate(arrays)
+        ]
+        handler.ops.call(function, [*arguments, scratch])
     results = [jax.ShapeDtypeStruct(arrays[k].shape, arrays[k].dtype) for k in given]
     results.append(jax.ShapeDtypeStruct((memory.scratch_bytes,), np.uint8))
     captured = [variable.value for variable in inputs[own:]]
     name = handler.register(vectorises=True)
     return Kernel(name, captured, used, results, aliases, places, memory.largest_array)
+
+
+def knows_all_steps(program: Any) -> bool:
+    def knows(block: Block) -> bool:
+        return all(
+            all(map(knows, step.blocks)) if step.blocks else step.name in (*RULES, *UPDATES, *CUTS)
+            for step in block.steps
+        )
+
+    try:
+        return knows(Inliner().block(program))
+    except UnsupportedError:
+        return False
 
 
 def _inputs_within(block: Block) -> Iterator[Variable]:
@@ -113,16 +136,30 @@ class _Writer:
         for variable in step.inputs:
             if not self.uses[variable]:
                 self.live.pop(variable, None)
-        if step.name in RULES:
+        if step.name in RULES and len(step.outputs) == 1:
             return [RULES[step.name](memory, *step.outputs, *operands, **step.params)]
         if step.name in UPDATES:
             operands = self._writable(operands, [0])
             return [UPDATES[step.name](memory, *step.outputs, *operands, **step.params)]
         if step.name == "unstack":
             return [row(memory, operands[0], k, **step.params) for k in range(len(step.outputs))]
+        if step.name == "split":
+            return parts(memory, operands[0], step.outputs, step.params["axis"])
+        if step.name == "cond":
+            return self._cond(step, operands)
         if step.blocks:
             return (self._while if step.name == "while" else self._scan)(step, operands)
         raise UnsupportedError(step.name)
+
+    def _cond(self, step: Step, operands: list[Array]) -> list[Array]:
+        memory, chosen = self.memory, operands[0].at(())
+        results = list(map(memory.new, step.outputs))
+        for number, branch in enumerate(step.blocks):
+            with memory.ops.if_then(memory.ops.icmp_signed("==", chosen, chosen.type(number))):
+                values = self._inner().run(branch, operands[1:], [])
+                for result, value in zip(results, values, strict=True):
+                    memory.write(result, value)
+        return results
 
     def _while(self, step: Step, operands: list[Array]) -> list[Array]:
         (test, body), first = step.blocks, len(operands) - len(step.outputs)

@@ -4,7 +4,7 @@ A rule takes the memory, the result's shape and type, the operands, and the prim
 """
 
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import partial, reduce
 from typing import Any
 
 import jax
@@ -12,7 +12,7 @@ import numpy as np
 from jax.lax import GatherScatterMode, RoundingMethod
 
 from .arrays import Array, Index, Memory, filled, formula
-from .assembly import INDEX, Value, as_index
+from .assembly import INDEX, INT, Value, as_index
 from .scalars import OPERATIONS, Operation, UnsupportedError, compare, constant, converted, type_of
 
 Rule = Callable[..., Array]
@@ -57,6 +57,16 @@ def _bitcast(memory: Memory, out: Any, operand: Array, **_: Any) -> Array:
 def _round(memory: Memory, out: Any, operand: Array, *, rounding_method: Any) -> Array:
     name = "roundeven" if rounding_method == RoundingMethod.TO_NEAREST_EVEN else "round"
     return _elementwise(lambda code, _, x: code.intrinsic(name, x), memory, out, operand)
+
+
+def _power(memory: Memory, out: Any, operand: Array, *, y: int) -> Array:
+    if y < 1:
+        raise UnsupportedError(f"a power of {y}")
+
+    def raised(code: Any, dtype: Any, value: Value) -> Value:
+        return reduce(partial(OPERATIONS["mul"], code, dtype), [value] * y)
+
+    return _elementwise(raised, memory, out, operand)
 
 
 def _iota(memory: Memory, out: Any, *, dimension: int, **_: Any) -> Array:
@@ -110,6 +120,15 @@ def _slice(
     memory: Memory, out: Any, operand: Array, *, start_indices: Any, strides: Any, **_: Any
 ) -> Array:
     return _view(memory, out, operand, _moved(memory, list(map(int, start_indices)), strides))
+
+
+def _tile(memory: Memory, out: Any, operand: Array, **_: Any) -> Array:
+    def within(step: Value, length: int, whole: int) -> Value:
+        if length == whole:
+            return step
+        return 0 if length == 1 else memory.code.divided(as_index(step), length)[1]
+
+    return _view(memory, out, operand, lambda i: list(map(within, i, operand.shape, out.shape)))
 
 
 def _dynamic_slice(memory: Memory, out: Any, operand: Array, *starts: Array, **_: Any) -> Array:
@@ -171,6 +190,8 @@ def _pad(memory: Memory, out: Any, operand: Array, padding: Array, *, padding_co
 
 
 def _reduce(name: str, memory: Memory, out: Any, operand: Array, *, axes: Any, **_: Any) -> Array:
+    if out.dtype.kind == "f" and name in ("max", "min"):
+        return _float_extreme(name, memory, out, operand, axes)
     ops, result, rank = memory.ops, memory.new(out), len(operand.shape)
     order = [*(axis for axis in range(rank) if axis not in axes), *axes]
     if out.dtype.kind != "f" and rank - 1 not in axes and operand.shape[-1:] >= (LONG_ROW,):
@@ -190,6 +211,35 @@ def _reduce(name: str, memory: Memory, out: Any, operand: Array, *, axes: Any, *
                 ops.store(OPERATIONS[name](memory.code, out.dtype, ops.load(total), value), total)
         memory.put(result, kept, ops.load(total))
     return result
+
+
+def _float_extreme(name: str, memory: Memory, out: Any, operand: Array, axes: Any) -> Array:
+    """Among integers in the same order, which LLVM compares a register at a time."""
+    ops, lead = memory.ops, INT(2**31 - 1 if name == "max" else -(2**31))  # each is also a NaN
+
+    def flipped(bits: Value) -> Value:
+        return ops.xor(bits, ops.lshr(ops.ashr(bits, INT(31)), INT(1)))
+
+    def key_at(index: Index) -> Value:
+        is_nan = ops.fcmp_unordered("uno", value := operand.at(index), value)
+        return ops.select(is_nan, lead, flipped(ops.bitcast(value, INT)))
+
+    keys, like = (jax.ShapeDtypeStruct(each.shape, np.int32) for each in (operand, out))
+    best = _reduce(name, memory, like, formula(keys, key_at, operand, is_cheap=False), axes=axes)
+    return formula(out, lambda i: ops.bitcast(flipped(best.at(i)), type_of(out.dtype)), best)
+
+
+def _reduce_by(
+    memory: Memory, out: Any, operand: Array, first: Array, *, jaxpr: Any, dimensions: Any, **_: Any
+) -> Array:
+    steps = jaxpr.jaxpr.eqns
+    name = steps[0].primitive.name if len(steps) == 1 else None
+    if name not in REDUCERS.values() or set(map(id, steps[0].invars)) != {
+        *map(id, jaxpr.jaxpr.invars)
+    }:
+        raise UnsupportedError("a reduction by a function")
+    total = _reduce(str(name), memory, out, operand, axes=dimensions)
+    return _elementwise(OPERATIONS[str(name)], memory, out, total, first)
 
 
 def _arg_extreme(
@@ -333,6 +383,14 @@ def row(memory: Memory, array: Array, number: Value, axis: int = 0) -> Array:
     return formula(like, lambda i: array.at([*i[:axis], number, *i[axis:]]), array)
 
 
+def parts(memory: Memory, array: Array, shapes: Sequence[Any], axis: int) -> list[Array]:
+    found, starts, array = [], [0] * len(array.shape), memory.cheap(array)
+    for like in shapes:
+        found.append(_slice(memory, like, array, start_indices=starts, strides=None))
+        starts[axis] += like.shape[axis]
+    return found
+
+
 UPDATES: dict[str, Rule] = {
     "dynamic_update_slice": _update_slice,
     "scatter": partial(_scatter, None),
@@ -344,6 +402,7 @@ RULES: dict[str, Rule] = {
     **dict.fromkeys(("convert_element_type", "stop_gradient", "copy"), _convert),
     "bitcast_convert_type": _bitcast,
     "round": _round,
+    "integer_pow": _power,
     "iota": _iota,
     "broadcast_in_dim": _broadcast,
     "reshape": _reshape,
@@ -352,10 +411,12 @@ RULES: dict[str, Rule] = {
     "rev": _reverse,
     "slice": _slice,
     "dynamic_slice": _dynamic_slice,
+    "tile": _tile,
     "gather": _gather,
     "concatenate": _concatenate,
     "stack": _stack,
     "pad": _pad,
+    "reduce": _reduce_by,
     "argmax": partial(_arg_extreme, "max"),
     "argmin": partial(_arg_extreme, "min"),
     "cumsum": _cumsum,

@@ -1,15 +1,19 @@
 """JAX's elementwise primitives on single numbers, with XLA's answers to the odd cases."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from llvmlite import ir
 
-from .assembly import Assembler, Value
+from .assembly import FLOAT, INT, Assembler, Value
 
 # Takes the code, the type of the operands, and their values.
 Operation = Callable[..., Value]
+
+FRACTION_BITS, ROOT_OF_HALF_BITS = 23, 0x3F3504F3  # of a float32
+LOG_2_PARTS = (355 / 512, math.log(2) - 355 / 512)  # the first has exact multiples
 
 
 class UnsupportedError(Exception):
@@ -122,6 +126,48 @@ def _clamped(code: Assembler, dtype: Any, low: Value, value: Value, high: Value)
     return OPERATIONS["min"](code, dtype, OPERATIONS["max"](code, dtype, value, low), high)
 
 
+# The C library's would be a call for each number. These are arithmetic, which LLVM vectorises.
+
+
+def _polynomial(code: Assembler, x: Value, factors: list[float]) -> Value:
+    """From the lowest power up."""
+    total = FLOAT(factors[-1])
+    for factor in factors[-2::-1]:
+        total = code.intrinsic("fmuladd", total, x, FLOAT(factor))
+    return total
+
+
+def _exponential(code: Assembler, dtype: Any, value: Value) -> Value:
+    ops, x = code.ops, value
+    for test, bound in ((">", -104.0), ("<", 89.0)):  # beyond which it is 0 or infinite
+        x = ops.select(ops.fcmp_ordered(test, x, FLOAT(bound)), x, FLOAT(bound))
+    twos = code.intrinsic("floor", _polynomial(code, x, [0.5, 1 / math.log(2)]))
+    for part in LOG_2_PARTS:
+        x = code.intrinsic("fmuladd", twos, FLOAT(-part), x)
+    result = _polynomial(code, x, [1 / math.factorial(power) for power in range(8)])
+    half = ops.ashr(whole := ops.fptosi(twos, INT), INT(1))
+    for power in (half, ops.sub(whole, half)):  # one factor alone could overflow
+        bits = ops.shl(ops.add(power, INT(127)), INT(FRACTION_BITS))
+        result = ops.fmul(result, ops.bitcast(bits, FLOAT))
+    return ops.select(ops.fcmp_unordered("uno", value, value), value, result)
+
+
+def _logarithm(code: Assembler, dtype: Any, value: Value) -> Value:
+    """A power of two, and the series of artanh for the factor near 1 that is left."""
+    ops = code.ops
+    bits = ops.bitcast(value, INT)
+    twos = ops.ashr(ops.sub(bits, INT(ROOT_OF_HALF_BITS)), INT(FRACTION_BITS))
+    rest = ops.bitcast(ops.sub(bits, ops.shl(twos, INT(FRACTION_BITS))), FLOAT)
+    ratio = ops.fdiv(ops.fsub(rest, FLOAT(1)), ops.fadd(rest, FLOAT(1)))
+    series = _polynomial(code, ops.fmul(ratio, ratio), [2 / odd for odd in range(1, 10, 2)])
+    result = ops.fmul(ratio, series)
+    for part in LOG_2_PARTS[::-1]:
+        result = code.intrinsic("fmuladd", ops.sitofp(twos, FLOAT), FLOAT(part), result)
+    for test, bound, answer in (("<", 2.0**-126, -np.inf), ("==", np.inf, np.inf)):
+        result = ops.select(ops.fcmp_ordered(test, value, FLOAT(bound)), FLOAT(answer), result)
+    return ops.select(ops.fcmp_unordered("<", value, FLOAT(0)), FLOAT(np.nan), result)
+
+
 OPERATIONS: dict[str, Operation] = {
     "add": _instruction("add", "fadd"),
     "sub": _instruction("sub", "fsub"),
@@ -144,7 +190,9 @@ OPERATIONS: dict[str, Operation] = {
     "sign": _sign,
     "select_n": _chosen,
     "square": lambda code, dtype, value: OPERATIONS["mul"](code, dtype, value, value),
-    **{name: _intrinsic(name) for name in ("sqrt", "exp", "log", "tanh", "floor", "ceil")},
+    **{name: _intrinsic(name) for name in ("sqrt", "tanh", "floor", "ceil")},
+    "exp": _exponential,
+    "log": _logarithm,
     "eq": compare("=="),
     "ne": compare("!="),
     "lt": compare("<"),

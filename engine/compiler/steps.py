@@ -30,7 +30,7 @@ class Step(NamedTuple):
     inputs: list[Variable]
     outputs: list[Variable]
     params: dict[str, Any]
-    blocks: "list[Block]"  # of a loop
+    blocks: "list[Block]"  # of a loop, or the branches of a `cond`
 
 
 @dataclass
@@ -83,7 +83,8 @@ class Inliner:
             if name in CALLS:
                 results = self._inline(params[CALLS[name]], operands, steps)
             else:
-                blocks = [self.block(params[part]) for part in LOOPS.get(name, ())]
+                parts = [params[part] for part in LOOPS.get(name, ())]
+                blocks = list(map(self.block, params["branches"] if name == "cond" else parts))
                 outputs = [_like(result.aval) for result in equation.outvars]
                 key = object() if blocks else (name, *operands, repr(params))
                 results = steps.setdefault(

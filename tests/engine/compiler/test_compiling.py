@@ -46,6 +46,7 @@ def reductions(x, n):
     return [
         (
             x.max(k),
+            x.min(k),
             x.argmax(k),
             x.argmin(k),
             x[2:].sum(k),
@@ -109,8 +110,36 @@ def loops(x, n):
     return scanned, nested, uneven
 
 
+def branches(x, n):
+    def chosen(k):
+        ways = (lambda a: a.at[k, 1].add(7), lambda a: a[::-1], lambda a: a)
+        return lax.switch(k, ways, n), lax.cond(k > 0, lambda: n[0, 1], lambda: k), n + k
+
+    parts = jnp.split(n, [1, 3], 1)
+    return lax.map(chosen, n[2]), parts, jnp.tile(n, (2, 3)), n**3, lax.reduce(n, 5, lax.max, [0])
+
+
+def curves(x, n):
+    wide = jnp.arange(-688, 720) / 8
+    return jnp.exp(wide), jnp.log(2.0 ** np.arange(-100, 100, 0.3)), jnp.log(1 + wide / 2048)
+
+
+def batches_of_kernels(x, n):
+    def add(row, scale):
+        return in_one_kernel(lambda row, by: (row.at[1].add(by * n[1, 0]), row.sum()), row, scale)
+
+    return jax.vmap(jax.vmap(add, (0, None)), (None, 0))(n, n[2])
+
+
+def test_a_kernel_under_vmap_takes_each_of_the_batch():
+    rows, sums = jax.jit(batches_of_kernels)(FLOATS, INTEGERS)
+    assert (rows == INTEGERS + 7 * INTEGERS[2, :, None, None] * (np.arange(5) == 1)).all()
+    assert (sums == INTEGERS.sum(1, np.int32)).all()
+
+
 @pytest.mark.parametrize(
-    "function", [arithmetic, reductions, layouts, indexing, reads_around_updates, loops]
+    "function",
+    [arithmetic, reductions, layouts, indexing, reads_around_updates, loops, branches, curves],
 )
 def test_a_kernel_agrees_with_xla(function, monkeypatch):
     monkeypatch.setattr(compiling, "left_to_xla", {})
