@@ -15,6 +15,7 @@ from .gomoku.renju import Renju
 from .gomoku.rules import ExactGomoku, Gomoku, TicTacToe
 from .hex.rules import Hex
 from .interface import Game
+from .pgx import pgx_rules
 from .shogi.rules import AnimalShogi, Shogi
 from .territory import RuleSet, Territory
 
@@ -85,6 +86,8 @@ def make_game(name: str, size: int | str | None = None) -> Game:
 
     The name may come from a file: it causes no import that `own_games.allow` has not allowed.
     """
+    if name.startswith(own_games.PGX_PREFIX):
+        return of_size(pgx_rules(name), size)
     own = {key: register_game(rules) for key, rules in own_games.allowed_classes().items()}
     rules = (GAMES | _registered | own).get(name)
     if rules is None and own_games.is_reference(name):
@@ -92,7 +95,7 @@ def make_game(name: str, size: int | str | None = None) -> Game:
     if rules is None:
         raise InputError(
             f"unknown game {name!r}; choose from {', '.join(GAMES | _registered)},"
-            " or name your own with --game module:Class"
+            " one of pgx's with pgx:NAME, or name your own with --game module:Class"
         )
     return of_size(rules, size)
 

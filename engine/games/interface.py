@@ -32,6 +32,8 @@ __all__ = [
 class Game(Notation, Tactical):
     # True if a player may pass although no action says so: a stone more would never hurt.
     may_skip_turn: ClassVar[bool] = False
+    # True if `step` skips work with `lax.cond`. A CPU then takes its positions one by one.
+    has_branches: ClassVar[bool] = False
     usual_opening: ClassVar[str | None] = None  # the opening rule that people play it with
 
     @property
@@ -41,6 +43,14 @@ class Game(Notation, Tactical):
     @property
     def repetition(self) -> Repetition | None:
         return None
+
+    def imported(self, state: State) -> State:
+        """A state that a caller of `search` gave, as `step` would have made it."""
+        return state
+
+    def exported(self, state: State) -> State:
+        """A state as a caller's function gets to see it."""
+        return state
 
     def knowledge(self) -> Any:
         """For a game of your own: a solver's `Knowledge`, with theorems that spare it work."""

@@ -14,11 +14,13 @@ from typing import Any
 
 from ..errors import InputError
 
+PGX_PREFIX = "pgx:"  # of a name, and no module of a user's
+
 _allowed: list[str] = []
 
 
 def is_reference(name: str) -> bool:
-    return ":" in name
+    return ":" in name and not name.startswith(PGX_PREFIX)
 
 
 def allow(reference: str) -> None:
