@@ -77,4 +77,5 @@ def test_the_python_examples_run(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     exec("".join(re.findall(r"```python\n(.*?)```", API, re.DOTALL)), {})
     single = r"[a-g][1-7] wins \d+% of the time\n\['d4', '[a-g][1-7]'\]\n"
-    assert re.fullmatch(single + r"([a-g][1-7] [+-][01]\.\d\d\n){3}", capsys.readouterr().out)
+    many, pure = r"([a-g][1-7] [+-][01]\.\d\d\n){3}", re.escape(f"(8,) (8, 65) {[31] * 8}\n")
+    assert re.fullmatch(single + many + pure, capsys.readouterr().out)

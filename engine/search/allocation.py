@@ -21,13 +21,16 @@ from .tree import NO_EXTRAS, NO_NODE, UNPROVEN, Extras, Tree, chain_ends, double
 SLOT_MULTIPLE = 8  # whole vector registers
 
 
-def new_tree(game: Game, states: State, capacity: int, extras: Extras = NO_EXTRAS) -> Tree:
+def new_tree(
+    game: Game, states: State, capacity: int, extras: Extras = NO_EXTRAS, is_lazy: bool = True
+) -> Tree:
     """One tree for each of `states`, with room for `capacity` nodes."""
-    blank = blank_tree(game, batches.length(states), capacity, extras)
+    blank = blank_tree(game, batches.length(states), capacity, extras, is_lazy)
     return reroot(blank, blank.root, states)
 
 
-def blank_tree(game: Game, trees: int, capacity: int, extras: Extras) -> Tree:
+def blank_tree(game: Game, trees: int, capacity: int, extras: Extras, is_lazy: bool = True) -> Tree:
+    """If it `is_lazy` it takes memory only as it is used, but JAX cannot shard or drop it."""
     shape = (trees, capacity + 1)
     most_moves = game.most_legal_moves
     edges, slots = (*shape, game.num_actions), (*shape, most_moves + -most_moves % SLOT_MULTIPLE)
@@ -36,6 +39,8 @@ def blank_tree(game: Game, trees: int, capacity: int, extras: Extras) -> Tree:
 
     def rows_of(shape: tuple[int, ...], dtype: Any) -> Array:
         """Written when a node is expanded. Only NO_NODE's and the root's are read before."""
+        if not is_lazy:
+            return jnp.zeros(shape, dtype)
         return unwritten(shape, dtype).at[:, : NO_NODE + 2].set(jnp.zeros((), dtype))
 
     return Tree(

@@ -1,7 +1,8 @@
 """What the search asks of an evaluator, and the evaluators that need no training."""
 
+from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import jax
@@ -109,6 +110,40 @@ class HostInputs(Protocol):
         ...
 
     def from_inputs(self, game: Game, states: State, inputs: Any) -> Evaluation: ...
+
+
+# (params, states) to logits [batch, num_actions], a value [batch] and perhaps action values.
+Evaluate = Callable[[Any, State], tuple[Array, ...]]
+
+
+@jax.tree_util.register_dataclass
+@dataclass(frozen=True)
+class FunctionEvaluator:
+    """A user's function. What it returns is checked as it is traced."""
+
+    params: Any
+    evaluate: Evaluate = field(metadata={"static": True})
+
+    def __call__(self, game: Game, states: State, key: Array) -> Evaluation:
+        count, name = batches.length(states), getattr(self.evaluate, "__name__", "evaluate")
+        found = self.evaluate(self.params, jax.vmap(game.exported)(states))
+        if not isinstance(found, tuple | list) or len(found) not in (2, 3):
+            what = f"{len(found)} things" if isinstance(found, tuple | list) else "one thing"
+            raise InputError(f"{name} must return (logits, value), not {what}")
+        shapes = [(count, game.num_actions), (count,), (count, game.num_actions)]
+        for part, array, shape in zip(Evaluation._fields, found, shapes, strict=False):
+            is_array = isinstance(array, jax.Array | np.ndarray)
+            if (
+                not is_array
+                or array.shape != shape
+                or not jnp.issubdtype(array.dtype, jnp.floating)
+            ):
+                what = f"{array.dtype}{list(array.shape)}" if is_array else type(array).__name__
+                raise InputError(
+                    f"{name} must return {part} as floats of shape {list(shape)} for {count} states"
+                    f" of {game.name}, not {what}"
+                )
+        return Evaluation(*(jax.lax.stop_gradient(jnp.asarray(a, jnp.float32)) for a in found))
 
 
 @jax.tree_util.register_dataclass

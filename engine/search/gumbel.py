@@ -98,11 +98,13 @@ def _scale(edges: Edges, gumbel: Gumbel) -> Array:
 
 def halving_scores(edges: Edges, gumbel: Gumbel) -> Array:
     """[B, A], highest for the root move that the next simulation tries."""
-    visits = edges.visits - gumbel.inherited
+    visits = edges.visits + edges.in_flight - gumbel.inherited
     moves = jnp.minimum(edges.allowed.sum(-1), gumbel.schedule.shape[0] - 1)
     due = gumbel.schedule[moves, jnp.minimum(visits.sum(-1), gumbel.schedule.shape[1] - 1)]
+    # A batch in which descents met may have left no move with just that many.
+    due = jnp.where(edges.allowed & (visits <= due[:, None]), visits, 0).max(-1)
     score = gumbel.noise + improved_logits(edges, gumbel)
-    return jnp.where(visits == due[:, None], score, -jnp.inf)
+    return jnp.where((visits == due[:, None]) & ~edges.awaits_evaluation, score, -jnp.inf)
 
 
 def chosen_action(edges: Edges, gumbel: Gumbel) -> Array:

@@ -102,7 +102,10 @@ def gather(
         _: object, nodes: Array, is_new: Array, is_root: Array, before: State, *move: Array
     ) -> tuple[Any, ...]:
         action, is_from_root, depth = move
-        state = jax.vmap(game.step)(before, action)
+        if game.has_branches and uses_native_code():  # `vmap` would take every branch
+            state = jax.lax.map(lambda lane: game.step(*lane), (before, action))
+        else:
+            state = jax.vmap(game.step)(before, action)
         if restriction is not None and game.territory:
             reopened = jax.vmap(game.territory.reopened)(state)
             state = batches.select(is_from_root & restriction.reopens, reopened, state)

@@ -1,6 +1,6 @@
 """Searches and plays a move in every game of a batch, all in step."""
 
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -9,13 +9,11 @@ from jax.sharding import Mesh
 
 from ...engine.compiler.compiling import compiled
 from ...engine.games import Game, State
-from ...engine.search import gumbel, visits
-from ...engine.search.allocation import bytes_per_node, new_tree, reroot
+from ...engine.search import mcts
+from ...engine.search.allocation import bytes_per_node, new_tree
 from ...engine.search.evaluators import Evaluator
-from ...engine.search.pruning import judge
-from ...engine.search.selection import Selection, selection_scores
-from ...engine.search.simulate import simulate
-from ...engine.search.tree import NO_NODE, Edges, Extras, Tree, child_of, edges_of, fenced
+from ...engine.search.selection import Selection
+from ...engine.search.tree import Extras, Tree, fenced
 from ...engine.support import batches
 from ...engine.support.devices import SPLIT, place
 from ...engine.support.memory import check_fits
@@ -35,10 +33,8 @@ class MoveRequests(NamedTuple):
 class Tuning(NamedTuple):
     simulations: int
     rule: Selection
-    dirichlet_alpha: float = 0.0  # for the PUCT root
-    schedule: Any = None  # for the Gumbel root, as are the two below
-    value_scale: float = 0.0
-    prior_temperature: float = 1.0
+    dirichlet_alpha: float | None = None  # for the PUCT root
+    gumbel: mcts.GumbelRoot = mcts.GumbelRoot()
 
 
 class Played(NamedTuple):
@@ -85,64 +81,31 @@ def search_and_move(
 
     Games that are not `active` [B] get no search, and a move that means nothing.
     """
-    states = batches.select(requests.restart, requests.states, tree.root_states)
-    starts_afresh = requests.restart | (tree.free_count < tuning.simulations)
-    tree = reroot(tree, jnp.where(starts_afresh, NO_NODE, tree.root), states)
-
-    keys = jax.vmap(lambda seed: jax.random.split(jax.random.key(seed), 3))(requests.seeds)
-    shape = (game.num_actions,)
-    luck = requests.explores[:, None] * jax.vmap(lambda key: jax.random.gumbel(key, shape))(
-        keys[:, 0]
+    tree = mcts.restart(game, tree, requests.restart, requests.states)
+    found = mcts.search(
+        game,
+        None,
+        evaluator,
+        jax.vmap(jax.random.key)(requests.seeds),
+        tree,
+        tuning.simulations,
+        tuning.gumbel if root == "gumbel" else mcts.PuctRoot(tuning.dirichlet_alpha),
+        explores=requests.explores,
+        active=active,
+        rule=tuning.rule,
     )
-    if root == "gumbel":
-        inherited = jnp.where(tree.root_visits[:, None] > 0, edges_of(tree, tree.root).visits, 0)
-        tree, inherited = fenced((tree, inherited))
-        draw = gumbel.Gumbel(
-            luck, inherited, tuning.schedule, tuning.value_scale, tuning.prior_temperature
-        )
-
-        def root_rule(edges: Edges) -> Array:
-            return gumbel.halving_scores(edges, draw)
-
-        def decide(edges: Edges) -> tuple[Array, Array]:
-            return gumbel.chosen_action(edges, draw), gumbel.policy_target(edges, draw)
-    else:
-        alpha = tuning.dirichlet_alpha
-        allowed, _ = jax.vmap(lambda state: judge(game, state, game.has_fast_tactics))(states)
-        noise = jax.vmap(visits.draw_noise, (0, None, 0))(keys[:, 1], alpha, allowed)
-
-        def root_rule(edges: Edges) -> Array:
-            return selection_scores(visits.with_noise(edges, noise, alpha), tuning.rule)
-
-        def decide(edges: Edges) -> tuple[Array, Array]:
-            shares = visits.visit_shares(edges)
-            sampled = jnp.log(shares) + luck
-            scores = jnp.where(requests.explores[:, None], sampled, visits.move_ranks(edges))
-            return jnp.argmax(scores, -1), shares
-
-    def run_simulation(index: Array, tree: Tree) -> Tree:
-        return simulate(
-            game,
-            evaluator,
-            tree,
-            jax.random.fold_in(keys[0, 2], index),
-            rule=tuning.rule,
-            root_rule=root_rule,
-            target=tree.root_visits + active,
-            leaves_per_tree=1,
-        )
-
-    tree = jax.lax.fori_loop(0, tuning.simulations, run_simulation, tree)
-    edges = edges_of(tree, tree.root)
-    action, policy = decide(edges)
-    after = jax.vmap(game.step)(states, action)
+    tree = found.trees
+    tree, colour, evaluations = fenced(
+        (tree, jax.vmap(game.to_play)(tree.root_states), tree.evaluations)
+    )
+    tree = mcts.advance(game, tree, found.action)
     played = Played(
-        jax.vmap(game.to_play)(states),
-        action,
-        policy.astype(jnp.float16),
-        jnp.where(edges.visits > 0, edges.values, jnp.nan).astype(jnp.float16),
-        edges.own_value[:, 0],
-        *jax.vmap(game.outcome)(after),
-        tree.evaluations,
+        colour,
+        found.action,
+        found.policy.astype(jnp.float16),
+        found.action_values.astype(jnp.float16),
+        found.raw_value,
+        *jax.vmap(game.outcome)(tree.root_states),
+        evaluations,
     )
-    return reroot(tree, child_of(tree, tree.root, action), after), played
+    return tree, played

@@ -17,7 +17,7 @@ from ...engine.position import Position
 from ...engine.records.record import GameRecord
 from ...engine.search.allocation import bytes_per_node
 from ...engine.search.evaluators import Evaluator, check_finite
-from ...engine.search.gumbel import halving_schedule
+from ...engine.search.mcts import GumbelRoot
 from ...engine.search.selection import Selection
 from ...engine.settings import Settings
 from ...engine.support import batches
@@ -121,9 +121,7 @@ class SelfPlay:
             config.simulations,
             rule,
             config.dirichlet_alpha,
-            halving_schedule(config.simulations, config.candidates),
-            config.value_scale,
-            config.prior_temperature,
+            GumbelRoot(config.candidates, config.value_scale, config.prior_temperature),
         )
         sampled = config.sampled_moves if config.root == "puct" else start.game.max_moves
         self._sampled_moves = min(sampled, start.game.max_moves)

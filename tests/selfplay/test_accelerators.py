@@ -10,7 +10,6 @@ from support import SMALL_BOARD, figures_of, run_plyzero, tiny_model
 
 from plyzero.engine.records.formats import read_records
 from plyzero.engine.search import batching
-from plyzero.engine.search.gumbel import halving_schedule
 from plyzero.engine.search.selection import Selection
 from plyzero.engine.support import batches
 from plyzero.engine.support.devices import local_mesh
@@ -40,7 +39,7 @@ def search_program():
 
 def selfplay_program():
     def program(tree, lanes, starts, evaluator):
-        tuning = moves.Tuning(8, RULE, 0.0, jax.numpy.asarray(halving_schedule(8, 4)), 0.5)
+        tuning = moves.Tuning(8, RULE)
         plan, games = (
             play_lanes.Plan(local_mesh(), GAME, "gumbel", 8),
             play_lanes.InPlay(tree, lanes),
