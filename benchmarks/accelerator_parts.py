@@ -222,7 +222,7 @@ def loop(trial: Trial, name: str) -> Figures:
     model = trial.model if name == "hex" else load_model(None, game)
     with tempfile.TemporaryDirectory() as folder, closing(RemotePool([ThreadWorker])) as pool:
         learning = Run(RunFolder(Path(folder)), config, model)
-        learning.progress.next_gate_at = sys.maxsize
+        learning.progress.next_gate_round = sys.maxsize
         with closing(learning.rounds(pool, math.inf)) as rounds:
             first = next(row for row in rounds if "policy_loss" in row)
             yield {"board": game.size_text, "first_policy_loss": round(first["policy_loss"], 3)}

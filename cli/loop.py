@@ -3,7 +3,7 @@
 import math
 import time
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -19,6 +19,7 @@ from ..models.catalogue import load_model
 from ..models.own.model import architecture_named
 from ..selfplay.loop.cluster import cluster_pool
 from ..selfplay.loop.config import LoopConfig, default_config
+from ..selfplay.loop.events import event_log
 from ..selfplay.loop.folder import RunFolder
 from ..selfplay.loop.plots import draw_progress
 from ..selfplay.loop.pools import InlinePool, RemotePool, WorkerPool
@@ -100,8 +101,9 @@ def loop(
         if run.shortfall:
             display.note(f"training begins after {run.shortfall:,} more positions (replay.fill)")
         count, later = rounds or math.inf, 60 * (later_minutes or 0)
-        with closing(run.rounds(pool, deadline, count, later)) as each_round:
-            _follow(run, each_round, count, display)
+        each_round = run.rounds(pool, deadline, count, later)
+        with closing(each_round), event_log(run_folder) as log_round:
+            _follow(run, each_round, count, display, log_round)
         if run.shortfall:
             display.note("the window is not full yet, so nothing was trained; run it again")
         if not run.progress.best_round:
@@ -152,15 +154,21 @@ def _pool(workers: int | None, ray: str | None) -> WorkerPool:
 
 
 def _follow(
-    run: Run, each_round: Iterable[dict[str, Any]], rounds: float, display: Display
+    run: Run,
+    each_round: Iterable[dict[str, Any]],
+    rounds: float,
+    display: Display,
+    log_round: Callable[[dict[str, Any]], None],
 ) -> None:
     def plot() -> None:
         title = f"Learning {run.config.game} from self-play: {run.progress.games:,} games"
-        draw_progress(run.folder.read_metrics(), run.folder.plot, title)
+        rows = run.folder.read_metrics()
+        draw_progress(rows, run.folder.ladder(rows), run.folder.plot, title)
 
     recent = deque([(time.monotonic(), run.progress.games)], maxlen=20)
     next_plot, has_warned = 0.0, False
     for done, metrics in enumerate(each_round, 1):
+        log_round(metrics)
         recent.append((time.monotonic(), metrics["games"]))
         rate = (recent[-1][1] - recent[0][1]) / (recent[-1][0] - recent[0][0])
         if done == 1:
@@ -173,7 +181,7 @@ def _follow(
             display.note(f"{cut_off:.0%} of a round's games were cut off by the game's max_moves")
         status = (
             f"round {metrics['round']}, {metrics['board']}, {metrics['games']} games,"
-            f" {rate:.1f} games/s, Elo {metrics['best_elo']:+.0f}"
+            f" {rate:.1f} games/s, best at {metrics['best_elo']:+.0f} Elo"
         )
         status += f", {cut_off:.0%} cut off" * (cut_off > 0)
         status += f", {run.shortfall:,} positions before training" * (run.shortfall > 0)
@@ -185,6 +193,8 @@ def _follow(
 
 
 def _verdict(metrics: dict[str, Any]) -> str:
+    if "candidate_elo" in metrics and "promoted" not in metrics:
+        return f"round {metrics['round']} is rated at {metrics['candidate_elo']:+.0f} Elo"
     if "start_score" in metrics:
         games = metrics["start_games"]
         result = f"{metrics['start_score']:.0%} in {games} games against the network it began with"

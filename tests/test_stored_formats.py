@@ -90,7 +90,9 @@ def test_a_run_goes_on(copy):
     run = Run(place, LoopConfig().merged_with_file(place.config))
     steps = int(run.trainer.state.steps)
     assert (run.progress.round, run.progress.games) == (2, 45) and steps and run.window.size
+    assert run.progress.next_gate_round > 2 and place.ladder(place.read_metrics()).rounds == [0, 2]
     list(run.rounds(InlinePool(), math.inf, 1))
+    assert place.ladder(place.read_metrics()).rounds == [0, 2, 3]
     assert [row["round"] for row in place.read_metrics()] == [1, 2, 3]
     assert run.trainer.state.steps > steps
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ...selfplay.loop.folder import RunFolder
-from ...selfplay.loop.plots import CURVES, SHARES
+from ...selfplay.loop.plots import SHARES, curves_in, elo_points, elo_title
 
 MOST_POINTS = 80
 LARGEST_FIGURE = 1e30
@@ -17,15 +17,18 @@ Row = dict[str, Any]
 
 
 def run_view(folder: Path) -> dict[str, Any]:
-    rows = [row for row in RunFolder(folder).read_metrics() if _has(row, "core_seconds")]
+    run = RunFolder(folder)
+    rows = [row for row in run.read_metrics() if _has(row, "core_seconds")]
     curves = [
         {"title": title, "isShare": name in SHARES, "points": _smoothed(_points(rows, name))}
-        for name, title in CURVES.items()
+        for name, title in curves_in(rows).items()
     ]
+    rated = elo_points(rows, ladder := run.ladder(rows))
     elo = {
-        "title": "Elo",
-        "points": _steps(_points(rows, "best_elo")),
-        "dots": _points(rows, "candidate_elo"),
+        "title": elo_title(ladder),
+        "points": [[each.minutes, each.elo] for each in rated],
+        "margins": [each.margin for each in rated],
+        "marked": next((place for place, each in enumerate(rated) if each.is_best), -1),
     }
     boards = [row.get("board") for row in rows]
     return {
@@ -52,12 +55,3 @@ def _smoothed(points: list[list[float]]) -> list[list[float]]:
     if len(points) <= MOST_POINTS:
         return points
     return [part.mean(0).tolist() for part in np.array_split(np.array(points), MOST_POINTS)]
-
-
-def _steps(points: list[list[float]]) -> list[list[float]]:
-    """Only the corners of a curve that is level between its changes."""
-    corners = points[:1]
-    for minutes, value in points[1:]:
-        if value != corners[-1][1]:
-            corners += [[minutes, corners[-1][1]], [minutes, value]]
-    return corners + points[1:][-1:]

@@ -58,8 +58,13 @@ class GateConfig(Declared):
     threshold: float = setting(0.55, "The score that makes a candidate the best.", high=1)
     games: int = setting(60, "Games in a gating match.", 2, 100_000)
     simulations: int = setting(8, "Simulations a move in those games.", 1, 100_000)
+    rating_matches: int = setting(
+        1,
+        "A candidate's matches for the Elo curve, against older ones. Twice that if promoted.",
+        high=20,
+    )
     time_share: float = setting(
-        0.04, "Gating gets about this share of the time, and one match at the end.", 0.001, 1
+        0.04, "Matches get about this share of the work, and one more gate at the end.", 0.001, 1
     )
     best_plays: bool = setting(
         False, "Self-play uses the best network, and not the newest averaged weights."

@@ -4,6 +4,7 @@ import contextlib
 import dataclasses
 import itertools
 import json
+import math
 import re
 from dataclasses import dataclass, field
 from functools import partial
@@ -23,7 +24,8 @@ from ...models.catalogue import BEST_OF_RUN, SUFFIX
 from ...models.own.model import restored_model
 from ...models.resnet.model import named_arrays
 from ...models.training import Trainer, TrainingConfig, TrainState, widened_optimiser
-from .config import LoopConfig
+from .config import GateConfig, LoopConfig
+from .ladder import Ladder, Tally, tallies_in
 
 FORMAT = TensorFormat("run state", version=2)
 GIT_IGNORE = """\
@@ -34,6 +36,7 @@ GIT_IGNORE = """\
 /metrics.jsonl
 /progress.png
 /replay/
+/tensorboard/
 """
 
 
@@ -51,10 +54,20 @@ class RunProgress:
     core_seconds: float = 0.0
     best_round: int = 0
     best_elo: float = 0.0
-    next_gate_at: float = 0.0  # on the clock of `seconds`
+    next_gate_round: int = 0
     share_done: float = 0.0  # of a time that was planned over several starts
     replay: list[str] = field(default_factory=list)
     metrics: dict[str, Any] = field(default_factory=dict)  # of the last round
+
+    @classmethod
+    def stored(cls, fields: dict[str, Any]) -> "RunProgress":
+        """0.15 had the time of the next gate, which becomes a round at the run's pace so far."""
+        fields = dict(fields)
+        due = fields.pop("next_gate_at", None)
+        progress = cls(**fields)
+        if due is not None and progress.seconds > 0:
+            progress.next_gate_round = math.ceil(progress.round * due / progress.seconds)
+        return progress
 
     def __post_init__(self) -> None:
         for item in dataclasses.fields(self):
@@ -75,6 +88,7 @@ class RunFolder:
         self.replay = path / "replay"
         self.checkpoints = path / "checkpoints"
         self.gating = path / "gating"
+        self.events = path / "tensorboard"
 
     def check_usable(self) -> None:
         """Refuse a run of another version, and results that a new run would overwrite."""
@@ -138,7 +152,7 @@ class RunFolder:
         if header.get("game") != game.name:
             raise InputError(f"{self.path} is a run of {header.get('game')}, not of {game.name}")
         try:
-            progress = RunProgress(**header["progress"])
+            progress = RunProgress.stored(header["progress"])
             restored = partial(restored_model, game, header)
             model, average = (restored(_under(group, arrays)) for group in ("params/", "average/"))
             trainer = Trainer(model, config)
@@ -171,6 +185,18 @@ class RunFolder:
                 if isinstance(row := json.loads(line), dict):
                     rows.append(row)
         return rows
+
+    def tallies(self, rows: list[dict[str, Any]]) -> list[Tally]:
+        """The matches in these metrics."""
+        try:
+            gate = LoopConfig().merged_with_file(self.config).gate
+        except InputError:
+            gate = GateConfig()
+        return list(tallies_in(rows, gate.games))
+
+    def ladder(self, rows: list[dict[str, Any]]) -> Ladder:
+        last = rows[-1] if rows else {}
+        return Ladder(self.tallies(rows), str(last.get("rated_board", last.get("board"))))
 
     def drop_old_replay(self, progress: RunProgress) -> None:
         for path, round_number in self._replay_files().items():

@@ -93,8 +93,12 @@ def proves_stronger(
     return False, records
 
 
+def games_at_once(config: GateConfig) -> int:
+    return min((config.games + 1) // 2, 32 if on_cpu() else 1024)
+
+
 def _openings(game: Game, config: GateConfig, random: np.random.Generator) -> Openings:
-    start, width = Position.start(game), min((config.games + 1) // 2, 32 if on_cpu() else 1024)
+    start, width = Position.start(game), games_at_once(config)
     length = max(2, math.ceil(math.log(DISTINCT_OPENINGS, max(len(start.legal_actions), 2))))
     return draw_openings(start, length, length, width, random)
 

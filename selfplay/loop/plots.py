@@ -1,9 +1,10 @@
 """A run's curves, as one picture."""
 
 import itertools
+import math
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -12,6 +13,7 @@ from matplotlib.ticker import PercentFormatter
 
 from ...engine.support.files import write_atomically
 from ...engine.support.pictures import BLUE, GREY, ORANGE, picture_of
+from .ladder import Ladder
 
 Rows = Sequence[dict[str, Any]]
 
@@ -24,23 +26,60 @@ CURVES = {
     "first_player_wins": "First player's wins",
 }
 SHARES = ("policy_accuracy", "first_player_wins")
+MOST_OWN_TERMS = 12
 SMOOTHED_POINTS = 60
 NARROWEST_LABELLED_STAGE = 0.05
 FEWEST_CALIBRATION_POSITIONS = 50
 
 
-def draw_progress(rows: Rows, path: Path, title: str) -> None:
-    figure = Figure(figsize=(13, 9), layout="constrained")
+class EloPoint(NamedTuple):
+    minutes: float  # of cores
+    elo: float
+    margin: float
+    is_best: bool
+
+
+def curves_in(rows: Rows) -> dict[str, str]:
+    """Their titles by their names: those that this run has, and the terms of a user's own."""
+    names = {name for row in rows for name, figure in row.items() if figure is not None}
+    own = sorted(name for name in names - CURVES.keys() if name.endswith("_loss"))
+    titles = CURVES | {name: name.replace("_", " ").capitalize() for name in own[:MOST_OWN_TERMS]}
+    return {name: title for name, title in titles.items() if name in names}
+
+
+def elo_points(rows: Rows, ladder: Ladder) -> list[EloPoint]:
+    """A checkpoint that is older than the rows stands at the start."""
+    minutes = {row["round"]: row["core_seconds"] / 60 for row in rows if _is_whole(row, "round")}
+    best = rows[-1]["best_round"] if rows and _is_whole(rows[-1], "best_round") else -1
+    return [
+        EloPoint(minutes.get(number, 0), elo, margin, number == best)
+        for number, elo, margin in ladder.standings(best)
+    ]
+
+
+def elo_title(ladder: Ladder) -> str:
+    return f"Elo on {ladder.board}" + "".join(f", over round {n}" for n in ladder.rounds[:1] if n)
+
+
+def _is_whole(row: dict[str, Any], name: str) -> bool:
+    return isinstance(row.get(name), int)
+
+
+def draw_progress(rows: Rows, ladder: Ladder, path: Path, title: str) -> None:
+    curves = curves_in(rows)
+    lines = math.ceil((len(curves) + 3) / 3)
+    figure = Figure(figsize=(13, 3 * lines), layout="constrained")
     figure.suptitle(title, parse_math=False, fontsize=14)
-    panels = list(figure.subplots(3, 3).flat)
-    _draw_elo(panels[0], rows)
-    for panel, (name, label) in zip(panels[1:7], CURVES.items(), strict=True):
+    panels = [figure.add_subplot(lines, 3, place + 1) for place in range(len(curves) + 3)]
+    _draw_elo(panels[0], rows, ladder)
+    for panel, (name, label) in zip(panels[1:-2], curves.items(), strict=True):
         _draw_curve(panel, rows, name)
         panel.set_title(label)
-    _draw_resignations(panels[7], rows)
-    for panel in panels[:8]:
+    _draw_resignations(panels[-2], rows)
+    for panel in panels[:-1]:
         _mark_boards(panel, rows)
-    _draw_calibration(panels[8], rows)
+    panels[0].set_xlim(left=-0.02 * panels[0].get_xlim()[1])  # or the axis hides the first bar
+    _draw_calibration(panels[-1], rows)
     write_atomically(path, picture_of(figure))
 
 
@@ -65,10 +104,18 @@ def _draw_curve(panel: Axes, rows: Rows, name: str) -> None:
         panel.yaxis.set_major_formatter(PercentFormatter(1))
 
 
-def _draw_elo(panel: Axes, rows: Rows) -> None:
-    panel.step(*_series(rows, "best_elo"), where="post", color=BLUE, label="best network")
-    panel.plot(*_series(rows, "candidate_elo"), "o", color=ORANGE, markersize=4, label="candidates")
-    panel.set_title("Elo, chained through the gates")
+def _draw_elo(panel: Axes, rows: Rows, ladder: Ladder) -> None:
+    panel.set_title(elo_title(ladder))
+    if not (points := elo_points(rows, ladder)):
+        panel.text(0.5, 0.5, "no match yet", color=GREY, ha="center", transform=panel.transAxes)
+        panel.set_yticks([])
+        return
+    minutes, elo, margin, is_best = np.array(points).T
+    panel.plot(minutes, elo, "o-", color=BLUE, markersize=3, clip_on=False, in_layout=False)
+    bars = {"color": BLUE, "alpha": 0.4, "linewidth": 2, "clip_on": False, "in_layout": False}
+    panel.vlines(minutes, elo - margin, elo + margin, label="gap to the best, 95%", **bars)
+    panel.plot(minutes[is_best > 0], elo[is_best > 0], "o", color=ORANGE, label="best network")
+    panel.margins(y=0.12)  # for the boards' names
     panel.legend(loc="lower right")
 
 

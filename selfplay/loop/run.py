@@ -4,10 +4,11 @@ import math
 import time
 from collections.abc import Generator, Iterable
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
+from ...engine.errors import InputError
 from ...engine.games import Game
 from ...engine.records import packed
 from ...engine.records.formats import write_records
@@ -20,28 +21,25 @@ from ..learn.calibration import BINS, calibration_curve
 from ..learn.examples import by_game
 from ..learn.replay import ReplayWindow
 from ..learn.reuse import Reuse
-from ..match.ratings import HeadToHead
 from ..play import occupancy
 from ..play.recorder import FinishedGame
 from .config import LoopConfig
 from .folder import RunFolder, RunProgress
-from .gate import gating_match, proves_stronger, results_of
+from .ladder import Ladder
 from .metrics import game_metrics, memory_megabytes
 from .pools import TASKS_PER_ROUND, WorkerPool
 from .rehearsal import Rehearsal
 from .schedule import Schedule
+from .trial import Checkpoint, Trial
 from .workers import Task, TaskResult
 
 CALIBRATION_MEMORY = 0.98  # a round
+# Matches are timed by the work done and never by the clock, so that runs repeat. A step is one
+# simulation in a batch of games. By default a round, with its training, is worth about a thousand.
+FIRST_RATING_STEPS = 2_000
 # On a small board later gates may all be ties, so the first winner must already be good.
-FIRST_GATE_SECONDS = 120
-UNGATED_CHECKPOINT_SECONDS = 300
-
-
-class Rated(NamedTuple):
-    model: Model
-    round: int
-    elo: float
+FIRST_GATE_STEPS = 40_000
+UNGATED_CHECKPOINT_STEPS = 100_000
 
 
 class Run:
@@ -80,8 +78,9 @@ class Run:
             self._admit(path.name, packed.read(path))
         self.best = self.trainer.model().load(folder.best, config.board())
         # The best that this start found is a floor, if the run began with something to lose.
-        floor = Rated(self.best, self.progress.best_round, self.progress.best_elo)
+        floor = Checkpoint(self.best, self.progress.best_round)
         self._floor = floor if self.progress.from_weights else None
+        self._tallies = folder.tallies(folder.read_metrics())
         self._clocks, self._idle_seconds = _clocks(), 0.0
         self._calibration = np.zeros((BINS, 3))
 
@@ -137,8 +136,9 @@ class Run:
             random_state=dict(np.random.default_rng(config.seed).bit_generator.state),
             inherited=model.provenance,
             from_weights=start is not None,
-            next_gate_at=FIRST_GATE_SECONDS,
         )
+        steps = FIRST_RATING_STEPS if self._rates_early else FIRST_GATE_STEPS
+        self.progress.next_gate_round = self._rounds(steps)
         folder.create()
         folder.save_config(config)
         model.save(folder.checkpoint(0))
@@ -151,7 +151,8 @@ class Run:
 
     def _is_rehearsed(self, rehearsal: Rehearsal) -> bool:
         schedule, positions = self.schedule, self.progress.positions
-        gated = [schedule.step_at(positions).game] * self.config.gate.enabled
+        gate, final = self.config.gate, self.config.board()
+        gated = [schedule.step_at(positions).game, *[final] * gate.rating_matches] * gate.enabled
         gated += schedule.final_mix if self._floor else []
         return rehearsal.is_over(schedule.mix_at(positions), gated, self.trainer)
 
@@ -170,16 +171,17 @@ class Run:
 
         self._read_clocks()
         if self.shortfall and self._floor:  # a match between equals is the longest of all
-            progress.next_gate_at = max(progress.next_gate_at, 2 * progress.seconds)
-        is_due = ends or (may_gate and progress.seconds >= progress.next_gate_at)
+            progress.next_gate_round = max(progress.next_gate_round, 2 * progress.round)
+        is_due = ends or (may_gate and progress.round >= progress.next_gate_round)
         if is_due and self.window.size and not self.shortfall:
             with occupancy.device.in_use():
-                metrics |= self._gate(board)
+                metrics |= self._gate(board, ends)
         work = {
             "evaluations": sum(result.evaluations for result in results),
             "moves": sum(result.moves for result in results),
         }
-        self._commit({"board": board.size_text} | work | metrics)
+        boards = {"board": board.size_text, "rated_board": self.config.board().size_text}
+        self._commit(boards | work | metrics)
         return progress.metrics
 
     def _save_games(self, finished: Iterable[FinishedGame]) -> dict[str, list[GameRecord]]:
@@ -223,42 +225,59 @@ class Run:
         with occupancy.device.in_use():
             return trainer.train(sample, self.random, share_done)
 
-    def _gate(self, board: Game) -> dict[str, Any]:
-        progress, config, started = self.progress, self.config.gate, time.monotonic()
+    def _gate(self, board: Game, ends: bool) -> dict[str, Any]:
+        """Saves a checkpoint and rates it. Unless the run is too young, it may become the best."""
+        progress, config = self.progress, self.config.gate
         candidate = replace(self.trainer.model(), provenance=self._provenance())
         if self.config.training.discount < 1 or board.territory:
             # Its values were taught to reward speed or margin too, so they are no win rates.
             candidate = replace(candidate, calibration=calibration_curve(self._calibration))
         candidate.save(self.folder.checkpoint(progress.round))
-        metrics: dict[str, Any] = {"promoted": True}
-        name, records = f"round {progress.round}", []
-        # While the floor is still the best, the match against it is the only one.
-        if config.enabled and not (self._floor and self._floor.model is self.best):
-            models = {name: candidate, f"round {progress.best_round}": self.best}
-            records += gating_match(board, models, config, self.random)
-            results = results_of(records, list(models))
-            metrics = _rating(results, progress.best_elo) | {
-                "promoted": results.score >= config.threshold
-            }
-        if self._floor and metrics["promoted"]:
-            models = {name: candidate, f"round {self._floor.round}": self._floor.model}
-            holds, games = proves_stronger(self.schedule.final_mix, models, config, self.random)
-            results, records = results_of(games, list(models)), records + games
-            metrics |= {"start_score": results.score, "start_games": len(games), "promoted": holds}
-            if "gate_score" not in metrics:
-                metrics |= _rating(results, self._floor.elo)
-                metrics["promoted"] &= not config.enabled or results.score >= config.threshold
-        if records:
-            write_records(self.folder.gating_games(progress.round, board.record_suffix), records)
-        pause = (time.monotonic() - started) / config.time_share
-        if not self._floor:  # a young run learns fast, and its first matches are mostly compiling
-            pause = min(pause, progress.seconds)
-        least = 0 if config.enabled else UNGATED_CHECKPOINT_SECONDS
-        progress.next_gate_at = progress.seconds + max(pause, least)
-        if metrics["promoted"]:
+        # With a generator of their own, matches change nothing in what is learned.
+        random = np.random.default_rng([self.config.seed, progress.round])
+        trial = Trial(Checkpoint(candidate, progress.round), self.config.board(), config, random)
+        best, first_gate = (
+            Checkpoint(self.best, progress.best_round),
+            self._rounds(FIRST_GATE_STEPS),
+        )
+        metrics: dict[str, Any] = {}
+        if ends or progress.round >= first_gate or not self._rates_early:
+            metrics = trial.contend(board, best, self._floor, self.schedule.final_mix)
+        if config.enabled:
+            trial.be_rated(self._tallies, best, self._checkpoint)
+        if trial.records:
+            path = self.folder.gating_games(progress.round, board.record_suffix)
+            write_records(path, trial.records)
+        pause = self._rounds(trial.steps / config.time_share)
+        if not self._floor:  # a young run learns fast
+            pause = min(pause, progress.round)
+        least = 1 if config.enabled else self._rounds(UNGATED_CHECKPOINT_STEPS)
+        progress.next_gate_round = progress.round + max(pause, least)
+        if metrics.get("promoted"):
             self.best, progress.best_round = candidate, progress.round
-            progress.best_elo = metrics.get("candidate_elo", progress.best_elo)
-        return metrics
+        self._tallies += trial.tallies
+        ladder = Ladder(self._tallies, self.config.board().size_text)
+        progress.best_elo = ladder.elo(progress.best_round)
+        if progress.round in ladder.rounds:
+            metrics["candidate_elo"] = ladder.elo(progress.round)
+        return metrics | {"matches": [tally._asdict() for tally in trial.tallies]}
+
+    @property
+    def _rates_early(self) -> bool:
+        """Before the first gate, so that the curve does not begin with one clean sweep."""
+        gate = self.config.gate
+        return gate.enabled and gate.rating_matches > 0 and not self.progress.from_weights
+
+    def _rounds(self, steps: float) -> int:
+        """That take about as long as so many steps. Training is about half of a round."""
+        config = self.config
+        return math.ceil(steps / (2 * config.replay.round_moves * config.selfplay.simulations))
+
+    def _checkpoint(self, number: int) -> Model | None:
+        try:
+            return self.best.load(self.folder.checkpoint(number), self.config.board())
+        except InputError:  # people delete them to save space
+            return None
 
     def _commit(self, metrics: dict[str, Any]) -> None:
         progress = self.progress
@@ -306,7 +325,3 @@ class Run:
 
 def _clocks() -> tuple[float, float, float]:
     return time.monotonic(), time.process_time(), occupancy.device.idle_seconds()
-
-
-def _rating(results: HeadToHead, opponents_elo: float) -> dict[str, float]:
-    return {"gate_score": results.score, "candidate_elo": opponents_elo + results.elo}

@@ -107,15 +107,26 @@ def ratings(
     for result in results:
         points[index[result.black], index[result.white]] += result.points(result.black)
         points[index[result.white], index[result.black]] += result.points(result.white)
-    games = points + points.T
-    strength, covariance = np.zeros(len(names)), np.zeros_like(points)
-    for _ in range(100):  # Newton's method, with short steps where results are lopsided
-        expected = 1 / (1 + np.exp(strength[None] - strength[:, None]))
-        weight = games * expected * (1 - expected)
-        covariance = np.linalg.pinv(np.diag(weight.sum(1)) - weight, rcond=1e-10)
-        strength += np.clip(covariance @ (points - games * expected).sum(1), -1, 1)
+    strength, covariance = strengths(points)
     elos = ELO_PER_LOGIT * (strength - strength.mean())
     margins = Z_95 * ELO_PER_LOGIT * np.sqrt(np.diag(covariance))
     return {
         name: Rating(float(elos[place]), float(margins[place])) for name, place in index.items()
     }
+
+
+def strengths(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """In logits, with their covariance, from what each row's player has won off each column's."""
+    games = points + points.T
+    strength, covariance = np.zeros(len(points)), np.zeros_like(points)
+    for _ in range(100):  # Newton's method, with short steps where results are lopsided
+        expected = 1 / (1 + np.exp(strength[None] - strength[:, None]))
+        weight = games * expected * (1 - expected)
+        covariance = np.linalg.pinv(np.diag(weight.sum(1)) - weight, rcond=1e-10, hermitian=True)
+        step = covariance @ (points - games * expected).sum(1)
+        # As a whole: cutting each player's step would tear a long chain of them apart.
+        widest = np.abs((step[None] - step[:, None]) * (games > 0)).max(initial=0)
+        strength += step / max(widest, 1)
+        if widest < 1e-9:
+            break
+    return strength, covariance

@@ -64,6 +64,7 @@ def test_a_run_survives_a_lost_worker_an_interrupt_and_a_kill(loop):
     assert [row["games"] for row in rows] == sorted(row["games"] for row in rows)
     assert (folder / "progress.png").read_bytes().startswith(b"\x89PNG")
     assert load_model(str(folder), SMALL_BOARD).architecture.channels == 8
+    assert len(list(folder.glob("tensorboard/events.out.tfevents.*"))) == 3
 
 
 def accepts_connections(port):

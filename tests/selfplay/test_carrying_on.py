@@ -13,6 +13,7 @@ import pytest
 from support import SMALL_BOARD, TINY_RUN, tiny_model
 
 from plyzero.engine.games import Hex
+from plyzero.engine.position import Move
 from plyzero.engine.records.record import GameRecord
 from plyzero.models.catalogue import load_model
 from plyzero.models.training import GENTLE_WARM_UP_STEPS, Trainer
@@ -85,27 +86,25 @@ def test_a_gain_on_one_board_does_not_hide_a_loss_on_another(monkeypatch, chance
 
 def test_a_gate_that_outlasts_the_time_limit_is_the_last(tmp_path, monkeypatch):
     run, delay, now = opened(tmp_path), [], time.monotonic
-    run.progress.next_gate_at = 0
+    run.progress.next_gate_round = 0
     monkeypatch.setattr(time, "monotonic", lambda: now() + sum(delay))
-    monkeypatch.setattr(run, "_gate", lambda _: delay.append(10**6) or {"promoted": False})
+    monkeypatch.setattr(run, "_gate", lambda *_: delay.append(10**6) or {"promoted": False})
     assert len(list(run.rounds(InlinePool(), now() + 10**5))) == 1
 
 
-def test_matches_against_the_start_keep_to_their_share_of_the_time(tmp_path, monkeypatch):
-    elapsed, proofs = [0], []
+def test_matches_against_the_start_keep_to_their_share_of_the_work(tmp_path, monkeypatch):
+    def long_proof(mix, models, *_):
+        # Two games at once, at two simulations a move: 48 steps, where a round has 192.
+        moves = (Move(0, 0),) * 24
+        return False, [GameRecord(SMALL_BOARD, moves, 1.0, black=name) for name in models]
 
-    def long_proof(*arguments):
-        proofs.append(elapsed[0])
-        elapsed[0] += 400
-        return False, [GameRecord(SMALL_BOARD, (), 1.0, black=name) for name in arguments[1]]
-
-    monkeypatch.setattr(time, "monotonic", lambda: elapsed[0])
-    monkeypatch.setattr("plyzero.selfplay.loop.run.proves_stronger", long_proof)
+    monkeypatch.setattr(gate, "proves_stronger", long_proof)
+    monkeypatch.setattr("plyzero.selfplay.loop.run.FIRST_GATE_STEPS", 1)
     text = "[replay]\nfill = 400\n[gate]\nenabled = false\ntime_share = 0.1"
-    for _ in opened(tmp_path, text, TRAINED).rounds(InlinePool(), math.inf, 9):
-        elapsed[0] += 1000
-    # The window is full at 2,000. The last match is that of the run's end.
-    assert proofs == [2000, 6400, 8800]
+    monkeypatch.setattr("plyzero.selfplay.loop.run.UNGATED_CHECKPOINT_STEPS", 1)
+    rows = opened(tmp_path, text, TRAINED).rounds(InlinePool(), math.inf, 9)
+    # The window fills in two rounds. The last match is that of the run's end.
+    assert [row["round"] for row in rows if "promoted" in row] == [4, 7, 9]
 
 
 def test_gating_games_are_legal_and_come_in_pairs():

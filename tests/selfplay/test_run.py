@@ -17,6 +17,7 @@ from plyzero.engine.games import Hex
 from plyzero.models.resnet.architecture import Architecture
 from plyzero.models.resnet.model import Model
 from plyzero.models.training import DivergenceError
+from plyzero.selfplay.loop import gate
 from plyzero.selfplay.loop import run as run_module
 from plyzero.selfplay.loop.config import LoopConfig
 from plyzero.selfplay.loop.folder import RunFolder
@@ -50,6 +51,24 @@ def test_everything_resumes(tmp_path):
         lambda run: run.window.examples(SMALL_BOARD),
     ):
         jax.tree.map(np.testing.assert_array_equal, arrays(after), arrays(before))
+
+
+def test_a_run_repeats_whatever_the_clock_says(tmp_path, monkeypatch):
+    monkeypatch.setattr(run_module, "FIRST_RATING_STEPS", 1)
+    monkeypatch.setattr(run_module, "FIRST_GATE_STEPS", 500)
+    runs = []
+    for name, tick in (("warm", 0.001), ("compiling", 1000)):
+        monkeypatch.setattr(time, "monotonic", itertools.count(0, tick).__next__)
+        (tmp_path / name).mkdir()
+        runs.append(advance(tmp_path / name, 7, "[gate]\nbest_plays = true\nthreshold = 0.5"))
+    for arrays in (lambda run: run.trainer.state, lambda run: run.best.params):
+        jax.tree.map(np.testing.assert_array_equal, *map(arrays, runs))
+    first, second = (
+        {row["round"]: (row["matches"], "promoted" in row) for row in rows if "matches" in row}
+        for rows in (run.folder.read_metrics() for run in runs)
+    )
+    assert first == second and len(first) > 3
+    assert [contends for _, contends in first.values()] == [number > 2 for number in first]
 
 
 @pytest.mark.parametrize(
@@ -100,7 +119,7 @@ def test_a_diverging_run_stops_and_keeps_its_weights(tmp_path):
 
 
 def test_stages_grow_the_board_and_the_network(tmp_path, monkeypatch):
-    monkeypatch.setattr(run_module, "proves_stronger", lambda *_: (False, []))
+    monkeypatch.setattr(gate, "proves_stronger", lambda *_: (False, []))
     text = "[network]\nblocks = 2\n[[stages]]\nboardsize = 3\npositions = 200\nblocks = 1\n"
     start = replace(tiny_model(), provenance={"games": 1000})
     run = advance(tmp_path, 4, text + "[gate]\nenabled = false", start)

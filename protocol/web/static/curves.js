@@ -35,7 +35,7 @@ export function showCurves(name, { totals, curves, stages }) {
       "p",
       { class: "note" },
       curves.length
-        ? "Time is in core-minutes. Dotted lines mark a new board size. Elo adds up the gates that were won, and its rings are the candidates."
+        ? "Time is in core-minutes. Dotted lines mark a new board size. Checkpoints are rated together from all their games. The dot is the best network, and each bar the 95% interval of the gap to it."
         : "This run has not finished a round yet.",
     ),
   );
@@ -54,8 +54,12 @@ function ticks(low, high) {
   );
 }
 
-function chart({ title, points, dots = [], isShare }, stages, minutes) {
-  const values = [...points, ...dots].map(([, value]) => value);
+function chart({ title, points, margins = [], marked = -1, isShare }, stages, minutes) {
+  const bars = margins.map((margin, index) => {
+    const [time, value] = points[index];
+    return [time, value - margin, value + margin];
+  });
+  const values = [...points, ...bars].flatMap(([, ...levels]) => levels);
   const levels = isShare
     ? [0, 0.25, 0.5, 0.75, 1]
     : ticks(Math.min(...values), Math.max(...values));
@@ -63,9 +67,7 @@ function chart({ title, points, dots = [], isShare }, stages, minutes) {
   const x = (time) => MARGIN.left + ((WIDTH - MARGIN.left - MARGIN.right) * time) / minutes;
   const y = (value) =>
     bottom - ((bottom - top) * (value - levels[0])) / (levels.at(-1) - levels[0]);
-  const dot = ([time, value], kind) =>
-    svg("circle", { cx: x(time), cy: y(value), r: 3, class: kind });
-  const latest = points.at(-1)[1];
+  const [latestTime, latest] = points.at(marked);
   return html(
     "figure",
     { class: "card" },
@@ -103,12 +105,14 @@ function chart({ title, points, dots = [], isShare }, stages, minutes) {
             svg("text", { x: (start + end) / 2, y: 6, class: "tick" }, board),
         ];
       }),
+      bars.map(([time, low, high]) =>
+        svg("line", { x1: x(time), x2: x(time), y1: y(low), y2: y(high), class: "interval" }),
+      ),
       svg("polyline", {
         points: points.map(([time, value]) => [x(time), y(value)]).join(" "),
         class: "curve",
       }),
-      dot(points.at(-1), "here"),
-      dots.map((point) => dot(point, "dot")),
+      svg("circle", { cx: x(latestTime), cy: y(latest), r: 4, class: "here" }),
     ),
   );
 }

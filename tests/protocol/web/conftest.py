@@ -48,9 +48,10 @@ def shelf(tmp_path_factory):
     run.create()
     tiny_model().save(run.checkpoint(3))
     write_records(run.replay_games(3, BOARD), [searched_game()])
-    for number, (loss, elo) in enumerate([(3.5, 0), (3.0, 0), (2.25, 120)], 1):
+    won = {"best_round": 3, "matches": [{"opponent": 0, "points": 40, "games": 60}]}
+    for number, (loss, gate) in enumerate([(3.5, {}), (3.0, {}), (2.25, won)], 1):
         totals = {"round": number, "core_seconds": 60 * number, "games": 40 * number}
-        run.append_metrics(totals | {"board": "7x7", "policy_loss": loss, "best_elo": elo})
+        run.append_metrics(totals | {"board": "7x7", "policy_loss": loss} | gate)
 
     games = np.empty(2, object)
     games[:] = [

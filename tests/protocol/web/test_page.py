@@ -165,7 +165,7 @@ def test_a_match_file_is_browsed_by_keyboard(page):
 
 def test_a_run_shows_its_curves_its_searches_and_its_checkpoints(page):
     switch_to(page, "browse")
-    expect(page.locator("#curves figcaption")).to_have_text(["Elo120", "Policy loss2.25"])
+    expect(page.locator("#curves figcaption")).to_have_text(["Elo on 7x7118", "Policy loss2.25"])
     expect(page.locator("#board")).to_be_hidden()
     page.click("#games >> text=replay/round-000003-7x7.games")
     expect(page.locator("#status")).to_have_text("Black wins by resignation")
