@@ -16,15 +16,16 @@ from multiprocessing.connection import Connection, wait
 from pathlib import Path
 from typing import Any
 
-import accelerator_parts as parts
 import click
 import psutil
 
 from plyzero.cli import options
-from plyzero.cli.process import exit_at_once, run
+from plyzero.cli.process import exit_at_once
 from plyzero.engine.runtime import available_cores
 from plyzero.engine.support.files import write_atomically
 from plyzero.selfplay.loop.folder import RunFolder
+
+from .shared import accelerator_parts as parts
 
 HEX_CONFIG = Path(__file__).parents[1] / "configs" / "hex-hopper.toml"
 PARTS = ("parity", "self_play", "training", "search", "network", "loop")  # the most wanted first
@@ -227,7 +228,3 @@ def _join_parts(folder: Path) -> None:
         if not (whole := first.with_suffix("")).exists():
             pieces = sorted(folder.glob(f"{whole.name}.part[0-9]*"))
             write_atomically(whole, b"".join(map(Path.read_bytes, pieces)))
-
-
-if __name__ == "__main__":
-    run(main, "accelerator.py")

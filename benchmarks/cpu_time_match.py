@@ -1,14 +1,18 @@
-"""`plyzero match` with this process's CPU time for a clock, for our own players on one thread.
+"""`plyzero match` with CPU time for a clock, for our own players on one thread.
 
-Other load on the machine then does not change the result. The arguments are the command's.
+Other load on the machine then does not change the result. The arguments are that command's.
 """
 
-import sys
-import time
+import click
 
-from plyzero.cli.main import main
+from plyzero.cli.match import match
+from plyzero.cli.process import invoke
 
-if __name__ == "__main__":
-    time.perf_counter = time.process_time
-    sys.argv.insert(1, "match")
-    main()
+from .shared.timing import on_cpu_time
+
+
+@click.command(help=__doc__, context_settings={"ignore_unknown_options": True})
+@click.argument("words", nargs=-1, metavar="PLAYERS...")
+def main(words: tuple[str, ...]) -> None:
+    with on_cpu_time():
+        invoke(match, "match", list(words))

@@ -22,7 +22,6 @@ import click
 import jax
 import numpy as np
 import psutil
-from threads import compare_threads
 
 from plyzero.engine.compiler.compiling import compiled
 from plyzero.engine.games import Game, Go, make_game
@@ -42,6 +41,8 @@ from plyzero.selfplay.match.fixtures import openings_for, round_robin
 from plyzero.selfplay.match.players import EnginePlayer
 from plyzero.selfplay.match.ratings import HeadToHead
 from plyzero.selfplay.match.referee import play_games
+
+from .shared.threads import compare_threads
 
 Turn = Callable[[], float]  # does some work, and gives its rate
 
@@ -145,7 +146,7 @@ def compare_passes(game: Game, weights: Any, usual: Any, exact: Any, states: Any
     if is_transformer(weights):
         workloads["XLA"] = evaluations(weights.evaluator(Execution("convolution")), inputs, batch)
     elif find_spec("openvino") and find_spec("nncf"):
-        from openvino_peer import workload
+        from .shared.openvino_peer import workload
 
         for size in OPENVINO_BATCHES:
             peer = workload(holder.network, jax.device_get(holder.params), inputs, size, cores())

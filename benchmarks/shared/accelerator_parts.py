@@ -1,4 +1,4 @@
-"""What `accelerator.py report` measures.
+"""What `accelerator report` measures.
 
 Each part runs in a process of its own. It compiles what it needs, yields READY, and then has the
 machine to itself while it yields its figures.

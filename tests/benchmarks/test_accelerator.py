@@ -1,4 +1,4 @@
-"""benchmarks/accelerator.py, rehearsed on the CPU."""
+"""`python -m benchmarks accelerator`, rehearsed on the CPU."""
 
 import json
 import shutil
@@ -8,10 +8,9 @@ import sys
 import pytest
 from support import ROOT, SMALL_BOARD, TINY_RUN, tiny_model
 
+from benchmarks import accelerator
 from plyzero.models.training import TrainingConfig
 from plyzero.selfplay.loop.folder import RunFolder
-
-SCRIPT = ROOT / "benchmarks" / "accelerator.py"
 
 
 @pytest.fixture
@@ -21,8 +20,8 @@ def model(tmp_path):
 
 
 def script(*arguments):
-    command = [sys.executable, SCRIPT, *map(str, arguments)]
-    return subprocess.run(command, capture_output=True, text=True, timeout=600)
+    command = [sys.executable, "-m", "benchmarks", "accelerator", *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, timeout=600, cwd=ROOT)
 
 
 def test_a_part_that_fails_costs_the_report_only_its_own_figures(tmp_path, model):
@@ -42,9 +41,6 @@ def test_a_report_that_runs_out_of_time_says_what_is_missing(tmp_path):
 
 
 def test_training_goes_on_from_results_that_were_cut_into_parts(tmp_path, model, monkeypatch):
-    monkeypatch.syspath_prepend(SCRIPT.parent)
-    import accelerator
-
     monkeypatch.setattr(accelerator, "LARGEST_FILE", 20_000)
     monkeypatch.setattr(accelerator, "LAST_MATCH_MINUTES", 9)
     (config := tmp_path / "tiny.toml").write_text(TINY_RUN)

@@ -1,0 +1,1 @@
+"""The tables of docs/measurements.md. `python -m benchmarks --help` lists them."""

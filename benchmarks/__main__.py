@@ -1,0 +1,49 @@
+"""Each module beside this one is a subcommand: its `main`, imported only when it is used."""
+
+import ast
+import importlib
+import pkgutil
+from pathlib import Path
+
+import click
+
+from plyzero.cli.process import run
+
+FOLDER = Path(__file__).parent
+MODULES = {
+    module.name.replace("_", "-"): module.name
+    for module in pkgutil.iter_modules([str(FOLDER)])
+    if not module.ispkg and not module.name.startswith("_")
+}
+
+
+def summary_of(module: str) -> str:
+    source = (FOLDER / f"{module}.py").read_text(encoding="utf-8")
+    return (ast.get_docstring(ast.parse(source)) or "").partition("\n")[0]
+
+
+class Subcommands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(MODULES)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in MODULES:
+            return None
+        return importlib.import_module(f"benchmarks.{MODULES[cmd_name]}").main
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, summary_of(module)) for name, module in MODULES.items()])
+
+
+@click.group(cls=Subcommands, context_settings={"show_default": True, "max_content_width": 120})
+def benchmarks() -> None:
+    """Measure plyzero, and print the tables of docs/measurements.md.
+
+    A peer is looked for on the PATH unless its option names it. If it is missing its rows are
+    skipped, with a line on stderr.
+    """
+
+
+if __name__ == "__main__":
+    run(benchmarks, "python -m benchmarks")
