@@ -1,4 +1,4 @@
-"""Each module beside this one is a subcommand: its `main`, imported only when it is used."""
+"""Each module or package beside this one, but for `shared`, is a subcommand: its `main`."""
 
 import ast
 import importlib
@@ -13,12 +13,16 @@ FOLDER = Path(__file__).parent
 MODULES = {
     module.name.replace("_", "-"): module.name
     for module in pkgutil.iter_modules([str(FOLDER)])
-    if not module.ispkg and not module.name.startswith("_")
+    if module.name not in ("__main__", "shared")
 }
 
 
 def summary_of(module: str) -> str:
-    source = (FOLDER / f"{module}.py").read_text(encoding="utf-8")
+    """Without importing it, which takes seconds and may need an extra."""
+    file = (
+        FOLDER / module / "__init__.py" if (FOLDER / module).is_dir() else FOLDER / f"{module}.py"
+    )
+    source = file.read_text(encoding="utf-8")
     return (ast.get_docstring(ast.parse(source)) or "").partition("\n")[0]
 
 

@@ -1,33 +1,36 @@
-"""One engine plays game after game, across sizes and networks. Its memory must stay flat."""
+"""One engine plays game after game, and another answers query after query. Memory must stay flat.
 
-import json
+The games are of Hex, across sizes and networks. Of the queries a tenth are bad and a fifth are
+terminated, and each must get one final reply.
+"""
+
 import random
 import statistics
-import sys
 import tempfile
-import time
+from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 
 import click
-import psutil
 
 from plyzero.engine.games import make_game
-from plyzero.engine.runtime import configure_jax
 from plyzero.models.catalogue import load_model
 from plyzero.models.resnet.model import Model
-from plyzero.protocol.clients.gtp import GtpProcess
 
-PATIENCE_SECONDS = 600
+from .shared.engines import Engine, JsonEngine, ours, query_of
+from .shared.games import sampled_game
+from .shared.tables import Table
+
 PARTS = 10
-MOST_GROWTH = 1.05  # from the second tenth of the games, by which all has compiled, to the last
-SOLVER_SIMULATIONS, LARGEST_SOLVED = 64, 7
+MOST_GROWTH = 1.05  # from the second part, by which all has compiled, to the last
+SIMULATIONS, SOLVER_SIMULATIONS, LARGEST_SOLVED = 8, 64, 7
 
 
-def play_game(engine: GtpProcess, size: int, simulations: int, dice: random.Random) -> int:
-    """Gives the number of moves. Any failed command raises."""
+def play_game(engine: Engine, size: int, dice: random.Random) -> None:
+    """Any failed command raises."""
     engine.send(f"boardsize {size}")
     engine.send(
-        f"param max_simulations {SOLVER_SIMULATIONS if size <= LARGEST_SOLVED else simulations}"
+        f"param max_simulations {SOLVER_SIMULATIONS if size <= LARGEST_SOLVED else SIMULATIONS}"
     )
     engine.send(f"play b {dice.choice(engine.send('all_legal_moves').split()[1:])}")
     moves = 1
@@ -37,38 +40,51 @@ def play_game(engine: GtpProcess, size: int, simulations: int, dice: random.Rand
         raise click.ClickException(f"a game of {moves} moves was scored {score}")
     for command in ("undo", "showboard", "nn_evaluate", "printsgf"):
         engine.send(command)
-    return moves
 
 
-@click.command(context_settings={"show_default": True})
+def memory_in_games(count: int, sizes: tuple[int, ...]) -> Iterator[float]:
+    dice, game = random.Random(0), make_game("hex")
+    with tempfile.TemporaryDirectory() as folder, Engine(ours(game)) as engine:
+        shipped, untrained = load_model(None, game), Path(folder, "new.safetensors")
+        Model.random(game, shipped.architecture.updated({"blocks": 2})).save(untrained)
+        engine.send("param num_threads 1")
+        for part in range(PARTS):
+            megabytes = []
+            for number in range(part * count // PARTS, (part + 1) * count // PARTS):
+                engine.send(f"nn_load {untrained if number % 3 == 2 else 'hex'}")
+                play_game(engine, sizes[number % len(sizes)], dice)
+                megabytes.append(engine.megabytes())
+            yield statistics.median(megabytes)
+
+
+def memory_in_queries(count: int) -> Iterator[float]:
+    dice, line = random.Random(0), sampled_game(game := make_game("hex"), 30)
+    with JsonEngine(ours(game, "analysis")) as engine:
+        for part in range(PARTS):
+            queries, names = [], [f"{part} {number}" for number in range(count // PARTS)]
+            for name in names:
+                visits = dice.choice([0, *[1, 8, 20] * 3])
+                queries.append(query_of(name, dice.choice(line), maxVisits=visits))
+                if dice.random() < 0.2:
+                    queries.append({"id": "stop", "action": "terminate", "terminateId": name})
+            replies = engine.replies(queries, len(names))
+            if Counter(reply["id"] for reply in replies) != Counter(names):
+                raise click.ClickException("a query did not get exactly one final reply")
+            yield engine.megabytes()
+
+
+@click.command(help=__doc__)
 @click.option("--games", type=click.IntRange(PARTS), default=1000)
 @click.option("--size", "sizes", type=int, multiple=True, default=(5, 7, 9, 11, 13))
-@click.option("--simulations", default=8, help="A move. Small boards get more, for the solver.")
-def main(games: int, sizes: tuple[int, ...], simulations: int) -> None:
-    """Prints the memory in each tenth of the games, and fails if it has grown."""
-    dice, started, moves, megabytes = random.Random(0), time.monotonic(), 0, []
-    with tempfile.TemporaryDirectory() as folder:
-        shipped, untrained = load_model(None, make_game("hex")), Path(folder, "new.safetensors")
-        Model.random(shipped.game, shipped.architecture.updated({"blocks": 2})).save(untrained)
-        engine = GtpProcess([sys.executable, "-P", "-m", "plyzero.cli"], PATIENCE_SECONDS)
-        try:
-            (process,) = psutil.Process().children()
-            engine.send("param num_threads 1")
-            for number in range(games):
-                engine.send(f"nn_load {untrained if number % 3 == 2 else 'hex'}")
-                moves += play_game(engine, sizes[number % len(sizes)], simulations, dice)
-                megabytes.append(process.memory_info().rss / 1e6)
-            threads = process.num_threads()
-        finally:
-            engine.close()
-    step = games // PARTS
-    parts = [round(statistics.median(megabytes[k * step :][:step])) for k in range(PARTS)]
-    figures = {"games": games, "moves": moves, "megabytes": parts, "peak": round(max(megabytes))}
-    print(json.dumps(figures | {"threads": threads, "seconds": round(time.monotonic() - started)}))
-    if parts[-1] > MOST_GROWTH * parts[1]:
+@click.option("--queries", type=click.IntRange(PARTS), default=10_000)
+def main(games: int, sizes: tuple[int, ...], queries: int) -> None:
+    table, has_grown = Table("Work", "MB after a fifth of it", "At the end"), False
+    for title, parts in {
+        f"{games:,} games over GTP": memory_in_games(games, sizes),
+        f"{queries:,} JSON queries": memory_in_queries(queries),
+    }.items():
+        _, early, *_, last = map(round, parts)
+        table.row(title, early, last)
+        has_grown |= last > MOST_GROWTH * early
+    if has_grown:
         raise click.ClickException("the memory has grown")
-
-
-if __name__ == "__main__":
-    configure_jax()
-    main()

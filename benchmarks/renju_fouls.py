@@ -1,15 +1,12 @@
-"""Compares Renju's forbidden points with those of a brain that has YXSHOWFORBID, such as Rapfi.
-
-    python benchmarks/renju_fouls.py pbrain-rapfi [POSITIONS]
+"""Renju's forbidden points against those of Rapfi, or of another brain that has YXSHOWFORBID.
 
 Positions are random and dense, with Black to move and no five or overline on the board.
 """
 
 import re
 import subprocess
-import sys
-import time
 
+import click
 import jax
 import numpy as np
 
@@ -17,6 +14,9 @@ from plyzero.engine.compiler.compiling import in_one_kernel
 from plyzero.engine.games import Renju
 from plyzero.engine.games.gomoku.fouls import suspects
 from plyzero.engine.games.row_words import words_of
+
+from .shared import peers
+from .shared.tables import Table
 
 GAME = Renju(15, 15)
 
@@ -51,26 +51,23 @@ def their_fouls(brain: str, boards: np.ndarray) -> list[set[int]]:
     ]
 
 
-def main(brain: str, count: str = "10000") -> None:
+@click.command(help=__doc__)
+@peers.programs("rapfi")
+@click.option("--positions", default=10_000)
+def main(rapfi: str, positions: int) -> None:
+    if not peers.at_hand("the forbidden points", rapfi=rapfi):
+        return
     random = np.random.default_rng(0)
-    boards = np.stack([dense_board(random) for _ in range(int(count))])
+    boards = np.stack([dense_board(random) for _ in range(positions)])
 
     def legal(_: tuple[()], boards: jax.Array) -> jax.Array:
         return jax.lax.map(lambda board: GAME.legal(GAME.with_board(GAME.start(), board)), boards)
 
     find = jax.jit(lambda boards: in_one_kernel(legal, (), boards))
     ours = (boards == 0) & ~np.asarray(find(boards))
-    started = time.process_time()
-    find(boards).block_until_ready()
-    seconds = time.process_time() - started
     words = (words_of(boards.reshape(-1, 15, 15) == stone) for stone in (1, 0))
     apparent = int(GAME.marks_of(jax.jit(jax.vmap(suspects))(*words)).sum())
-    pairs = zip(ours, their_fouls(brain, boards), strict=True)
+    pairs = zip(ours, their_fouls(rapfi, boards), strict=True)
     differing = sum(set(np.flatnonzero(own).tolist()) != other for own, other in pairs)
-    print(f"{len(boards)} positions, {differing} differ")
-    print(f"{ours.sum()} forbidden points, and {apparent - ours.sum()} false double threes")
-    print(f"{1e6 * seconds / len(boards):.1f} µs a position")
-
-
-if __name__ == "__main__":
-    main(*sys.argv[1:])
+    table = Table("Positions", "That differ", "Forbidden points", "False double threes")
+    table.row(positions, differing, int(ours.sum()), apparent - int(ours.sum()))

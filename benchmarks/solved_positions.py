@@ -1,15 +1,13 @@
 """How often the search, without the solver, is right about solved or judged positions.
 
 \b
-FILE is tab-separated, and its columns say what is asked:
+FILES are tab-separated, and their columns say what is asked:
   size, moves, to_play, winning_moves   Hex: a winning move
   size, winning_moves                   Hex: the winner after each first move
   size, moves, candidates               Hex: the first of a stronger program's move:... entries
   moves, scores                         Connect Four: a column whose score has the best one's sign
 """
 
-import csv
-from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
@@ -19,23 +17,17 @@ import numpy as np
 
 from plyzero.engine.games import COLOUR_NAMES, Game, make_game
 from plyzero.engine.position import Position
-from plyzero.engine.runtime import configure_jax
 from plyzero.engine.search.evaluators import Evaluator
 from plyzero.engine.search.raw_evaluation import raw_evaluation_of
 from plyzero.engine.search.searcher import Searcher
 from plyzero.engine.settings import Settings
-from plyzero.engine.support.files import read_text
 from plyzero.models.catalogue import load_model
-from plyzero.selfplay.match.ratings import wilson_interval
+
+from .shared import peers
+from .shared.games import after
+from .shared.tables import Table, read_rows, share
 
 Judge = Callable[[Position], tuple[int, float]]  # the move, and the mover's value
-
-
-def after(game: Game, words: list[str]) -> Position:
-    position = Position.start(game)
-    for word in words:
-        position = position.play_text(word)
-    return position
 
 
 def answers(row: dict[str, str], judge: Judge) -> Iterator[bool]:
@@ -59,12 +51,13 @@ def answers(row: dict[str, str], judge: Judge) -> Iterator[bool]:
 
 
 @click.command(help=__doc__)
-@click.argument("file", type=click.Path(path_type=Path))
+@click.argument("files", nargs=-1, required=True, type=peers.FILE)
 @click.option("--model")
 @click.option("--size", "sizes", multiple=True, help="Only positions of these sizes.")
 @click.option("--simulations", default=0, help="0 is the raw network, with no tactics either.")
-def main(file: Path, model: str | None, sizes: tuple[str, ...], simulations: int) -> None:
-    configure_jax()
+def main(
+    files: tuple[Path, ...], model: str | None, sizes: tuple[str, ...], simulations: int
+) -> None:
     searcher, settings = Searcher(), Settings(max(simulations, 1), max_time=0, num_threads=1)
 
     @cache
@@ -78,16 +71,9 @@ def main(file: Path, model: str | None, sizes: tuple[str, ...], simulations: int
         report = searcher.search(position, evaluator(position.game), settings)
         return report.best.action, report.value
 
-    right: dict[str, list[bool]] = defaultdict(list)
-    for row in csv.DictReader(read_text(file).splitlines(), delimiter="\t"):
-        if not sizes or row["size"] in sizes:
-            right[f"size {row['size']}" if "size" in row else "7x6"] += answers(row, judge)
-    right["all"] = [answer for group in right.values() for answer in group]
-    for name, group in right.items():
-        share = sum(group) / len(group)
-        low, high = wilson_interval(share, len(group))
-        print(f"{name}: {sum(group)} of {len(group)}, {share:.1%} ({low:.1%} to {high:.1%})")
-
-
-if __name__ == "__main__":
-    main()
+    table = Table("Positions", "Boards", "Simulations", "Right")
+    for file in files:
+        rows = [row for row in read_rows(file) if not sizes or row.get("size") in sizes]
+        if right := [answer for row in rows for answer in answers(row, judge)]:
+            boards = ", ".join(dict.fromkeys(row.get("size", "7x6") for row in rows))
+            table.row(f"`{file.name}`", boards, simulations, share(right))

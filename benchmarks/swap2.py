@@ -1,15 +1,12 @@
-"""Has Rapfi judge the engine's offers under swap2, and its choices of a colour.
-
-    python benchmarks/swap2.py pbrain-rapfi [GAME [OFFERS [CHOICES]]]
+"""The engine's offers under swap2, and its choices of a colour, as Rapfi judges them.
 
 The engine has half a second of CPU time for each, and Rapfi 100,000 nodes. The choices are among
 random sets of three stones, close together.
 """
 
-import sys
-import time
 from contextlib import closing
 
+import click
 import numpy as np
 
 from plyzero.engine.games import make_game
@@ -22,12 +19,16 @@ from plyzero.models.catalogue import load_evaluator
 from plyzero.protocol.clients.gomocup import GomocupPlayer
 from plyzero.protocol.clients.program import Program
 
+from .shared import peers
+from .shared.tables import Table
+from .shared.timing import on_cpu_time
+
 SECONDS, NODES = 0.5, 100_000
 SCORE_PER_LOGIT = 200  # Rapfi's own scale
 
 
-def main(brain: str, name: str = "gomoku", offers: str = "30", choices: str = "40") -> None:
-    time.perf_counter = time.process_time
+def judge(brain: str, name: str, offers: int, choices: int) -> None:
+    table = Table("Three stones", "Sets", "The better colour's win rate", "That of our choice")
     game, random = make_game(name), np.random.default_rng(0)
     settings = Settings(max_time=SECONDS, use_solver=False, num_threads=1)
     (session := Session(game, load_evaluator(None, game), settings)).prepare_search()
@@ -51,20 +52,24 @@ def main(brain: str, name: str = "gomoku", offers: str = "30", choices: str = "4
         def whites_rate(position: Position) -> float:
             return 1 / (1 + np.exp(-rapfi.advise(position, 1, NODES)[0].score / SCORE_PER_LOGIT))
 
-        def report(label: str, rates: np.ndarray) -> None:
+        def report(label: str, rates: np.ndarray, *more: str) -> None:
             best = np.maximum(rates, 1 - rates)
             error = best.std() / len(best) ** 0.5
-            print(f"{label}: the better colour has {best.mean():.1%} ± {error:.1%}")
+            table.row(label, len(rates), f"{best.mean():.1%} ± {100 * error:.1f}", *more)
 
-        if int(offers):
-            report("Its offers", np.array([whites_rate(offer()) for _ in range(int(offers))]))
-        if positions := [random_offer() for _ in range(int(choices))]:
-            report("Random offers", rates := np.array(list(map(whites_rate, positions))))
-            step = SWAP2.steps_by_stones[3]
-            swaps = [session.decide(each, Control(), step=step) == "swap" for each in positions]
-            taken = np.where(swaps, 1 - rates, rates)
-            print(f"Its choices have {taken.mean():.1%}, and {(taken >= 0.5).sum()} are Rapfi's")
+        report("Our offers", np.array([whites_rate(offer()) for _ in range(offers)]))
+        positions, step = [random_offer() for _ in range(choices)], SWAP2.steps_by_stones[3]
+        rates = np.array(list(map(whites_rate, positions)))
+        swaps = [session.decide(each, Control(), step=step) == "swap" for each in positions]
+        report("Random ones", rates, f"{np.where(swaps, 1 - rates, rates).mean():.1%}")
 
 
-if __name__ == "__main__":
-    main(*sys.argv[1:])
+@click.command(help=__doc__)
+@peers.programs("rapfi")
+@click.option("--game", "name", default="gomoku")
+@click.option("--offers", type=click.IntRange(1), default=24)
+@click.option("--choices", type=click.IntRange(1), default=30)
+def main(rapfi: str, name: str, offers: int, choices: int) -> None:
+    if peers.at_hand("swap2", rapfi=rapfi):
+        with on_cpu_time():
+            judge(rapfi, name, offers, choices)

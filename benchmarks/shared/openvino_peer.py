@@ -1,9 +1,9 @@
-"""A convolutional network's trunk in OpenVINO, quantised to 8 bits by NNCF, for `networks.py`."""
+"""A convolutional network's trunk in OpenVINO, quantised to 8 bits by NNCF."""
 
 import logging
 import os
 from collections.abc import Callable
-from functools import partial, reduce
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -23,9 +23,7 @@ CALIBRATION_BOARDS = 8
 nncf.set_log_level(logging.ERROR)
 
 
-def workload(
-    network: Network, params: Params, inputs: Arrays, batch: int, threads: int
-) -> Callable[[], object]:
+def workload(network: Network, params: Params, inputs: Arrays, batch: int) -> Callable[[], float]:
     """It evaluates one batch."""
     arrays = channels_first(network, inputs)
     starts = range(0, max(CALIBRATION_BOARDS, batch), batch)
@@ -39,9 +37,15 @@ def workload(
         subset_size=len(samples),
         advanced_parameters=quick,
     )
-    options = {"INFERENCE_NUM_THREADS": threads, "PERFORMANCE_HINT": "LATENCY"}
+    options = {"INFERENCE_NUM_THREADS": 1, "PERFORMANCE_HINT": "LATENCY"}
     request = openvino.compile_model(model, "CPU", options).create_infer_request()
-    return partial(request.infer, list(samples[0].values()), share_inputs=True, share_outputs=True)
+    given = list(samples[0].values())
+
+    def work() -> float:
+        request.infer(given, share_inputs=True, share_outputs=True)
+        return batch
+
+    return work
 
 
 def channels_first(network: Network, inputs: Arrays) -> Arrays:

@@ -8,11 +8,15 @@ from typing import Any
 
 import click
 
+from plyzero.models.downloads import PUBLIC_NETWORKS
+
 PLYZERO = (sys.executable, "-P", "-m", "plyzero.cli")
+PBRAIN = (sys.executable, "-P", "-c", "from plyzero.cli.pbrain import main; main()")
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 PROGRAMS = {  # by their options
     "fairy-stockfish": "fairy-stockfish",
     "gnugo": "gnugo",
+    "hexhex": "hexhex-gtp",  # any GTP front end for its network
     "katago": "katago",
     "lc0": "lc0",
     "mohex": "mohex",
@@ -34,6 +38,22 @@ def programs(*names: str) -> Callable[[Any], Any]:
         for name in reversed(names):
             usual = f"[default: {PROGRAMS[name]}, on the PATH]"
             command = click.option(f"--{name}", metavar="PATH", callback=find, help=usual)(command)
+        return command
+
+    return decorate
+
+
+def networks(*names: str) -> Callable[[Any], Any]:
+    """An option for each of these public networks. Its value is the file, or None."""
+
+    def find(_: click.Context, option: click.Parameter, given: Path | None) -> Path | None:
+        fetched = PUBLIC_NETWORKS[option.opts[0].removeprefix("--")].path
+        return given or (fetched if fetched.is_file() else None)
+
+    def decorate(command: Any) -> Any:
+        for name in reversed(names):
+            usual = f"[default: what `plyzero download {name}` has fetched]"
+            command = click.option(f"--{name}", type=FILE, callback=find, help=usual)(command)
         return command
 
     return decorate

@@ -1,6 +1,7 @@
 """Clocks that other load on the machine hardly moves. Linux only."""
 
 import os
+import resource
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
@@ -9,14 +10,15 @@ from unittest.mock import patch
 import psutil
 
 
+def cpu_seconds_of(pid: int) -> float:
+    # Linux numbers a process's CPU clock so. psutil's would count hundredths of a second.
+    return time.clock_gettime(~pid << 3 | 2)
+
+
 def cpu_seconds() -> float:
-    """Of this process and all that it has started, whether or not they still run."""
-    seconds = time.process_time()
-    for child in psutil.Process().children(recursive=True):
-        with suppress(OSError):
-            # Linux numbers a process's CPU clock so. psutil's would count hundredths of a second.
-            seconds += time.clock_gettime(~child.pid << 3 | 2)
-    return seconds + sum(os.times()[2:4])
+    """Of this process, and of the programs that it has run to their end."""
+    ended = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return time.process_time() + ended.ru_utime + ended.ru_stime
 
 
 def timed(work: Callable[[], object], clock: Callable[[], float] = cpu_seconds) -> float:

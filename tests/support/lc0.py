@@ -16,7 +16,7 @@ from plyzero.models.lc0.messages import BFLOAT16, FLOAT16, FLOAT32, LINEAR16
 
 GAME = make_game("chess")
 # What lc0 at commit 909a408 said of POSITIONS with each of KINDS: a line of a name and `Figures`
-# for each. `benchmarks/against_lc0.py --only record` writes it.
+# for each. `python -m benchmarks lc0-agreement --record` writes it.
 RECORDED = Path(__file__).with_name("lc0_figures.jsonl")
 CHANNELS, HEADS, SMOLGEN = 32, 2, 12
 DENSE, CONVOLUTIONAL, ATTENTION = 1, 2, 3

@@ -1,44 +1,37 @@
-"""Compares plyzero with lc0 on the same networks: their figures, and the speed of their searches.
+"""The largest differences from lc0's own figures, with its Eigen back end.
 
-LC0 is the program, with its Eigen back end. Parity is checked for each of NETWORKS and for files of
-random weights of every structure, on positions with castling, en passant, promotions and
-repetitions. Speed is in nodes a second of CPU time on one thread, with the two taking turns.
-It needs python-chess.
+They are for each of NETWORKS and for files of random weights of every structure, on positions with
+castling, en passant, promotions and repetitions. It needs python-chess.
 """
 
 import json
 import random
 import re
-import statistics
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import ExitStack, closing
+from contextlib import closing
 from pathlib import Path
 
 import chess
 import click
 import numpy as np
-import psutil
 
-from plyzero.engine.runtime import configure_jax
 from plyzero.models.backends.passes import EXACT_NATIVE, NATIVE
 from plyzero.models.backends.xla import Execution
 from plyzero.models.catalogue import load_weights
-from plyzero.protocol.clients.process import Process, line_starting
+from plyzero.protocol.clients.process import Process
+from plyzero.protocol.clients.uci import BEST_MOVE
+
+from .shared import peers
+from .shared.tables import Table
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from support import lc0 as samples
 from support.lc0 import Figures
 
-POSITIONS, TIMEOUT = 200, 600
+TIMEOUT = 600
 BACK_ENDS = {"native": EXACT_NATIVE, "XLA": Execution("convolution"), "integers": NATIVE}
-SEARCHED = (
-    "startpos moves e2e4 c7c5 g1f3 d7d6 d2d4 c5d4 f3d4 g8f6",
-    "fen r1bq1rk1/pp2bppp/2n1pn2/3p4/2PP4/2N2N2/PP2BPPP/R2QKB1R w KQ - 0 9 moves c4d5 e6d5",
-    "fen 2r2rk1/1p3ppp/p2p1n2/4p3/P3P3/1PN2P2/2P3PP/R2R2K1 b - - 0 21 moves c8c6 d1d3",
-)
-READY, BEST_MOVE = line_starting("readyok"), line_starting("bestmove")
 PRIOR = re.compile(r"string ([a-h][1-8][a-h][1-8]\w?) .*?\(P: *([0-9.]+)%")
 NODE, WINS = re.compile(r"string node .*\(M: *(\S+)\).*\(V: *(\S+)\)"), re.compile(r" wdl (\d+)")
 
@@ -83,11 +76,11 @@ def random_lines(lots: random.Random) -> Iterator[tuple[str, chess.Board]]:
             yield f"{start} moves {' '.join(move.uci() for move in board.move_stack)}", board
 
 
-def positions() -> list[str]:
+def positions(count: int) -> list[str]:
     """Each feature in turn is the reason for taking the next."""
     found, lines = list(samples.POSITIONS), random_lines(lots := random.Random(0))
     names = list(features_of(chess.Board()))
-    while len(found) < POSITIONS:
+    while len(found) < count:
         command, board = next(lines)
         wanted = names[len(found) % len(names)]
         if lots.random() < 0.3 and features_of(board)[wanted] and command not in found:
@@ -97,12 +90,12 @@ def positions() -> list[str]:
     return found
 
 
-def started_lc0(program: Path, network: Path, *options: str) -> closing[Process]:
+def started_lc0(program: str, network: Path, *options: str) -> closing[Process]:
     flags = [f"--weights={network}", "--backend=eigen", "--threads=1", *options]
-    return closing(Process([str(program), *flags], TIMEOUT))
+    return closing(Process([program, *flags], TIMEOUT))
 
 
-def lc0_figures(program: Path, network: Path, commands: list[str], version: int) -> list[Figures]:
+def lc0_figures(program: str, network: Path, commands: list[str], version: int) -> list[Figures]:
     options = ["--verbose-move-stats", "--policy-softmax-temp=1", "--show-wdl"]
     options += ["--score-type=centipawn"]  # the default passes the chances through rough logarithms
     # This format shows nothing before a set-up position, but lc0 would go on looking.
@@ -119,53 +112,22 @@ def lc0_figures(program: Path, network: Path, commands: list[str], version: int)
     return found
 
 
-def check_parity(program: Path, networks: list[Path], back_ends: tuple[str, ...]) -> bool:
-    commands, agrees = positions(), True
+def agree(program: str, networks: list[Path], count: int, back_ends: tuple[str, ...]) -> bool:
+    commands, agrees = positions(count), True
     lines = list(map(samples.position_of, commands))
-    print("| Network | Back end | Value | Win | Moves left | Prior |\n" + "|---" * 6 + "|")
+    table = Table("Network", "Computed", "Value", "Win", "Moves left", "Prior")
     for network in networks:
         model = load_weights(str(network), samples.GAME)
         expected = lc0_figures(program, network, commands, model.contents.design.input_format)
         for name in back_ends:
             evaluator = model.evaluator(BACK_ENDS[name], probes=name == "integers")
             errors = samples.largest_errors(samples.figures_of(evaluator, lines), expected)
-            print(f"| {network.name} | {name} |", *(f"{e:.5f} |" for e in errors), flush=True)
+            table.row(f"`{network.name}`", name, *(f"{error:.5f}" for error in errors))
             agrees &= name == "integers" or bool(np.all(np.less(errors, samples.TOLERANCES)))
     return agrees
 
 
-def cpu_seconds() -> float:
-    return sum(sum(child.cpu_times()[:2]) for child in psutil.Process().children(recursive=True))
-
-
-def rate_of(engine: Process, nodes: int) -> float:
-    count = seconds = 0
-    for command in SEARCHED:
-        engine.ask("ucinewgame", f"position {command}", "isready", until=READY)
-        before = cpu_seconds()
-        said = engine.ask(f"go nodes {nodes}", until=BEST_MOVE)
-        seconds += cpu_seconds() - before
-        count += int(re.findall(r" nodes (\d+)", said)[-1])
-    return count / seconds
-
-
-def compare_speed(program: Path, network: Path, nodes: int, turns: int) -> None:
-    own = [sys.executable, "-P", "-m", "plyzero.cli", "uci", "--model", str(network)]
-    with ExitStack() as stack:
-        ours = stack.enter_context(closing(Process(own, TIMEOUT)))
-        theirs = stack.enter_context(started_lc0(program, network, "--smart-pruning-factor=0"))
-        for engine in (ours, theirs):
-            engine.ask("uci", "position startpos", "go nodes 20", until=BEST_MOVE)
-        rates = [(rate_of(ours, nodes), rate_of(theirs, nodes)) for _ in range(turns)]
-    ratios = [first / second for first, second in rates]
-    first, second = map(statistics.median, zip(*rates, strict=True))
-    print(
-        f"{network.name}: plyzero {first:,.0f} nodes a second, lc0 {second:,.0f};"
-        f" {statistics.median(ratios):.2f} times ({min(ratios):.2f} to {max(ratios):.2f})"
-    )
-
-
-def record(program: Path, files: dict[str, Path]) -> None:
+def record(program: str, files: dict[str, Path]) -> None:
     lines = [
         json.dumps([name, *figures], separators=(",", ":"))
         for name, path in files.items()
@@ -177,46 +139,31 @@ def record(program: Path, files: dict[str, Path]) -> None:
 
 
 @click.command(help=__doc__)
-@click.argument("lc0", type=click.Path(exists=True, path_type=Path))
-@click.argument("networks", nargs=-1, type=click.Path(exists=True, path_type=Path))
-@click.option(
-    "--only",
-    type=click.Choice(["parity", "speed", "record"]),
-    help="`record` renews the tests' figures.",
-)
+@click.argument("networks", nargs=-1, type=peers.FILE)
+@peers.programs("lc0")
+@click.option("--positions", "count", default=200)
 @click.option("--random", "kinds", default=".", help="A pattern for the names of random files.")
 @click.option(
-    "--back-end",
-    "back_ends",
-    multiple=True,
-    type=click.Choice(list(BACK_ENDS)),
-    default=list(BACK_ENDS),
+    "--back-end", "back_ends", multiple=True, type=click.Choice(BACK_ENDS), default=list(BACK_ENDS)
 )
-@click.option("--nodes", default=1000, help="Of each timed search.")
-@click.option("--turns", default=5)
+@click.option("--record", "records", is_flag=True, help="Renew the tests' figures instead.")
 def main(
-    lc0: Path,
     networks: tuple[Path, ...],
-    only: str | None,
+    lc0: str,
+    count: int,
     kinds: str,
     back_ends: tuple[str, ...],
-    nodes: int,
-    turns: int,
+    records: bool,
 ) -> None:
-    configure_jax()
-    for network in networks if only in (None, "speed") else ():
-        compare_speed(lc0, network, nodes, turns)
+    if not peers.at_hand("the agreement with lc0", lc0=lc0):
+        return
     with tempfile.TemporaryDirectory() as folder:
         files = {
             name: samples.write(Path(folder, name), samples.random_message(kind))
             for name, kind in samples.KINDS.items()
-            if re.search(kinds, name) and only != "speed"
+            if records or re.search(kinds, name)
         }
-        if only == "record":
+        if records:
             record(lc0, files)
-        elif only != "speed" and not check_parity(lc0, [*networks, *files.values()], back_ends):
-            sys.exit("some figures differ by more than they may")
-
-
-if __name__ == "__main__":
-    main()
+        elif not agree(lc0, [*networks, *files.values()], count, back_ends):
+            raise click.ClickException("some figures differ by more than they may")

@@ -1,4 +1,4 @@
-"""What to run when a GPU or TPU is to hand. No command needs network access.
+"""The figures of a GPU or TPU, and training on one. No command needs network access.
 
 docs/training.md says what to bring along.
 """
@@ -25,9 +25,9 @@ from plyzero.engine.runtime import available_cores
 from plyzero.engine.support.files import write_atomically
 from plyzero.selfplay.loop.folder import RunFolder
 
-from .shared import accelerator_parts as parts
+from . import parts
 
-HEX_CONFIG = Path(__file__).parents[1] / "configs" / "hex-hopper.toml"
+HEX_CONFIG = Path(__file__).parents[2] / "configs" / "hex-hopper.toml"
 PARTS = ("parity", "self_play", "training", "search", "network", "loop")  # the most wanted first
 LARGEST_FILE = 15_000_000
 LAST_MATCH_MINUTES = 1.5
