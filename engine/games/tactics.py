@@ -21,6 +21,12 @@ class ForcedWin(NamedTuple):
     line: Array  # both sides' moves from `action` on; only the first `plies` count
 
 
+class Progress(NamedTuple):
+    of_mover: Array  # from 0 to 1: if it is winning, how near it is to the end
+    of_opponent: Array
+    winner: Array  # 1 if any textbook gives the mover the win, -1 if the opponent, otherwise 0
+
+
 class Tactical(Core):
     """Nothing here assumes that the colours have the same moves. Where the only block of a threat
     is forbidden, every legal move `loses`."""
@@ -65,4 +71,13 @@ class Guesses(Protocol):
 
     def guess(self, state: State) -> Array:
         """A rough value for the side to move. Without a network it is used in place of playouts."""
+        ...
+
+
+@runtime_checkable
+class Progresses(Protocol):
+    """Any game that defines this method."""
+
+    def progress(self, state: State) -> Progress:
+        """It tells moves apart once the search finds the game decided."""
         ...

@@ -57,6 +57,7 @@ def blank_tree(game: Game, trees: int, capacity: int, extras: Extras, is_lazy: b
         value_sum=jnp.zeros(shape),
         score_sum=jnp.zeros((*shape, len(Scores._fields))) if extras.scores else None,
         draw_sum=jnp.zeros(shape) if extras.draws else None,
+        discount_sum=jnp.zeros(shape) if extras.discounts else None,
         ownership=rows_of(cells, jnp.int8) if extras.ownership else None,
         in_flight=jnp.zeros(shape, jnp.int32),
         tried_prior=jnp.zeros(shape),
@@ -136,6 +137,7 @@ def _keeping(tree: Tree, kept: Array) -> Tree:
         value_sum=jnp.where(kept, tree.value_sum, 0),
         score_sum=None if tree.score_sum is None else jnp.where(kept[..., None], tree.score_sum, 0),
         draw_sum=None if tree.draw_sum is None else jnp.where(kept, tree.draw_sum, 0),
+        discount_sum=None if tree.discount_sum is None else jnp.where(kept, tree.discount_sum, 0),
         tried_prior=jnp.where(kept, tree.tried_prior, 0),
         proof=jnp.where(kept, tree.proof, UNPROVEN),
     )

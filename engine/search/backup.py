@@ -21,20 +21,19 @@ def back_up_value(
     rows: Array,
     leaf: Leaf,
     value: Array,
-    scores: Array | None,
-    draw: Array | None,
+    figures: dict[str, Array],
     played: Array | None,
     held: bool,
 ) -> Tree:
     """Adds Black's `value` from the leaf up, if it `counts`, and takes back any virtual losses.
 
+    `figures` are added likewise, each to the tree's array of its name.
     `played` [..., A] is for RAVE: the sign of whoever made each move below the leaf, or 0.
     """
     node, counts = leaf.node, leaf.counts
     if leaf.path is not None:  # one step then serves all of its nodes
         node = jnp.where(leaf.path, jnp.arange(tree.capacity), NO_NODE)
-        figures = (rows, value, scores, draw, counts)
-        rows, value, scores, draw, counts = batches.take(figures, jnp.s_[:, None])
+        rows, value, figures, counts = batches.take((rows, value, figures, counts), jnp.s_[:, None])
     value, weight = jnp.where(counts, value, 0), counts.astype(jnp.int32)
 
     def step(climb: Climb) -> Climb:
@@ -50,12 +49,9 @@ def back_up_value(
             visits=tree.visits.at[here].add(weight, mode="drop"),
             value_sum=tree.value_sum.at[here].add(value, mode="drop"),
         )
-        if tree.score_sum is not None and scores is not None:
-            sums = tree.score_sum.at[here].add(counts[..., None] * scores, mode="drop")
-            tree = tree._replace(score_sum=sums)
-        if tree.draw_sum is not None and draw is not None:
-            sums = tree.draw_sum.at[here].add(jnp.where(counts, draw, 0), mode="drop")
-            tree = tree._replace(draw_sum=sums)
+        for name, figure in figures.items():
+            sums = getattr(tree, name).at[tree.only(counts, here)].add(figure, mode="drop")
+            tree = tree._replace(**{name: sums})
         if held:
             below_root = tree.only(parent != NO_NODE, here)
             tree = tree._replace(in_flight=tree.in_flight.at[below_root].add(-1, mode="drop"))

@@ -28,6 +28,7 @@ class Evaluation(NamedTuple):
     scores: Array | None = None  # [batch, len(Scores)], in a game of territory
     draw: Array | None = None  # [batch] its chance
     moves_left: Array | None = None  # [batch] in plies
+    discount: Array | None = None  # [batch] what the search's `haste` has taken off the value
 
 
 def check_finite(*figures: Any) -> None:

@@ -148,6 +148,8 @@ def report_of(
         # Above the other unproven moves, whose ranks are below 1, and below proven wins.
         ranks = np.where(contends & (abs(ranks) <= 1), 3 + np.tanh(figure[move_select]), ranks)
     bonuses = np.zeros(len(ranks) + 1) if found.scores is None else found.scores[:, 0]
+    if found.discounts is not None:
+        bonuses = bonuses - found.discounts
     *values, own_value = hints.true_value(np.append(found.values, edges.node_value) - bonuses)
     values = np.where(is_proven, found.values, values)
     if found.proof > 0 and not np.any(edges.proof > 0):  # the rules left only winning moves

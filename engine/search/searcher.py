@@ -11,6 +11,7 @@ import numpy as np
 from ..errors import InputError
 from ..games import Game
 from ..games.pieces import PieceGame
+from ..games.tactics import Progresses
 from ..position import Position
 from ..runtime import available_cores
 from ..settings import MAX_THREADS, Settings
@@ -252,7 +253,11 @@ def _leaves(game: Game, evaluator: Evaluator, settings: Settings) -> int:
 
 def _usual_extras(game: Game, settings: Settings) -> Extras:
     extras = Selection.of(settings).extras
-    return extras._replace(draws=isinstance(game, PieceGame), ownership=bool(game.territory))
+    return extras._replace(
+        draws=isinstance(game, PieceGame),
+        ownership=bool(game.territory),
+        discounts=isinstance(game, Progresses),
+    )
 
 
 def _extras(game: Game, judge: Evaluator, settings: Settings) -> Extras:

@@ -8,12 +8,13 @@ from jax import Array
 
 from ..compiler.compiling import in_one_kernel, uses_native_code
 from ..games import Game, State, colour_sign
-from ..games.tactics import ForcedWins
+from ..games.tactics import ForcedWins, Progress, Progresses
 from ..support import batches
 from . import edge_stats, transpositions
 from .backup import back_up_proof, back_up_value
 from .descent import NO_ACTION, Leaf, RootRule, find_leaves
 from .evaluators import BoardByBoard, Evaluation, Evaluator
+from .haste import discounted, mean_discount
 from .ownership import as_stored
 from .pruning import bans_at, judge, with_forced_win
 from .scores import seen_by, with_bonus
@@ -33,6 +34,7 @@ class Batch(NamedTuple):
     allowed: Array
     proof: Array  # for the side to move
     wanted: Array  # nothing but the evaluator can say what this position is worth
+    progress: Progress | None = None  # if the tree has discounts
     table_place: Array | None = None
     transposed: Evaluation | None = None  # with priors in place of logits
 
@@ -123,7 +125,10 @@ def gather(
             )
         sign = colour_sign(jax.vmap(game.to_play)(state)).astype(jnp.float32)
         # A lost position still needs priors, to choose the most stubborn move by.
-        return state, sign, allowed, proof, is_new & allowed.any(-1) & ~(proof > 0)
+        wanted, progress = is_new & allowed.any(-1) & ~(proof > 0), None
+        if tree.discount_sum is not None and isinstance(game, Progresses):
+            progress = jax.vmap(game.progress)(state)
+        return state, sign, allowed, proof, wanted, progress
 
     tree, rows, leaves, *moves = in_one_kernel(descents, tree)
     nodes = jnp.asarray(rule.forcing_nodes)
@@ -146,6 +151,9 @@ def take_in(tree: Tree, rule: Selection, batch: Batch, evaluation: Evaluation) -
                 ownership=tree.ownership.at[new].set(0 if owners is None else owners, mode="drop")
             )
         is_broken = batch.wanted & ~_is_finite(evaluation, batch.allowed)
+        if batch.progress is not None:
+            evaluation = discounted(tree, evaluation, batch.progress)
+        evaluation = evaluation._replace(moves_left=None)
         if (known := batch.transposed) is not None:
             q = None if evaluation.action_values is None else known.action_values
             known = known._replace(
@@ -161,7 +169,7 @@ def take_in(tree: Tree, rule: Selection, batch: Batch, evaluation: Evaluation) -
     draw = None if tree.draw_sum is None else evaluation.draw
     if tree.draw_sum is not None and draw is None:  # only the rules will find any
         draw = jnp.zeros_like(evaluation.value)
-    used = evaluation._replace(logits=priors, ownership=None, draw=draw, moves_left=None)
+    used = evaluation._replace(logits=priors, ownership=None, draw=draw)
     owners = None
     if tree.ownership is not None and evaluation.ownership is not None:
         owners = as_stored(evaluation.ownership, batch.sign * batch.wanted)
@@ -243,7 +251,7 @@ def _in_slots(tree: Tree, words: Array, allowed: Array) -> tuple[Array, Array | 
 def _back_up(
     tree: Tree, rule: Selection, batch: Batch, evaluation: Evaluation, is_broken: Array, held: bool
 ) -> Tree:
-    leaves, at_leaf, scores = batch.leaves, (batch.rows, batch.leaves.node), None
+    leaves, at_leaf, figures = batch.leaves, (batch.rows, batch.leaves.node), {}
     sign, proof, guess, played = tree.sign[at_leaf], tree.proof[at_leaf], evaluation.value, None
     if tree.q is not None:
         guess = jnp.where(leaves.q_move == NO_ACTION, guess, tree.q[*at_leaf, leaves.q_move])
@@ -259,16 +267,21 @@ def _back_up(
         scores = batches.select(batch.wanted, seen_by(sign, evaluation.scores), means)
         scores = scores.at[:, 0].set(jnp.where(jnp.isnan(proof), scores[:, 0], 0))
         values += jnp.where(leaves.q_move == NO_ACTION, scores[:, 0], 0)  # a q has its bonus
+        figures["score_sum"] = scores
     values, draws = jnp.where(is_broken, jnp.nan, values), evaluation.draw
     if draws is not None:
         if tree.q is not None:  # a move that takes its q leaves the mean as it stands
             draws = jnp.where(leaves.q_move == NO_ACTION, draws, mean_draw(tree, at_leaf))
-        draws = jnp.where(jnp.isnan(proof), draws, 1.0 * (proof == 0))
+        figures["draw_sum"] = jnp.where(jnp.isnan(proof), draws, 1.0 * (proof == 0))
+    if evaluation.discount is not None:
+        discount = sign * evaluation.discount
+        discount = jnp.where(leaves.q_move == NO_ACTION, discount, mean_discount(tree, at_leaf))
+        figures["discount_sum"] = jnp.where(jnp.isnan(proof), discount, 0)
 
     def climb(tree: Tree, item: tuple[Any, ...]) -> tuple[Tree, None]:
-        rows, leaf, value, scores, draw, played = item
+        rows, leaf, value, figures, played = item
         # Proofs first: the climb with the values also renews the edges on the way.
         tree = back_up_proof(tree, (rows, leaf.node), leaf.is_new)
-        return back_up_value(tree, rule, rows, leaf, value, scores, draw, played, held), None
+        return back_up_value(tree, rule, rows, leaf, value, figures, played, held), None
 
-    return tree.for_each(climb, (batch.rows, leaves, values, scores, draws, played))[0]
+    return tree.for_each(climb, (batch.rows, leaves, values, figures, played))[0]

@@ -13,6 +13,7 @@ from ..support import batches
 from .allocation import blank_tree, reroot, thin
 from .descent import NO_ACTION
 from .evaluators import Evaluation, Evaluator
+from .haste import mean_discount, with_haste
 from .pruning import Bans, judge_root
 from .scores import seen_by
 from .selection import Selection, best_of, selection_scores, with_rave
@@ -89,6 +90,7 @@ class Findings(NamedTuple):
     representatives: Array  # [A]
     scores: Array | None  # [A + 1, len(Scores)] after each move, and then the root's own
     draws: Array | None  # [A + 1] their chances, likewise
+    discounts: Array | None  # [A + 1] what `haste` took off the values, likewise
 
 
 @compiled(static_argnums=(0, 1, 2), on_host=True)
@@ -154,13 +156,14 @@ def run_slice(
 
     def run_batch(carry: tuple[Tree, Progress, Array]) -> tuple[Tree, Progress, Array]:
         tree, before, count = carry
+        hasty = with_haste(rule, tree)
         tree = simulate(
             game,
             evaluator,
             tree,
             jax.random.fold_in(jax.random.key(root.seed), before.simulations),
-            rule=rule,
-            root_rule=partial(_root_scores, root, rule),
+            rule=hasty,
+            root_rule=partial(_root_scores, root, hasty),
             target=jnp.asarray(quota.simulations)[None],
             leaves_per_tree=leaf_batch,
             restriction=restriction,
@@ -179,6 +182,7 @@ def run_slice(
 def gather_leaves(
     game: Game, lanes: int, tree: Tree, root: Root, rule: Selection, target: int
 ) -> tuple[Tree, Batch]:
+    rule = with_haste(rule, tree)
     root_rule = partial(_root_scores, root, rule)
     return gather(game, tree, rule, root_rule, jnp.asarray(target)[None], lanes, root.restriction)
 
@@ -232,9 +236,14 @@ def _findings(tree: Tree, root: Root, rule: Selection) -> Findings:
     if tree.score_sum is not None:
         means = tree.score_sum[0, nodes] / jnp.maximum(tree.visits[0, nodes], 1)[:, None]
         scores = seen_by(tree.sign[top], means)
+    discounts = None
+    if tree.discount_sum is not None:
+        discounts = tree.sign[top] * mean_discount(tree, (top[0], nodes))
     proof, evaluations = _root_proof(root, edges), tree.evaluations[0]
     firsts = root.representatives
-    return Findings(*by_move, lines, proof, evaluations, line_visits, firsts, scores, draws)
+    return Findings(
+        *by_move, lines, proof, evaluations, line_visits, firsts, scores, draws, discounts
+    )
 
 
 def _best_line(tree: Tree, node: Array) -> tuple[Array, Array]:

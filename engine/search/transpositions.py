@@ -13,6 +13,7 @@ from jax import Array
 from ..games import State
 from ..games.pieces import without_past
 from .evaluators import Evaluation
+from .haste import mean_discount
 from .tree import NO_NODE, Place, Tree, edges_of, mean_draw
 
 
@@ -44,4 +45,5 @@ def known_of(tree: Tree, nodes: Place) -> Evaluation:
     # The word of a move that has been tried holds the virtual losses of this batch.
     q = jnp.where(edges.visits > 0, edges.values, edges.q)
     draw = None if tree.draw_sum is None else mean_draw(tree, nodes)
-    return Evaluation(jnp.abs(edges.prior), edges.node_value[:, 0], q, draw=draw)
+    discount = None if tree.discount_sum is None else tree.sign[nodes] * mean_discount(tree, nodes)
+    return Evaluation(jnp.abs(edges.prior), edges.node_value[:, 0], q, draw=draw, discount=discount)

@@ -44,6 +44,7 @@ class Extras(NamedTuple):
     scores: bool = False
     draws: bool = False
     ownership: bool = False
+    discounts: bool = False
 
 
 NO_EXTRAS = Extras()
@@ -65,6 +66,7 @@ class Tree:
     value_sum: Array  # [B, N]
     score_sum: Array | None  # [B, N, len(Scores)]
     draw_sum: Array | None  # [B, N] of the chances of a draw
+    discount_sum: Array | None  # [B, N] what `haste` has taken off `value_sum`
     ownership: Array | None  # [B, N, cells] by the node's own evaluation, as in `ownership`
     in_flight: Array  # [B, N] descents of the current batch that passed through here
     tried_prior: Array  # [B, N] the sum of the children's priors

@@ -15,6 +15,7 @@ from jax.typing import ArrayLike
 
 from ..interface import Encoding, Observation
 from ..pieces import PieceGame, PieceState
+from ..tactics import Progress
 from . import inputs, past
 from .bitboards import UNDERPROMOTIONS, geometry_of
 from .board import (
@@ -33,6 +34,7 @@ from .board import (
     turned,
     worth_of,
 )
+from .progress import progress_in
 
 LETTERS, FILES = " PNBRQK", "abcdefgh"
 FIFTY_MOVES = 100
@@ -122,6 +124,10 @@ class AnyChess(PieceGame):
     def guess(self, state: PieceState) -> Array:
         # Fading towards the fifty-move draw gives the side that leads a reason to make progress.
         return super().guess(state) * (1 - state.quiet_moves / FIFTY_MOVES)
+
+    def progress(self, state: PieceState) -> Progress:
+        fading = (1 - state.quiet_moves / FIFTY_MOVES / 2) / self._repetitions(state)
+        return progress_in(geometry_of(self.width), state.board, fading)
 
     def _lead(self, state: PieceState) -> Array:
         return jnp.sum(jnp.sign(state.board) * worth_of(jnp.abs(state.board)))

@@ -1,0 +1,82 @@
+"""Won endings from random positions, against a UCI program that defends. No tables are used."""
+
+import random
+import statistics
+import sys
+
+import chess
+import chess.engine
+import click
+
+DEFENDER_NODES = 20_000
+
+
+def random_ending(material: str, chance: random.Random) -> chess.Board:
+    """White is to move with the pieces before the v, and neither side can capture."""
+    white, black = material.upper().split("V")
+    while True:
+        board = chess.Board(None)
+        squares = chance.sample(chess.SQUARES, len(white + black))
+        board.set_piece_map(
+            dict(zip(squares, map(chess.Piece.from_symbol, white + black.lower()), strict=True))
+        )
+        passed = board.copy()
+        passed.turn = chess.BLACK
+        is_quiet = not any(any(side.generate_legal_captures()) for side in (board, passed))
+        bishops = board.pieces_mask(chess.BISHOP, chess.WHITE)
+        has_twin_bishops = (
+            white.count("B") == 2 and (bishops & chess.BB_DARK_SQUARES).bit_count() != 1
+        )
+        if board.is_valid() and passed.is_valid() and is_quiet and not has_twin_bishops:
+            return board
+
+
+@click.command(help=__doc__, context_settings={"show_default": True})
+@click.argument("defender")
+@click.argument("endings", nargs=-1)
+@click.option("--model", default="chess")
+@click.option("--games", default=20)
+@click.option("--seconds", default=0.3, help="Ours, a move.")
+@click.option("--nodes", type=int, help="Ours, a move, in place of the time.")
+@click.option("--seed", default=0)
+def main(
+    defender: str,
+    endings: tuple[str, ...],
+    model: str,
+    games: int,
+    seconds: float,
+    nodes: int | None,
+    seed: int,
+) -> None:
+    program = [sys.executable, "-P", "-m", "plyzero.cli", "uci", "--model", model, "--seed", "1"]
+    ours_limit = chess.engine.Limit(nodes=nodes, time=None if nodes else seconds)
+    with (
+        chess.engine.SimpleEngine.popen_uci(program, timeout=600) as ours,
+        chess.engine.SimpleEngine.popen_uci(defender) as theirs,
+    ):
+        ours.configure({"Threads": 1, "Move Overhead": 0})
+        sides = {
+            chess.WHITE: (ours, ours_limit),
+            chess.BLACK: (theirs, chess.engine.Limit(nodes=DEFENDER_NODES)),
+        }
+        for material in endings or ("KQvK", "KRvK"):
+            chance, lengths = random.Random(seed), []
+            for _ in range(games):
+                board = random_ending(material, chance)
+                while not (board.is_game_over() or board.is_fifty_moves() or board.is_repetition()):
+                    engine, limit = sides[board.turn]
+                    board.push(engine.play(board, limit, game=board.root()).move)
+                if board.result() == "1-0":
+                    lengths.append(board.fullmove_number)
+                else:
+                    print(f"not won: {board.root().fen()} became {board.fen()}", flush=True)
+            moves = (
+                f", in {statistics.median(lengths)} moves and at most {max(lengths)}"
+                if lengths
+                else ""
+            )
+            print(f"{material}: {len(lengths)} of {games} won{moves}", flush=True)
+
+
+if __name__ == "__main__":
+    main()
