@@ -95,8 +95,9 @@ def _broadcast(
 def _reshape(
     memory: Memory, out: Any, operand: Array, *, new_sizes: Any = None, **params: Any
 ) -> Array:
-    if new_sizes is not None and params["dimensions"] is not None:
-        raise UnsupportedError("a reshape that transposes")
+    if new_sizes is not None and (order := params["dimensions"]) is not None:
+        turned = jax.ShapeDtypeStruct([operand.shape[axis] for axis in order], operand.dtype)
+        operand = _transpose(memory, turned, operand, permutation=order)
     old, new = ([axis for axis, n in enumerate(a.shape) if n != 1] for a in (operand, out))
     if operand.buffer or [operand.shape[k] for k in old] != [out.shape[k] for k in new]:
         buffer = operand.buffer or memory.copy(operand).buffer

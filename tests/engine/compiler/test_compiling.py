@@ -66,6 +66,7 @@ def layouts(x, n):
     return (
         (
             x.T.reshape(3, 5),
+            lax.reshape(n, (15,), (1, 0)),
             (x + 1)[::-1, 1::2],
             jnp.stack([x, -x], 1),
             jnp.concatenate([n, n[:1]]),
