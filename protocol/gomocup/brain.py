@@ -37,6 +37,7 @@ class Brain(LineServer[str, "GomokuEngine"]):
         self._limits = ManagerLimits()
         self._board: Board | None = None
         self._blocked: frozenset[Point] = frozenset()
+        self._wanted: object = None  # the key of the engine that was last asked for
         self._commands: dict[str, Callable[[str], str | None]] = {
             "ABOUT": lambda _: ABOUT,
             "START": self._start_any,
@@ -228,13 +229,14 @@ class Brain(LineServer[str, "GomokuEngine"]):
         game, size = self._limits.rule.game, f"{board.width}x{board.height}"
         settings = replace(self._settings, max_memory=self._limits.tree_bytes, max_time=0)
         settings = replace(settings, num_threads=self._limits.threads or settings.num_threads)
+        self._wanted = key = game, size, settings
 
         def make() -> "GomokuEngine":
             from .engine import GomokuEngine
 
-            return GomokuEngine(game, size, self._model, settings)
+            return GomokuEngine(game, size, self._model, settings, lambda: self._wanted == key)
 
-        return self.load(make, key=(game, size, settings))
+        return self.load(make, key)
 
 
 def _trimmed(line: str) -> str:

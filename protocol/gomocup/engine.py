@@ -25,14 +25,23 @@ Show = Callable[[str], None] | None  # gets Yixin-Board's live messages
 class GomokuEngine:
     """Plays one rule on one size of board, and keeps its tree from move to move."""
 
-    def __init__(self, game: str, size: str, model: str | None, settings: Settings) -> None:
+    def __init__(
+        self,
+        game: str,
+        size: str,
+        model: str | None,
+        settings: Settings,
+        is_wanted: Callable[[], bool],
+    ) -> None:
         board = make_game(game, size)
         self._session = Session(board, load_evaluator(model, board), settings)
         self._start = Position.start(board)
         # This compiles what replaying a board needs.
         self._start.set_up([Move(BLACK, 0), Move(WHITE, 1)]).play(2).with_turn(BLACK)
         _ = self._start.forbidden_actions
-        self._session.prepare_search()
+        # Most managers name the rule only after START, when freestyle has begun to load.
+        if is_wanted():
+            self._session.prepare_search()
         release_compilers()  # loading stored programs leaves some of them resident too
 
     def move(self, board: Board, budget: MoveBudget, show: Show) -> Point:
