@@ -32,7 +32,7 @@ from .resnet.model import Model
 
 SIZING_SETTINGS = "batch_size, blocks or channels"
 COPIES_OF_WEIGHTS = 8  # with their average, gradient and optimiser, before an update and after
-WARM_UP_STEPS = 30
+WARM_UP_STEPS = 300  # while the targets say little, full steps would silence whole layers
 GENTLE_WARM_UP_STEPS = 500  # for weights that have something to lose
 MATURE_STEPS = 10**6  # from here on the average has its full length
 ACCELERATOR_STEPS = 2  # in a call, so on one board; more would tilt the network towards it
@@ -42,6 +42,8 @@ TRUNK_KERNELS = (("first", "kernel"), ("second", "kernel"))
 # Of those two kernels, against He's initialisation. Muon's steps have one size however little the
 # gradient says, so kernels fill with noise, and the network's answer is to silence whole blocks.
 LARGEST_GAINS = (1.0, 0.5)
+HIDDEN_IN_HEADS = ("board_pooling", "move_hidden")
+REVIVING_GRADIENT = -1e-4
 WEIGHT_SETTINGS = {f"{name}_weight": name for name in LossWeights._fields if name != "density"}
 TAUGHT_WEIGHTS = {key: getattr(FOR_LABELS, name) for key, name in WEIGHT_SETTINGS.items()}
 
@@ -225,11 +227,21 @@ def _held_down(before: Array, after: Array) -> Array:
     return after * (limits / jnp.maximum(gains_of(after), limits))[:, None, None, None]
 
 
+def _reviving(gradient: Params) -> Params:
+    """A ReLU that is off on every board has no gradient, so it would stay off for good, and with
+    all of a head's off a run learns nothing. Such a unit's bias is led up until it fires."""
+
+    def led_up(layer: Params) -> Params:
+        return layer | {"bias": jnp.where(layer["bias"] == 0, REVIVING_GRADIENT, layer["bias"])}
+
+    return gradient | {name: led_up(gradient[name]) for name in HIDDEN_IN_HEADS if name in gradient}
+
+
 def _update(state: TrainState, gradient: Params, constants: Constants) -> TrainState:
     steps, (rate, adam_factor, weight_decay, averaging) = state.steps + 1, constants
     (weights, unpack), average = _packed(state.params), _packed(state.average)[0]
     step = _optimiser(weights, weight_decay).update
-    found: Any = step(_packed(gradient)[0], state.optimiser, weights)
+    found: Any = step(_packed(_reviving(gradient))[0], state.optimiser, weights)
     changes, optimiser = found
     gentle_steps = jnp.maximum(state.gentle_steps - 1, 0)
     scale = rate * jnp.minimum(steps / WARM_UP_STEPS, 1 - gentle_steps / GENTLE_WARM_UP_STEPS)

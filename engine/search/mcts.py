@@ -152,7 +152,8 @@ def _search(
         tree, states = blank_tree(game, len(active), simulations + 1, NO_EXTRAS, False), roots
     noise = _noise(game, states, root, keys[:, 1]) if isinstance(root, PuctRoot) else None
     # A user's function takes no key, and a kernel could not make one.
-    key: Any = None if isinstance(evaluator, FunctionEvaluator) else keys[0, 2]
+    is_users = isinstance(evaluator, FunctionEvaluator)
+    key: Any = None if is_users else keys[0, 2]
 
     def searched(tree: Tree) -> tuple[Tree, Edges, gumbel.Gumbel | None]:
         tree = reroot(tree, jnp.where(tree.free_count < simulations, NO_NODE, tree.root), states)
@@ -166,7 +167,7 @@ def _search(
 
     # A function with no matrix product joins the tree's kernel, and XLA is left out of the loop.
     given = jax.eval_shape(lambda: batches.take(states, jnp.arange(leaves * len(active))))
-    is_plain = key is None and suits_a_kernel(lambda at: evaluator(game, at, key), given)
+    is_plain = is_users and suits_a_kernel(lambda at: evaluator(game, at, key), given)
     tree, edges, draw = in_one_kernel(searched, tree) if is_plain else searched(tree)
     if draw is not None:
         action, policy = gumbel.chosen_action(edges, draw), gumbel.policy_target(edges, draw)

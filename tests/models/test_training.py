@@ -34,6 +34,21 @@ def test_all_three_heads_learn():
     assert last["policy_accuracy"] == 1
 
 
+def test_heads_whose_units_are_all_off_come_back():
+    model = tiny_model()
+    for name in training.HIDDEN_IN_HEADS:
+        model.params[name] = jax.tree.map(lambda array: 0.1 * array, model.params[name])
+        model.params[name]["bias"] -= 0.5
+    trainer, random = Trainer(model, CONFIG), np.random.default_rng(0)
+    lost = position_of(SMALL_BOARD, "a1", "c3")  # not symmetric, so that its policy is one move
+    other = examples(-0.5)._replace(states=batches.repeat(lost.state, 16))
+    both = batches.take(batches.concatenate([examples(), other]), slice(8, 24))
+    assert trainer.train([(SMALL_BOARD, both)] * 20, random, 0)["value_loss"] >= 0.25
+    trainer.train([(SMALL_BOARD, both)] * 400, random, 0)
+    last = trainer.train([(SMALL_BOARD, both)], random, 0)
+    assert last["value_loss"] < 0.05 and last["policy_accuracy"] == 1
+
+
 def test_sparsity_leaves_fewer_units_active_and_still_learns():
     def trained(sparsity):
         trainer = Trainer(tiny_model(), replace(CONFIG, sparsity=sparsity))
