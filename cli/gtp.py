@@ -1,8 +1,9 @@
 """Connects the GTP server to this process's stdin and stdout, and its log to stderr or a file."""
 
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from dataclasses import replace
+from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
 
@@ -87,8 +88,10 @@ def serve_gtp(
     must_load: bool,
     adjust: "Callable[[Engine], None]" = lambda engine: None,
     dialect: Dialect | None = None,
+    greetings: Container[str] = (),
 ) -> NoReturn:
-    """With `must_load`, bad flags are reported even if no command ever needs the engine."""
+    """With `must_load`, bad flags are reported even if no command ever needs the engine. A first
+    line that is one of the `greetings` begins that protocol instead."""
 
     def make_engine() -> "Engine":
         from ..protocol.gtp.engine import Engine
@@ -100,8 +103,23 @@ def serve_gtp(
         server = Server(make_engine, send, dialect or dialect_of(game))
         if config:
             server.run_file(config)
-        server.serve(lines)
-        if must_load:
+        greeting = ""
+
+        def gtp_lines() -> Iterator[str]:
+            nonlocal greeting
+            for first in islice(lines, 1):
+                if (word := first.lstrip("\ufeff").strip()) in greetings:
+                    greeting = word
+                    return
+                yield first
+            yield from lines
+
+        server.serve(gtp_lines())
+        if greeting:
+            from .universal import converse
+
+            converse(greeting, model, settings, chain([greeting], lines), send)
+        elif must_load:
             _ = server.engine
 
     serve_and_exit(serve)

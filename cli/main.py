@@ -13,6 +13,7 @@ from .gtp import LOG_LEVELS, configure_log, serve_gtp
 from .process import run
 
 LOG_FLAGS = ("quiet", "verbose", "use_logfile", "logfile_name", "logfile_level")
+GTP_FLAGS = {"game", "boardsize", "config", "rules", "book"}
 
 # Each is the function of that name in the module of that name, imported only when it is used.
 SUBCOMMANDS = {
@@ -74,7 +75,8 @@ class LazyGroup(click.Group):
 @click.version_option(VERSION, message="plyzero %(version)s")
 @click.pass_context
 def plyzero(context: click.Context, **flags: Any) -> None:
-    """A board-game engine. With no command it speaks GTP on stdin and stdout."""
+    """A board-game engine. With no command it speaks GTP on stdin and stdout, or UCI or USI if
+    that is how it is greeted."""
     given = [name for name in flags if options.was_given(context, name)]
     if context.invoked_subcommand is None:
         configure_log(*(flags.pop(name) for name in LOG_FLAGS))
@@ -82,7 +84,10 @@ def plyzero(context: click.Context, **flags: Any) -> None:
             **{name: flags.pop(name) for name in ("seed", "level", "device", "rules", "book")}
         )
         prefer_device(settings.device)
-        serve_gtp(**flags, settings=settings, must_load=not flags.keys().isdisjoint(given))
+        must_load = not flags.keys().isdisjoint(given)
+        # lichess-bot and many GUIs take only a path.
+        greetings = ("uci", "usi") if GTP_FLAGS.isdisjoint(given) else ()
+        serve_gtp(**flags, settings=settings, must_load=must_load, greetings=greetings)
     elif given:
         raise click.UsageError(
             f"--{given[0]} is for the GTP engine; a command's options follow its name"

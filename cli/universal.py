@@ -1,25 +1,32 @@
 """What `plyzero uci` and `plyzero usi` share."""
 
+from collections.abc import Iterator
+from functools import partial
+
 import click
 
 from ..engine.settings import Settings
-from ..protocol.universal.server import UniversalServer
+from ..protocol.uci.server import UciServer
+from ..protocol.usi.server import UsiServer
 from . import options
-from .stdio import serve_and_exit
+from .stdio import Send, serve_and_exit
+
+SERVERS = {server.greeting: server for server in (UciServer, UsiServer)}
 
 
-def command_for(server: type[UniversalServer], game: str) -> click.Command:
-    name = server.greeting
+def converse(
+    protocol: str, model: str | None, settings: Settings, lines: Iterator[str], send: Send
+) -> None:
+    SERVERS[protocol](model, settings, lambda line: send(f"{line}\n")).serve(lines)
 
-    @click.command(name, help=f"Play {game} over {name.upper()}, on stdin and stdout.")
+
+def command_for(protocol: str, game: str) -> click.Command:
+    @click.command(protocol, help=f"Play {game} over {protocol.upper()}, on stdin and stdout.")
     @options.model
     @options.declared(Settings, "level")
     @options.seed
     @options.device
     def command(model: str | None, level: int, seed: int) -> None:
-        settings = Settings(level=level, seed=seed)
-        serve_and_exit(
-            lambda lines, send: server(model, settings, lambda line: send(f"{line}\n")).serve(lines)
-        )
+        serve_and_exit(partial(converse, protocol, model, Settings(level=level, seed=seed)))
 
     return command

@@ -1,6 +1,5 @@
 """`plyzero usi`."""
 
-from ..protocol.usi.server import UsiServer
 from .universal import command_for
 
-usi = command_for(UsiServer, "shogi")
+usi = command_for("usi", "shogi")

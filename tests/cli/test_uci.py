@@ -17,9 +17,7 @@ MATE_IN_TWO = "kbK5/pp6/1P6/8/8/8/8/R7 w - - 0 1"  # Morphy's problem: the key g
 
 @pytest.fixture(scope="module")
 def engine():
-    with chess.engine.SimpleEngine.popen_uci(
-        [*PLYZERO, "uci", "--seed", "1"], timeout=400
-    ) as engine:
+    with chess.engine.SimpleEngine.popen_uci([*PLYZERO, "--seed", "1"], timeout=400) as engine:
         engine.ping()
         yield engine
 
@@ -137,3 +135,11 @@ def test_gtp_and_the_terminal_call_the_first_player_white(tmp_path):
     assert "1. White>" in shown.stdout and "Black wins" in shown.stdout
     assert "2. g4 Qh4# 0-1" in path.read_text()
     assert read_records(path)[0].black_value == -1
+
+
+@pytest.mark.parametrize("greeting", ["uci", "usi"])
+def test_only_a_first_line_changes_the_protocol(greeting):
+    said = run_plyzero(stdin=f"\ufeff{greeting}\r\nquit\r\n").stdout
+    assert said.startswith("id name plyzero") and said.endswith(f"{greeting}ok\n")
+    assert "? unknown command" in run_plyzero(stdin=f"name\n{greeting}\n").stdout
+    assert "? unknown command" in run_plyzero("--game", "hex", stdin=f"{greeting}\n").stdout
