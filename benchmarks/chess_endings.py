@@ -1,12 +1,14 @@
-"""Won endings from random positions, against a UCI program that defends. No tables are used."""
+"""Won endings from random positions, with Stockfish defending. No tables are used."""
 
 import random
 import statistics
-import sys
 
 import chess
 import chess.engine
 import click
+
+from .shared import peers
+from .shared.tables import Table
 
 DEFENDER_NODES = 20_000
 
@@ -31,36 +33,36 @@ def random_ending(material: str, chance: random.Random) -> chess.Board:
             return board
 
 
-@click.command(help=__doc__, context_settings={"show_default": True})
-@click.argument("defender")
+@click.command(help=__doc__)
 @click.argument("endings", nargs=-1)
+@peers.programs("stockfish")
 @click.option("--model", default="chess")
 @click.option("--games", default=20)
 @click.option("--seconds", default=0.3, help="Ours, a move.")
 @click.option("--nodes", type=int, help="Ours, a move, in place of the time.")
-@click.option("--seed", default=0)
 def main(
-    defender: str,
     endings: tuple[str, ...],
+    stockfish: str,
     model: str,
     games: int,
     seconds: float,
     nodes: int | None,
-    seed: int,
 ) -> None:
-    program = [sys.executable, "-P", "-m", "plyzero.cli", "uci", "--model", model, "--seed", "1"]
-    ours_limit = chess.engine.Limit(nodes=nodes, time=None if nodes else seconds)
+    if not peers.at_hand("the endings", stockfish=stockfish):
+        return
+    table = Table("Ending", "Won", "Moves, in the median", "At most")
+    program = [*peers.PLYZERO, "uci", "--model", model, "--seed", "1"]
     with (
         chess.engine.SimpleEngine.popen_uci(program, timeout=600) as ours,
-        chess.engine.SimpleEngine.popen_uci(defender) as theirs,
+        chess.engine.SimpleEngine.popen_uci(stockfish) as theirs,
     ):
         ours.configure({"Threads": 1, "Move Overhead": 0})
         sides = {
-            chess.WHITE: (ours, ours_limit),
+            chess.WHITE: (ours, chess.engine.Limit(nodes=nodes, time=None if nodes else seconds)),
             chess.BLACK: (theirs, chess.engine.Limit(nodes=DEFENDER_NODES)),
         }
         for material in endings or ("KQvK", "KRvK"):
-            chance, lengths = random.Random(seed), []
+            chance, lengths = random.Random(0), []
             for _ in range(games):
                 board = random_ending(material, chance)
                 while not (board.is_game_over() or board.is_fifty_moves() or board.is_repetition()):
@@ -69,14 +71,6 @@ def main(
                 if board.result() == "1-0":
                     lengths.append(board.fullmove_number)
                 else:
-                    print(f"not won: {board.root().fen()} became {board.fen()}", flush=True)
-            moves = (
-                f", in {statistics.median(lengths)} moves and at most {max(lengths)}"
-                if lengths
-                else ""
-            )
-            print(f"{material}: {len(lengths)} of {games} won{moves}", flush=True)
-
-
-if __name__ == "__main__":
-    main()
+                    click.echo(f"not won: {board.root().fen()} became {board.fen()}", err=True)
+            moves = (statistics.median_high(lengths), max(lengths)) if lengths else ()
+            table.row(material, f"{len(lengths)} of {games}", *moves)
