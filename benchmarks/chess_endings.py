@@ -54,7 +54,7 @@ def main(
     program = [*peers.PLYZERO, "uci", "--model", model, "--seed", "1"]
     with (
         chess.engine.SimpleEngine.popen_uci(program, timeout=600) as ours,
-        chess.engine.SimpleEngine.popen_uci(stockfish) as theirs,
+        chess.engine.SimpleEngine.popen_uci(stockfish, timeout=600) as theirs,
     ):
         ours.configure({"Threads": 1, "Move Overhead": 0})
         sides = {

@@ -21,5 +21,5 @@ def test_a_programs_openings_are_legal_and_distinct(capsys):
     _, first, second = capsys.readouterr().out.splitlines()
     position = Position.start(Chess(8, 8))
     for word in first.split():
-        position = position.play(position.parse(word))
+        position = position.play_text(word)
     assert first != second and len(position.moves) == 3

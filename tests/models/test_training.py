@@ -81,7 +81,7 @@ def test_density_counts_the_active_units_and_outliers_cannot_lower_it(mean, shar
 def test_threads_give_the_update_of_one(threads, monkeypatch):
     def trained(count):
         monkeypatch.setattr(training, "thread_count", lambda: count)
-        trainer, batch = Trainer(tiny_model(), CONFIG), examples()
+        trainer, batch = Trainer(tiny_model(), replace(CONFIG, learning_rate=0.04)), examples()
         batch = batch._replace(value=np.linspace(-1, 0.5, 16, dtype=np.float32))
         losses = trainer.train([(SMALL_BOARD, batch)] * 3, np.random.default_rng(0), progress=0)
         return losses, trainer.model().params["block0"]["first"]["kernel"]
