@@ -54,13 +54,10 @@ class RuleSet(Protocol):
 
 
 class Terms(Protocol):
-    """Rules as a client states them, which may be more than is played."""
+    """Rules as a client states them, perhaps with a komi."""
 
     @property
     def rules(self) -> RuleSet: ...
-
-    @property
-    def has_button(self) -> bool: ...
 
     @property
     def stated_komi(self) -> float | None: ...
@@ -68,11 +65,6 @@ class Terms(Protocol):
     @property
     def komi(self) -> float:
         """The stated one, or else the usual one under these rules."""
-        ...
-
-    @property
-    def warning(self) -> str:
-        """Of what is not played as stated, if anything."""
         ...
 
     @property
@@ -102,7 +94,7 @@ class Territory(ABC):
 
     @abstractmethod
     def rules_named(self, text: str) -> RuleSet:
-        """`terms_of` where the komi is given apart. Each text's warning is logged once."""
+        """`terms_of` where the komi is given apart."""
 
     @abstractmethod
     def with_komi(self, state: State, komi: ArrayLike) -> State: ...
@@ -142,11 +134,15 @@ class Territory(ABC):
 
     @abstractmethod
     def area_komi(self, state: State) -> Array:
-        """What the rules add to White's area: komi, and perhaps prisoners or compensation."""
+        """What the rules add to White's area: komi, and perhaps prisoners, a button and so on."""
 
+    @abstractmethod
+    def final_komi(self, state: State) -> Array:
+        """`area_komi` were the game to end now: a button that is left goes to the side to move."""
+
+    @abstractmethod
     def margin(self, state: State) -> Array:
-        """Black's lead in points, were the game to end now."""
-        return self.ownership(state).sum() - self.area_komi(state)
+        """Black's lead in points, were the game to end now with every stone alive."""
 
     @abstractmethod
     def reopened(self, state: State) -> State:

@@ -105,8 +105,6 @@ def unapplied(root: Node, game: Game) -> tuple[str, ...]:
     if (rules := root.text("RU")) and not (rules_of(root, game) or is_in_name(game, rules)):
         instead = "Go with area scoring" if game.territory else game.name
         found.append(f"RU[{rules[:40]}] is unknown, so the game is played as {instead}")
-    elif rules and game.territory and (lacking := game.territory.terms_of(rules).warning):
-        found.append(f"under RU[{rules[:40]}], {lacking}")
     if not game.territory:
         return tuple(found)
     line = list(root.onward())

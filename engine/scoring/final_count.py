@@ -37,7 +37,8 @@ def final_count(position: Position, evaluator: Evaluator) -> Count:
     stones = position.game.stones(state)
     assert stones is not None
     if position.is_over and position.must_capture:
-        return count_without(position, np.zeros(stones.shape, bool))
+        count = count_without(position, np.zeros(stones.shape, bool))
+        return count._replace(margin=position.margin)
     sure, doubtful = territory.sure_owners(state), _ownership(position, evaluator)
     life = np.zeros(stones.shape)
     for chain in chains_of(stones):

@@ -63,9 +63,8 @@ def _expected(position: Position, evaluator: Evaluator) -> tuple[np.ndarray, flo
 
 
 def area_komi(position: Position) -> float:
-    """What the rules add to White's area: komi, and perhaps prisoners or compensation."""
-    none_dead = np.zeros((position.game.height, position.game.width), bool)
-    return float(area_without(position, none_dead).sum()) - position.margin
+    """What the rules add to White's area: komi, and perhaps prisoners, a button and so on."""
+    return float(_final_komi(position.game, position.state))
 
 
 def area_without(position: Position, dead: np.ndarray) -> np.ndarray:
@@ -87,6 +86,11 @@ def _ownership(game: Game, evaluator: Evaluator, state: State) -> Array:
         return territory_of(game).ownership(state)
     back = np.argsort(game.symmetries()[views, : seen.shape[1]])
     return colour_sign(game.to_play(state)) * jnp.take_along_axis(seen, back, 1).mean(0)
+
+
+@compiled(static_argnums=0, on_host=True)
+def _final_komi(game: Game, state: State) -> Array:
+    return territory_of(game).final_komi(state)
 
 
 @compiled(static_argnums=0)

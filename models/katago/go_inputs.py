@@ -8,8 +8,8 @@ from jax import Array
 
 from ...engine.compiler.compiling import in_one_kernel
 from ...engine.games import Go, State, colour_sign
-from ...engine.games.go.rule_sets import Ko, Scoring
-from ...engine.games.go.state import REMEMBERED_MOVES, GoState, earlier_boards, rules_of
+from ...engine.games.go.rule_sets import Ko, Scoring, Tax
+from ...engine.games.go.state import REMEMBERED_MOVES, GoState, earlier_boards, has_button, rules_of
 from .go_planes import BOARDS, SUICIDE, read_planes
 from .inputs import SCALARS, GameInputs, Inputs, as_bits
 
@@ -49,13 +49,15 @@ def _of_one(game: Go, state: GoState) -> tuple[Inputs, Array, Array]:
         7: has_superko * jnp.where(rules.ko == Ko.POSITIONAL, 0.5, -0.5),
         8: rules.suicide,
         9: ~is_area,
-        10: ~is_area,  # no territory in seki
+        10: rules.tax != Tax.NONE,
+        11: rules.tax == Tax.ALL,
         14: state.passes > 0,
+        17: has_button(state),
         # A triangular wave, which rises through each komi that allows a draw.
         18: is_area * (0.5 - jnp.abs((komi - game.cells % 2 + 0.5) % 2 - 1)),
     }
     listed = jnp.array([scalars.get(index, 0) for index in range(SCALARS)], jnp.float32)
-    notes = jnp.array([*kos, rules.suicide, is_area], jnp.int32)
+    notes = jnp.array([*kos, rules.suicide, is_area, rules.tax], jnp.int32)
     seen = (sign * jnp.stack(boards)).reshape(BOARDS, game.height, game.width)
     return Inputs(as_bits(planes), listed), seen.astype(jnp.int32), notes
 
@@ -68,11 +70,17 @@ def _visible_moves(game: Go, state: GoState) -> list[Array]:
     """
     passing, sign = game.cells + 1, colour_sign(state.to_play)
     moves = [sign * state.moves[age] * (1 if age % 2 else -1) for age in range(REMEMBERED_MOVES)]
-    is_seen, visible = (moves[0] != passing) | (state.passes > 0), []
+    # The pass that took the button ends nothing, so it is never hidden.
+    holder = sign * state.button * (state.passes < 2)
+    took_button = [
+        (move == passing) & (older != passing) & (holder == (1 if age % 2 else -1))
+        for age, (move, older) in enumerate(zip(moves, [*moves[1:], 0], strict=True))
+    ]
+    is_seen, visible = (moves[0] != passing) | (state.passes > 0) | took_button[0], []
     for age, move in enumerate(moves):
         is_seen &= move > 0
         if age:
-            is_seen &= (move != passing) | (moves[age - 1] != passing)
+            is_seen &= (move != passing) | (moves[age - 1] != passing) | took_button[age]
         visible.append(move * is_seen)
     return visible
 

@@ -11,13 +11,13 @@ from ...engine.compiler.from_python import PythonModule
 from ...engine.games.go import chains, ladders, pass_alive
 from ...engine.games.go.chains import KO, POINTS, WORK_SIZES, Numbers, Work, point_of, set_up
 from ...engine.games.go.ladders import LADDERED, STACK_SIZES, STARTS_LADDER, Stack, mark_ladders
-from ...engine.games.go.pass_alive import PARTS_SIZES, Parts, mark_area
+from ...engine.games.go.pass_alive import PARTS_SIZES, Parts, drop_seki_eyes, mark_area
 from ..backends.native.jobs import Item, Job
 
 BOARDS = 3  # now, one move ago and two
 FIRST_LADDER_PLANE, LADDER_START_PLANE, OWN_AREA_PLANE = 14, 17, 18
 # After each board's ko point, as cell + 1 or 0, a position's notes say:
-SUICIDE, HAS_AREA = range(BOARDS, BOARDS + 2)
+SUICIDE, HAS_AREA, HAS_TAX = range(BOARDS, BOARDS + 3)
 SCRATCH_SIZES = (POINTS, *WORK_SIZES, *STACK_SIZES, *PARTS_SIZES)
 
 
@@ -64,5 +64,9 @@ def _fill(
     if notes[HAS_AREA]:
         mark_area(work, parts, marks, notes[SUICIDE] != 0)
         for cell in range(cells):
-            owner = marks[point_of(cell, columns)] or boards[cell]
+            marks[point_of(cell, columns)] = marks[point_of(cell, columns)] or boards[cell]
+        if notes[HAS_TAX]:
+            drop_seki_eyes(work, marks)
+        for cell in range(cells):
+            owner = marks[point_of(cell, columns)]
             planes[cell] |= (owner != 0) << OWN_AREA_PLANE + (owner < 0)

@@ -174,7 +174,7 @@ def _empty_board(fields: Fields, game: Game, warn: Warn) -> Position:
     wanted = 'a name such as "chinese", or an object'
     given = fields.of_type("rules", (str, dict), wanted, None if game.territory else "")
     bonus = fields.of_type("whiteHandicapBonus", (str,), "a string", "")
-    terms = _terms(game.territory, given, bonus, warn) if game.territory else None
+    terms = _terms(game.territory, given, bonus) if game.territory else None
     usual, most = terms.komi if terms else 0.0, (game.territory or usual_territory()).largest_komi
     komi = float(fields.number("komi", -most, most, usual))
     if 2 * komi != int(2 * komi):
@@ -187,15 +187,13 @@ def _empty_board(fields: Fields, game: Game, warn: Warn) -> Position:
     return Position.start(game, komi)
 
 
-def _terms(territory: Territory, given: Any, bonus: str, warn: Warn) -> Terms:
+def _terms(territory: Territory, given: Any, bonus: str) -> Terms:
     field = "rules"
     try:
         terms, field = territory.terms_of(given), "whiteHandicapBonus"
         terms = terms.changed({field: bonus}) if bonus else terms
     except InputError as error:
         raise FieldError(field, f"Could not parse rules: {error}") from error
-    if terms.warning:
-        warn("rules", terms.warning)
     return terms
 
 

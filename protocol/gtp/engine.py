@@ -113,8 +113,6 @@ class Engine:
 
     def play_by(self, terms: Terms) -> None:
         self.session.configure({"rules": terms.rules.name})
-        if terms.has_button:  # the name has lost it
-            log.warning(terms.warning)
 
     # Set-up
 

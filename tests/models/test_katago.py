@@ -12,7 +12,7 @@ from support.katago import differences, random_network, raw_outputs, running_kat
 from plyzero.engine.compiler.compiling import compiled
 from plyzero.engine.errors import InputError
 from plyzero.engine.games import Go, Gomoku, Hex
-from plyzero.engine.games.go.rule_sets import RULE_SETS, Compensation, Ko, Rules
+from plyzero.engine.games.go.rule_sets import RULE_SETS, Compensation, Ko, Rules, rules_named
 from plyzero.engine.position import Position
 from plyzero.engine.search.forecast import forecast_of
 from plyzero.engine.support import batches
@@ -39,6 +39,14 @@ def file_of(tmp_path):
         return str(tmp_path / name)
 
     return write
+
+
+TAXES_AND_BUTTONS = (
+    "stone-scoring",
+    "ancient-territory",
+    "koSIMPLEscoreTERRITORYtaxNONEsui0",
+    "koPOSITIONALscoreAREAtaxSEKIsui0button1",
+)
 
 
 @pytest.fixture(scope="module")
@@ -94,6 +102,7 @@ def test_outputs_agree_with_katago_on_every_kind_of_board(real):
         ("japanese", RULE_SETS["japanese"]),
         ("aga", Rules(Ko.SITUATIONAL, compensation=Compensation.N_MINUS_1)),
         ("new-zealand", Rules(Ko.SITUATIONAL, suicide=True)),
+        *((name, rules_named(name)) for name in TAXES_AND_BUTTONS),
     ],
 )
 def test_outputs_agree_with_katago_under_other_rules_with_a_handicap(real, name, rules):
@@ -101,6 +110,16 @@ def test_outputs_agree_with_katago_under_other_rules_with_a_handicap(real, name,
     real[0].send("kata-set-rule friendlyPassOk false")
     start = position_of(BOARD, "C3 G7", "G3").with_komi(6.5).with_rules(rules)
     assert len(compare_a_game(*real, start, 70)) == 70
+
+
+@needs_katago
+def test_outputs_agree_with_katago_around_the_button(real):
+    real[0].send("kata-set-rules aga-button")
+    real[0].send("kata-set-rule friendlyPassOk false")
+    position = Position.start(BOARD, 7.0).with_rules(rules_named("aga-button"))
+    for move in ("E5", "C3", "pass", "pass", "G3", "pass", "C7"):
+        position = position.play_text(move)
+        assert compare_a_game(*real, position, 1) == [position] and not position.is_over
 
 
 @needs_katago

@@ -30,7 +30,6 @@ def server(replies):
 @pytest.fixture(autouse=True)
 def nothing_named_yet():
     katago_config._named.clear()
-    rule_sets.rules_named.cache_clear()
 
 
 def read(game="go", **fields):
@@ -91,10 +90,6 @@ def test_a_querys_komi_may_stand_in_its_rules(fields, komi):
 @pytest.mark.parametrize(
     ("field", "value", "named"),
     [
-        ("rules", "koSIMPLEscoreAREAtaxALLsui0", "tax ALL"),
-        ("rules", {"scoring": "TERRITORY", "tax": "NONE"}, "tax NONE"),
-        ("rules", "koSIMPLEscoreAREAsui0button1", "button"),
-        ("rules", "aga-button", "button"),
         ("rootPolicyTemperature", 2, "no effect"),
         ("avoidMoves", [{"player": "B", "moves": [], "untilDepth": 1, "depth": 2}], "depth"),
         *(
@@ -169,7 +164,17 @@ def test_stone_scoring_taxes_each_group(ask, caplog):
     assert ask("play b pass", "play w pass", "final_score") == "B+19.5"
     assert ask("kata-set-rule tax all", "final_score") == "B+17.5"
     assert json.loads(ask("kata-set-rules stone-scoring", "kata-get-rules"))["tax"] == "ALL"
-    assert "not to the search" in caplog.text
+    assert not caplog.text
+
+
+def test_the_first_pass_takes_the_button_and_ends_nothing(ask, server):
+    assert ask("kata-set-rules aga-button", f"play-game {WALLS}", "final_score") == "B+2"
+    assert json.loads(ask("kata-get-rules"))["hasButton"]
+    assert ask("play w pass", "play b pass", "final_score") == "B+1"
+    assert not server.engine.session.live.position.is_over
+    assert ask("play w pass", "final_score") == "B+1"
+    assert server.engine.session.live.position.is_over
+    assert "RU[Aga-Button]" in ask("printsgf")
 
 
 def test_without_a_friendly_pass_dead_stones_count_until_they_are_captured(ask):
@@ -182,7 +187,6 @@ def test_without_a_friendly_pass_dead_stones_count_until_they_are_captured(ask):
 @pytest.mark.parametrize(
     ("line", "named"),
     [
-        ("kata-set-rules aga-button", "button"),
         ("kata-set-param playoutDoublingAdvantage 2", "playoutDoublingAdvantage"),
         ("kata-set-param ignorePreRootHistory true", "ignorePreRootHistory"),
         ("kata-set-param humanSLProfile rank_5k", "humanSLProfile"),
@@ -192,7 +196,6 @@ def test_without_a_friendly_pass_dead_stones_count_until_they_are_captured(ask):
 )
 def test_over_gtp_the_warning_is_logged_and_the_values_in_force_are_shown(ask, caplog, line, named):
     assert ask(line, "kata-get-param antiMirror") == "false"
-    assert not json.loads(ask("kata-get-rules"))["hasButton"]
     assert named in caplog.text
 
 

@@ -6,7 +6,7 @@ touches all its empty points. A chain needs two vital regions whose other neighb
 
 from typing import NamedTuple
 
-from .chains import BORDER, EMPTY, POINTS, STEPS, Numbers, Work, neighbours
+from .chains import BORDER, EMPTY, POINTS, STEPS, Numbers, Work, flood, neighbours
 
 # The bits of what is known of a region.
 UNSAFE, HOLDS_OPPONENT, ONE_INNER_POINT, INNER_POINTS = 1, 2, 4, 8
@@ -33,6 +33,30 @@ def mark_area(work: Work, parts: Parts, area: Numbers, suicide: bool) -> None:
             while _drop_weak_chains(work, parts, colour):
                 pass
             _mark_owned(work, parts, area, colour)
+
+
+def drop_seki_eyes(work: Work, area: Numbers) -> None:
+    """From an `area` in which every stone has an owner. As in KataGo's count, a group is in seki if
+    it touches a point of nobody's or has a stone in atari. Only its stones stay its own."""
+    board = work.board
+    for start in range(POINTS):
+        colour = area[start]
+        if abs(colour) != 1:
+            continue
+        is_seki = board[start] == colour and flood(work, start, 2) == 1
+        for step in STEPS:
+            is_seki |= board[start + step] == EMPTY and not area[start + step]
+        area[start], work.stones[0], found = colour * (1 + is_seki), start, int(is_seki)
+        while found:  # the points of a seki are marked by doubling
+            found -= 1
+            point = work.stones[found]
+            for step in STEPS:
+                if area[point + step] == colour:
+                    area[point + step], work.stones[found] = 2 * colour, point + step
+                    found += 1
+    for point in range(POINTS):
+        if abs(area[point]) == 2:
+            area[point] = board[point] * (2 * board[point] == area[point])
 
 
 def _find_parts(work: Work, parts: Parts, colour: int, suicide: bool) -> bool:

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from .rules import Go
 
 TURN_BIT = np.uint32(1)  # of a key, where the ko rule minds who is to move
+BUTTON_KEY = np.uint32(0x9E3779B8)  # no board from before the button is one from after it
 
 
 @dataclass(frozen=True)
@@ -48,14 +49,18 @@ class Superko(Repetition):
         return self._key(state, state.board) | _turn_key(state._replace(to_play=1 - state.to_play))
 
     def _key(self, state: GoState, board: Array) -> Array:
-        return jnp.sum(self._stone_keys(state, board), -1, keepdims=True, dtype=jnp.uint32)
+        stones = jnp.sum(self._stone_keys(state, board), -1, keepdims=True, dtype=jnp.uint32)
+        return stones + BUTTON_KEY * (state.button != 0)
 
     def remembered(self, state: GoState, board: Array, is_pass: Array, restarts: Array) -> Array:
-        """The keys once a move has made this board. Under simple ko a pass breaks a cycle."""
+        """The keys once a move has made this board. Under simple ko a pass breaks a cycle.
+
+        `state` already says who has the button.
+        """
         ko, key = rules_of(state).ko, self._key(state, board)
         older = jnp.where(restarts | is_pass & (ko == Ko.SIMPLE), 0, state.keys[:, :-1])
         keys = jnp.hstack([key | _turn_key(state), older])
-        return jnp.where(is_pass & (ko == Ko.POSITIONAL), state.keys, keys)
+        return jnp.where(is_pass & ~restarts & (ko == Ko.POSITIONAL), state.keys, keys)
 
     def _stone_keys(self, state: GoState, signs: Array) -> Array:
         """[2, cells]. A board's key is the sum of its stones' keys."""

@@ -1,17 +1,13 @@
 """What Go's rule sets differ in, as values that a state carries, and their names."""
 
 import json
-import logging
 import re
 from collections.abc import Mapping
 from enum import IntEnum
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 from ...errors import InputError
 from ..territory import DEFAULT_RULES
-
-log = logging.getLogger(__name__)
 
 
 class Ko(IntEnum):
@@ -34,7 +30,7 @@ class Compensation(IntEnum):
 
 
 class Tax(IntEnum):
-    """Points that the final count denies."""
+    """Points that the count denies."""
 
     NONE = 0
     SEKI = 1  # the eyes of groups in seki
@@ -48,6 +44,7 @@ class Rules(NamedTuple):
     compensation: Compensation = Compensation.NONE
     tax: Tax = Tax.NONE
     friendly_pass: bool = True  # dead stones need not be captured before the count
+    button: bool = False  # the first pass of the game earns half a point, and ends nothing
 
     @property
     def name(self) -> str:
@@ -56,7 +53,7 @@ class Rules(NamedTuple):
         spelled = "ko{ko}score{scoring}tax{tax}sui{suicide:d}whb{whiteHandicapBonus}".format(
             **words
         )
-        spelled += "fpok1" * words["friendlyPassOk"]
+        spelled += "button1" * self.button + "fpok1" * words["friendlyPassOk"]
         return next((name for name, known in NAMED.items() if known.rules == self), spelled)
 
     @property
@@ -72,21 +69,12 @@ class Terms(NamedTuple):
     """All that KataGo's rules can state."""
 
     rules: Rules
-    has_button: bool = False
     stated_komi: float | None = None
 
     @property
     def komi(self) -> float:
-        usual = 6.5 if self.rules.scoring == Scoring.TERRITORY else 7.0 if self.has_button else 7.5
+        usual = 6.5 if self.rules.counts_prisoners else 7.0 if self.rules.button else 7.5
         return usual if self.stated_komi is None else self.stated_komi
-
-    @property
-    def warning(self) -> str:
-        """Of what is not played as stated, if anything."""
-        lacking = ["plays without the button"] * self.has_button
-        if (tax := self.rules.tax) != _usual_tax(self.rules.scoring):
-            lacking.append(f"applies tax {tax.name} to the final count, but not to the search")
-        return f"plyzero {', and '.join(lacking)}" if lacking else ""
 
     @property
     def words(self) -> dict[str, Any]:
@@ -94,7 +82,7 @@ class Terms(NamedTuple):
         rules = self.rules
         return {
             "friendlyPassOk": rules.friendly_pass and rules.scoring == Scoring.AREA,
-            "hasButton": self.has_button,
+            "hasButton": rules.button,
             "ko": rules.ko.name,
             "scoring": rules.scoring.name,
             "suicide": rules.suicide,
@@ -123,7 +111,7 @@ NAMED = {name: Terms(rules) for name, rules in RULE_SETS.items()} | {
     "ing": Terms(Rules(suicide=True)),
     "stone-scoring": Terms(Rules(Ko.SIMPLE, tax=Tax.ALL)),
     "ancient-territory": Terms(JAPANESE._replace(tax=Tax.ALL)),
-    "aga-button": Terms(RULE_SETS["aga"], has_button=True),
+    "aga-button": Terms(RULE_SETS["aga"]._replace(button=True)),
 }
 OTHER_NAMES = {
     "chinese": "china cn 中国 中國",
@@ -142,7 +130,7 @@ BY_LETTERS = {
 }
 NO_PART_OF_A_NAME = re.compile(r"rules?(?:et)?|规则|規則|(?:19|20)\d\d|[\W_]")
 FLAG = {"0": False, "1": True, "FALSE": False, "TRUE": True}
-# KataGo's words for the values of each field of `Rules`, then for the button.
+# KataGo's words for the values of each field of `Rules`.
 WORDS: dict[str, dict[str, Any]] = {
     "ko": {ko.name: ko for ko in Ko},
     "scoring": {scoring.name: scoring for scoring in Scoring},
@@ -175,13 +163,10 @@ def terms_of(given: str | Mapping[str, Any]) -> Terms:
     return _from_words(dict(SPELLED_OUT.findall(text)))
 
 
-@lru_cache(maxsize=32)
 def rules_named(text: str) -> Rules:
-    """`terms_of` where the komi is given apart. Each text's warning is logged once."""
+    """`terms_of` where the komi is given apart."""
     if (terms := terms_of(text)).stated_komi is not None:
         raise InputError("the komi is given apart from the rules")
-    if terms.warning:
-        log.warning(terms.warning)
     return terms.rules
 
 
@@ -195,18 +180,14 @@ def _from_words(words: Mapping[str, Any]) -> Terms:
             raise InputError(f"{key} must be one of {', '.join(WORDS[key])}, not {word[:20]!r}")
         values[key] = WORDS[key][word]
     fields = {
-        field: values[key]
-        for field, key in zip(Rules._fields, WORDS, strict=False)
-        if key in values
+        field: values[key] for field, key in zip(Rules._fields, WORDS, strict=True) if key in values
     }
     rules = RULE_SETS["tromp-taylor"]._replace(**fields)
     rules = rules._replace(
         tax=values.get("tax", _usual_tax(rules.scoring)),
         friendly_pass=rules.friendly_pass or rules.scoring == Scoring.TERRITORY,
     )
-    return Terms(
-        rules, values.get("hasButton", False), None if komi is None else _komi_in(str(komi))
-    )
+    return Terms(rules, None if komi is None else _komi_in(str(komi)))
 
 
 def _komi_in(text: str) -> float:

@@ -27,6 +27,7 @@ from .state import (
     GoState,
     Origin,
     earlier_boards,
+    has_button,
     rules_of,
     without_repeats,
 )
@@ -83,6 +84,7 @@ class Go(GridGame):
             view=jnp.int8(0),
             to_play=jnp.int8(BLACK),
             passes=jnp.int8(0),
+            button=jnp.int8(0),
             komi=jnp.float32(GoTerritory.default_komi),
             rules=jnp.array([Rules()], jnp.int8),
             placed=jnp.zeros(3, jnp.int32),
@@ -109,6 +111,8 @@ class Go(GridGame):
         is_ko = jnp.all((colours < 0) | ~is_real) & (captured.sum() == 1)
         recapture = is_ko * -sign * jnp.max((cells + 1) * ((colours < 0) & in_atari))
         is_out_of_turn = (sign * state.moves[0] > 0) & ~is_pass
+        takes_button = is_pass & has_button(state)
+        state = state._replace(button=jnp.where(takes_button, sign, state.button))
         return state._replace(
             board=board,
             chain=chain,
@@ -117,9 +121,9 @@ class Go(GridGame):
             moves=jnp.append(sign * label, state.moves[:-1]),
             kos=jnp.append(recapture.astype(jnp.int16), state.kos[:-1]),
             barred=jnp.zeros_like(here),
-            keys=self.repetition.remembered(state, board, is_pass, is_out_of_turn),
+            keys=self.repetition.remembered(state, board, is_pass, is_out_of_turn | takes_button),
             to_play=1 - state.to_play,
-            passes=jnp.where(is_pass, jnp.minimum(state.passes + 1, 2), 0),
+            passes=jnp.where(is_pass & ~takes_button, jnp.minimum(state.passes + 1, 2), 0),
             placed=self._placed_after(state, is_pass, is_out_of_turn),
             origin=jnp.maximum(state.origin, is_out_of_turn.astype(jnp.int8)),
         )
@@ -143,14 +147,14 @@ class Go(GridGame):
     def sensible(self, state: GoState) -> Array:
         """No suicide or filling of its own eyes, and no first pass on a mostly empty board."""
         moves = self.legal(state)[: self.cells] & self.breathes(state) & ~self._eyes(state)
-        is_late = (state.passes > 0) | (2 * jnp.count_nonzero(state.board) >= self.cells)
+        has_passed = (state.passes > 0) | (state.button != 0)
+        is_late = has_passed | (2 * jnp.count_nonzero(state.board) >= self.cells)
         return jnp.append(moves, is_late | ~moves.any())
 
     def outcome(self, state: GoState) -> Outcome:
         is_counted, key = state.passes >= 2, state.keys[:, :1]
         cycles = jnp.sum(jnp.all(state.keys == key, 0) & key.any()) >= CYCLE_REPEATS
-        area = self.territory.area(state.board, is_counted)
-        margin = area.sum() - self.territory.area_komi(state)
+        margin = self.territory.margin(state, is_counted)
         is_void = cycles & (rules_of(state).ko == Ko.SIMPLE)
         return Outcome(is_counted | is_void, is_counted * jnp.sign(margin))
 
@@ -158,6 +162,7 @@ class Go(GridGame):
         """Only a pass can end the game, or let the opponent end it."""
         lead = colour_sign(state.to_play) * self.territory.margin(state)
         is_pass = jnp.arange(self.num_actions) == self.cells
+        is_pass &= ~has_button(state)
         return Tactics(is_pass & (state.passes > 0) & (lead > 0), is_pass & (lead < 0))
 
     def with_turn(self, state: GoState, colour: ArrayLike) -> GoState:

@@ -37,6 +37,7 @@ class GoState(NamedTuple):
     view: Array  # int8, the symmetry through which the keys are seen
     to_play: Array  # int8
     passes: Array  # int8, in a row
+    button: Array  # int8, the sign of whoever has taken it, or 0
     komi: Array  # float32
     rules: Array  # [1, len(Rules)] int8; flat, `transform` would take it for a 2x2 board
     placed: Array  # [3] int32: Black's stones, White's, and Black's handicap
@@ -46,6 +47,11 @@ class GoState(NamedTuple):
 def rules_of(state: GoState) -> Rules:
     """With arrays for values."""
     return Rules._make(state.rules[0])
+
+
+def has_button(state: GoState) -> Array:
+    """The next pass would take it."""
+    return jnp.logical_and(rules_of(state).button, state.button == 0)
 
 
 def earlier_boards(state: GoState) -> tuple[Array, Array]:

@@ -10,10 +10,9 @@ from jax import Array
 from jax.typing import ArrayLike
 
 from ...errors import InputError
-from ...support.loops import FLOOD_STRIDE, settled
 from ..interface import colour_sign
 from ..territory import Seki, Tally, Territory
-from . import counting
+from . import areas, counting
 from .rule_sets import (
     LARGEST_KOMI,
     RULE_SETS,
@@ -25,11 +24,12 @@ from .rule_sets import (
     rules_named,
     terms_of,
 )
-from .state import GoState, Origin, rules_of
+from .state import GoState, Origin, has_button, rules_of
 
 if TYPE_CHECKING:
     from .rules import Go
 
+BUTTON_POINTS = 0.5
 OF_A_SET_UP = ("board", "chain", "liberties", "view", "to_play", "komi", "rules")
 
 
@@ -94,13 +94,23 @@ class GoTerritory(Territory):
         rules, (black, white, handicap) = rules_of(state), state.placed
         points = handicap - (rules.compensation == Compensation.N_MINUS_1)
         compensation = points * ((rules.compensation != Compensation.NONE) & (handicap > 1))
-        return state.komi + compensation + (rules.scoring == Scoring.TERRITORY) * (black - white)
+        stones = (rules.scoring == Scoring.TERRITORY) * (black - white)
+        return state.komi + compensation + stones - BUTTON_POINTS * rules.button * state.button
+
+    def final_komi(self, state: GoState) -> Array:
+        left = has_button(state) * colour_sign(state.to_play)
+        return self.area_komi(state) - BUTTON_POINTS * left
+
+    def margin(self, state: GoState, is_wanted: ArrayLike = True) -> Array:
+        board, liberties = self._as_grid(state.board), self._as_grid(state.liberties)
+        points = areas.taxed_lead(board, liberties == 1, rules_of(state), is_wanted)
+        return points - self.final_komi(state)
 
     def reopened(self, state: GoState) -> GoState:
         return state._replace(passes=jnp.zeros_like(state.passes))
 
     def ownership(self, state: GoState, dead: ArrayLike = False) -> Array:
-        return self.area(jnp.where(dead, 0, state.board), True)
+        return areas.owners(self._as_grid(jnp.where(dead, 0, state.board))).ravel()
 
     def sure_owners(self, state: GoState) -> np.ndarray:
         return counting.sure_owners(self.game.stones(state), bool(rules_of(state).suicide))
@@ -116,22 +126,8 @@ class GoTerritory(Territory):
         living = self.game.stones(state) * ~dead
         groups, tax = counting.seki(living, area), int(rules_of(state).tax)
         owed = counting.group_tax(area * ~groups) if tax == Tax.ALL else 0
-        return Seki(groups & (living != 0), groups & (living == 0) & (tax != Tax.NONE), owed)
+        uncounted = groups & (living == 0) & (tax != Tax.NONE)
+        return Seki(groups & (living != 0), uncounted, owed)
 
-    def area(self, board: Array, is_wanted: ArrayLike) -> Array:
-        """Stones, and empty cells that reach one colour only. A flood over a word a row."""
-        bits = 1 << jnp.arange(self.game.width, dtype=jnp.uint32)
-        grid = jnp.reshape(board, (self.game.height, self.game.width))
-        words = jnp.sum(jnp.stack([grid > 0, grid < 0, grid == 0]) * bits, -1, dtype=jnp.uint32)
-
-        def spread(carry: tuple[Array, Array]) -> tuple[Array, Array]:
-            reached, rows = carry[0], jnp.pad(carry[0], ((0, 0), (1, 1)))
-            further = reached | words[2] & (
-                reached << 1 | reached >> 1 | rows[:, 2:] | rows[:, :-2]
-            )
-            return further, jnp.any(further != reached)
-
-        start = (words[:2], jnp.asarray(is_wanted))
-        reached, _ = settled(lambda carry: carry[1], spread, start, FLOOD_STRIDE)
-        black, white = reached[..., None] & bits > 0
-        return (black.astype(jnp.float32) - white).ravel()
+    def _as_grid(self, cells: Array) -> Array:
+        return jnp.reshape(cells, (self.game.height, self.game.width))
