@@ -1,5 +1,6 @@
 """Plain Python functions as parts of native code. numba compiles them, and only once."""
 
+import ctypes
 import inspect
 import sys
 from collections.abc import Callable, Sequence
@@ -8,9 +9,11 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+import numpy as np
 from llvmlite import binding, ir
 
 from ..support import cache
+from . import machine_code
 from .assembly import INT, POINTER, Assembler, Value
 
 NAME = "from_python"
@@ -52,6 +55,21 @@ class PythonModule(ir.Module):
             if function.name in defined:
                 function.linkage = "internal"
         return str(whole)
+
+
+def on_host(function: Callable[..., None], helpers: Sequence[ModuleType]) -> Callable[..., None]:
+    """Such a function of lists alone, as one of contiguous int32 arrays. It frees the GIL."""
+    code = Assembler(module=(module := PythonModule(function, helpers)))
+    kinds = (each.annotation for each in inspect.signature(function).parameters.values())
+    count = sum(len(getattr(kind, "_fields", [kind])) for kind in kinds)
+    module.call(code, *(code.load(code.at(code.frame, (k, 2)), POINTER) for k in range(count)))
+    entry = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(machine_code.address_of(code.compile()))
+
+    def call(*arrays: np.ndarray) -> None:
+        assert len(arrays) == count
+        entry((ctypes.c_void_p * count)(*(array.ctypes.data for array in arrays)))
+
+    return call
 
 
 def _translated(function: Callable[..., None], modules: list[ModuleType]) -> str:

@@ -19,7 +19,7 @@ DEFAULT_RULES = "default"  # the name of a game's own
 
 class Seki(NamedTuple):
     stones: np.ndarray  # [height, width] that live without two eyes
-    uncounted: np.ndarray  # [height, width] points that the rules deny them
+    uncounted: np.ndarray  # [height, width] points that the rules deny them, and false eyes
     group_tax: int = 0  # what they take off Black's lead for all the other groups
 
 
@@ -155,6 +155,14 @@ class Territory(ABC):
     @abstractmethod
     def lost_ladders(self, state: State) -> list[int]:
         """On the host: the moves that run on in a long ladder that ends in capture."""
+
+    @abstractmethod
+    def dead_by_reading(self, state: State, dead: np.ndarray) -> np.ndarray:
+        """On the host, [height, width]: that opinion, put right where a bounded search can tell."""
+
+    @abstractmethod
+    def prepare_reading(self) -> None:
+        """Compiles that search."""
 
     @abstractmethod
     def seki(self, state: State, dead: np.ndarray, area: np.ndarray) -> Seki:

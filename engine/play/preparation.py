@@ -29,6 +29,8 @@ class Preparation:
         self._analyst.prepare(task)
         if uses_solver(task):
             self._analyst.adviser.solver(task.position.game, task.evaluator)
+        if territory := task.position.game.territory:
+            territory.prepare_reading()
 
     def begin(self, task: Task) -> Future[None] | None:
         """Returns once a move can be made at once, if only the network's. Gives the compiling of

@@ -1,4 +1,4 @@
-"""The final count of a game of territory, with its dead stones found by playing on."""
+"""The final count of a game of territory, with its dead stones found by playing on and reading."""
 
 from typing import NamedTuple
 
@@ -39,6 +39,15 @@ def final_count(position: Position, evaluator: Evaluator) -> Count:
     if position.is_over and position.must_capture:
         count = count_without(position, np.zeros(stones.shape, bool))
         return count._replace(margin=position.margin)
+    dead = territory.dead_by_reading(state, presumed_dead(position, evaluator))
+    return count_without(position, dead)
+
+
+def presumed_dead(position: Position, evaluator: Evaluator) -> np.ndarray:
+    """[height, width], by the evaluator's opinion."""
+    territory, state = territory_of(position.game), position.state
+    stones = position.game.stones(state)
+    assert stones is not None
     sure, doubtful = territory.sure_owners(state), _ownership(position, evaluator)
     life = np.zeros(stones.shape)
     for chain in chains_of(stones):
@@ -47,7 +56,7 @@ def final_count(position: Position, evaluator: Evaluator) -> Count:
     area = area_without(position, dead)
     is_shut_in = _shut_in(stones * ~dead, area) & ~territory.seki(state, dead, area).stones
     dead |= is_shut_in & (life < SHUT_IN_DEAD_BELOW)
-    return count_without(position, dead & ~_can_connect(stones, dead))
+    return dead & ~_can_connect(stones, dead)
 
 
 def count_without(position: Position, dead: np.ndarray) -> Count:

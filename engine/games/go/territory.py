@@ -13,6 +13,7 @@ from ...errors import InputError
 from ..interface import colour_sign
 from ..territory import Seki, Tally, Territory
 from . import areas, counting
+from .reading import Reader, search
 from .rule_sets import (
     LARGEST_KOMI,
     RULE_SETS,
@@ -122,11 +123,25 @@ class GoTerritory(Territory):
         )
         return counting.lost_ladders(self.game.stones(state), in_atari) if in_atari.any() else []
 
+    def prepare_reading(self) -> None:
+        search()
+
+    def dead_by_reading(self, state: GoState, dead: np.ndarray) -> np.ndarray:
+        stones = self.game.stones(state)
+        dead = (reader := Reader(stones, self.sure_owners(state) != 0)).corrected(dead)
+        if rules_of(state).scoring == Scoring.TERRITORY or not dead.any():
+            return dead
+        # Area rules settle a dispute by play, and a seki is a ko threat that cannot be removed.
+        has_seki = counting.seki(stones * ~dead, counting.area_of(stones * ~dead)).any()
+        return reader.corrected(dead, ko_threats=1) if has_seki else dead
+
     def seki(self, state: GoState, dead: np.ndarray, area: np.ndarray) -> Seki:
         living = self.game.stones(state) * ~dead
         groups, tax = counting.seki(living, area), int(rules_of(state).tax)
         owed = counting.group_tax(area * ~groups) if tax == Tax.ALL else 0
         uncounted = groups & (living == 0) & (tax != Tax.NONE)
+        if rules_of(state).scoring == Scoring.TERRITORY:
+            uncounted |= counting.false_eyes(living, area) & ~groups
         return Seki(groups & (living != 0), uncounted, owed)
 
     def _as_grid(self, cells: Array) -> Array:
