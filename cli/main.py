@@ -66,7 +66,7 @@ class LazyGroup(click.Group):
 @options.model
 @options.seed
 @click.option("--config", type=options.FILE, help="GTP commands to run before reading stdin.")
-@options.declared(Settings, "level", "device", "rules", "book")
+@options.declared(Settings, "level", "rank", "device", "rules", "book")
 @click.option("--quiet", is_flag=True, help="Log nothing but errors to stderr.")
 @click.option("--verbose", is_flag=True, help="Log every command too.")
 @click.option("--use-logfile", type=bool, metavar="0|1", help="[default: 1 if the file is named]")
@@ -81,7 +81,10 @@ def plyzero(context: click.Context, **flags: Any) -> None:
     if context.invoked_subcommand is None:
         configure_log(*(flags.pop(name) for name in LOG_FLAGS))
         settings = Settings(
-            **{name: flags.pop(name) for name in ("seed", "level", "device", "rules", "book")}
+            **{
+                name: flags.pop(name)
+                for name in ("seed", "level", "rank", "device", "rules", "book")
+            }
         )
         prefer_device(settings.device)
         must_load = not flags.keys().isdisjoint(given)

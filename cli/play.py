@@ -11,9 +11,10 @@ from ..engine.errors import InputError
 from ..engine.games import make_game
 from ..engine.play.book import Books
 from ..engine.play.live_game import LiveGame
+from ..engine.play.ranks import check_rank, strength_name
 from ..engine.records.saving import RecordAppender
 from ..engine.search.evaluators import Evaluator
-from ..engine.settings import TOP_LEVEL, Settings
+from ..engine.settings import NO_RANK, TOP_LEVEL, Settings
 from ..models.catalogue import load_evaluator, shipped_books
 from ..selfplay.match.players import EnginePlayer
 from . import options
@@ -33,7 +34,7 @@ PERSON = "human"
 @rules_option
 @komi_option
 @options.model
-@options.declared(Settings, "level")
+@options.declared(Settings, "level", "rank")
 @click.option("--time", "seconds", type=options.POSITIVE, default=2.0, help="Seconds a move.")
 @click.option("--swap", is_flag=True, help="The second player may take over the first move.")
 @options.swap2
@@ -49,6 +50,7 @@ def play(
     komi: float | None,
     model: str | None,
     level: int,
+    rank: str,
     seconds: float,
     swap: bool,
     swap2: bool,
@@ -67,7 +69,10 @@ def play(
     live = LiveGame.start(board, *komi_and_rules(board, komi, rules))
     live.opening_rule = opening_rule_of(board, swap, swap2)
     has_person = PERSON in (black, white)
-    settings = Settings(max_time=seconds, level=level, seed=seed, leave_dead_stones=has_person)
+    settings = Settings(
+        max_time=seconds, level=level, rank=rank, seed=seed, leave_dead_stones=has_person
+    )
+    check_rank(board, settings.rank)
     evaluator = cache(lambda: load_evaluator(model, board))
     if model:
         evaluator()
@@ -89,7 +94,9 @@ def play(
         appender = stack.enter_context(RecordAppender(out, board)) if out else None
         seats = [seat(colour, word) for colour, word in enumerate((black, white))]
         adviser = cache(
-            lambda: EnginePlayer(evaluator(), replace(settings, level=TOP_LEVEL), books=books)
+            lambda: EnginePlayer(
+                evaluator(), replace(settings, level=TOP_LEVEL, rank=NO_RANK), books=books
+            )
         )
         table = TerminalGame(live, seats, adviser, evaluator)
         try:
@@ -100,4 +107,4 @@ def play(
 
 
 def _engine(evaluator: Evaluator, settings: Settings, books: Books) -> PlayerSpec:
-    return PlayerSpec(f"plyzero level {settings.level}", {}, settings, evaluator, books=books)
+    return PlayerSpec(f"plyzero {strength_name(settings)}", {}, settings, evaluator, books=books)

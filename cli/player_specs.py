@@ -19,9 +19,10 @@ from ..engine.play.book import Books, no_books
 from ..engine.play.clock import Clock
 from ..engine.play.live_game import allows_swap
 from ..engine.play.opening_rules import SWAP2, SWAP_RULE, OpeningRule
+from ..engine.play.ranks import check_rank
 from ..engine.play.repertoire import check_book
 from ..engine.search.evaluators import Evaluator, GuessEvaluator, PlayoutEvaluator
-from ..engine.settings import MAX_SIMULATIONS, TOP_LEVEL, Settings
+from ..engine.settings import MAX_SIMULATIONS, NO_RANK, Settings
 from ..engine.support.declarations import Declaration
 from ..engine.support.files import read_bytes
 from ..models.catalogue import find_model, load_evaluator, shipped_books, shipped_names
@@ -61,7 +62,7 @@ class PlayerSpec:
     @property
     def thinks_for_ever(self) -> bool:
         settings = self.settings
-        is_unbounded = settings.max_simulations == MAX_SIMULATIONS and settings.level == TOP_LEVEL
+        is_unbounded = settings.max_simulations == MAX_SIMULATIONS and settings.is_full_strength
         return self.evaluator is not None and is_unbounded and not (settings.max_time or self.clock)
 
     def with_program(self, **changes: Any) -> "PlayerSpec":
@@ -147,9 +148,11 @@ def _own(word: str, game: Game, settings: Settings, clock: Clock | None) -> Play
         return replace(_baseline(name, source, changes, game, settings), clock=clock)
     settings = settings.updated(changes)
     is_limited = clock or settings.max_time or settings.max_simulations < MAX_SIMULATIONS
+    is_limited = is_limited or settings.rank != NO_RANK
     if not is_limited and "max_simulations" not in changes:
         settings = replace(settings, max_simulations=DEFAULT_SIMULATIONS)
     check_book(settings)
+    check_rank(game, settings.rank)
     if "rules" in changes:
         raise InputError("the rules are for both players: give --rules in place of rules=")
     if settings.allow_swap:

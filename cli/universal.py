@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 from functools import partial
+from typing import Any
 
 import click
 
+from ..engine.play import ranks
 from ..engine.settings import Settings
 from ..protocol.uci.server import UciServer
 from ..protocol.usi.server import UsiServer
@@ -21,12 +23,14 @@ def converse(
 
 
 def command_for(protocol: str, game: str) -> click.Command:
+    strength = ("level", "rank") if game in ranks.TABLE else ("level",)
+
     @click.command(protocol, help=f"Play {game} over {protocol.upper()}, on stdin and stdout.")
     @options.model
-    @options.declared(Settings, "level")
+    @options.declared(Settings, *strength)
     @options.seed
     @options.device
-    def command(model: str | None, level: int, seed: int) -> None:
-        serve_and_exit(partial(converse, protocol, model, Settings(level=level, seed=seed)))
+    def command(model: str | None, **flags: Any) -> None:
+        serve_and_exit(partial(converse, protocol, model, Settings(**flags)))
 
     return command

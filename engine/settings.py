@@ -3,10 +3,12 @@
 from dataclasses import dataclass
 
 from .support.declarations import Declared, setting
+from .support.grades import Grade
 
 MAX_SIMULATIONS = 1_000_000_000
 MAX_THREADS = 64
-TOP_LEVEL = 10
+LOWEST_LEVEL, TOP_LEVEL = 0, 10
+NO_RANK = "none"
 NO_PROFILE = "none"
 # The changes for a search that goes on until it is interrupted.
 ENDLESS = {"max_simulations": MAX_SIMULATIONS, "max_time": 0, "early_stop": False}
@@ -45,7 +47,12 @@ class Settings(Declared):
     )
 
     # Conduct
-    level: int = setting(TOP_LEVEL, "From 1, for a beginner, to 10, full strength.", 1, TOP_LEVEL)
+    level: int = setting(
+        TOP_LEVEL, "From 0, for a first game, to 10, full strength.", LOWEST_LEVEL, TOP_LEVEL
+    )
+    rank: str = setting(
+        NO_RANK, "In place of a level: like 12k or 2d in Go, or 1400 in chess, Hex and Gomoku."
+    )
     allow_swap: bool = setting(False, "Play with the swap rule.")
     book: str = setting(
         "auto",
@@ -53,6 +60,7 @@ class Settings(Declared):
     )
     on_little_golem: bool = setting(False, "Write the swap as `swap`, not as `swap-pieces`.")
     resign_below: float = setting(0.0, "Resign at a lower win rate than this. 0 never.", high=1)
+    resign_turns: int = setting(3, "Turns in a row for which it must be that low.", 1, 100)
     rules: str = setting(
         "default",
         "Go over GTP: chinese, chinese-kgs, japanese, korean, aga, new-zealand or tromp-taylor.",
@@ -144,3 +152,12 @@ class Settings(Declared):
     product_propagate_weight: float = setting(
         0.0, "Share in a leaf's value of the chance that any move with p ≥ 0.01 wins.", high=1
     )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        is_ranked = self.rank.strip().lower() not in (NO_RANK, "")
+        object.__setattr__(self, "rank", str(Grade.parse(self.rank)) if is_ranked else NO_RANK)
+
+    @property
+    def is_full_strength(self) -> bool:
+        return self.level == TOP_LEVEL and self.rank == NO_RANK

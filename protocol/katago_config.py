@@ -68,6 +68,7 @@ VIEWS = {
         lambda rate: 2 * rate - 1,
         Declaration(0.0, "", -1, 1),
     ),
+    "resignConsecTurns": View("resign_turns"),
     "searchRandSeed": View(
         "seed", lambda text: zlib.crc32(text.encode(errors="replace")), str, Declaration("", "")
     ),

@@ -13,7 +13,7 @@ from ..search.mates import with_shortest_mate
 from ..search.pruning import moves_at_a_glance
 from ..search.report import Report, unsearched_report
 from ..search.searcher import Searcher, deadlines_of
-from ..settings import ENDLESS, MAX_SIMULATIONS, TOP_LEVEL
+from ..settings import ENDLESS, MAX_SIMULATIONS
 from ..solver.in_play import Adviser, Budget, can_advise
 from .levels import draw_seed, limits_of_level
 from .task import Task
@@ -73,11 +73,11 @@ class Analyst:
         invites_swap = task.settings.allow_swap and task.position.is_opening
         if uses_solver(task) and not invites_swap and task.control.avoided is None:
             return self._search_with_solver(task)
-        return self.search(task.with_settings(**limits_of_level(task.settings)))
+        return self.search(task.with_settings(**limits_of_level(task)))
 
     def ponder(self, task: Task) -> None:
         """Grows the tree for the next move."""
-        limits = ENDLESS | limits_of_level(task.settings)
+        limits = ENDLESS | limits_of_level(task)
         limits |= {"max_time": task.settings.max_ponder_time, "extend_unstable": False}
         settings = replace(task.settings, **limits)
         with self._searcher_in_use:
@@ -109,5 +109,5 @@ class Analyst:
 
 def uses_solver(task: Task) -> bool:
     settings = task.settings
-    is_wanted = settings.use_solver and settings.level == TOP_LEVEL
+    is_wanted = settings.use_solver and settings.is_full_strength
     return is_wanted and can_advise(task.position.game, settings.max_simulations)

@@ -10,7 +10,7 @@ from ..search.searcher import deadlines_of
 from ..settings import MAX_SIMULATIONS
 from .analyst import Analyst, uses_solver
 from .levels import limits_of_level
-from .pass_resign import pass_resign_of
+from .pass_resign import passing_of, prepare_resigning
 from .task import Task
 
 POLL_SECONDS = 0.02
@@ -50,7 +50,7 @@ class Preparation:
         goes without.
         """
         settings, control, began = task.settings, task.control, time.perf_counter()
-        is_uncounted = limits_of_level(settings)["max_simulations"] == MAX_SIMULATIONS
+        is_uncounted = limits_of_level(task)["max_simulations"] == MAX_SIMULATIONS
         may_go_without = task.is_timed and is_uncounted and jax.tree.leaves(task.evaluator)
         if not (control.deadlines or may_go_without) or not (work := self.begin(task)):
             return task, True
@@ -69,6 +69,7 @@ def _prepare_network(task: Task) -> None:
     position = task.position
     task.raw_evaluation(position)
     moves_at_a_glance(position, position.legal_actions)
-    pass_resign_of(position, task.evaluator, task.settings)
+    passing_of(position, task.evaluator, task.settings)
+    prepare_resigning(task)
     for action in position.legal_actions[:1]:
         position.play(action).with_turn(position.to_play)

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from ..games import Game
-from ..settings import TOP_LEVEL, Settings
+from ..settings import Settings
 from .book import Book, Books, cached_book, no_books
 from .levels import draw_seed
 from .task import Task
@@ -33,7 +33,7 @@ class Repertoire:
 
     def best_move(self, task: Task) -> int | None:
         """The shipped books are too shallow for more than an opening rule's decisions."""
-        plays_on = task.settings.book != "auto" and task.settings.level == TOP_LEVEL
+        plays_on = task.settings.book != "auto" and task.settings.is_full_strength
         book = self._book_for(task) if plays_on else None
         return book.best_move(task.position, self._lots()) if book else None
 

@@ -23,6 +23,7 @@ from .live_game import LiveGame
 from .opening_rules import Step
 from .pass_resign import as_searched
 from .preparation import Preparation
+from .ranks import check_rank
 from .repertoire import Repertoire, check_book
 from .task import Task
 from .timekeeper import Timekeeper
@@ -36,6 +37,7 @@ class Session:
 
     def __init__(self, game: Game, evaluator: Evaluator, settings: Settings) -> None:
         check_book(settings)
+        check_rank(game, settings.rank)
         self.evaluator, self.settings = evaluator, settings
         self.live = LiveGame.start(game, rules=_rules_for(game, settings))
         self.random = np.random.default_rng(settings.seed)
@@ -58,6 +60,7 @@ class Session:
         if "max_memory" in changes:
             check_fits(settings.max_memory, "max_memory")
         check_book(settings)
+        check_rank(self.game, settings.rank)
         if "rules" in changes:
             self.live.tree.rules = rules_named(self.game, settings.rules)
         self.settings = settings
@@ -78,7 +81,7 @@ class Session:
     def new_game(self, game: Game, live: LiveGame | None = None) -> None:
         self.live = live or LiveGame.after(self.empty_board(game))
         self.analyst.last_report = None
-        self._chooser.opener.new_game()
+        self._chooser.new_game()
         self.timekeeper.start(self.timekeeper.time_control)
 
     def empty_board(self, game: Game) -> Position:

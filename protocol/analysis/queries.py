@@ -30,6 +30,7 @@ FLAGS = (
 FIXED_AT_START = ("max_memory", "leaf_batch", "device", "num_threads", "numAnalysisThreads")
 # Settings that choose a move in a game, which an analysis does not do.
 OF_PLAY = {"level", "book", "resign_below", "sampled_moves", "use_solver", "rules"}
+OF_PLAY |= {"rank", "resign_turns"}
 OF_PLAY |= {"ponder", "max_ponder_time", "lag_margin", "live_graphics", "on_little_golem"}
 
 

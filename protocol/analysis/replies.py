@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from ...engine.games import colour_sign
-from ...engine.play.pass_resign import as_searched, pass_resign_of
+from ...engine.play.pass_resign import as_searched, passing_of
 from ...engine.position import Position
 from ...engine.search.blends import conditioned
 from ...engine.search.evaluators import Evaluator
@@ -195,7 +195,7 @@ class Analysis:
             return None
         if position.last_action != passing and self._policy[passing] < LIKELY_PASS:
             return None
-        return pass_resign_of(position, self._evaluator, self._query.settings).due
+        return passing_of(position, self._evaluator, self._query.settings).due
 
     @cached_property
     def _hashes(self) -> dict[str, str]:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from ...engine.errors import InputError, printable
 from ...engine.play.opening_rules import SWAP2
+from ...engine.play.ranks import check_family_rank
 from ...engine.runtime import available_cores
 from ...engine.settings import MAX_SIMULATIONS, Settings
 from ...engine.support.limits import LINE_TOO_LONG, LONGEST_LINE
@@ -101,9 +102,20 @@ class Brain(LineServer[str, "GomokuEngine"]):
 
     def _info(self, text: str) -> None:
         key, value = [*text.split(None, 1), "", ""][:2]
+        if key.lower() in ("level", "rank"):
+            self._set_strength(key.lower(), value)
         self._limits.note(key.lower(), value)
         if self._board:
             self._load(self._board)
+
+    def _set_strength(self, name: str, text: str) -> None:
+        try:
+            settings = self._settings.updated({name: text})
+            check_family_rank("gomoku", settings.rank)
+        except InputError as error:
+            self._limits.complain(name, str(error))
+        else:
+            self._settings = settings
 
     def _set_up(self, _: str) -> str:
         return self._move(self._listed_board())

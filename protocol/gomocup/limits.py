@@ -60,6 +60,9 @@ class ManagerLimits:
             self._values[key] = value if key == "rule" else min(max(value, 0), 2**62)
             self._complaints.pop(key, None)
 
+    def complain(self, key: str, message: str) -> None:
+        self._complaints[key] = message
+
     def check(self) -> None:
         """A bad number is reported once; a rule or a limit that cannot be kept, while it stands."""
         if self._complaints:

@@ -12,6 +12,7 @@ LARGEST_SPIN = 2**31 - 1
 HIDDEN = {
     *("allow_swap", "on_little_golem", "leave_dead_stones", "use_solver", "live_graphics"),
     *("resign_below", "ponder", "max_ponder_time", "max_memory", "num_threads", "vcf_nodes"),
+    *("rank", "resign_turns"),
 }
 _SETTINGS = Settings.declarations()
 COMMON = {
@@ -54,6 +55,7 @@ class Options:
 
 def settings_of(values: dict[str, Any]) -> Settings:
     own = {name: value for name, value in values.items() if name in _SETTINGS}
+    own |= {"rank": str(values["UCI_Elo"])} if values.get("UCI_LimitStrength") else {}
     return Settings(**own, max_memory=values["Hash"] * MEGABYTE, num_threads=values["Threads"])
 
 

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 class UsiServer(UniversalServer):
     greeting, no_move = "usi", "resign"
     options = Options(
-        {"resign_below": Settings.declarations()["resign_below"]},
+        {name: Settings.declarations()[name] for name in ("resign_below", "resign_turns")},
         {"Hash": "USI_Hash", "Ponder": "USI_Ponder"},
     )
 
