@@ -1,4 +1,7 @@
-"""The rank that each level equals, found as `ranks` calibrates one."""
+"""The rank that each level equals, found as `ranks` calibrates one.
+
+Games of Go are counted by `b10c128`, or else by our own network.
+"""
 
 from itertools import count
 from pathlib import Path
@@ -22,13 +25,13 @@ FIRST_GUESSES = {0: -5, 1: -3, 2: -2.5, 3: -2, 4: -1.5, 5: -1, 6: -0.5, 7: 3, 8:
 @click.argument("game_name", metavar="GAME", type=click.Choice(list(TABLE)))
 @click.argument("levels", nargs=-1, type=click.IntRange(0, max(FIRST_GUESSES)))
 @click.option("--games", type=options.COUNT, default=60, help="For each level.")
-@click.option("--katago-network", type=peers.FILE, help="To count games of Go.  [default: ours]")
+@peers.networks("b10c128")
 @options.match_seed
 def main(
-    game_name: str, levels: tuple[int, ...], games: int, katago_network: Path | None, seed: int
+    game_name: str, levels: tuple[int, ...], games: int, b10c128: Path | None, seed: int
 ) -> None:
     game = make_game(game_name)
-    judge = load_evaluator(str(katago_network or game_name), game) if game.territory else None
+    judge = load_evaluator(str(b10c128 or game_name), game) if game.territory else None
     arena, ranks = Arena(game, game_name, {}, count(1000 * seed), judge), offered_ranks(game)
     skills = {rank: skill_at(game, rank) for rank in ranks}
     table = Table("Game", "Level", "Skill", "Nearest rank")

@@ -1,4 +1,7 @@
-"""When players below full strength resign and pass, with the settings that GTP gives Go."""
+"""When players below full strength resign and pass, with the settings that GTP gives Go.
+
+Leads are judged by `b10c128`, or else by our own network.
+"""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -40,10 +43,10 @@ def endings(game: Game, players: list[dict], games: int) -> Iterator[tuple[Posit
 @click.command()
 @click.option("--games", type=options.COUNT, default=50, help="For each row.")
 @click.option("--go-size", default="9", metavar="SIZE")
-@click.option("--katago-network", type=peers.FILE, help="To judge leads.  [default: ours]")
-def main(games: int, go_size: str, katago_network: Path | None) -> None:
+@peers.networks("b10c128")
+def main(games: int, go_size: str, b10c128: Path | None) -> None:
     go, hex_game = make_game("go", go_size), make_game("hex")
-    judge = load_evaluator(katago_network and str(katago_network), go)
+    judge = load_evaluator(b10c128 and str(b10c128), go)
     deficits, unclaimed = [], []
     for end, has_resigned in endings(go, [{**GO.settings, **own} for own in GO_PLAYERS], games):
         if has_resigned:

@@ -51,7 +51,7 @@ MOHEX = "{} --use-logfile 0 --quiet --config " + str(Path(__file__).with_name("m
 # Each rank's opponent, in the order of calibration.
 OPPONENTS: dict[str, dict[str, Peer | str]] = {
     "go": {
-        **{rank: Peer(f"KaTrain at {rank}", "katago_network") for rank in ("15k", "8k", "2k")},
+        **{rank: Peer(f"KaTrain at {rank}", "b10c128") for rank in ("15k", "8k", "2k")},
         **{"20k": "15k", "25k": "20k", "2d": "2k"},
     },
     "chess": {
@@ -156,7 +156,7 @@ def score_text(results: list[float]) -> str:
 @click.option("--games", type=click.IntRange(0), default=200, help="For each row.")
 @click.option("--write", metavar="GAMES", type=options.COUNT, help="Calibrate each in so many.")
 @click.option("--model", help="Our network.  [default: the shipped one]")
-@click.option("--katago-network", type=peers.FILE, help="For KaTrain, and to count games of Go.")
+@peers.networks("b10c128")
 @peers.programs("stockfish", "mohex", "rapfi")
 @options.match_seed
 def main(
@@ -171,8 +171,8 @@ def main(
     game, opponents = make_game(game_name), OPPONENTS[game_name]
     if unknown := {*ranks} - {*opponents}:
         raise click.UsageError(f"{unknown.pop()} is none of {', '.join(opponents)}")
-    network = found["katago_network"]
-    if game.territory and not peers.at_hand("all ranks of Go", katago_network=network):
+    network = found["b10c128"]
+    if game.territory and not peers.at_hand("all ranks of Go", b10c128=network):
         return
     if game.territory and not importlib.util.find_spec("katrain"):
         raise click.UsageError("the ranks of Go need KaTrain: pip install katrain")

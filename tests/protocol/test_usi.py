@@ -75,7 +75,9 @@ def test_a_declaration_is_no_move_to_ponder_on(gui):
 def test_it_resigns_only_if_asked_to(gui):
     lost = ("position sfen 4k4/9/9/9/9/9/9/9/4K4 w 2R2B4G4S 1", "go nodes 50")
     assert "resign" not in gui.ask(*lost)[-1]
-    assert gui.ask("setoption name resign_below value 0.3", *lost)[-1] == "bestmove resign"
+    assert "resign" not in gui.ask("setoption name resign_below value 0.3", *lost)[-1]  # too early
+    mated = ("position sfen 8k/6G2/8P/p8/9/9/9/9/K8 w G 1", "go nodes 50")
+    assert gui.ask(*mated)[-1] == "bestmove resign"
     gui.ask("setoption name resign_below value 0", "isready", until="readyok")
 
 

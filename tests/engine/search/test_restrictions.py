@@ -62,7 +62,8 @@ def test_the_move_is_allowed_and_the_root_is_the_same_whatever_tree_was_kept(nam
     game, random = game_named(name), np.random.default_rng(0)
     fresh, kept, pondered = sessions = [Session(game, FLAT, SETTINGS) for _ in range(3)]
     inherited = 0
-    for level, (before, position) in zip(LEVELS, late_positions(game, random, 10), strict=True):
+    positions = late_positions(game, random, 10)
+    for level, (before, position) in zip([*LEVELS][1:], positions, strict=True):
         for session in sessions:
             session.configure({"level": level})
         kept.decide(before, Control())
@@ -138,7 +139,7 @@ def test_a_move_that_is_asked_about_gets_the_whole_search_after_another():
         assert (move.action, move.visits) == (action, SETTINGS.max_simulations - 1)
 
 
-@pytest.mark.parametrize("level", [1, 10])
+@pytest.mark.parametrize("level", [0, 1, 10])
 def test_nor_do_the_swap_rule_the_solver_or_resigning_override_a_list_of_moves(level):
     changes = {"allow_swap": True, "use_solver": True, "resign_below": 0.9, "level": level}
     session = Session(HEX, FLAT, replace(SETTINGS, **changes))
