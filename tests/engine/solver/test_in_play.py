@@ -68,7 +68,9 @@ def test_a_lost_position_is_defended_inside_the_proof_and_may_be_resigned():
     position = position_of(SMALL_BOARD, black="c2 b3", white="d4", to_play=1)
     session = session_with()
     assert position.format(session.decide(position, Control())) in ("c1", "d1", "a4", "b4")
-    assert session_with(resign_below=0.01).decide(position, Control()) == "resign"
+    later = position_of(SMALL_BOARD, black="c2 b3 d1", white="d4 a1", to_play=1)
+    assert session_with(resign_below=0.01).decide(position, Control()) != "resign"
+    assert session_with(resign_below=0.01).decide(later, Control()) == "resign"
 
 
 def test_the_most_stubborn_defence_is_the_one_that_took_most_work():

@@ -68,7 +68,8 @@ def test_it_resigns_a_hopeless_game_but_not_a_young_one(ask):
     assert ask("komi 60", "genmove b") not in ("pass", "resign")
     ask("clear_board", *(f"play {stone}" for stone in FINISHED if stone != "b E5"))
     ask(*(f"play w {column}{row}" for column in "GH" for row in (1, 2, 8, 9)))
-    assert ask("genmove b") == "resign"
+    assert ask("reg_genmove b") != "resign"
+    assert ask("param resign_turns 1", "genmove b") == "resign"
 
 
 def test_loadsgf_stops_before_the_move_and_takes_the_files_komi(ask, tmp_path):

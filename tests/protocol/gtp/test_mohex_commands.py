@@ -121,7 +121,8 @@ def test_with_the_swap_rule_the_opening_is_more_even(ask):
 def test_resignation_is_a_setting_and_is_scored(ask):
     lost = ("play b c2", "play b b3", "play b d1")
     assert ask(*lost, "genmove w") != "resign"
-    assert ask("clear_board", *lost, "param resign_below 0.2", "genmove w") == "resign"
+    ask("clear_board", *lost, "play w a1", "param resign_below 0.2", "param resign_turns 1")
+    assert ask("genmove w") == "resign"
     assert ask("final_score") == "B+"
     assert ask("undo", "final_score") == "cannot score"
 
