@@ -3,7 +3,6 @@
 import itertools
 import json
 import subprocess
-import sys
 import tempfile
 import time
 from functools import partial
@@ -22,10 +21,13 @@ from plyzero.engine.games import make_game
 from plyzero.engine.runtime import available_cores, limit_threads
 from plyzero.engine.search import mcts
 from plyzero.engine.support import batches
-from plyzero.models.backends.tuning import processor_name
 from plyzero.models.catalogue import load_evaluator
 from plyzero.selfplay.bench.speed import rates
 from plyzero.selfplay.match.ratings import HeadToHead, Result
+
+from .shared import peers
+from .shared.tables import Table
+from .shared.timing import on_cpu_time
 
 OPENING_MOVES = 4  # random ones, before a timed search or a game of the match
 SIMULATIONS = 32  # as in pgx's AlphaZero example
@@ -120,10 +122,6 @@ def in_a_loop(search: Any) -> Any:
     return jax.jit(lambda params, keys, at: jax.lax.map(lambda key: search(params, key, at), keys))
 
 
-def report(figures: dict[str, Any]) -> None:
-    print(json.dumps({"processor": processor_name(), **figures}, indent=2))
-
-
 @click.group(help=__doc__)
 def main() -> None: ...
 
@@ -140,7 +138,7 @@ def speed(
 ) -> None:
     """Simulations a second of one core's time, with the same game, function and simulations."""
     limit_threads(1)
-    time.perf_counter, key, figures = time.process_time, jax.random.key(0), {}
+    key, table = jax.random.key(0), Table("Game", "Evaluator", "Trees", "plyzero", "mctx", "Ratio")
 
     def work(search: Any, params: Any, keys: jax.Array, states: Any) -> float:
         jax.block_until_ready(search(params, keys, states))
@@ -163,11 +161,9 @@ def speed(
             states = jax.device_put(batches.take(jax.device_get(positions), slice(trees)))
             given = (params, jax.random.split(key, -(-SEARCHES_IN_A_CALL // trees)), states)
             works = {by: partial(work, in_a_loop(f), *given) for by, f in searches.items()}
-            found = {by: round(rate) for by, rate in rates(works, seconds, turns=3).items()}
-            label = f"{name}, {kind}, {trees} trees"
-            figures[label] = found | {"ratio": round(found["plyzero"] / found["mctx"], 2)}
-            print(label, figures[label], file=sys.stderr)
-    report(figures)
+            with on_cpu_time():
+                ours, theirs = rates(works, seconds, turns=3).values()
+            table.row(name, kind, trees, ours, theirs, ours / theirs)
 
 
 def rival_rounds(game: Any, network: ResNet, games: int, moves: int, batch_size: int) -> Any:
@@ -215,7 +211,7 @@ def rival_rounds(game: Any, network: ResNet, games: int, moves: int, batch_size:
         yield jax.block_until_ready(variables)
 
 
-def match(game: Any, evaluator: Any, network: ResNet, variables: Any, pairs: int) -> dict[str, Any]:
+def match(game: Any, evaluator: Any, network: ResNet, variables: Any, pairs: int) -> HeadToHead:
     """Each side has its own search, with no noise. Each opening is played with both colours."""
     ours = partial(our_search, game, None, mcts.GumbelRoot(), SIMULATIONS, explores=False)
     policy = partial(mctx.gumbel_muzero_policy, gumbel_scale=0.0)
@@ -231,9 +227,7 @@ def match(game: Any, evaluator: Any, network: ResNet, variables: Any, pairs: int
                 break
         names = [name for name, *_ in seats]
         results += [Result(2 * k + order, *names, value) for k, value in enumerate(black_values)]
-    score = HeadToHead.of(sorted(results), "plyzero", "mctx")
-    interval = [round(end, 3) for end in score.score_interval()]
-    return {"games": 2 * pairs, "score": round(score.score, 3), "95% interval": interval}
+    return HeadToHead.of(sorted(results), "plyzero", "mctx")
 
 
 @main.command()
@@ -254,7 +248,7 @@ def othello(minutes: float, pairs: int, blocks: int, channels: int, **sizes: int
     with tempfile.TemporaryDirectory() as folder:
         command = ["loop", folder, "--game", game.name, "--minutes", str(minutes), "--json"]
         started = time.monotonic()
-        printed = subprocess.check_output([sys.executable, "-m", "plyzero.cli", *command])
+        printed = subprocess.check_output([*peers.PLYZERO, *command])
         seconds, core_seconds = time.monotonic() - started, sum(psutil.Process().cpu_times()[2:4])
         limit_threads(available_cores())
         evaluator = load_evaluator(folder, game)
@@ -270,11 +264,9 @@ def othello(minutes: float, pairs: int, blocks: int, channels: int, **sizes: int
         variables = next(rival)
         theirs["positions"] += sizes["games"] * sizes["moves"]
         theirs |= {"seconds": time.monotonic() - started, "cpu": time.process_time() - used}
-    spent = jax.tree.map(round, {"plyzero": ours, "mctx": theirs})
-    report(
-        {"cores": available_cores(), **spent, **match(game, evaluator, network, variables, pairs)}
-    )
-
-
-if __name__ == "__main__":
-    main()
+    score = match(game, evaluator, network, variables, pairs)
+    low, high = score.score_interval()
+    table = Table("Loop", "Positions", "Seconds", "Core-seconds", "Score")
+    verdict = f"{score.score:.1%} of {2 * pairs} ({low:.0%} to {high:.0%})"
+    table.row("plyzero", *map(round, ours.values()), verdict)
+    table.row("mctx", *map(round, theirs.values()))
