@@ -3,6 +3,7 @@
 import re
 import textwrap
 from collections.abc import Iterator
+from copy import copy
 from dataclasses import replace
 
 from ...errors import InputError
@@ -118,6 +119,9 @@ def _play(game: AnyChess, tree: GameTree, words: list[str]) -> None:
                     number = (_first_ply(tree) + len(node.path()) - 1) // 2
                     raise InputError(f"move {number}: {error}") from error
                 unplayed = [word]
+    # A variation that repeats the game's move has put its own sequel first.
+    end = forks[0] if forks else node
+    (Node(end) if end.children else end).promote()
 
 
 def _action_of(game: AnyChess, position: Position, word: str) -> int | Word:
@@ -174,6 +178,11 @@ def _words(game: AnyChess, tree: GameTree) -> Iterator[str]:
             yield item
         elif item[1] and item[0].children:
             main, *others = item[0].children
+            if others and not main.has_turn and not main.children and item[0].has_turn:
+                # Variations stand in place of a move, so those after the last one repeat it.
+                for other in reversed(others):
+                    waiting += (")", (other, True), (other, False), _repeated(item[0]), "(")
+                continue
             waiting.append((main, True))
             for other in reversed(others):
                 waiting += (")", (other, True), (other, False), "(")
@@ -189,6 +198,13 @@ def _words(game: AnyChess, tree: GameTree) -> Iterator[str]:
             yield from (f"${n}" for n in node.properties.get("NAG", ()) if n.isdecimal())
             if comment := one_line(node.exact_text("C").replace("}", ")")):
                 waiting.append(f"{{{comment}}}")
+
+
+def _repeated(node: Node) -> tuple[Node, bool]:
+    """Its move without its notes."""
+    twin = copy(node)
+    twin.properties = {name: node.properties[name] for name in "BW" if name in node.properties}
+    return twin, False
 
 
 def _names(game: AnyChess, tree: GameTree, node: Node) -> list[str]:

@@ -172,3 +172,11 @@ def test_no_tag_is_lost():
     tags = ['[Result "+/-"]', '[Annotator "Gardner"]', '[Variant "From Position"]']
     (record,) = pgn.games(" ".join(tags))
     assert set(tags) <= set(pgn.dumps(record).split("\n"))
+
+
+@pytest.mark.parametrize("moves", ["1. e4 (1. e4 c5) 1... e5", "1. e4 e5 (1... e5 2. Nf3)"])
+def test_a_variation_that_repeats_a_move_does_not_become_the_game(moves):
+    (record,) = pgn.games(f"{moves} *")
+    written = chess.pgn.read_game(io.StringIO(text := pgn.dumps(record)))
+    assert [move.uci() for move in written.mainline_moves()] == ["e2e4", "e7e5"]
+    assert len(record.moves) == 2 and ("c5" in text or "Nf3" in text)
