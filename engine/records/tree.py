@@ -337,12 +337,12 @@ def _set_up(position: Position, node: Node) -> tuple[Move, ...]:
         stones = {cell: int(sign < 0) for cell, sign in enumerate(board.flat) if sign}
     for colour, name in SETUP_NAMES.items():
         for word in filter(None, map(str.strip, node.properties.get(name, ()))):
-            for point in _points_in(word):
+            for point in points_in(word):
                 stones[game.parse_sgf_move(position.state, point)] = colour
     return tuple(Move(colour, action) for action, colour in stones.items() if colour is not None)
 
 
-def _points_in(word: str) -> list[str]:
+def points_in(word: str) -> list[str]:
     """`aa:bc` is a rectangle."""
     if not re.fullmatch(r"[a-z]{2}:[a-z]{2}", word):
         return [word]

@@ -29,6 +29,10 @@ class Collection:
             end += 1
         return self._games[start:end], len(self._games) <= end
 
+    @property
+    def is_one_game(self) -> bool:
+        return not self._has(2)
+
     def record(self, number: int) -> GameRecord:
         """Counted from 1."""
         if number < 1 or not self._has(number):

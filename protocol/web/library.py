@@ -27,7 +27,6 @@ from .collection import Collection
 
 Kind = Literal["run", "games", "weights"]
 
-RECORD_SUFFIXES = SUFFIXES.keys() - {".pgn", ".kif", ".kifu", ".csa"}  # the page draws no pieces
 WEIGHT_SUFFIXES = (catalogue.SUFFIX, table.SUFFIX)
 MOST_FILES = 50_000  # looked at under one folder
 MOST_JOINED_FILES = 1000
@@ -150,7 +149,7 @@ def _entries(label: str, root: Path) -> Iterator[tuple[str, Entry]]:
             yield f"{prefix}/*.sgf", Entry("games", joined)
         for path in files:
             is_companion = path.name.lower() in guerzhoy.BATCH_NAMES[1:]
-            if path.suffix.lower() in (*RECORD_SUFFIXES, *WEIGHT_SUFFIXES) and not is_companion:
+            if path.suffix.lower() in (*SUFFIXES, *WEIGHT_SUFFIXES) and not is_companion:
                 kind = "weights" if path.suffix.lower() in WEIGHT_SUFFIXES else "games"
                 yield f"{prefix}/{path.name}", Entry(kind, (path,))
 

@@ -1,17 +1,22 @@
 """What a new game may be: the games on offer, and the choices that set one up."""
 
-import re
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from ...engine.errors import InputError
-from ...engine.games import GAMES, Game, make_game, usual_territory
-from ...engine.games.pieces import PieceGame
-from ...engine.games.territory import DEFAULT_RULES, komi_or_default
+from ...engine.games import BLACK, GAMES, WHITE, Game, make_game, rules_named, usual_territory
+from ...engine.games.territory import DEFAULT_RULES, komi_or_default, territory_of
 from ...engine.play.live_game import allows_swap
+from ...engine.play.opening_rules import OPENING_RULES, SWAP2, SWAP_RULE
+from ...engine.position import Move
+from ...engine.records import sgf
+from ...engine.records.record import GameRecord
+from ...engine.records.tree import GameTree
 from ...engine.settings import TOP_LEVEL
 from ...engine.support.declarations import Declared, setting, unknown_name
 from .networks import Networks
+from .notation import pieces_of, sides_of, style_of, title_of
+from .territory import title_of_rules
 
 PLAYERS = ("person", "engine")
 DEFAULT_LEVEL = 7  # the lowest that searches, and so makes sense without a network too
@@ -28,8 +33,10 @@ class Setup(Declared):
     size: str = setting("", "Like 11 or 7x5; empty for the game's own.")
     komi: float = setting(0.0, "For games that have it.", -1000, 1000)
     rules: str = setting(DEFAULT_RULES, "Of Go.", choices=tuple(usual_territory().rule_sets))
-    swap: bool = setting(False, "The second player may take over the first move.")
-    seconds: float = setting(2.0, "The most that the engine takes for a move.", 0.05, 600)
+    handicap: int = setting(0, "Black's stones on the standard points.", 0, 9)
+    opening: str = setting("", "The opening rule, if any.", choices=("", *OPENING_RULES))
+    clock: str = setting("", "Each player's, such as 300+3; empty for none.")
+    seconds: float = setting(2.0, "The engine's most for a move, without a clock.", 0.05, 600)
     black: str = setting("person", "Who moves first.", choices=PLAYERS)
     black_level: int = setting(DEFAULT_LEVEL, "Of an engine there.", 1, TOP_LEVEL)
     black_network: str = setting("", "Of an engine there; empty for the default.")
@@ -49,8 +56,6 @@ class Menu:
     def __init__(self, game: str, size: str | None, level: int, networks: Networks) -> None:
         """The arguments are the command line's. Only there can a game of one's own be named."""
         first = make_game(game, size)
-        if isinstance(first, PieceGame):
-            raise InputError(f"the page draws no pieces; try plyzero play --game {first.name}")
         self.networks = networks
         self.first_setup = Setup(
             first.name,
@@ -73,29 +78,62 @@ class Menu:
             names[key] = self.networks.known(asked, game)
             if is_strict and asked not in ("", names[key]):
                 raise InputError(f"there is no network {asked} for {game.name}")
-        return replace(setup, size=game.size_text, swap=setup.swap and allows_swap(game), **names)
+        opening = setup.opening * (setup.opening in _openings_of(game))
+        handicap = setup.handicap * bool(game.territory)
+        return replace(setup, size=game.size_text, opening=opening, handicap=handicap, **names)
+
+    def empty_tree(self, setup: Setup) -> GameTree:
+        game = self.board(setup)
+        points = territory_of(game).fixed_handicap(setup.handicap) if setup.handicap else []
+        stones, first = tuple(Move(BLACK, point) for point in points), WHITE if points else None
+        tree = sgf.tree_of(GameRecord(game, stones, setup=len(stones), next_colour=first))
+        tree.komi, tree.rules = setup.komi, rules_named(game, setup.rules)
+        return tree
+
+    def levels(self) -> list[dict[str, Any]]:
+        names = {1: ", beginner", TOP_LEVEL: ", strongest"}
+        return [{"level": n, "title": f"{n}{names.get(n, '')}"} for n in range(1, TOP_LEVEL + 1)]
 
     def games(self) -> list[dict[str, Any]]:
         return [
             {
                 "name": game.name,
                 "title": title_of(game),
-                "style": game.board_style,
+                "style": style_of(game),
+                "sides": sides_of(game),
+                "hasGoalEdges": game.has_goal_edges,
                 "size": [game.width, game.height],
-                "sizeRange": game.size_range,
-                "komi": game.territory and game.territory.default_komi,
-                "ruleSets": list(game.territory.rule_sets) if game.territory else [],
-                "allowsSwap": allows_swap(game),
+                "sizeRange": None if pieces_of(game) else game.size_range,
+                "openings": _openings_of(game),
                 "networks": self.networks.names(game),
+                **_terms_of(game),
             }
             for game in map(make_game, self._names)
         ]
 
     @property
     def _names(self) -> list[str]:
-        of_stones = [name for name, rules in GAMES.items() if not issubclass(rules, PieceGame)]
-        return list(dict.fromkeys([*of_stones, self.first_setup.game]))
+        return list(dict.fromkeys([*GAMES, self.first_setup.game]))
 
 
-def title_of(game: Game) -> str:
-    return re.sub(r"(?<=[a-z])(?=[A-Z])", " ", type(game).__name__)
+def _openings_of(game: Game) -> list[str]:
+    if pieces_of(game) or not allows_swap(game):
+        return []
+    return [SWAP_RULE.name, *[SWAP2.name] * (game.usual_opening == SWAP2.name)]
+
+
+def _terms_of(game: Game) -> dict[str, Any]:
+    """Each rule set with its usual komi, and the most handicap stones by a square board's side."""
+    if not game.territory:
+        return {"ruleSets": [], "handicaps": {}}
+    low, high = game.size_range
+    return {
+        "ruleSets": [
+            {"name": name, "title": title_of_rules(name), "komi": rules.terms.komi}
+            for name, rules in game.territory.rule_sets.items()
+        ],
+        "handicaps": {
+            side: territory_of(make_game(game.name, side)).most_fixed_stones
+            for side in range(low, high + 1)
+        },
+    }

@@ -9,7 +9,7 @@ from ...engine.games import Game
 from ...engine.play.book import Books, no_books
 from ...engine.search.evaluators import Evaluator, PlayoutEvaluator
 from ...engine.support.tensors import header_of
-from ...models.catalogue import load_evaluator, shipped_books, shipped_names
+from ...models.catalogue import load_evaluator, network_names, shipped_books
 from ...selfplay.loop import folder
 from .library import Library
 
@@ -46,7 +46,7 @@ class Networks:
 
     def _sources(self, game: Game) -> dict[str, str | None]:
         chosen = self._chosen.get(game.name, {})
-        shipped = {name: name for name in shipped_names(game)}
+        shipped = {name: name for name in network_names(game)}
         found = {
             name: str(paths[0])
             for name, (kind, paths) in self._library.entries.items()

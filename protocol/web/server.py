@@ -94,6 +94,7 @@ class Site:
                 "version": VERSION,
                 "uploadMegabytes": UPLOAD_MEGABYTES,
                 "games": self._menu.games(),
+                "levels": self._menu.levels(),
                 "files": [
                     {"name": name, "kind": entry.kind, "version": version_of(entry)}
                     for name, entry in entries

@@ -10,11 +10,11 @@ from typing import Any
 from aiohttp import WSMsgType, web
 
 from ...engine.errors import InputError, describe
-from ...engine.records import sgf
 from .library import Library
 from .match import Match
 from .menu import Menu, Setup
-from .tab_state import TabState, UnsavedError
+from .saving import file_of
+from .tab_state import TabState
 from .tab_view import tab_view
 from .views import View
 from .win_rates import WinRates
@@ -27,6 +27,7 @@ class Tab:
     def __init__(self, socket: web.WebSocketResponse, state: TabState, menu: Menu) -> None:
         self._socket, self._state, self._rates = socket, state, WinRates()
         self._menu = menu
+        self._serial: object = None  # of the page's last request, which so knows what has arrived
         self._inbox: asyncio.Queue[str | News] = asyncio.Queue()
         self._loop = asyncio.get_running_loop()
         self._worker = Worker(menu.networks, self._rates, self._receive_news)
@@ -36,6 +37,7 @@ class Tab:
         """Until the tab is closed, which stops its search."""
         tab = cls(socket, await asyncio.to_thread(TabState, menu, library), menu)
         clerk = asyncio.create_task(tab._work_through_inbox())
+        clerk.add_done_callback(_report_failure)
         try:
             async for message in socket:
                 if message.type == WSMsgType.TEXT:
@@ -72,11 +74,12 @@ class Tab:
         except Exception as error:
             log.exception("a request failed")
             replies.append({"type": "error", "text": f"the server failed: {error!r}"})
-        return [*replies, tab_view(self._state, self._rates)]
+        return [*replies, tab_view(self._state, self._rates) | {"serial": self._serial}]
 
     def _take_news(self, news: News) -> list[View]:
         if isinstance(news.work, Choose) and news.decision is not None:
-            self._state.match.take(news.work, news.decision)
+            self._state.match.take(news.work, news.decision, news.seconds)
+            self._state.match.keep_time(is_watched=True)
         elif news.work:
             self._state.give_up(news.work)
             raise InputError(news.failure)
@@ -87,31 +90,26 @@ class Tab:
             request = json.loads(text)
         except ValueError as error:
             raise InputError(f"a request must be JSON: {error}") from error
+        self._serial = request.get("serial") if isinstance(request, dict) else None
         match request:
             case {"do": "download"}:
-                game = (study := self._state.study).live.game
-                name, text = f"{game.name}-{game.size_text}.sgf", study.live.sgf_text()
-                content = base64.b64encode(sgf.encoded(text, study.live.tree.charset)).decode()
-                study.is_edited = False
-                return [{"type": "download", "name": name, "base64": content}]
+                name, content = file_of(self._state.study)
+                self._state.study.is_edited = False
+                encoded = base64.b64encode(content).decode()
+                return [{"type": "download", "name": name, "base64": encoded}]
             case {"do": "restore", "saved": list(commands)}:
-                return [error for command in commands for error in self._errors_of(command)]
+                return [reply for command in commands for reply in self._replayed(command)]
             case {"do": "load", "setup": dict(choices)}:
                 return [{"type": "loaded", "setup": choices, "error": self._load(choices)}]
             case _:
-                try:
-                    self._state.obey(request)
-                except UnsavedError as error:
-                    return [{"type": "confirm", "text": str(error), "request": request}]
-        return []
+                return self._state.obey(request)
 
-    def _errors_of(self, command: object) -> list[View]:
+    def _replayed(self, command: object) -> list[View]:
         """One game that cannot be restored must not cost the others."""
         try:
-            self._state.obey(command)
+            return self._state.obey(command)
         except (InputError, OSError) as error:
             return [{"type": "error", "text": describe(error)}]
-        return []
 
     def _load(self, choices: dict[str, Any]) -> str:
         """The slow part of starting a game, which changes nothing. Gives the cause of a refusal."""
@@ -120,3 +118,8 @@ class Tab:
         except (InputError, OSError) as error:
             return describe(error)
         return ""
+
+
+def _report_failure(clerk: asyncio.Task[None]) -> None:
+    if not clerk.cancelled() and (error := clerk.exception()):
+        log.error("a tab has stopped answering", exc_info=error)

@@ -6,19 +6,22 @@ import logging
 import secrets
 import threading
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
+from ...engine.analysis.costs import second_look
 from ...engine.errors import InputError, describe
 from ...engine.games import Game
 from ...engine.play.chooser import Decision
+from ...engine.play.clock import Clock
 from ...engine.play.opening_rules import Step
 from ...engine.play.pass_resign import as_searched
 from ...engine.play.session import Session
 from ...engine.position import Position
+from ...engine.scoring.territory import judge_territory
 from ...engine.search.report import Report
 from ...engine.search.searcher import Control
 from ...engine.settings import Settings
@@ -52,6 +55,7 @@ class Choose:
     opening_step: Step | None
     setup: Setup
     seat: EngineSeat
+    clock: Clock | None = None
     is_hint: bool = False
 
 
@@ -61,16 +65,16 @@ class Analyse:
     keys: list[object]
     cursor: int
     network: str
-    solves: bool
+    overlay: str  # one that needs work of its own, if any
     swap_rule: bool
 
     @classmethod
     def of(
-        cls, line: Iterable[Position], cursor: int, network: str, solves: bool, swap_rule: bool
+        cls, line: Iterable[Position], cursor: int, network: str, overlay: str, swap_rule: bool
     ) -> "Analyse":
         positions = list(line)
         keys = [key_of(network, each) for each in positions]
-        return cls(positions, keys, cursor, network, solves, swap_rule)
+        return cls(positions, keys, cursor, network, overlay, swap_rule)
 
 
 Work = Prepare | Choose | Analyse
@@ -82,6 +86,7 @@ class News(NamedTuple):
     work: Work | None
     message: dict[str, Any] | None = None  # for the page
     decision: Decision | None = None
+    seconds: float = 0.0  # that it took, without compiling
     failure: str = ""
 
 
@@ -136,7 +141,6 @@ class Worker:
             evaluator = self._networks.load(network, game)
             if self._session is None:
                 self._session = Session(game, evaluator, Settings(seed=secrets.randbits(32)))
-                self._session.timekeeper.keeps_max_time = True  # a person chose the seconds
             session = self._session
             settings = Settings(seed=session.settings.seed).updated(changes)
             # The solver is not waited for: it joins in once it has compiled.
@@ -144,6 +148,7 @@ class Worker:
             session.repertoire.shipped = self._networks.books(network, game)
             session.set_settings(replace(settings, use_solver=False))
             session.new_game(game)
+            session.timekeeper.keeps_max_time = True  # a person chose the seconds
             session.prepare_search()
             session.set_settings(settings)
             self._prepared.add((game, network))
@@ -162,12 +167,16 @@ class Worker:
             "sampled_moves": 0 if has_person else VARIED_MOVES,
         }
         session = self._ready(position.game, work.seat.network, changes)
+        if work.clock:
+            session.timekeeper.set_clocks({position.to_play: work.clock}, keeps_max_time=False)
+        ready = time.monotonic()
         decision = session.decide(position, Control(stop.is_set), step=work.opening_step)
+        seconds = time.monotonic() - ready
         if not stop.wait(max(started + SHORTEST_MOVE_SECONDS - time.monotonic(), 0)):
-            self._tell(News(work, decision=decision))
+            self._tell(News(work, decision=decision, seconds=seconds))
 
     def _analyse(self, work: Analyse, stop: threading.Event) -> None:
-        """A first look at the position, the solver, the rest of the graph, then a long look."""
+        """A first look at the position, its overlay, the rest of the graph, then a long look."""
         line, position = work.positions, work.positions[work.cursor]
         changes = {"early_stop": False, "leave_dead_stones": True}
         session = self._ready(position.game, work.network, changes)
@@ -192,20 +201,41 @@ class Worker:
             report = session.search(position, control, **FIRST_LOOK, **swaps)
             if not stop.is_set():
                 show(report)
-        if opinion and work.solves and not stop.is_set():
+        if opinion and work.overlay == "solver" and not stop.is_set():
             for proof in proof_views(session.solver(), position, stop.is_set):
                 self._tell(News(work, {"type": "proof", "proof": proof}))
+        if work.overlay == "territory" and not stop.is_set():
+            ownership = judge_territory(position, session.evaluator).ownership
+            message = {"type": "ownership", "ownership": ownership.astype(float).round(2).tolist()}
+            self._tell(News(work, message))
         shown_at = time.monotonic()
-        for other in line:
-            if not (self._rates.knows(work.network, other) or other.is_over or stop.is_set()):
-                searched = as_searched(other, session.settings)
-                limits = FOR_THE_GRAPH | {"allow_swap": work.swap_rule and other.is_opening}
-                report = session.search(searched, Control(stop.is_set), **limits)
-                if not stop.is_set():
-                    self._rates.note(work.network, report)
-                if time.monotonic() - shown_at > REPORT_SECONDS:
-                    shown_at = time.monotonic()
-                    show(None)
+        for _ in self._fill_graph(work, session, stop):
+            if time.monotonic() - shown_at > REPORT_SECONDS:
+                shown_at = time.monotonic()
+                show(None)
         if not stop.is_set():
             report = session.search(position, control, **LONG_LOOK, **swaps) if opinion else None
             show(report, is_done=True)
+
+    def _fill_graph(self, work: Analyse, session: Session, stop: threading.Event) -> Iterator[None]:
+        """Pauses after each search. One that was cut short is not kept."""
+        rates, network, line = self._rates, work.network, work.positions
+
+        def search(position: Position) -> Report:
+            limits = FOR_THE_GRAPH | {"allow_swap": work.swap_rule and position.is_opening}
+            searched = as_searched(position, session.settings)
+            return session.search(searched, Control(stop.is_set), **limits)
+
+        for position in line:
+            if not (rates.finding(network, position) or position.is_over or stop.is_set()):
+                report = search(position)
+                if not stop.is_set():
+                    rates.note(network, report)
+                    yield
+        while not stop.is_set() and (doubts := rates.doubts(network, line, work.swap_rule)):
+            for position in doubts:
+                if not stop.is_set() and (found := rates.finding(network, position)):
+                    found = second_look(search, position, found)
+                    if not stop.is_set():
+                        rates.note_second_look(network, position, found)
+                        yield

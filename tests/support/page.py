@@ -7,17 +7,44 @@ from playwright.sync_api import expect
 from plyzero.engine.records.formats import read_records
 
 NO_DOUBLE_CLICK_MILLISECONDS = 550
+PHONE = {"viewport": {"width": 360, "height": 640}, "has_touch": True}
 
 
-def start(page, game="hex", swap=False, **menus):
+def settled(page):
+    """Until the server has answered all that the page has asked."""
+    page.wait_for_selector("body[data-mode]:not([data-waiting])", state="attached")
+
+
+def start(page, game="hex", **menus):
     page.click("#new-game")
     page.check(f"input[value='{game}']")
     for name, value in ({"white": "person"} | menus).items():
         page.select_option(f"select[name={name}]", value)
-    if swap:
-        page.check("[name=swap]")
-    page.click("dialog button.primary")
-    expect(page.locator("dialog")).to_be_hidden()
+    page.click("#start")
+    expect(page.locator("#setup")).to_be_hidden()
+    settled(page)
+
+
+def enter(page, *texts):
+    """Each in the field for a move or a game."""
+    for text in texts:
+        page.fill("#typed-move input", text)
+        page.keyboard.press("Enter")
+        settled(page)
+
+
+def press(page, *selectors):
+    """With no guard against a double click, and so with no pause."""
+    for selector in selectors:
+        expect(page.locator(selector)).to_be_enabled()
+        page.dispatch_event(selector, "click")
+        settled(page)
+
+
+def stop_analysis(page):
+    switch_to(page, "analyse")
+    press(page, "#toggle-analysis")
+    expect(page.locator("#toggle-analysis")).to_have_text("Start")
 
 
 def play(page, moves):
@@ -36,10 +63,20 @@ def switch_to(page, mode):
     expect(page.locator("body")).to_have_attribute("data-mode", mode)
 
 
-def downloaded(page, tmp_path):
+def saved_file(page):
+    """Its name and its bytes."""
     with page.expect_download() as download:
-        page.click("#download")
-    download.value.save_as(path := tmp_path / download.value.suggested_filename)
+        page.dispatch_event("#download", "click")
+    return download.value.suggested_filename, download.value.path().read_bytes()
+
+
+def saved_text(page):
+    return saved_file(page)[1].decode().replace("\n", "")
+
+
+def downloaded(page, tmp_path):
+    name, content = saved_file(page)
+    (path := tmp_path / name).write_bytes(content)
     return read_records(path)[0]
 
 

@@ -2,15 +2,25 @@
 
 import { showMarks } from "./board.js";
 import { byId, changeDetector, fill, html, markChosen, option } from "./dom.js";
-import { brief, count, counted, percent } from "./format.js";
-import { recall, remember, send } from "./link.js";
+import { brief, count, counted, percent, signed } from "./format.js";
+import { send } from "./link.js";
 import { analysisMarks, lineMarks, proofMarks, swapMapMarks } from "./marks.js";
 import { betterMarks, isRetrying } from "./mistakes.js";
 
 const ROWS = 5;
+const COLUMNS = {
+  Move: ({ move }) => move,
+  Win: ({ win }) => percent(win),
+  Lead: ({ lead }) => signed(lead),
+  Lost: ({ lost }) => lost?.toFixed(1) ?? "–",
+  Visits: ({ visits }) => count(visits),
+  Policy: ({ policy }) => percent(policy),
+  q: ({ q }) => percent(q),
+};
+const USUAL_COLUMNS = ["Move", "Win", "Visits", "Policy", "q"];
+const POINT_COLUMNS = ["Move", "Win", "Lead", "Lost", "Visits"];
 const overlayButtons = byId("overlays").querySelectorAll("button");
 const networksChanged = changeDetector();
-let overlay = recall("overlay", "win");
 let pointedAt = null;
 let shown;
 
@@ -39,12 +49,13 @@ function pointAt(rank) {
 
 export function showAnalysePanel(state) {
   const { view, thoughts, networks } = (shown = state);
+  const offered = { solver: view.analysis.canSolve, territory: Boolean(view.prisoners) };
+  const overlay = offered[view.analysis.overlay] === false ? "win" : view.analysis.overlay || "win";
+  const columns = view.prisoners ? POINT_COLUMNS : USUAL_COLUMNS;
+  byId("candidates").querySelectorAll("th").forEach((cell, index) => (cell.textContent = columns[index]));
   rows.forEach((row, rank) => {
     const move = candidate(rank);
-    const texts = move
-      ? [move.move, percent(move.win), count(move.visits), percent(move.policy), percent(move.q)]
-      : [];
-    [...row.cells].forEach((cell, column) => (cell.textContent = texts[column] ?? ""));
+    columns.forEach((name, index) => (row.cells[index].textContent = move ? COLUMNS[name](move) : ""));
     row.classList.toggle("clickable", Boolean(move));
   });
   const line = (candidate(pointedAt) ?? candidate(0))?.line ?? [];
@@ -55,23 +66,23 @@ export function showAnalysePanel(state) {
       line.map(({ move }) => move).join(" "),
     ],
   );
-  if (overlay === "solver" && !view.analysis.canSolve) overlay = "win";
-  document.querySelector("[data-overlay=solver]").hidden = !view.analysis.canSolve;
+  for (const button of overlayButtons) button.hidden = offered[button.dataset.overlay] === false;
   const showsMap = overlay === "win" && Boolean(view.swapMap);
   byId("swap-map-note").hidden = !showsMap;
   const searched = showsMap
     ? swapMapMarks(view.swapMap)
     : overlay === "solver"
       ? proofMarks(state.proof)
-      : thoughts
+      : thoughts && overlay !== "territory"
         ? analysisMarks(thoughts, overlay)
         : [];
   const marks = candidate(pointedAt) ? lineMarks(line) : [...searched, ...betterMarks(state)];
-  showMarks(isRetrying() ? [] : marks);
+  if (isRetrying()) showMarks([]);
+  else showMarks(marks, overlay === "territory" ? state.ownership : null);
 
   markChosen(overlayButtons, (button) => button.dataset.overlay === overlay);
   if (thoughts) document.querySelector("[data-overlay=q]").disabled = thoughts.moves[0].q == null;
-  const [text, isBusy] = progress(state);
+  const [text, isBusy] = progress(state, overlay);
   Object.assign(byId("search-figures"), { textContent: text, className: isBusy ? "busy" : "" });
   byId("toggle-analysis").textContent = view.analysis.isOn ? "Stop" : "Start";
   if (networksChanged(networks, view.analysis.network)) {
@@ -82,7 +93,7 @@ export function showAnalysePanel(state) {
   }
 }
 
-function progress({ view, thoughts, proof, isPreparing, isDone }) {
+function progress({ view, thoughts, proof, isPreparing, isDone }, overlay) {
   const { isOn } = view.analysis;
   if (!view.board.legal.length) return ["The game is over here", false];
   if (overlay === "solver" && (proof?.outcome || isOn))
@@ -99,10 +110,9 @@ function progress({ view, thoughts, proof, isPreparing, isDone }) {
 fill(byId("candidates").tBodies[0], rows);
 for (const button of overlayButtons) {
   button.addEventListener("click", () => {
-    remember("overlay", (overlay = button.dataset.overlay));
-    send("solver", { isOn: overlay === "solver" });
-    if (overlay === "solver") send("analyse", { isOn: true });
-    showAnalysePanel(shown);
+    const name = button.dataset.overlay;
+    send("overlay", { name });
+    if (["solver", "territory"].includes(name)) send("analyse", { isOn: true });
   });
 }
 byId("toggle-analysis").addEventListener("click", () =>

@@ -18,7 +18,10 @@ let games = [];
 let origin = null;
 let onChange;
 
-const allFiles = () => [...menu.files, ...uploads.map((name) => ({ name, kind: "games" }))];
+const offered = () => [...menu.files, ...uploads.map((name) => ({ name, kind: "games" }))];
+/** A run drops its old games. The file whose game is on the board stays in the list. */
+const isGone = () => chosen === origin?.file && !offered().some(({ name }) => name === chosen);
+const allFiles = () => [...offered(), ...(isGone() ? [{ name: chosen, kind: "games" }] : [])];
 const fileOf = (name) => allFiles().find((file) => file.name === name);
 const kindOf = (name) => fileOf(name)?.kind;
 const namesChanged = changeDetector();
@@ -48,6 +51,12 @@ export function offerFiles(newMenu = menu) {
 
 export function showBrowsePanel(view) {
   origin = view.origin;
+  offerFiles();
+  if (isGone()) {
+    [select.value, listed, listedVersion, games, isComplete] = [chosen, chosen, null, [], true];
+    fill(list);
+    return note("This file has been deleted. Its game stays on the board, and can be saved.");
+  }
   const wanted = kindOf(chosen) ? chosen : allFiles()[0]?.name;
   if (wanted && wanted !== listed) choose(wanted);
   else if (wanted && !reading && fileOf(wanted).version !== listedVersion) read(0);
@@ -122,16 +131,17 @@ function listFilesOf(run) {
 
 function tally() {
   if (games.length === 1 && isComplete) return "1 game";
-  const wins = (colour) => games.filter((game) => game.winner === colour).length;
+  const sides = games.find((game) => game.sides)?.sides ?? ["Black", "White"];
+  const wins = (side) => games.filter((game) => game.sides?.[game.winner] === side).length;
   const draws = games.filter((game) => game.result && game.winner == null).length;
-  return `${isComplete ? "" : "The first "}${counted(games.length, "game")}: Black won ${wins(0)}, White ${wins(1)}${draws ? `, ${draws} drawn` : ""}`;
+  return `${isComplete ? "" : "The first "}${counted(games.length, "game")}: ${sides[0]} won ${wins(sides[0])}, ${sides[1]} ${wins(sides[1])}${draws ? `, ${draws} drawn` : ""}`;
 }
 
 function itemsFrom(start) {
-  return ({ black, white, size, turns, result, winner, error }, index) => {
+  return ({ black, white, sides, size, turns, result, winner, error }, index) => {
     const number = start + index + 1;
     if (error) return html("li", { class: "note error" }, error);
-    const names = black || white ? `${black || "Black"} – ${white || "White"}` : null;
+    const names = black || white ? `${black || sides[0]} – ${white || sides[1]}` : null;
     return html(
       "li",
       {},
@@ -141,7 +151,7 @@ function itemsFrom(start) {
         html("small", {}, String(number)),
         html("span", {}, names ?? size.replace("x", "×")),
         html("small", {}, counted(turns, "move")),
-        html("b", {}, !result ? "" : (["B+", "W+"][winner] ?? "½")),
+        html("b", {}, !result ? "" : winner == null ? "½" : `${sides[winner][0]}+`),
       ),
     );
   };

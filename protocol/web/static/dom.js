@@ -1,7 +1,5 @@
 // Builds elements. Strings become text nodes, so nothing from a file is ever read as markup.
 
-export const COLOURS = ["Black", "White"];
-
 export const byId = (id) => document.getElementById(id);
 
 function filled(element, attributes, children) {

@@ -14,3 +14,10 @@ export const counted = (number, noun) => `${count(number)} ${noun}${number === 1
 
 export const sentence = (text) =>
   text.replace(/^[a-z]+ /, (word) => word[0].toUpperCase() + word.slice(1));
+
+export const signed = (points) =>
+  points == null ? "–" : `${points < 0 ? "−" : points > 0 ? "+" : ""}${Math.abs(points).toFixed(1)}`;
+
+/** The first player's lead, as in B+3.5. */
+export const leadOf = (points, sides, digits = 1) =>
+  `${sides[Number(points < 0)][0]}+${Math.abs(points).toFixed(digits)}`;

@@ -12,6 +12,7 @@ const EVERYWHERE = {
   ArrowRight: STEPS.forward,
   Home: STEPS.first,
   End: STEPS.last,
+  f: press("flip"),
 };
 const BY_MODE = {
   play: { u: press("undo"), h: press("hint"), " ": press("pause") },
@@ -25,6 +26,11 @@ const BY_MODE = {
   browse: { ArrowUp: () => openNeighbour(-1), ArrowDown: () => openNeighbour(1) },
 };
 
+const WITH_CONTROL = {
+  play: { z: press("undo"), y: STEPS.forward },
+  analyse: { z: press("undo-edit"), y: press("redo-edit") },
+};
+
 /** Whether the focused control has a use of its own for this key. */
 function isTaken(event) {
   const target = focusOf(event);
@@ -35,8 +41,12 @@ function isTaken(event) {
 }
 
 addEventListener("keydown", (event) => {
-  const action = EVERYWHERE[event.key] ?? BY_MODE[document.body.dataset.mode]?.[event.key];
-  if (!action || event.ctrlKey || event.metaKey || event.altKey || isTaken(event)) return;
+  const { mode } = document.body.dataset;
+  const action =
+    event.ctrlKey || event.metaKey
+      ? WITH_CONTROL[mode]?.[event.shiftKey && event.key.toLowerCase() === "z" ? "y" : event.key]
+      : (EVERYWHERE[event.key] ?? BY_MODE[mode]?.[event.key]);
+  if (!action || event.altKey || isTaken(event)) return;
   event.preventDefault();
   action();
 });

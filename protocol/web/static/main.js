@@ -1,22 +1,26 @@
 // Holds what the server last said, and has each part of the page show it.
 
 import { showAnalysePanel } from "./analyse-panel.js";
-import { narrowScreen, showBoard, showMarks } from "./board.js";
+import { flipBoard, narrowScreen, showBoard, showMarks } from "./board.js";
 import { isShowingRun, offerFiles, showBrowsePanel, watchBrowsing } from "./browse-panel.js";
+import { showClocks } from "./clocks.js";
+import { showCount } from "./count.js";
 import { byId, markChosen } from "./dom.js";
-import { sentence } from "./format.js";
 import { placerFor, showEditing, watchEditing } from "./editing.js";
 import { showGraph } from "./graph.js";
+import { forgetRevert, noteEdit, noteRevert, showHistory } from "./history.js";
 import "./keys.js";
 import { connect, request, send } from "./link.js";
 import { hintMarks, recordedMarks } from "./marks.js";
-import { showMistakes, watchMistakes } from "./mistakes.js";
+import { endPuzzlesOfOtherGames, showMistakes, watchMistakes } from "./mistakes.js";
 import { markMistakes, showMoves } from "./moves.js";
-import { answerSetup, openSetup } from "./new-game.js";
+import { answerSetup, giveUpSetup, openSetup } from "./new-game.js";
 import { showPlayPanel } from "./play-panel.js";
 import { showPlayers } from "./players.js";
+import { keepGames } from "./recent.js";
 import { showRecorded } from "./recorded.js";
 import { download, openAddress, showLink } from "./sharing.js";
+import { setSides } from "./sides.js";
 import { showToast } from "./toast.js";
 import { showTree } from "./tree.js";
 
@@ -27,23 +31,31 @@ const state = {
   view: null,
   thoughts: null,
   proof: null,
-  rates: null,
-  mistakes: [],
+  ownership: null,
   isPreparing: false,
   isDone: false,
 };
 
+const findingsIn = ({ rates, leads, losses, mistakes, isJudged }) => ({ rates, leads, losses, mistakes, isJudged });
+
 const RECEIVERS = {
   view(view) {
-    const subject = (of) => of?.analysis && [of.board.digest, of.analysis.network].join();
-    if (subject(view) !== subject(state.view)) state.thoughts = state.proof = null;
+    const subject = (of) => of?.analysis && [of.key, of.board.digest, of.analysis.network].join();
+    if (subject(view) !== subject(state.view)) state.thoughts = state.proof = state.ownership = null;
     state.isDone &&= Boolean(state.thoughts && view.analysis.isOn);
-    Object.assign(state, { view, rates: view.rates, mistakes: view.mistakes });
+    Object.assign(state, { view }, findingsIn(view));
+    setSides(view.sides);
+    keepGames(view);
+    endPuzzlesOfOtherGames(view);
     showLink(view);
     render();
   },
-  analysis({ thoughts = state.thoughts, rates, mistakes, isDone }) {
-    Object.assign(state, { thoughts, rates, mistakes, isDone });
+  analysis({ thoughts = state.thoughts, isDone, ...findings }) {
+    Object.assign(state, { thoughts, isDone }, findingsIn(findings));
+    showAnalysis();
+  },
+  ownership({ ownership }) {
+    state.ownership = ownership;
     showAnalysis();
   },
   proof({ proof }) {
@@ -55,9 +67,12 @@ const RECEIVERS = {
     render();
   },
   loaded: answerSetup,
-  error: ({ text }) => showToast(text),
-  confirm({ text, request }) {
-    if (confirm(`${sentence(text)}. Discard them?`)) send(request.do, { ...request, discards: true });
+  edited: noteEdit,
+  reverted: noteRevert,
+  note: ({ text }) => showToast(text),
+  error({ text }) {
+    forgetRevert();
+    showToast(text);
   },
   download,
 };
@@ -75,13 +90,15 @@ function render() {
 
   const canMove =
     mode === "analyse" || Boolean(play?.awaitsPerson && view.cursor === view.turns.length);
-  showBoard(view, canMove, canMove && (play ?? view.analysis).canSwap, placerFor(view));
+  showEditing(view);
+  showBoard(view, canMove, placerFor(view));
   byId("study").hidden = !view.origin || isShowingRun();
   showPlayers(view, state.isPreparing);
-  byId("count-note").hidden = !play?.isCounted;
+  showClocks(view, state.isPreparing);
+  showCount(view);
   showRecorded(view);
   showMoves(view);
-  showEditing(view);
+  showHistory(view);
   showTree(view);
   showFindings();
   if (mode === "analyse") {
@@ -130,6 +147,10 @@ byId("new-game").addEventListener("click", async () => {
   await refreshMenu();
   if (state.view && state.menu) openSetup(state.menu, state.view.setup);
 });
+byId("flip").addEventListener("click", () => {
+  flipBoard();
+  render();
+});
 narrowScreen.addEventListener("change", render);
 for (const watch of [watchBrowsing, watchEditing, watchMistakes]) watch(render);
 for (const id of ["review", "study"]) byId(id).addEventListener("click", () => send("study"));
@@ -143,7 +164,6 @@ connect(
   (isUp) => {
     byId("offline").hidden = isUp;
     state.isPreparing = false;
-    if (isUp) openAddress();
-    if (isUp) refreshMenu();
+    for (const task of isUp ? [openAddress, refreshMenu] : [giveUpSetup, forgetRevert]) task();
   },
 );

@@ -1,40 +1,63 @@
 // The dialog that sets up a game.
 
-import { COLOURS, byId, fill, html, option, svg } from "./dom.js";
+import { surfaceOf } from "./board.js";
+import { byId, fill, html, option, svg } from "./dom.js";
+import { figurine, hasFigurines } from "./figurines.js";
 import { sentence } from "./format.js";
-import { send } from "./link.js";
+import { NO_ANSWER, isLinked, send } from "./link.js";
 import { at, chip, piece } from "./pieces.js";
-import { surfaceOf } from "./surfaces.js";
 
-const SIDES = COLOURS.map((name) => name.toLowerCase());
-const LEVEL_NAMES = { 1: "1, beginner", 10: "10, strongest" };
+const SEATS = ["black", "white"]; // the first player's and the second's, in any game
+const OPENINGS = { "": "Free", swap: "Swap rule", swap2: "Swap2" };
+const CLOCKS = {
+  "": "None",
+  "60+1": "1m + 1s",
+  "180+2": "3m + 2s",
+  "300+3": "5m + 3s",
+  "600+5": "10m + 5s",
+  "900+10": "15m + 10s",
+  "1800+20": "30m + 20s",
+  "60+3x10": "1m, 3×10s",
+  "600+3x30": "10m, 3×30s",
+  "1200+5x30": "20m, 5×30s",
+};
+const HANDICAP_KOMI = 0.5;
+const EMBLEMS = { chess: ["K", "n"], shogi: ["K", "+R"], animals: ["L", "C"] };
 const dialog = byId("setup");
 const form = dialog.querySelector("form");
 const fields = form.elements;
+const chosenByHand = new Set(); // these no longer follow other fields
 let games = [];
 let asked = null;
 
 const numbers = (low, high) => Array.from({ length: high - low + 1 }, (_, index) => low + index);
 const chosenGame = () => games.find(({ name }) => name === fields.game.value);
+const field = (name) => fields[name].closest("label");
+
+/** A choice stays if it is still on offer. */
+function offer(select, options, wanted = select.value) {
+  fill(select, options).value = wanted;
+  if (select.selectedIndex < 0) select.selectedIndex = 0;
+}
 
 export function openSetup(menu, setup) {
   games = menu.games;
   waitFor(null);
   fill(byId("game-choices"), games.map(gameChoice));
-  fill(byId("seats"), SIDES.map(seat));
+  fill(byId("seats"), SEATS.map((seat) => seatFields(seat, menu.levels)));
+  offer(fields.clock, Object.entries(CLOCKS).map((entry) => option(...entry)));
   fields.game.value = setup.game;
   offerChoicesOf(chosenGame());
-  [fields.width.value, fields.height.value] = setup.size.split("x");
-  fields.swap.checked = setup.swap;
-  if (chosenGame().ruleSets.length) fields.rules.value = setup.rules;
-  for (const name of [
-    "komi",
-    "seconds",
-    ...SIDES.flatMap((side) => [side, `${side}_level`, `${side}_network`]),
-  ]) {
-    fields[name].value = setup[name];
+  const [width, height] = setup.size.split("x");
+  if (chosenGame().sizeRange) [fields.width.value, fields.height.value] = [width, height];
+  showWhatApplies();
+  for (const [name, value] of Object.entries(setup)) {
+    const control = fields[name];
+    if (control?.options) offer(control, [...control.options], value);
+    else if (control) control.value = value;
   }
-  byId("setup-error").hidden = true;
+  if (width !== height) chosenByHand.add("height");
+  showError("");
   showWhatApplies();
   if (!dialog.open) dialog.showModal();
 }
@@ -42,11 +65,17 @@ export function openSetup(menu, setup) {
 /** The dialog stays open while the server loads the game, and nothing is replaced before that. */
 export function answerSetup({ setup, error }) {
   if (!dialog.open || JSON.stringify(setup) !== JSON.stringify(asked)) return;
-  Object.assign(byId("setup-error"), { textContent: sentence(error ?? ""), hidden: !error });
+  showError(error);
+  if (!error && send("new", { setup })) dialog.close();
+}
+
+export function giveUpSetup() {
+  if (asked) showError(NO_ANSWER);
+}
+
+function showError(text) {
+  Object.assign(byId("setup-error"), { textContent: sentence(text), hidden: !text });
   waitFor(null);
-  if (error) return;
-  dialog.close();
-  send("new", { setup });
 }
 
 function waitFor(setup) {
@@ -54,102 +83,97 @@ function waitFor(setup) {
   byId("start").classList.toggle("busy", Boolean(setup));
 }
 
-function gameChoice({ name, title, style }) {
-  const blanks = ["", "", ""];
-  const surface = surfaceOf({ style, rows: blanks, columns: blanks });
-  const { x, y, width, height } = surface.box;
-  const stones = [
-    [2, 0],
-    [2, 1],
-    [1, 1],
-  ].map((cell, turn) =>
-    svg("g", { transform: at(surface.place(...cell)) }, piece(style, turn % 2, surface.radius)),
-  );
+function gameChoice(game) {
   return html(
     "label",
     {},
-    html("input", { type: "radio", name: "game", value: name }),
-    svg(
-      "svg",
-      { viewBox: [x, y, width, height].join(" "), "aria-hidden": true },
-      surface.drawing,
-      stones,
-    ),
-    html("span", {}, title),
+    html("input", { type: "radio", name: "game", value: game.name }),
+    hasFigurines(game.style) ? emblem(game) : smallBoard(game),
+    html("span", {}, game.title),
   );
 }
 
-function seat(side, colour) {
+function emblem({ style }) {
+  const figures = EMBLEMS[style].map((letter, index) =>
+    svg("g", { transform: at([92 * index, 0]) }, figurine(style, letter)),
+  );
+  const ground = svg("rect", { x: -56, y: -62, width: 204, height: 124, rx: 12, class: "wood" });
+  return svg("svg", { viewBox: "-60 -80 212 160", "aria-hidden": true }, ground, figures);
+}
+
+function smallBoard({ style, sides, hasGoalEdges }) {
+  const blanks = ["", "", ""];
+  const surface = surfaceOf({ style, hasGoalEdges, rows: blanks, columns: blanks });
+  const { x, y, width, height } = surface.box;
+  const stones = [[2, 0], [2, 1], [1, 1]].map((cell, turn) =>
+    svg("g", { transform: at(surface.place(...cell)) }, piece(style, turn % 2, surface.radius, sides)),
+  );
+  const viewBox = [x, y, width, height].join(" ");
+  return svg("svg", { viewBox, "aria-hidden": true }, surface.drawing, stones);
+}
+
+function seatFields(seat, levels) {
   const menu = (name, label, options) =>
-    html(
-      "label",
-      {},
-      label,
-      html("select", { name, "aria-label": `${COLOURS[colour]} ${label.toLowerCase()}` }, options),
-    );
-  const levels = numbers(1, 10).map((level) => option(level, LEVEL_NAMES[level] ?? level));
+    html("label", { class: label.toLowerCase() + "-field" }, label, html("select", { name }, options));
   return html(
     "fieldset",
     {},
-    html(
-      "legend",
-      {},
-      chip("", colour),
-      COLOURS[colour],
-      !colour && html("small", {}, "moves first"),
-    ),
-    menu(side, "Player", [option("person", "Person"), option("engine", "Engine")]),
-    menu(`${side}_level`, "Level", levels),
-    menu(`${side}_network`, "Network", []),
+    html("legend"),
+    menu(seat, "Player", [option("person", "Person"), option("engine", "Engine")]),
+    menu(`${seat}_level`, "Level", levels.map(({ level, title }) => option(level, title))),
+    menu(`${seat}_network`, "Network", []),
   );
 }
 
-function offerChoicesOf({ size, sizeRange, komi, ruleSets, networks }) {
+function offerChoicesOf({ style, sides, size, sizeRange, ruleSets, openings, networks }) {
+  chosenByHand.clear();
   [fields.width, fields.height].forEach((select, axis) => {
-    fill(
-      select,
-      numbers(...sizeRange).map((side) => option(side)),
-    ).value = size[axis];
-    select.disabled = select.length === 1;
+    const lengths = sizeRange ? numbers(...sizeRange) : [size[axis]];
+    offer(select, lengths.map((side) => option(side)), size[axis]);
+    field(select.name).hidden = lengths.length === 1;
   });
-  for (const side of SIDES)
-    fill(
-      fields[`${side}_network`],
-      networks.map((name) => option(name)),
-    );
-  fields.komi.value = komi ?? 0;
-  fill(
-    fields.rules,
-    ruleSets.map((name) => option(name)),
-  );
-  byId("rules-field").hidden = !ruleSets.length;
+  SEATS.forEach((seat, colour) => {
+    offer(fields[`${seat}_network`], networks.map((name) => option(name)), networks[0]);
+    const legend = fields[seat].closest("fieldset").querySelector("legend");
+    fill(legend, chip(style, colour, sides), sides[colour], !colour && html("small", {}, "moves first"));
+  });
+  offer(fields.rules, ruleSets.map(({ name, title }) => option(name, title)));
+  offer(fields.opening, ["", ...openings].map((name) => option(name, OPENINGS[name])), "");
+  for (const name of ["rules", "komi", "handicap"]) field(name).hidden = !ruleSets.length;
+  field("opening").hidden = !openings.length;
 }
 
 function showWhatApplies() {
-  const { komi, allowsSwap } = chosenGame();
-  byId("komi-field").hidden = komi == null;
-  byId("swap-field").hidden = !allowsSwap;
-  for (const side of SIDES) {
-    fields[`${side}_level`].disabled = fields[`${side}_network`].disabled =
-      fields[side].value !== "engine";
-  }
-  fields.seconds.disabled = SIDES.every((side) => fields[side].value !== "engine");
+  const { width, height } = fields;
+  const most = (width.value === height.value && chosenGame().handicaps[width.value]) || 1;
+  const stones = numbers(2, most).map((count) => option(count, `${count} stones`));
+  offer(fields.handicap, [option(0, "None"), stones]);
+  for (const seat of SEATS)
+    field(`${seat}_level`).hidden = field(`${seat}_network`).hidden = fields[seat].value !== "engine";
+  field("seconds").hidden =
+    Boolean(fields.clock.value) || SEATS.every((seat) => fields[seat].value !== "engine");
+}
+
+function usualKomi() {
+  const rules = chosenGame().ruleSets.find(({ name }) => name === fields.rules.value);
+  return !rules ? 0 : Number(fields.handicap.value) ? HANDICAP_KOMI : rules.komi;
 }
 
 form.addEventListener("change", ({ target }) => {
-  const [width, height] = chosenGame().size;
+  const [[width, height], handicap] = [chosenGame().size, fields.handicap.value];
+  chosenByHand.add(target.name);
   if (target.name === "game") offerChoicesOf(chosenGame());
-  if (target.name === "width" && width === height) fields.height.value = target.value;
+  if (target.name === "width" && width === height && !chosenByHand.has("height"))
+    fields.height.value = target.value;
   showWhatApplies();
+  const bearsOnKomi = ["game", "rules", "handicap"].includes(target.name) || handicap !== fields.handicap.value;
+  if (bearsOnKomi && !chosenByHand.has("komi")) fields.komi.value = usualKomi();
 });
 form.addEventListener("submit", (event) => {
   event.preventDefault();
-  const {
-    width = fields.width.value,
-    height = fields.height.value,
-    ...choices
-  } = Object.fromEntries(new FormData(form));
-  waitFor({ ...choices, size: `${width}x${height}`, swap: fields.swap.checked });
+  if (!isLinked()) return showError(NO_ANSWER);
+  const { width, height, ...choices } = Object.fromEntries(new FormData(form));
+  waitFor({ ...choices, size: `${width}x${height}` });
   send("load", { setup: asked });
 });
 byId("cancel-setup").addEventListener("click", () => dialog.close());

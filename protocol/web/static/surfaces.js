@@ -19,20 +19,25 @@ const SQUARE = [
   [0.5, 0.5],
   [0.5, -0.5],
 ];
+const LONGEST_LYING_RHOMBUS = 7; // on a narrow screen
 const EDGE_WIDTH = 1.32;
 const EDGE_BEVEL = 0.5;
 
 const range = (length) => [...Array(length).keys()];
-const onGrid = (row, column) => [column * PITCH, row * PITCH];
-const cellsOf = ({ rows, columns }) =>
-  range(rows.length).flatMap((row) => range(columns.length).map((column) => [row, column]));
+export const onGrid = (row, column) => [column * PITCH, row * PITCH];
+const has = ({ rows, columns, exists }, row, column) =>
+  exists ? Boolean(exists[row]?.[column]) : row in rows && column in columns;
+export const cellsOf = (board) =>
+  range(board.rows.length)
+    .flatMap((row) => range(board.columns.length).map((column) => [row, column]))
+    .filter((cell) => has(board, ...cell));
 
 const polygon = (place, corners, attributes) =>
   svg("polygon", { points: corners.map((corner) => place(...corner)).join(" "), ...attributes });
 
 const around = (shape, [row, column]) => shape.map(([down, right]) => [row + down, column + right]);
 
-function label([x, y], text, kind = "") {
+export function label([x, y], text, kind = "") {
   return svg("text", { x, y, class: `coordinate ${kind}` }, text);
 }
 
@@ -42,18 +47,42 @@ function boxOf(points, margin) {
   return { x, y, width: Math.max(...xs) + margin - x, height: Math.max(...ys) + margin - y };
 }
 
-const gridBox = ({ rows, columns }, margin) =>
+export const gridBox = ({ rows, columns }, margin) =>
   boxOf([onGrid(0, 0), onGrid(rows.length - 1, columns.length - 1)], margin);
 
 const squareTarget = (cell) => polygon(onGrid, around(SQUARE, cell));
 
-function hexagons(board, isUpright) {
-  const [bottom, right] = [board.rows.length - 1, board.columns.length - 1];
+function hexagons(board, { isNarrow }) {
+  const isUpright = isNarrow && board.hasGoalEdges && board.columns.length > LONGEST_LYING_RHOMBUS;
   const place = (row, column) => {
     const [x, y] = [(column + row / 2) * PITCH, (row * PITCH * Math.sqrt(3)) / 2];
     return isUpright ? [-y, x] : [x, y];
   };
   const shape = HEXAGON.map((corner) => corner.map((thirds) => thirds / 3));
+  const cells = cellsOf(board);
+  const target = (cell) => polygon(place, around(shape, cell));
+  const tiles = cells.map((cell) => polygon(place, around(shape, cell), { class: "hexagon" }));
+  const { names, box } = (board.hasGoalEdges ? goalEdges : bareEdges)(board, place, cells);
+  return { place, radius: 41, box, target, drawing: [names, tiles] };
+}
+
+/** Names stand before each row's first cell and below each column's last. */
+function bareEdges({ rows, columns }, place, cells) {
+  const names = [
+    ...rows.map((name, row) => [name, cells.find((cell) => cell[0] === row), [0, -0.8]]),
+    ...columns.map((name, column) => [name, cells.findLast((cell) => cell[1] === column), [0.92, 0]]),
+  ]
+    .filter(([, cell]) => cell)
+    .map(([name, [row, column], [down, right]]) => [place(row + down, column + right), name]);
+  const corners = cells.flatMap((cell) => around(SQUARE, cell)).map((cell) => place(...cell));
+  return {
+    names: names.map(([point, name]) => label(point, name, "on-page")),
+    box: boxOf([...corners, ...names.map(([point]) => point)], 24),
+  };
+}
+
+function goalEdges(board, place) {
+  const [bottom, right] = [board.rows.length - 1, board.columns.length - 1];
   const [far, near, middle] = [EDGE_WIDTH, EDGE_BEVEL, (EDGE_WIDTH + EDGE_BEVEL) / 2];
   const opposite = (corners) => corners.map(([row, column]) => [bottom - row, right - column]);
   const north = [
@@ -73,18 +102,14 @@ function hexagons(board, isUpright) {
   const half = [west[3], west[2], north[2]];
   const rim = [...half, ...opposite(half)];
   return {
-    place,
-    radius: 41,
     box: boxOf(
       rim.map((corner) => place(...corner)),
       14,
     ),
-    target: (cell) => polygon(place, around(shape, cell)),
-    drawing: [
+    names: [
       polygon(place, rim, { class: "rim" }),
       [west, opposite(west)].map((edge) => polygon(place, edge, { class: "edge white" })),
       [north, opposite(north)].map((edge) => polygon(place, edge, { class: "edge black" })),
-      cellsOf(board).map((cell) => polygon(place, around(shape, cell), { class: "hexagon" })),
       board.columns.map((name, column) =>
         [-0.95, bottom + 0.95].map((row) => label(place(row, column), name, "on-black")),
       ),
@@ -102,12 +127,15 @@ function starLines(length) {
 
 function intersections(board) {
   const [bottom, right] = [board.rows.length - 1, board.columns.length - 1];
-  const lines = [
-    ...board.rows.map((_, row) => `M0 ${row * PITCH}H${right * PITCH}`),
-    ...board.columns.map((_, column) => `M${column * PITCH} 0V${bottom * PITCH}`),
-  ];
+  const cells = cellsOf(board);
+  const isWhole = cells.length === (bottom + 1) * (right + 1);
+  const lines = cells.flatMap(([row, column]) => [
+    has(board, row, column + 1) ? `M${onGrid(row, column)}h${PITCH}` : "",
+    has(board, row + 1, column) ? `M${onGrid(row, column)}v${PITCH}` : "",
+  ]);
   const stars = starLines(bottom + 1)
     .flatMap((row) => starLines(right + 1).map((column) => [row, column]))
+    .filter((cell) => has(board, ...cell))
     .filter(([row, column]) => bottom > 16 || (2 * row === bottom) === (2 * column === right));
   return {
     place: onGrid,
@@ -117,7 +145,7 @@ function intersections(board) {
     drawing: [
       svg("rect", { ...gridBox(board, 108), rx: 18, class: "wood" }),
       svg("path", { d: lines.join(""), class: "grid" }),
-      svg("rect", { ...gridBox(board, 0), class: "grid border" }),
+      isWhole && svg("rect", { ...gridBox(board, 0), class: "grid border" }),
       stars.map(([row, column]) =>
         svg("circle", { cx: column * PITCH, cy: row * PITCH, r: 9, class: "star" }),
       ),
@@ -192,6 +220,4 @@ function squares(board) {
   };
 }
 
-const SURFACES = { hexagons, intersections, rack, squares };
-
-export const surfaceOf = (board, isUpright = false) => SURFACES[board.style](board, isUpright);
+export const STONE_SURFACES = { hexagons, intersections, rack, squares };

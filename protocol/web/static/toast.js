@@ -1,4 +1,4 @@
-// Errors and notices, shown for a while at the foot of the page.
+// Errors and notices, shown for a while or until the next click.
 
 import { byId } from "./dom.js";
 import { sentence } from "./format.js";
@@ -18,4 +18,4 @@ export function hideToast() {
   toast.hidden = true;
 }
 
-toast.addEventListener("click", hideToast);
+addEventListener("pointerdown", hideToast);

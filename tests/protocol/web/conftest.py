@@ -3,11 +3,13 @@ import contextlib
 import queue
 import shutil
 import threading
+from urllib.parse import urlsplit
 
 import numpy as np
 import pytest
 from playwright.sync_api import expect, sync_playwright
 from support import tiny_model
+from support.page import settled
 
 from plyzero.engine.games import Hex
 from plyzero.engine.position import Move
@@ -73,23 +75,52 @@ def menu(library):
     return Menu(BOARD.name, BOARD.size_text, 1, Networks(library, BOARD, None))
 
 
+class Server:
+    """In this process, on a free port that it keeps when it is started again."""
+
+    def __init__(self, menu, library):
+        self._parts, self._port, self._thread = (menu, library), 0, None
+
+    def start(self):
+        started = queue.Queue()
+
+        async def serve():
+            running = asyncio.get_running_loop(), asyncio.current_task()
+            site, ports = Site(*self._parts, "127.0.0.1"), range(self._port, self._port + 1)
+            with contextlib.suppress(asyncio.CancelledError):
+                await site.serve(ports, lambda address: started.put((address, *running)))
+
+        self._thread = threading.Thread(target=asyncio.run, args=(serve(),), daemon=True)
+        self._thread.start()
+        self.address, self._loop, self._task = started.get(timeout=300)
+        self._port = urlsplit(self.address).port
+
+    def stop(self):
+        self._loop.call_soon_threadsafe(self._task.cancel)
+        self._thread.join(300)
+
+    @contextlib.contextmanager
+    def down(self, page):
+        self.stop()
+        try:
+            expect(page.locator("#offline")).to_be_visible()
+            yield
+        finally:
+            self.start()
+        expect(page.locator("#offline")).to_be_hidden()
+        settled(page)
+
+
 @pytest.fixture(scope="module")
-def address(menu, library):
-    """Of a server in this process, on a free port."""
-    started = queue.Queue()
+def server(menu, library):
+    (server := Server(menu, library)).start()
+    yield server
+    server.stop()
 
-    async def serve():
-        running = asyncio.get_running_loop(), asyncio.current_task()
-        site = Site(menu, library, "127.0.0.1")
-        with contextlib.suppress(asyncio.CancelledError):
-            await site.serve(range(1), lambda address: started.put((address, *running)))
 
-    thread = threading.Thread(target=asyncio.run, args=(serve(),), daemon=True)
-    thread.start()
-    address, loop, task = started.get(timeout=300)
-    yield address
-    loop.call_soon_threadsafe(task.cancel)
-    thread.join(300)
+@pytest.fixture(scope="module")
+def address(server):
+    return server.address
 
 
 @pytest.fixture(scope="module")

@@ -55,7 +55,7 @@ def test_hint_undo_resign_and_a_typed_move(page):
 
 def test_a_key_counts_at_once_when_the_dialog_has_closed(page):
     page.click("#new-game")
-    page.locator("dialog button.primary").evaluate(
+    page.locator("#start").evaluate(
         """button => {
             button.closest("dialog").close();
             button.dispatchEvent(new KeyboardEvent("keydown", {key: "h", bubbles: true}));
@@ -66,7 +66,7 @@ def test_a_key_counts_at_once_when_the_dialog_has_closed(page):
 
 def test_a_paste_counts_at_once_when_the_dialog_has_closed(page):
     page.click("#new-game")
-    page.locator("dialog button.primary").evaluate(
+    page.locator("#start").evaluate(
         """button => {
             const clipboardData = new DataTransfer();
             clipboardData.setData("text", "(;FF[4]GM[11]SZ[7];B[d4];W[a1];B[c5])");
@@ -90,7 +90,7 @@ def test_two_engines_play_and_pause(page):
 
 def test_tabs_have_their_own_games_and_a_reload_keeps_each(open_page):
     first, second = open_page(), open_page()
-    start(first, swap=True)
+    start(first, opening="swap")
     play(first, "b5 swap d4")
     start(second)
     play(second, "a1")
@@ -238,19 +238,23 @@ def test_a_click_in_the_count_toggles_a_group_and_play_can_resume(page, tmp_path
     play(page, f"{walls} H2 pass")
     pause(page)
     play(page, "pass")
-    expect(status := page.locator("#status")).to_have_text("Black wins by 0.5 points")
+    expect(status := page.locator("#status")).to_have_text("Black wins by 1.5 points")
+    parts = ["Territory3627", "Prisoners", "Dead stones1", "Komi6.5"]
+    expect(page.locator("#count tr")).to_have_text(
+        ["Japanese rulesBlackWhite", *parts, "Total3634.5"]
+    )
     page.click("[data-place='7,7']")
     expect(page.locator(".dead")).to_have_count(0)
     page.reload()
-    expect(status).to_have_text("Black wins by 28.5 points")
-    assert downloaded(page, tmp_path).margin == 28.5
+    expect(status).to_have_text("Black wins by 29.5 points")
+    assert downloaded(page, tmp_path).margin == 29.5
     page.click("#undo")
     expect(page.locator("#count-note")).to_be_hidden()
     play(page, "A1")
 
 
 def test_an_empty_board_shows_the_swap_map_and_analysis_lists_the_swap(page):
-    start(page, swap=True, width="11")
+    start(page, opening="swap", width="11")
     switch_to(page, "analyse")
     expect(page.locator(".mark.figure")).to_have_count(121)
     expect(page.locator("#swap-map-note")).to_be_visible()

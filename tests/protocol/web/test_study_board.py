@@ -10,14 +10,13 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import expect
 from support import wait_until
-from support.page import listed_moves, pause, play, start, switch_to, upload
+from support.page import PHONE, listed_moves, pause, play, saved_text, start, switch_to, upload
 
 from plyzero.engine.play.session import Session
 from plyzero.engine.records import sgf
 from plyzero.protocol.web.menu import Menu
 from plyzero.selfplay.loop.folder import RunFolder
 
-PHONE = {"viewport": {"width": 360, "height": 720}, "has_touch": True}
 NOTES = "(;GM[11]SZ[7]BR[3d]XX[?];B[d4]C[Strong](;W[c5];B[e3]TR[d4])(;W[a1]C[Weak];B[d2]))"
 
 
@@ -45,12 +44,6 @@ def analysed(page, text=NOTES):
     expect(page.locator("#toggle-analysis")).to_have_text("Start")
 
 
-def saved_text(page):
-    with page.expect_download() as download:
-        page.click("#download")
-    return download.value.path().read_text().replace("\n", "")
-
-
 def test_a_double_click_is_one_move_or_one_resignation(page):
     start(page, "connect4")
     double(page, "[data-move=D1]", page.mouse.click)
@@ -60,7 +53,7 @@ def test_a_double_click_is_one_move_or_one_resignation(page):
 
 
 def test_a_double_tap_on_swap_is_a_swap_and_is_explained(open_page):
-    start(page := open_page(**PHONE), swap=True)
+    start(page := open_page(**PHONE), opening="swap")
     play(page, "b5")
     double(page, "[data-move=swap]", page.touchscreen.tap)
     expect(listed_moves(page)).to_have_text(["b5", "swap"])
@@ -83,7 +76,7 @@ def test_a_new_game_that_is_cancelled_while_it_loads_replaces_nothing(page, monk
     page.click("#new-game")
     page.click("#start")
     page.keyboard.press("Escape") if by_key else page.click("#cancel-setup")
-    expect(page.locator("dialog")).to_be_hidden()
+    expect(page.locator("#setup")).to_be_hidden()
     cancelled.set()
     play(page, "a1 b2")
     expect(listed_moves(page)).to_have_text(["d4", "a1", "b2"])
@@ -207,7 +200,7 @@ def test_the_tree_is_walked_edited_and_saved_whole(page):
     )
 
 
-def test_unsaved_work_is_discarded_only_on_request_and_outlives_its_upload(page, library):
+def test_unsaved_work_outlives_its_upload_and_its_tab(page, open_page, library):
     analysed(page)
     play(page, "g7")
     library._uploads.clear()  # as after a restart
@@ -216,13 +209,12 @@ def test_unsaved_work_is_discarded_only_on_request_and_outlives_its_upload(page,
     switch_to(page, "browse")
     page.select_option("#files", "19v20.npy")
     expect(listed_moves(page)).to_have_count(9)
-    for answer, moves in (("dismiss", 4), ("accept", 9)):
-        switch_to(page, "browse")
-        page.once("dialog", lambda dialog, answer=answer: getattr(dialog, answer)())
-        with page.expect_event("dialog"):
-            page.click("#study")
-        switch_to(page, "analyse")
-        expect(listed_moves(page)).to_have_count(moves)
+    page.click("#study")
+    page.close()
+    (page := open_page()).click("#open-recent")
+    expect(page.locator("#recent-games b")).to_have_text(["notes.sgf"])
+    page.click("#recent-games button")
+    expect(listed_moves(page)).to_have_text(["d4", "c5", "e3", "g7"])
 
 
 def test_a_mistake_is_marked_shown_and_tried_again(page):
@@ -233,14 +225,13 @@ def test_a_mistake_is_marked_shown_and_tried_again(page):
     expect(page.locator("#counter")).to_have_text("2 / 3")
     expect(page.locator(".mark.better")).to_have_count(1)
     expect(page.locator("#graph .mistake").first).to_be_visible()
-    page.keyboard.press("Home")
-    page.click("#retry")
-    expect(page.locator("#mistake")).to_have_text("Find a better move than a1.")
+    page.click("#retry")  # which is there on a mistake too
+    expect(page.locator("#question")).to_have_text("Find a better move than a1.")
     page.click("#next-puzzle")
-    expect(page.locator("#mistake")).to_have_text("Find a better move than g7.")
+    expect(page.locator("#question")).to_have_text("Find a better move than g7.")
     expect(page.locator(".mark")).to_have_count(0)
     play(page, "d4")
-    expect(page.locator("#mistake")).to_have_text(re.compile("Right|Good"))
+    expect(page.locator("#question")).to_have_text(re.compile("Right|Good"))
 
 
 def test_the_solver_shows_the_must_play_region_and_its_proof(page):
@@ -264,12 +255,12 @@ def test_a_link_is_pasted_copied_and_bookmarked(page, open_page):
     expect(page.locator("#counter")).to_have_text("4 / 6")
     page.click("#toggle-analysis")
     play(page, "e5")
-    page.click("#copy-link")
+    page.click("#copy-variation")
     expect(page.locator("#toast")).to_contain_text("copied")
     assert page.evaluate("navigator.clipboard.readText()").endswith("/board/#7c1,b1:sc3:pe5")
     (other := open_page()).goto("about:blank")
     other.goto(page.url)
-    expect(listed_moves(other)).to_have_text(["b1", "swap", "c3", "pass", "e5"])
+    expect(listed_moves(other)).to_have_text(["b1", "swap", "c3", "pass", "d4", "resign"])
     other.fill("#typed-move input", "1.a3 2.swap 3.f6")
     other.keyboard.press("Enter")
     expect(listed_moves(other)).to_have_text(["a3", "swap", "f6"])

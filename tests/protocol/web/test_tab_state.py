@@ -1,6 +1,8 @@
 """A tab's commands, with the engine's decisions supplied by the test."""
 
 import json
+import random
+from contextlib import suppress
 
 import pytest
 from hypothesis import given
@@ -47,6 +49,13 @@ def view_of(state):
     return json.loads(json.dumps(tab_view(state, WinRates())))
 
 
+def rebuilt(state, menu, library):
+    twin = TabState(menu, library)
+    for command in view_of(state)["saved"]:
+        twin.obey(command)
+    return twin
+
+
 @pytest.mark.parametrize(
     ("command", "cause"),
     [
@@ -88,7 +97,7 @@ def test_looking_back_does_not_disturb_the_engine(state):
 
 
 def test_a_swap_on_an_oblong_board_trades_the_players(state):
-    obey(state, "new", setup={"size": "3x2", "swap": True})
+    obey(state, "new", setup={"size": "3x2", "opening": "swap"})
     play(state, "a1 swap")
     view = view_of(state)
     assert [player["name"] for player in view["players"]] == ["Level 7", "You"]
@@ -113,10 +122,7 @@ def test_analysis_pauses_the_game_and_leaves_it_as_it_was(state):
 
 def test_the_saved_commands_rebuild_the_state(state, menu, library):
     def check():
-        rebuilt = TabState(menu, library)
-        for command in view_of(state)["saved"]:
-            rebuilt.obey(command)
-        assert view_of(rebuilt) == view_of(state)
+        assert view_of(rebuilt(state, menu, library)) == view_of(state)
 
     play(state, "d4 c5")
     obey(state, "resign")
@@ -152,13 +158,19 @@ def test_a_game_outlives_its_network(state):
 
 
 REQUESTS = [
-    {"do": "new", "setup": {"game": "hex", "size": "7", "swap": True, "seconds": 1, "komi": 0}},
+    {
+        "do": "new",
+        "setup": {"game": "hex", "size": "7", "opening": "swap", "seconds": 1, "komi": 0},
+    },
     {"do": "resume", "setup": {"size": "7", "white_level": 1}, "moves": ["a1", "b2"]},
     {"do": "open", "file": "19v20.npy", "number": 1},
-    {"do": "study again", "file": "", "number": 0, "sgf": "(;GM[11]SZ[7];B[a1])"},
+    {"do": "study again", "sgf": "(;GM[11]SZ[7];B[a1])", "cursor": 1, "tip": 1, "charset": "gbk"}
+    | {"origin": ["19v20.npy", 1], "digest": "", "opening": "", "fileName": "", "isBlank": True},
+    {"do": "resume", "setup": {"size": "7", "clock": "60+1"}, "moves": ["a1"], "loss": [1, "time"]}
+    | {"times": [[0, 1.5]], "toggled": [], "undone": [["b2"]], "isPaused": False, "key": "k"},
     {"do": "paste", "text": "#7,a1:s"},
-    {"do": "return", "place": {"cursor": 1, "tip": 2, "isEdited": True}},
-    *({"do": "move", "move": "a1"}, {"do": "resign", "colour": 1}, {"do": "step", "by": -1}),
+    *({"do": "type", "text": "resign"}, {"do": "time", "spent": 5}),
+    *({"do": "move", "move": "a1"}, {"do": "resign"}, {"do": "step", "by": -1}),
     *({"do": "mode", "mode": "analyse"}, {"do": "network", "name": "hex"}),
 ]
 
@@ -173,3 +185,44 @@ def test_a_mangled_request_is_obeyed_or_changes_nothing(menu, library, command):
     except InputError:
         assert view_of(state) == before
     assert view_of(state)["type"] == "view"
+
+
+def random_command(state, chance, earlier):
+    study = state.study
+    cell, node = chance.randrange(49), chance.randrange(len(study.nodes))
+    move = {"do": "move", "move": f"{'abcdefg'[cell % 7]}{1 + cell // 7}"}
+    key, before = chance.choice(earlier or [(None, None)])
+    return chance.choice(
+        [
+            *[move] * 6,
+            *({"do": "mode", "mode": mode} for mode in ("play", "analyse")),
+            *({"do": name} for name in ("undo", "redo", "resign", "study", "promote", "delete")),
+            *({"do": name} for name in ("other side", "leave variation")),
+            {"do": "move", "move": "swap"},
+            {"do": "step", "by": chance.choice([-2, -1, 1, 9])},
+            {"do": "aside", "by": chance.choice([-1, 1])},
+            {"do": "node", "index": node},
+            {"do": "comment", "key": study.key, "index": node, "text": chance.choice(["", "x"])},
+            {"do": "stone", "cell": cell, "colour": chance.choice([0, 1, None])},
+            {"do": "mark", "cell": cell, "shape": chance.choice(["letter", "triangle"])},
+            {"do": "revert", "key": key, "to": before},
+        ]
+    )
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_no_command_parts_the_saved_game_from_the_played_one(state, menu, library, seed):
+    chance, earlier = random.Random(seed), []
+    obey(state, "new", setup={"size": "7", "white": "person", "opening": "swap"})
+    for _ in range(250):
+        command, was_analysing = random_command(state, chance, earlier), state.mode == "analyse"
+        played = state.match.live.words(), state.match.live.verdict
+        with suppress(InputError):
+            earlier += [(n["key"], n["before"]) for n in state.obey(command) if "before" in n]
+        live = state.match.live
+        assert not was_analysing or (live.words(), live.verdict) == played
+        saved = next(sgf.loads(state.match.study.live.sgf_text()))
+        assert (saved.moves, saved.black_value) == (live.position.moves, live.record().black_value)
+        if chance.random() < 0.2:
+            view, state = view_of(state), rebuilt(state, menu, library)
+            assert view_of(state) == view
