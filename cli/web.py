@@ -10,7 +10,7 @@ import click
 
 from ..engine.errors import InputError
 from ..engine.games import make_game
-from ..engine.settings import TOP_LEVEL
+from ..engine.settings import LOWEST_LEVEL, TOP_LEVEL, Settings
 from ..protocol.web.guard import is_loopback
 from ..protocol.web.library import Library
 from ..protocol.web.menu import DEFAULT_LEVEL, Menu
@@ -27,8 +27,12 @@ USUAL_PORTS = range(8411, 8431)
 @options.boardsize
 @options.model
 @click.option(
-    "--level", type=click.IntRange(1, TOP_LEVEL), default=DEFAULT_LEVEL, help="Of the first game."
+    "--level",
+    type=click.IntRange(LOWEST_LEVEL, TOP_LEVEL),
+    default=DEFAULT_LEVEL,
+    help="Of the first game.",
 )
+@options.declared(Settings, "rank")
 @click.option(
     "--port",
     type=click.IntRange(0, 65535),
@@ -43,6 +47,7 @@ def web(
     boardsize: str | None,
     model: str | None,
     level: int,
+    rank: str,
     port: int | None,
     host: str,
     no_open: bool,
@@ -58,7 +63,7 @@ def web(
     networks = Networks(library, board, model)
     if model:
         networks.load(networks.names(board)[0], board)
-    site = Site(Menu(game, boardsize, level, networks), library, host)
+    site = Site(Menu(game, boardsize, level, networks, rank), library, host)
 
     def announce(address: str) -> None:
         click.echo(f"plyzero is at {address} (Ctrl-C stops it)")

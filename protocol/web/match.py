@@ -243,7 +243,7 @@ class Match:
 
     def _moved(self) -> None:
         for name, seat in zip(("PB", "PW"), self.seats, strict=True):
-            player = f"plyzero level {seat.level} ({seat.network})" if seat else "human"
+            player = f"plyzero {seat.strength} ({seat.network})" if seat else "human"
             self.live.tree.root.set_text(name, player)
         self.study.go_to(self.study.follow(self.live), forgets_line=True)
         self.study.is_own |= bool(self.live.turns)

@@ -6,13 +6,15 @@ from typing import Any, NamedTuple
 from ...engine.errors import InputError
 from ...engine.games import BLACK, GAMES, WHITE, Game, make_game, rules_named, usual_territory
 from ...engine.games.territory import DEFAULT_RULES, komi_or_default, territory_of
+from ...engine.play.levels import SUITS
 from ...engine.play.live_game import allows_swap
 from ...engine.play.opening_rules import OPENING_RULES, SWAP2, SWAP_RULE
+from ...engine.play.ranks import check_rank, offered_ranks, strength_name
 from ...engine.position import Move
 from ...engine.records import sgf
 from ...engine.records.record import GameRecord
 from ...engine.records.tree import GameTree
-from ...engine.settings import TOP_LEVEL
+from ...engine.settings import LOWEST_LEVEL, NO_RANK, TOP_LEVEL, Settings
 from ...engine.support.declarations import Declared, setting, unknown_name
 from .networks import Networks
 from .notation import pieces_of, sides_of, style_of, title_of
@@ -25,6 +27,11 @@ DEFAULT_LEVEL = 7  # the lowest that searches, and so makes sense without a netw
 class EngineSeat(NamedTuple):
     level: int
     network: str
+    rank: str = NO_RANK  # in place of the level
+
+    @property
+    def strength(self) -> str:
+        return strength_name(Settings(level=self.level, rank=self.rank))
 
 
 @dataclass(frozen=True)
@@ -38,31 +45,39 @@ class Setup(Declared):
     clock: str = setting("", "Each player's, such as 300+3; empty for none.")
     seconds: float = setting(2.0, "The engine's most for a move, without a clock.", 0.05, 600)
     black: str = setting("person", "Who moves first.", choices=PLAYERS)
-    black_level: int = setting(DEFAULT_LEVEL, "Of an engine there.", 1, TOP_LEVEL)
+    black_level: int = setting(DEFAULT_LEVEL, "Of an engine there.", LOWEST_LEVEL, TOP_LEVEL)
+    black_rank: str = setting(NO_RANK, "In place of that level.")
     black_network: str = setting("", "Of an engine there; empty for the default.")
     white: str = setting("engine", "Who moves second.", choices=PLAYERS)
-    white_level: int = setting(DEFAULT_LEVEL, "Of an engine there.", 1, TOP_LEVEL)
+    white_level: int = setting(DEFAULT_LEVEL, "Of an engine there.", LOWEST_LEVEL, TOP_LEVEL)
+    white_rank: str = setting(NO_RANK, "In place of that level.")
     white_network: str = setting("", "Of an engine there; empty for the default.")
 
     def seats(self) -> list[EngineSeat | None]:
         """By the colour that each starts with. None is a person."""
+        black = EngineSeat(self.black_level, self.black_network, self.black_rank)
+        white = EngineSeat(self.white_level, self.white_network, self.white_rank)
         return [
-            EngineSeat(self.black_level, self.black_network) if self.black == "engine" else None,
-            EngineSeat(self.white_level, self.white_network) if self.white == "engine" else None,
+            black if self.black == "engine" else None,
+            white if self.white == "engine" else None,
         ]
 
 
 class Menu:
-    def __init__(self, game: str, size: str | None, level: int, networks: Networks) -> None:
+    def __init__(
+        self, game: str, size: str | None, level: int, networks: Networks, rank: str = NO_RANK
+    ) -> None:
         """The arguments are the command line's. Only there can a game of one's own be named."""
         first = make_game(game, size)
-        self.networks = networks
+        self.networks, rank = networks, _checked_rank(first, rank)
         self.first_setup = Setup(
             first.name,
             first.size_text,
             komi_or_default(first),
             black_level=level,
             white_level=level,
+            black_rank=rank,
+            white_rank=rank,
         )
 
     def board(self, setup: Setup) -> Game:
@@ -78,6 +93,8 @@ class Menu:
             names[key] = self.networks.known(asked, game)
             if is_strict and asked not in ("", names[key]):
                 raise InputError(f"there is no network {asked} for {game.name}")
+        for key in ("black_rank", "white_rank"):
+            names[key] = _checked_rank(game, getattr(setup, key))
         opening = setup.opening * (setup.opening in _openings_of(game))
         handicap = setup.handicap * bool(game.territory)
         return replace(setup, size=game.size_text, opening=opening, handicap=handicap, **names)
@@ -91,8 +108,7 @@ class Menu:
         return tree
 
     def levels(self) -> list[dict[str, Any]]:
-        names = {1: ", beginner", TOP_LEVEL: ", strongest"}
-        return [{"level": n, "title": f"{n}{names.get(n, '')}"} for n in range(1, TOP_LEVEL + 1)]
+        return [{"level": level, "title": f"{level}: {whom}"} for level, whom in SUITS.items()]
 
     def games(self) -> list[dict[str, Any]]:
         return [
@@ -105,6 +121,7 @@ class Menu:
                 "size": [game.width, game.height],
                 "sizeRange": None if pieces_of(game) else game.size_range,
                 "openings": _openings_of(game),
+                "ranks": offered_ranks(game),
                 "networks": self.networks.names(game),
                 **_terms_of(game),
             }
@@ -114,6 +131,11 @@ class Menu:
     @property
     def _names(self) -> list[str]:
         return list(dict.fromkeys([*GAMES, self.first_setup.game]))
+
+
+def _checked_rank(game: Game, text: str) -> str:
+    check_rank(game, rank := Settings(rank=text).rank)
+    return rank
 
 
 def _openings_of(game: Game) -> list[str]:

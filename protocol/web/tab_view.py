@@ -197,7 +197,7 @@ def _players(match: Match, study: Study) -> list[View]:
             for (name, rank), side in zip(names, sides, strict=True)
         ]
     return [
-        {"name": f"Level {seat.level}", "detail": seat.network, "isEngine": True}
+        {"name": seat.strength.capitalize(), "detail": seat.network, "isEngine": True}
         if seat
         else {"name": "You" if any(match.seats) else side, "detail": side * any(match.seats)}
         for seat, side in zip(match.seats, sides, strict=True)

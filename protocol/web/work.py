@@ -24,7 +24,7 @@ from ...engine.position import Position
 from ...engine.scoring.territory import judge_territory
 from ...engine.search.report import Report
 from ...engine.search.searcher import Control
-from ...engine.settings import Settings
+from ...engine.settings import NO_RANK, Settings
 from .menu import EngineSeat, Setup
 from .networks import Networks
 from .proofs import proof_views
@@ -143,10 +143,11 @@ class Worker:
                 self._session = Session(game, evaluator, Settings(seed=secrets.randbits(32)))
             session = self._session
             settings = Settings(seed=session.settings.seed).updated(changes)
-            # The solver is not waited for: it joins in once it has compiled.
+            # The solver is not waited for: it joins in once it has compiled. A rank has to
+            # wait for its game.
             session.evaluator = evaluator
             session.repertoire.shipped = self._networks.books(network, game)
-            session.set_settings(replace(settings, use_solver=False))
+            session.set_settings(replace(settings, use_solver=False, rank=NO_RANK))
             session.new_game(game)
             session.timekeeper.keeps_max_time = True  # a person chose the seconds
             session.prepare_search()
@@ -162,6 +163,7 @@ class Worker:
         has_person = None in setup.seats()
         changes = {
             "level": work.seat.level,
+            "rank": work.seat.rank,
             "max_time": setup.seconds,
             "leave_dead_stones": has_person,
             "sampled_moves": 0 if has_person else VARIED_MOVES,

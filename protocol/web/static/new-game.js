@@ -21,6 +21,7 @@ const CLOCKS = {
   "600+3x30": "10m, 3×30s",
   "1200+5x30": "20m, 5×30s",
 };
+const NO_RANK = "none";
 const HANDICAP_KOMI = 0.5;
 const EMBLEMS = { chess: ["K", "n"], shogi: ["K", "+R"], animals: ["L", "C"] };
 const dialog = byId("setup");
@@ -120,12 +121,13 @@ function seatFields(seat, levels) {
     {},
     html("legend"),
     menu(seat, "Player", [option("person", "Person"), option("engine", "Engine")]),
+    menu(`${seat}_rank`, "Rank", []),
     menu(`${seat}_level`, "Level", levels.map(({ level, title }) => option(level, title))),
     menu(`${seat}_network`, "Network", []),
   );
 }
 
-function offerChoicesOf({ style, sides, size, sizeRange, ruleSets, openings, networks }) {
+function offerChoicesOf({ style, sides, size, sizeRange, ruleSets, openings, ranks, networks }) {
   chosenByHand.clear();
   [fields.width, fields.height].forEach((select, axis) => {
     const lengths = sizeRange ? numbers(...sizeRange) : [size[axis]];
@@ -134,6 +136,7 @@ function offerChoicesOf({ style, sides, size, sizeRange, ruleSets, openings, net
   });
   SEATS.forEach((seat, colour) => {
     offer(fields[`${seat}_network`], networks.map((name) => option(name)), networks[0]);
+    offer(fields[`${seat}_rank`], [option(NO_RANK, "By level"), ranks.map((rank) => option(rank))], NO_RANK);
     const legend = fields[seat].closest("fieldset").querySelector("legend");
     fill(legend, chip(style, colour, sides), sides[colour], !colour && html("small", {}, "moves first"));
   });
@@ -148,8 +151,12 @@ function showWhatApplies() {
   const most = (width.value === height.value && chosenGame().handicaps[width.value]) || 1;
   const stones = numbers(2, most).map((count) => option(count, `${count} stones`));
   offer(fields.handicap, [option(0, "None"), stones]);
-  for (const seat of SEATS)
-    field(`${seat}_level`).hidden = field(`${seat}_network`).hidden = fields[seat].value !== "engine";
+  for (const seat of SEATS) {
+    const isPerson = fields[seat].value !== "engine";
+    field(`${seat}_rank`).hidden = isPerson || !chosenGame().ranks.length;
+    field(`${seat}_level`).hidden = isPerson || fields[`${seat}_rank`].value !== NO_RANK;
+    field(`${seat}_network`).hidden = isPerson;
+  }
   field("seconds").hidden =
     Boolean(fields.clock.value) || SEATS.every((seat) => fields[seat].value !== "engine");
 }

@@ -9,6 +9,7 @@ from support.page import (
     PHONE,
     downloaded,
     enter,
+    listed_moves,
     press,
     saved_text,
     start,
@@ -17,6 +18,7 @@ from support.page import (
 )
 
 from plyzero.engine.games import GAMES
+from plyzero.engine.play.session import Session
 from plyzero.protocol.web import clocks
 
 CUT_SHORT = """selector => [...document.querySelectorAll(selector)].filter(each => {
@@ -53,6 +55,31 @@ def test_the_dialog_keeps_what_was_chosen(open_page):
     page.select_option("[name=handicap]", "0")
     expect(komi).to_have_value("3")
     assert page.evaluate(CUT_SHORT, "#setup select") == [] and is_on_screen(page, "#start")
+
+
+def test_an_engine_plays_at_a_rank_of_its_game(page, monkeypatch):
+    def noted(session, *arguments, decide=Session.decide, **named):
+        ranks.append(session.settings.rank)
+        return decide(session, *arguments, **named)
+
+    ranks = []
+    monkeypatch.setattr(Session, "decide", noted)
+    start(page, white="engine", white_rank="1000")
+    enter(page, "d4")
+    expect(listed_moves(page)).to_have_count(2)
+    start(page, "go", width="9", black="engine", black_rank="12k")
+    expect(listed_moves(page)).to_have_count(1)
+    page.reload()
+    press(page, "#hint")
+    expect(page.locator("#status")).to_contain_text("Hint: ")
+    assert ranks == ["1000", "12k", "none"] and "PB[plyzero 12k " in saved_text(page)
+    page.click("#new-game")
+    expect(page.locator("[name=black_rank]")).to_have_value("12k")
+    expect(levels := page.locator("[name=black_level]")).to_be_hidden()
+    page.check("input[value=connect4]")
+    expect(page.locator("[name=black_rank]")).to_be_hidden()
+    expect(levels).to_be_visible()
+    expect(levels.locator("option").first).to_have_text("0: a first game")
 
 
 def test_a_handicap_game_names_its_rules_and_counts_prisoners(page, tmp_path):
