@@ -80,7 +80,7 @@ class Hints(NamedTuple):
     is_symmetric: bool = False  # so of a symmetric root's equal moves, only one need be searched
     # Where values reward speed or margin too: the mean result after even steps of them from 0 to 1
     calibration: Any = None
-    overlooks_ladders: bool = False  # no input shows them, and they outrun its sight
+    overlooks_ladders: bool = False  # its inputs show at most the straight ones
     imitates: bool = False  # with one simulation its first choice is played, even a blunder
     heeds: tuple[str, ...] = ()  # the settings that are among its inputs
     left_to_xla: tuple[str, ...] = ()  # the kinds of its layers that the native code lacks

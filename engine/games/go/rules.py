@@ -18,8 +18,9 @@ from ..interface import (
     Tactics,
     colour_sign,
 )
+from .ladder_planes import ladder_planes
 from .repetition import Superko
-from .rule_sets import Ko, Rules
+from .rule_sets import Ko, Rules, Scoring, Tax
 from .state import (
     REMEMBERED_BOARDS,
     REMEMBERED_KOS,
@@ -43,7 +44,13 @@ CORNERS = ((-1, -1), (-1, 1), (1, -1), (1, 1))
 @dataclass(frozen=True)
 class Go(GridGame):
     name = "go"
-    encoding = Encoding(input_planes=16, scalar_inputs=5, extra_actions=1, ownership=True)
+    encoding = Encoding(
+        input_planes=19,
+        scalar_inputs=9,
+        extra_actions=1,
+        ownership=True,
+        earlier_sizes=((16, 5, 0),),
+    )
     default_size = 19
     size_range = (2, 19)
     sgf_number = 1
@@ -170,6 +177,14 @@ class Go(GridGame):
         return super().with_turn(state, colour)._replace(barred=barred)
 
     def observe(self, state: GoState) -> Observation:
+        """All is for the side to move, whose own comes before the opponent's.
+
+        Planes: stones (2); ones; stones with one, two and three liberties (6); illegal points;
+        points where a stone has at most one liberty, and two; own eyes; the last move; empty points
+        of each area (2); stones that a ladder catches; moves that begin such a ladder; the move
+        before the last. Scalars: the komi, in two scales; the board's size; whether a pass ends the
+        game, and who then wins; territory scoring; a tax on seki; one on all groups; the button.
+        """
         sign = colour_sign(state.to_play)
         board, area = sign * state.board, sign * self.territory.ownership(state)
         # Too many where a chain and the cell share liberties, so 1 is a sure self-atari.
@@ -189,14 +204,20 @@ class Go(GridGame):
             jnp.abs(state.moves[0]) == jnp.arange(self.cells) + 1,
             (board == 0) & (area > 0),
             (board == 0) & (area < 0),
+            *ladder_planes(self, board, state.chain, state.liberties),
+            jnp.abs(state.moves[1]) == jnp.arange(self.cells) + 1,
         ]
-        bonus = -sign * self.territory.area_komi(state)
+        bonus, rules = -sign * self.territory.area_komi(state), rules_of(state)
         scalars = [
             jnp.clip(bonus / 15, -3, 3),
             jnp.clip(8 * bonus / self.cells, -8, 8),  # on the scale of a mean over the board
             self.cells**-0.5 * 9 - 1,
             state.passes > 0,
             (state.passes > 0) * jnp.sign(area.sum() + bonus),
+            rules.scoring == Scoring.TERRITORY,
+            rules.tax != Tax.NONE,
+            rules.tax == Tax.ALL,
+            has_button(state),
         ]
         stacked = jnp.stack(planes, -1).reshape(self.height, self.width, -1)
         return Observation(stacked.astype(jnp.float32), jnp.array(scalars, jnp.float32))
