@@ -50,6 +50,11 @@ def teaching_options(function: Any) -> Any:
             help="Best moves that a program is asked for.",
         ),
         options.declared(SelfPlayConfig, "random_moves"),
+        click.option(
+            "--labels-per-game",
+            type=options.COUNT,
+            help="End a game after so many, to stay near the positions in FILES.",
+        ),
         click.option("--cores", type=options.COUNT, help="CPU cores.  [default: all, up to 8]"),
     ]
     for decorate in reversed(decorators):
@@ -76,6 +81,7 @@ def teaching(
     nodes: int,
     lines: int,
     random_moves: int,
+    labels_per_game: int | None,
 ) -> Iterator[Teaching]:
     """The teacher's programs, if it has any, run until the end."""
     with ExitStack() as running:
@@ -99,7 +105,7 @@ def teaching(
                 if records
                 else random_starts(board, random, random_moves)
             )
-            labellers.append(Labeller(board, teacher, starts, random))
+            labellers.append(Labeller(board, teacher, starts, random, labels_per_game))
             calibration = teacher.calibration(board)
         yield Teaching(name, labellers, calibration)
 

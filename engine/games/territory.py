@@ -1,7 +1,7 @@
 """The part of a game that is won on points: komi, rule sets, handicap and counting."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol
 
 import numpy as np
@@ -81,6 +81,7 @@ class Territory(ABC):
     default_komi: ClassVar[float]
     largest_komi: ClassVar[float]  # that a client may state
     rule_sets: ClassVar[Mapping[str, RuleSet]]  # those in common use, DEFAULT_RULES among them
+    taught_rules: ClassVar[Sequence[RuleSet]]  # beside the default; those used most come again
 
     # Komi and rule sets
 
@@ -116,6 +117,10 @@ class Territory(ABC):
 
     def handicaps(self) -> list[list[int]]:
         return [self.fixed_handicap(count) for count in range(2, self.most_fixed_stones + 1)]
+
+    @abstractmethod
+    def random_fight(self, random: np.random.Generator) -> np.ndarray | None:
+        """[height, width] of signs: a seki or a dead shape. None if the board has no room."""
 
     @abstractmethod
     def as_set_up(self, state: State, tally: ArrayLike) -> tuple[State, Array]:

@@ -47,6 +47,7 @@ class Labels(NamedTuple):
 class _Lane:
     line: Line
     is_held_out: bool
+    labels: int = 0
     undecided: tuple[Line, State] | None = None  # where a take-back leads
     scores: list[float] | None = None  # Black's, since the program took over
 
@@ -56,8 +57,14 @@ class Labeller:
     positions that its own mistakes lead to; where the teacher is asked, it moves."""
 
     def __init__(
-        self, game: Game, teacher: Teacher, starts: Starts, random: np.random.Generator
+        self,
+        game: Game,
+        teacher: Teacher,
+        starts: Starts,
+        random: np.random.Generator,
+        labels_per_game: int | None = None,
     ) -> None:
+        self._labels_per_game = labels_per_game
         self.game, self._teacher, self._starts, self._random = game, teacher, starts, random
         self._stock: list[tuple[Line, State]] = []
         lines, states = zip(*(self._start() for _ in range(teacher.lanes)), strict=True)
@@ -109,7 +116,8 @@ class Labeller:
                 lane.line.after(int(colours[row]), int(actions[row])),
                 batches.take(after, row),
             )
-            if row not in values:
+            lane.labels += 1
+            if row not in values or lane.labels == self._labels_per_game:
                 self._begin_again(row)
             elif is_over[row] or len(moved[0].moves) >= game.max_moves:
                 self._results += [(each, black_values[row]) for each in lane.scores or ()]

@@ -8,8 +8,9 @@ import numpy as np
 from jax import Array
 
 from ...engine.compiler.compiling import compiled
-from ...engine.games import Game, State
+from ...engine.games import Game, State, colour_sign
 from ...engine.search.evaluators import Evaluation
+from ...engine.search.scores import Scores
 from ...models.resnet.losses import Examples
 
 LISTED_MOVES = 32  # a target for every action would take 19 kB a position in chess
@@ -18,6 +19,7 @@ LOSS_A_LOGIT, WIDEST_GAP = 0.1, 6
 # A move that is not listed is taken to be this much worse than the worst that is, before tanh.
 UNLISTED_LOSS = 0.25
 SUREST = 0.999
+WIDEST_SHIFT = 0.25  # of ownership, before tanh. A settled point stays settled
 
 
 class Opinions(NamedTuple):
@@ -48,6 +50,9 @@ def opinions_of(game: Game, states: State, found: Evaluation) -> Opinions:
     else:
         q = jnp.take_along_axis(found.action_values, actions, 1, mode="clip")
     owners = found.ownership if game.encoding.ownership else None
+    if (territory := game.territory) and owners is not None and found.scores is not None:
+        komi = colour_sign(jax.vmap(game.to_play)(states)) * jax.vmap(territory.area_komi)(states)
+        owners = _summing_to(owners, Scores(*found.scores.T).lead + komi)
     priors, q, owners = jax.tree.map(lambda x: x.astype(jnp.float16), (jnp.exp(best), q, owners))
     return Opinions(jnp.where(best > -jnp.inf, actions, UNLISTED), priors, q, found.value, owners)
 
@@ -81,6 +86,22 @@ def examples_from(game: Game, labelled: Labelled, phase: Any) -> Examples:
         return Examples(state, policy, opinion.value, q, opinion.ownership)
 
     return jax.vmap(example)(*labelled)
+
+
+def _summing_to(owners: Array, totals: Array) -> Array:
+    """Our networks' lead is the sum of their ownership. KataGo's have a better one of their own,
+    so the open points are shifted until they add up to that, by Newton's method."""
+    shift = jnp.zeros_like(totals)
+
+    def shifted(shift: Array) -> Array:
+        added = jnp.tanh(shift)[:, None]
+        return (owners + added) / (1 + owners * added)
+
+    for _ in range(3):
+        moved = shifted(shift)
+        shift += (totals - moved.sum(1)) / (jnp.sum(1 - moved**2, 1) + 1e-3)
+        shift = shift.clip(-WIDEST_SHIFT, WIDEST_SHIFT)
+    return shifted(shift)
 
 
 def _lowered(value: Array, loss: Array | float) -> Array:

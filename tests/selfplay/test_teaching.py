@@ -13,9 +13,11 @@ from support import SMALL_BOARD, position_of, running, tiny_model, wait_until
 from plyzero.cli.train import train
 from plyzero.engine.errors import InputError
 from plyzero.engine.games import Go, colour_sign
+from plyzero.engine.position import Position
 from plyzero.engine.records.formats import write_records
 from plyzero.engine.records.record import GameRecord
 from plyzero.engine.search.evaluators import Evaluation
+from plyzero.engine.search.scores import scores_of
 from plyzero.engine.support import batches
 from plyzero.engine.support.files import exclusive_file
 from plyzero.models.catalogue import load_evaluator
@@ -23,7 +25,7 @@ from plyzero.models.resnet.model import Model
 from plyzero.models.training import Trainer
 from plyzero.selfplay.learn.labelling import Labeller
 from plyzero.selfplay.learn.lines import LineTree
-from plyzero.selfplay.learn.opinions import Labelled, examples_from
+from plyzero.selfplay.learn.opinions import Labelled, examples_from, opinions_of
 from plyzero.selfplay.learn.starts import random_starts, recorded_starts
 from plyzero.selfplay.learn.teachers import NetworkTeacher
 
@@ -70,6 +72,29 @@ def test_lessons_in_go_have_handicaps_and_even_komi_and_their_lines_lead_to_them
     assert np.mean(states.komi[-1] != states.komi[0]) > 0.5
     replayed = LineTree.of(labels[-1].lines).states(game)
     jax.tree.map(np.testing.assert_array_equal, replayed, labels[-1].states)
+    roots = [line.root for line in labels[0].lines]
+    assert any(len({stone.colour for stone in root.stones}) == 2 for root in roots)  # a fight
+    assert any(root.stones and root.rules for root in roots)
+
+
+def test_a_game_may_end_after_a_few_labels():
+    game, random = Go(9, 9), np.random.default_rng(0)
+    network, starts = load_evaluator(None, game), random_starts(game, random, 0)
+    labeller = Labeller(game, NetworkTeacher(network), starts, random, labels_per_game=3)
+    longest = [max(len(line.moves) for line in labeller.next_labels(None).lines) for _ in range(7)]
+    assert longest == [0, 2, 4, 1, 3, 5, 1]
+
+
+def test_a_labels_ownership_adds_up_to_the_teachers_lead_and_spares_settled_points():
+    game = Go(9, 9)
+    states = batches.stack([Position.start(game, 7.5).state] * 2)
+    owners = np.tile(np.repeat(np.float32([0.99, -0.99, 0]), 27), (2, 1))
+    lead, nothing = np.float32([-5, 100]), np.zeros(2, np.float32)
+    scores = scores_of(game, nothing, lead, lead, lead**2, nothing)
+    found = Evaluation(np.zeros((2, 82), np.float32), nothing, ownership=owners, scores=scores)
+    taught = np.asarray(opinions_of(game, states, found).ownership, np.float32)
+    assert taught[0].sum() - 7.5 == pytest.approx(-5, abs=0.05)
+    assert np.abs(taught - owners)[:, :54].max() < 0.01 and taught[1, 54:].max() < 0.25
 
 
 def trained(*arguments):

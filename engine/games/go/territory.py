@@ -12,7 +12,7 @@ from jax.typing import ArrayLike
 from ...errors import InputError
 from ..interface import colour_sign
 from ..territory import Seki, Tally, Territory
-from . import areas, counting
+from . import areas, counting, fights
 from .reading import Reader, search
 from .rule_sets import (
     LARGEST_KOMI,
@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from .rules import Go
 
 BUTTON_POINTS = 0.5
+ALSO_TAUGHT = ("stone-scoring", "aga-button", *["japanese"] * 6)
 OF_A_SET_UP = ("board", "chain", "liberties", "view", "to_play", "komi", "rules")
 
 
@@ -41,6 +42,7 @@ class GoTerritory(Territory):
     default_komi = 7.5
     largest_komi = LARGEST_KOMI
     rule_sets = RULE_SETS
+    taught_rules = (*RULE_SETS.values(), *map(rules_named, ALSO_TAUGHT))
 
     def terms_of(self, given: str | Mapping[str, Any]) -> Terms:
         return terms_of(given)
@@ -74,6 +76,11 @@ class GoTerritory(Territory):
         has_centre = count > 4 and count % 2
         cells = (corners + sides)[: count - has_centre] + [(middle, middle)] * has_centre
         return [row * game.width + column for row, column in cells]
+
+    def random_fight(self, random: np.random.Generator) -> np.ndarray | None:
+        if (side := self.game.width) != self.game.height or side < fights.SMALLEST_SIDE:
+            return None
+        return fights.turned(fights.draw_fight(side, random).stones, random)
 
     def as_set_up(self, state: GoState, tally: ArrayLike) -> tuple[GoState, Array]:
         tally, blank = jnp.asarray(tally, jnp.int32), self.game.start()
