@@ -1,15 +1,13 @@
 """Reviews of games of Go against a stronger network, the JUDGE.
 
-It gives the mover's mean gain along each review's graph, which must be below zero; how far the
-lead of the shortest review is from the judge's; and how many of the five worst moves of the
-longest lose at least 2 points for the judge too. GAMES are record files, or tables with the
-columns komi and moves, for 19x19 under Japanese rules, of which the first rows are taken.
+For each game it gives the mover's mean gain along the review's graph, which must be below zero;
+how far the lead of the shortest review is from the judge's at one visit; and how many of the five
+worst moves of the longest lose at least 2 points for the judge too. GAMES are record files, or
+tables with the columns komi and moves, for 19x19 under Japanese rules.
 """
 
-import csv
 import hashlib
 import json
-import time
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
@@ -23,11 +21,14 @@ from plyzero.engine.games import Game, colour_sign, make_game, rules_named
 from plyzero.engine.play.live_game import LiveGame
 from plyzero.engine.position import Position
 from plyzero.engine.records.formats import read_records
-from plyzero.engine.runtime import configure_jax
 from plyzero.models.catalogue import load_evaluator
 
-FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+from .shared.peers import FILE
+from .shared.tables import Table, read_rows, share
+
 CONFIRMING_POINTS = 2
+
+evaluator_of = cache(load_evaluator)
 
 
 @cache
@@ -35,16 +36,13 @@ def reviewer_of(model: str | None, game: Game, simulations: int) -> Reviewer:
     return Reviewer(game, evaluator_of(model, game), simulations)
 
 
-evaluator_of = cache(load_evaluator)
-
-
 class Judge:
     """Its network is loaded only for a position that the file of answers lacks."""
 
-    def __init__(self, network: Path, answers: Path) -> None:
+    def __init__(self, network: Path, answers: Path | None) -> None:
         self.network, self.answers = network, answers
         self.identity = hashlib.sha256(network.read_bytes()).hexdigest()
-        lines = answers.read_text().splitlines() if answers.exists() else []
+        lines = answers.read_text().splitlines() if answers and answers.exists() else []
         self.known = dict(map(json.loads, lines))
 
     def finding(self, position: Position, visits: int) -> Finding:
@@ -54,9 +52,15 @@ class Judge:
         if key not in self.known:
             (found,) = reviewer_of(str(self.network), position.game, visits).findings([position])
             self.known[key] = [found.black_win_rate, found.best_line, 0, found.black_lead]
-            with self.answers.open("a") as file:
-                print(json.dumps([key, self.known[key]]), file=file)
+            if self.answers:
+                with self.answers.open("a") as file:
+                    print(json.dumps([key, self.known[key]]), file=file)
         return Finding(*self.known[key])
+
+    def lead_errors(self, review: Review, step: int) -> list[float]:
+        pairs = list(zip(review.black_leads, review.positions, strict=True))
+        pairs = pairs[min(step, len(pairs)) // 2 :: step]
+        return [abs(lead - self.finding(position, 1).black_lead) for lead, position in pairs]
 
     def points_lost(self, review: Review, turn: int, visits: int) -> float:
         pair = review.positions[turn : turn + 2]
@@ -69,8 +73,7 @@ def lines_in(path: Path, rows: int) -> Iterator[tuple[str, LiveGame]]:
         yield from ((path.stem, LiveGame.of_record(record)) for record in read_records(path))
         return
     game = make_game("go", 19)
-    table = list(csv.DictReader(path.read_text().splitlines(), delimiter="\t"))
-    for number, row in enumerate(table[:rows], 1):
+    for number, row in enumerate(read_rows(path)[:rows], 1):
         position = Position.start(game, float(row["komi"]))
         position = position.with_rules(rules_named(game, "japanese"))
         for word in row["moves"].split():
@@ -78,72 +81,38 @@ def lines_in(path: Path, rows: int) -> Iterator[tuple[str, LiveGame]]:
         yield f"{path.stem}, {number}", LiveGame.after(position)
 
 
-def mean_gain(review: Review, figures: list[float]) -> float:
-    return fmean(
-        colour_sign(turn.colour) * (figures[at + 1] - figures[at])
-        for at, turn in enumerate(review.turns)
-        if review.costs[at]
+def reviewed(line: LiveGame, model: str | None, simulations: int) -> Review:
+    reviewer = reviewer_of(model, line.game, simulations)
+    findings = list(reviewer.findings(line.positions))
+    return reviewer.review(line.tree.record(), line, findings, Threshold())
+
+
+def mean_gains(review: Review) -> tuple[float, float]:
+    """In points and in win rate."""
+    judged = [(at, turn.colour) for at, turn in enumerate(review.turns) if review.costs[at]]
+    points, rate = (
+        fmean(colour_sign(colour) * (figures[at + 1] - figures[at]) for at, colour in judged)
+        for figures in (review.black_leads, review.black_win_rates)
     )
+    return points, rate
 
 
-def reviewed(lines: dict[str, LiveGame], model: str | None, simulations: int) -> dict[str, Review]:
-    reviews, seconds, looks = {}, [0.0, 0.0], 0
-    print(f"The mover's mean gain at {simulations} simulations, in win rate and in points:")
-    for name, line in lines.items():
-        reviewer, started = reviewer_of(model, line.game, simulations), time.process_time()
-        findings, between = list(reviewer.findings(line.positions)), time.process_time()
-        review = reviews[name] = reviewer.review(line.tree.record(), line, findings, Threshold())
-        seconds = [seconds[0] + between - started, seconds[1] + time.process_time() - between]
-        looks += sum(found.is_checked for found in review.searched)
-        rate, points = (mean_gain(review, f) for f in (review.black_win_rates, review.black_leads))
-        count = sum(Threshold().is_mistake(cost) for cost in review.costs if cost)
-        print(f"  {name:32}{rate:+8.2%}{points:+7.2f}   {count} mistakes in {len(review.turns)}")
-    print(f"  {seconds[0]:.1f} s of CPU time, and {seconds[1]:.1f} s for {looks} second looks")
-    return reviews
-
-
-def compare_leads(reviews: dict[str, Review], judge: Judge, step: int) -> None:
-    print("The lead against the judge's at one visit, mean difference:")
-    differences = []
-    for name, review in reviews.items():
-        pairs = zip(review.black_leads, review.positions, strict=True)
-        own = [
-            abs(lead - judge.finding(position, 1).black_lead)
-            for lead, position in list(pairs)[step // 2 :: step]
-        ]
-        differences += own
-        print(f"  {name:32}{fmean(own):6.2f}" if own else f"  {name} is too short")
-    print(f"  {fmean(differences):.2f} points over {len(differences)} positions")
-
-
-def compare_worst_moves(reviews: dict[str, Review], judge: Judge, visits: int) -> None:
-    print("The worst moves, as number: our points / the judge's:")
-    confirmed = []
-    for name, review in reviews.items():
-        worst = review.worst_moves(Threshold())[:WORST_MOVES]
-        rows = [
-            (turn, cost.points, judge.points_lost(review, turn, visits)) for turn, cost in worst
-        ]
-        confirmed += [theirs >= CONFIRMING_POINTS for *_, theirs in rows]
-        words = (f"{turn + 1}: {ours:.1f}/{theirs:.1f}" for turn, ours, theirs in rows)
-        print(f"  {name:32}{'  '.join(words)}")
-    print(f"  {sum(confirmed)} of {len(confirmed)} lose at least {CONFIRMING_POINTS} points")
+def gains_text(points: float, rate: float) -> str:
+    return f"{points:+.2f}, {rate:+.2%}"
 
 
 @click.command(help=__doc__)
 @click.argument("network", metavar="JUDGE", type=FILE)
 @click.argument("games", nargs=-1, required=True, type=FILE)
 @click.option("--model", help="That reviews.  [default: the shipped one]")
-@click.option("--simulations", "-s", multiple=True, default=(16, 64, 400), show_default=True)
-@click.option("--rows", default=1, show_default=True, help="Games taken from each table.")
-@click.option("--visits", default=16, show_default=True, help="The judge's, around a worst move.")
-@click.option("--step", default=10, show_default=True, help="Between the leads that are compared.")
+@click.option("--simulations", "-s", multiple=True, default=(16, 64, 400))
+@click.option("--rows", default=1, help="Games taken from each table.")
+@click.option("--visits", default=16, help="The judge's, before and after a worst move.")
+@click.option("--step", default=10, help="Between the leads that are compared.")
 @click.option(
     "--answers",
     type=click.Path(dir_okay=False, path_type=Path),
-    default="go-reviews.jsonl",
-    show_default=True,
-    help="Keeps what any judge has said.",
+    help="A file that keeps what the judge has said, for later runs.",
 )
 def main(
     network: Path,
@@ -153,18 +122,31 @@ def main(
     rows: int,
     visits: int,
     step: int,
-    answers: Path,
+    answers: Path | None,
 ) -> None:
-    configure_jax()
-    judge, found = (
-        Judge(network, answers),
-        (pair for path in games for pair in lines_in(path, rows)),
+    judge, counts = Judge(network, answers), sorted(simulations)
+    gain_columns = (f"Mean gain at {count} simulations" for count in counts)
+    table = Table(
+        "Game", *gain_columns, "The lead's error", "Worst moves confirmed", "Their losses"
     )
-    lines = {f"{number}. {name}": line for number, (name, line) in enumerate(found, 1)}
-    reviews = [reviewed(lines, model, each) for each in sorted(simulations)]
-    compare_leads(reviews[0], judge, step)
-    compare_worst_moves(reviews[-1], judge, visits)
-
-
-if __name__ == "__main__":
-    main()
+    all_gains, all_errors, all_confirmed = [], [], []
+    for name, line in (pair for path in games for pair in lines_in(path, rows)):
+        reviews = [reviewed(line, model, count) for count in counts]
+        gains, errors = list(map(mean_gains, reviews)), judge.lead_errors(reviews[0], step)
+        worst = reviews[-1].worst_moves(Threshold())[:WORST_MOVES]
+        judged = [judge.points_lost(reviews[-1], turn, visits) for turn, _ in worst]
+        confirmed = [points >= CONFIRMING_POINTS for points in judged]
+        losses = (
+            f"move {turn + 1}: {cost.points:.1f}, judged {points:.1f}"
+            for (turn, cost), points in zip(worst, judged, strict=True)
+        )
+        cells = (fmean(errors), f"{sum(confirmed)} of {len(worst)}", "; ".join(losses))
+        table.row(name, *(gains_text(*each) for each in gains), *cells)
+        all_gains.append(gains)
+        all_errors += errors
+        all_confirmed += confirmed
+    highest = (
+        f"At most {gains_text(*map(max, zip(*column, strict=True)))}"
+        for column in zip(*all_gains, strict=True)
+    )
+    table.row("All", *highest, fmean(all_errors), share(all_confirmed) if all_confirmed else None)

@@ -8,11 +8,12 @@ from matplotlib.collections import EllipseCollection
 from matplotlib.patches import Rectangle
 
 from ..games import colour_sign
+from ..games.territory import territory_of
 from ..position import Position
 from ..records.tree import Turn
 from ..support.pictures import BLUE
 
-WOOD, RED = "#e8c98a", "#d62728"
+WOOD, INK, RED = "#e8c98a", "#6b5a36", "#d62728"
 LEAST_OWNERSHIP = 0.2  # that is drawn
 
 
@@ -26,10 +27,14 @@ def draw_territory(axes: Axes, position: Position, ownership: np.ndarray) -> Non
 
 
 def draw_mistake(axes: Axes, position: Position, played: Turn, better: Sequence[Turn]) -> None:
-    """The move made is a red frame. The better line is numbered, as far as it needs no point
-    twice and has no pass."""
+    """The move made is a red frame, and the one before has a triangle. The better line is
+    numbered, as far as it needs no point twice and has no pass."""
     game, state = position.game, position.state
     stones = _draw_board(axes, position)
+    last = position.last_action if position.ply > position.setup else None
+    if last is not None and (cell := game.cell_of(state, last)):
+        size, colour = (0.7 * _font_size(position)) ** 2, _colours(-stones[cell][None])
+        axes.scatter(cell[1], cell[0], size, colour, marker="^", linewidths=0, zorder=4)
     line = np.zeros(stones.shape)
     for number, (colour, action) in enumerate(better, 1):
         cell = isinstance(action, int) and game.cell_of(state, action)
@@ -48,8 +53,11 @@ def _draw_board(axes: Axes, position: Position) -> np.ndarray:
     game, stones = position.game, position.game.stones(position.state)
     assert stones is not None
     right, bottom = game.width - 1, game.height - 1
-    axes.hlines(range(game.height), 0, right, colors="#6b5a36", linewidth=0.5, zorder=2)
-    axes.vlines(range(game.width), 0, bottom, colors="#6b5a36", linewidth=0.5, zorder=2)
+    axes.hlines(range(game.height), 0, right, colors=INK, linewidth=0.5, zorder=2)
+    axes.vlines(range(game.width), 0, bottom, colors=INK, linewidth=0.5, zorder=2)
+    stars = max(territory_of(game).handicaps(), key=len, default=[])
+    rows, columns = np.divmod(stars, game.width)
+    axes.scatter(columns, rows, 8, INK, linewidths=0, zorder=2)
     _draw_stones(axes, stones, "black", 0.5)
     axes.set(xlim=(-0.7, right + 0.7), ylim=(bottom + 0.7, -0.7), aspect="equal", facecolor=WOOD)
     axes.set_xticks(range(game.width), game.column_names())

@@ -17,7 +17,7 @@ from .review_reports import lead_text
 LABELLED_MISTAKES = 3
 LONGEST_NAME = 24
 BOARD_INCHES = 4
-LEAST_SPAN = 5  # points either way, so that an even game looks even
+LEAST_SPAN = 5  # points either way, so that a quiet game looks quiet
 
 
 def review_picture(reviews: Mapping[int, Review], threshold: Threshold) -> bytes:
@@ -69,7 +69,8 @@ def _draw_win_rates(panel: Axes, review: Review, mistakes: Sequence[Mistake]) ->
 def _draw_points(panel: Axes, bars: Axes, review: Review, mistakes: Sequence[Mistake]) -> None:
     """The lead, and below it what each move lost, on the side of the player who gained by it."""
     leads = review.black_leads or []
-    low, high = min(*leads, -LEAST_SPAN), max(*leads, LEAST_SPAN)
+    # Not from zero, or a handicap game would be a flat line.
+    low, high = min(*leads, leads[0] - LEAST_SPAN), max(*leads, leads[0] + LEAST_SPAN)
     margin = 0.05 * (high - low)
     panel.set(ylim=(low - margin, high + margin), ylabel=f"{review.sides[0]}'s lead in points")
     panel.tick_params(labelbottom=False)
@@ -80,7 +81,7 @@ def _draw_points(panel: Axes, bars: Axes, review: Review, mistakes: Sequence[Mis
     ]
     marked = {turn + 1 for turn, _ in mistakes}
     colours = [ORANGE if number in marked else GREY for number in numbers]
-    bars.vlines(numbers, 0, lost, colors=colours or GREY, linewidth=width)
+    bars.vlines(numbers, 0, lost, colors=colours or GREY, linewidth=width, clip_on=False)
     bars.axhline(0, color=GREY, linewidth=0.8)
     reach = 1.1 * max([LEAST_SPAN, *map(abs, lost)])
     bars.set(ylim=(-reach, reach), xlabel="Move", ylabel="Points lost")
