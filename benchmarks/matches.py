@@ -55,6 +55,8 @@ GNU_GO = "{gnugo} --mode gtp --chinese-rules --positional-superko --level 10"
 KATAGO = "{katago} gtp -config {config} -model {b6c96}"
 STOCKFISH = "uci:{stockfish},UCI_LimitStrength=true,UCI_Elo="
 CHESS = "--game chess --time 0.1"
+EVEN_CHESS = "--game chess --time 0.3 --openings {here}/chess-even-openings.txt"
+LC0 = "uci:{lc0},WeightsFile={maia_1900},Backend=eigen,Threads=1,MoveOverheadMs=0"
 # fmt: off
 MATCHES = (
     Match("Hex, 1 s", "MoHex, 1 s", 100, "hex", MOHEX + "1", f"--time 1 {HEX}"),
@@ -77,6 +79,14 @@ MATCHES = (
           "--game gomoku --time 0.3 --openings {gomoku_openings}"),
     Match("Chess, 0.1 s", "Stockfish at `UCI_Elo` 1600", 20, "chess", STOCKFISH + "1600", CHESS),
     Match("Chess, 0.1 s", "Stockfish at `UCI_Elo` 2000", 40, "chess", STOCKFISH + "2000", CHESS),
+    Match("Chess, 0.3 s", "Stockfish at `UCI_Elo` 2200", 60, "chess", STOCKFISH + "2200",
+          EVEN_CHESS),
+    Match("Chess, 0.3 s", "lc0 with `maia-1900`", 60, "chess", LC0, EVEN_CHESS),
+    Match("Chess, with `maia-1900`, 0.3 s", "lc0 with the same", 60, "{maia_1900}", LC0,
+          EVEN_CHESS),
+    Match("Shogi, 0.3 s", "Fairy-Stockfish, 2,000 nodes", 40, "engine",
+          "usi:{fairy_stockfish},nodes=2000",
+          "--game shogi --time 0.3 --openings {here}/shogi-even-openings.txt"),
     Match("Gardner chess, 32 simulations", "`playouts`, 32", 16, "engine", "playouts",
           "--game gardner-chess --simulations 32"),
     Match("Animal shogi, 32 simulations", "`playouts`, 32", 40, "engine", "playouts",
@@ -106,8 +116,9 @@ def cells_of(figures: dict[str, Any]) -> list[str]:
 @click.option("--only", default="", help="A pattern for a row's first two cells.")
 @click.option("--games", type=int, help="Of each match.  [default: as in the manual]")
 @click.option("--out", type=Path, default="benchmark-matches", help="For the matches' folders.")
-@peers.programs("mohex", "hexhex", "gnugo", "katago", "rapfi", "stockfish")
-@peers.networks("b6c96", "b10c128")
+@peers.programs("mohex", "hexhex", "gnugo", "katago", "rapfi")
+@peers.programs("stockfish", "fairy-stockfish", "lc0")
+@peers.networks("b6c96", "b10c128", "maia-1900")
 @click.option("--gomoku-openings", type=peers.FILE, help="Even ones, since Black wins most others.")
 def main(only: str, games: int | None, out: Path, **paths: object) -> None:
     table = Table("plyzero", "Against", "Won, drawn, lost", "Score", "Seconds used a move by each")
