@@ -16,7 +16,7 @@ class KaTrainPlayer(Player):
     """Of all that KaTrain's game holds, this strategy reads only the policy."""
 
     def __init__(self, network: Evaluator, kyu: float, seed: int) -> None:
-        os.environ["KIVY_NO_ARGS"] = os.environ["KIVY_NO_CONSOLELOG"] = "1"
+        os.environ.update(KIVY_NO_ARGS="1", KIVY_LOG_MODE="PYTHON")  # or it takes argv and stderr
         from katrain.core.ai import RankStrategy
         from katrain.core.game_node import GameNode
 

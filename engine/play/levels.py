@@ -33,7 +33,7 @@ class Level(NamedTuple):
 
 
 LEVELS = {
-    0: Level(1, attention=0.02),
+    0: Level(1, attention=0.01),
     1: Level(1, 1.8, 16),
     2: Level(1, 1.55, 14),
     3: Level(1, 1.35, 12),

@@ -17,7 +17,8 @@ SIGHT = 2.5  # cells from either of the last two stones
 FAR_SALIENCE = 0.15  # beside 1 for a move next to them
 FADING = 0.75  # the n-th best move has the salience n^-this, and more by its prior's odds
 OBVIOUSNESS, SUREST_PRIOR = 4.0, 0.98
-THREAT_SALIENCE = 10.0
+HALF_BLIND = 0.03  # with less attention than this, good moves hardly stand out
+THREAT_SALIENCE = 50.0
 
 
 def noticed_move(
@@ -30,6 +31,7 @@ def noticed_move(
     moves = moves[: max(FEWEST_CONSIDERED, int(SHARE_CONSIDERED * len(moves)))]
     priors = np.minimum([move.prior for move in moves], SUREST_PRIOR)
     salience = np.arange(1, len(moves) + 1) ** -FADING + OBVIOUSNESS * priors / (1 - priors)
+    salience **= 1 / (1 + HALF_BLIND / attention)
     times = random.exponential(1 / (salience * _nearness(position, moves)))
     return moves[np.argmax(times <= max(attention, times.min()))].action
 
