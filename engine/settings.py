@@ -77,6 +77,11 @@ class Settings(Declared):
         "Gomoku: positions that each leaf may search for a win by continuous fours. 0 is none.",
         high=100_000,
     )
+    vct_nodes: int = setting(
+        100,
+        "Gomoku, on a CPU: as many more for a win by threes and fours. 0 reads only fours.",
+        high=100_000,
+    )
     live_graphics: bool = setting(False, "Send HexGui a picture of the search twice a second.")
     move_select: str = setting(
         "count",

@@ -2,8 +2,10 @@
 
 import ctypes
 import inspect
+import subprocess
 import sys
 from collections.abc import Callable, Sequence
+from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
 from types import ModuleType
@@ -32,7 +34,11 @@ class PythonModule(ir.Module):
         sources = [Path(inspect.getfile(module)).read_bytes() for module in modules]
         key = cache.digest(function.__name__, sources, version("numba"), version("llvmlite"))
         if not (text := cache.read(key)):
-            cache.write(key, text := _translated(function, modules).encode())
+            # In a process of its own: numba would keep 100 MB, which breaks tournaments' limits.
+            names = (function.__name__, *(module.__name__ for module in modules))
+            command = [sys.executable, "-P", "-m", __name__, *names]
+            text = subprocess.check_output(command, stdin=subprocess.DEVNULL)
+            cache.write(key, text)
         self._library = text.decode()
 
     def call(self, code: Assembler, *arguments: Value) -> None:
@@ -92,3 +98,8 @@ def _translated(function: Callable[..., None], modules: list[ModuleType]) -> str
     module = binding.parse_assembly(compiled.inspect_llvm(), binding.create_context())
     module.get_function(compiled.native_name.removeprefix("cfunc.")).name = NAME
     return str(module)
+
+
+if __name__ == "__main__":
+    given = list(map(import_module, sys.argv[2:]))
+    sys.stdout.buffer.write(_translated(getattr(given[0], sys.argv[1]), given).encode())

@@ -21,6 +21,12 @@ class ForcedWin(NamedTuple):
     line: Array  # both sides' moves from `action` on; only the first `plies` count
 
 
+class Threats(NamedTuple):
+    win: ForcedWin
+    # [num_actions], where there is no win: the plies within which each move loses, or 0
+    losses: Array
+
+
 class Progress(NamedTuple):
     of_mover: Array  # from 0 to 1: if it is winning, how near it is to the end
     of_opponent: Array
@@ -61,6 +67,27 @@ class ForcedWins(Protocol):
 
         It is asked at each leaf of a search, and counts only where `tactics` decides nothing.
         Each move of its line must be legal for the colour that makes it.
+        """
+        ...
+
+
+@runtime_checkable
+class ReadsThreats(Protocol):
+    """Any game that defines these methods. On a CPU they take the place of `forced_win`."""
+
+    def threat_memory(self, tree_nodes: int) -> int:
+        """The 32-bit words, at first zeros, that a tree of this size keeps for `read_threats`.
+
+        With none, it is not called.
+        """
+        ...
+
+    def read_threats(
+        self, memory: Array, trees: Array, states: State, nodes: Array
+    ) -> tuple[Array, Threats]:
+        """For a batch of positions, each with its row of `memory` in `trees`.
+
+        `nodes` [..., 2] has the settings `vcf_nodes`, of which 0 reads nothing, and `vct_nodes`.
         """
         ...
 

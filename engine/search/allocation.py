@@ -10,8 +10,9 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from ..compiler.compiling import compiled, in_one_kernel, unwritten
+from ..compiler.compiling import compiled, in_one_kernel, unwritten, uses_native_code
 from ..games import Game, State
+from ..games.tactics import ReadsThreats
 from ..support import batches
 from ..support.devices import on_cpu
 from . import edge_stats
@@ -36,6 +37,7 @@ def blank_tree(game: Game, trees: int, capacity: int, extras: Extras, is_lazy: b
     edges, slots = (*shape, game.num_actions), (*shape, most_moves + -most_moves % SLOT_MULTIPLE)
     lists_moves, cells = most_moves < game.num_actions, (*shape, game.width * game.height)
     no_nodes = jnp.full(shape[0], NO_NODE, jnp.int32)
+    words = isinstance(game, ReadsThreats) and uses_native_code() and game.threat_memory(capacity)
 
     def rows_of(shape: tuple[int, ...], dtype: Any) -> Array:
         """Written when a node is expanded. Only NO_NODE's and the root's are read before."""
@@ -70,6 +72,8 @@ def blank_tree(game: Game, trees: int, capacity: int, extras: Extras, is_lazy: b
         q=jnp.zeros(edges) if extras.q_visits else None,
         q_visits=jnp.zeros(edges, jnp.int16) if extras.q_visits else None,
         rave=jnp.zeros((*edges, 2)) if extras.rave else None,
+        threat_memory=jnp.zeros((trees, words), jnp.int32) if words else None,
+        slowest_loss=jnp.zeros(shape, jnp.int32) if words else None,
         num_actions=game.num_actions,
         in_step=not on_cpu(),
     )
@@ -83,8 +87,15 @@ def bytes_per_node(game: Game, extras: Extras = NO_EXTRAS) -> int:
 @compiled(static_argnums=(0, 1), on_host=True)
 def _bytes_per_node(game: Game, extras: Extras) -> int:
     """A program, so that the answer comes from the cache with no tracing."""
-    tree = jax.eval_shape(lambda: blank_tree(game, 1, 1, extras))
+    tree = jax.eval_shape(lambda: blank_tree(game, 1, 1, extras)._replace(threat_memory=None))
     return sum(a.size // 2 * a.dtype.itemsize for a in jax.tree.leaves(tree) if a.ndim > 1)
+
+
+def without_threats(tree: Tree, forgets: Array) -> Tree:
+    """So that what was read before cannot change the searches of these [B] trees."""
+    if tree.threat_memory is None:
+        return tree
+    return tree._replace(threat_memory=jnp.where(forgets[:, None], 0, tree.threat_memory))
 
 
 def reroot(tree: Tree, node: Array, states: State) -> Tree:

@@ -9,7 +9,7 @@ from ..support.loops import settled
 from . import edge_stats
 from .descent import Leaf
 from .selection import Selection, with_fresh_edge
-from .tree import NO_NODE, Place, Tree
+from .tree import NO_NODE, WIN_SCORE, Place, Tree
 
 Climb = tuple[Tree, Array, Array | None]
 PROOF_STRIDE = 4
@@ -74,6 +74,8 @@ def back_up_proof(tree: Tree, leaf: Place, is_new: Array) -> Tree:
         below = sign[..., None] * proof[rows[..., None], children]
         is_move = (children != NO_NODE) | edge_stats.is_open(tree.edge_stats[here])
         best = jnp.max(jnp.where(jnp.isnan(below), -jnp.inf, below), -1)
+        if tree.slowest_loss is not None:
+            best = jnp.maximum(best, tree.slowest_loss[here] - 1 - WIN_SCORE)
         proven = (node != NO_NODE) & ((best > 0) | ~jnp.any(is_move & jnp.isnan(below), -1))
         one_move_longer = sign * (best - jnp.sign(best))
         above = jnp.where(proven, tree.parent[here], NO_NODE)

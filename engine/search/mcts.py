@@ -18,7 +18,7 @@ from ..games import Game, State
 from ..settings import Settings
 from ..support import batches
 from . import arguments, gumbel, visits
-from .allocation import blank_tree, new_tree, reroot
+from .allocation import blank_tree, new_tree, reroot, without_threats
 from .descent import RootRule
 from .evaluators import Evaluate, Evaluator, FunctionEvaluator
 from .pruning import judge
@@ -115,7 +115,7 @@ def restart(game: Game, trees: Tree, where: ArrayLike, states: State) -> Tree:
     def restarted(trees: Tree, where: Array, states: State) -> Tree:
         # The next search frees the nodes, since it finds no room.
         roots = trees.only(where, (trees.rows, trees.root))
-        return trees._replace(
+        return without_threats(trees, where)._replace(
             states=jax.tree.map(
                 lambda old, new: old.at[roots].set(new, mode="drop"), trees.states, states
             ),
@@ -167,7 +167,8 @@ def _search(
 
     # A function with no matrix product joins the tree's kernel, and XLA is left out of the loop.
     given = jax.eval_shape(lambda: batches.take(states, jnp.arange(leaves * len(active))))
-    is_plain = is_users and suits_a_kernel(lambda at: evaluator(game, at, key), given)
+    is_plain = is_users and tree.threat_memory is None
+    is_plain = is_plain and suits_a_kernel(lambda at: evaluator(game, at, key), given)
     tree, edges, draw = in_one_kernel(searched, tree) if is_plain else searched(tree)
     if draw is not None:
         action, policy = gumbel.chosen_action(edges, draw), gumbel.policy_target(edges, draw)

@@ -11,7 +11,7 @@ from jax import Array
 
 from ..compiler.compiling import compiled
 from ..games import Game, State, colour_sign
-from ..games.tactics import ForcedWins, Tactics
+from ..games.tactics import ForcedWin, ForcedWins, Tactics, Threats
 from ..position import Position
 from .descent import NO_ACTION
 from .tree import UNPROVEN, WIN_SCORE
@@ -22,6 +22,13 @@ class Bans(NamedTuple):
 
     moves: Any  # [A]
     bind_reply: Any  # the opponent is not free to answer as it likes
+
+
+class Judgement(NamedTuple):
+    allowed: Array  # [A]
+    proof: Array  # for the side to move
+    line: Array | None = None  # of a forced win, padded with NO_ACTION
+    slowest_loss: Array | None = None  # in plies, of the moves that threats rule out, or 0
 
 
 def bans_at(avoided: Array, colour: Array, depth: Array) -> Bans:
@@ -51,32 +58,53 @@ def _at_a_glance(game: Game, state: State, bans: Bans) -> Array:
 
 
 def judge_root(
-    game: Game, state: State, bans: Bans, discouraged: Array, forcing_nodes: Array
-) -> tuple[Array, Array, Array | None]:
-    """As `with_forced_win`, with the tactics of every game, and no `discouraged` [A] moves if
-    there are others."""
+    game: Game,
+    state: State,
+    bans: Bans,
+    discouraged: Array,
+    forcing_nodes: Array,
+    threats: Threats | None,
+) -> Judgement:
+    """With the tactics of every game, and no `discouraged` [A] moves if there are others."""
     tactics = game.tactics(state)
     allowed, proof = _judged(game, state, tactics, bans)
-    nodes = forcing_nodes * ~tactics.wins.any()  # a win in one that is banned would mislead it
-    first, forced, line = with_forced_win(game, state, allowed, proof, nodes)
-    is_free = jnp.any(first & ~bans.moves)
-    allowed, proof = jnp.where(is_free, first, allowed), jnp.where(is_free, forced, proof)
-    return _narrowed(allowed, ~discouraged), jnp.float32(proof), line
+    if threats is None:
+        nodes = forcing_nodes * ~tactics.wins.any()  # a win in one that is banned would mislead it
+        found = with_forced_win(game, state, allowed, proof, nodes)
+    else:
+        found = with_threats(threats, allowed, proof)
+    is_free = jnp.any(found.allowed & ~bans.moves)
+    allowed = _narrowed(jnp.where(is_free, found.allowed, allowed), ~discouraged)
+    return found._replace(
+        allowed=allowed, proof=jnp.float32(jnp.where(is_free, found.proof, proof))
+    )
 
 
 def with_forced_win(
     game: Game, state: State, allowed: Array, proof: Array, nodes: Array
-) -> tuple[Array, Array, Array | None]:
-    """What `judge` said or, if it left the position open, the first move of a forced win.
-
-    The third result is that win's line, padded with NO_ACTION.
-    """
+) -> Judgement:
+    """What `judge` said or, if it left the position open, the first move of a forced win."""
     win = game.forced_win(state, nodes * jnp.isnan(proof)) if isinstance(game, ForcedWins) else None
-    if win is None:
-        return allowed, proof, None
+    return Judgement(allowed, proof) if win is None else _with_win(win, allowed, proof)
+
+
+def with_threats(threats: Threats, allowed: Array, proof: Array) -> Judgement:
+    """Likewise, and only the moves that answer the opponent's threats, or else the slowest to
+    lose."""
+    win, losses = threats.win, threats.losses * allowed * jnp.isnan(proof)
+    safe, slowest = allowed & (losses == 0), losses.max()
+    is_lost = ~safe.any() & (slowest > 0)
+    allowed = jnp.where(is_lost, losses == slowest, safe)
+    win = win._replace(plies=win.plies * jnp.isnan(proof))
+    found = _with_win(win, allowed, jnp.where(is_lost, slowest - WIN_SCORE, proof))
+    return found._replace(slowest_loss=slowest)
+
+
+def _with_win(win: ForcedWin, allowed: Array, proof: Array) -> Judgement:
     is_won, first = win.plies > 0, jnp.arange(len(allowed)) == win.action
     line = jnp.where(jnp.arange(len(win.line)) < win.plies, win.line, NO_ACTION)
-    return jnp.where(is_won, first, allowed), jnp.where(is_won, WIN_SCORE - win.plies, proof), line
+    proof = jnp.where(is_won, WIN_SCORE - win.plies, proof)
+    return Judgement(jnp.where(is_won, first, allowed), proof, line)
 
 
 def _judged(

@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 import jax
@@ -12,7 +12,7 @@ from ..errors import InputError
 from ..games import Game
 from ..games.pieces import PieceGame
 from ..games.tactics import Progresses
-from ..position import Position
+from ..position import Move, Position
 from ..runtime import available_cores
 from ..settings import MAX_THREADS, Settings
 from ..support.devices import host, is_on_host, on_device
@@ -56,7 +56,7 @@ class Searcher:
     def __init__(self) -> None:
         self._tree: Tree | None = None
         self._shape: tuple[Game, int, Extras] | None = None
-        self._known_moves = 0
+        self._known_moves: Sequence[Move] = ()
         self._judge: tuple[Evaluator | None, object] = (None, None)
         self._prepared: object = None
         self._batches_per_slice = 1
@@ -187,7 +187,8 @@ class Searcher:
             with on_device(host()):
                 check_fits(settings.max_memory, "max_memory")
             tree, self._shape = slices.allocate_tree(*shape), shape
-        added = [move.action for move in position.moves[self._known_moves :][:LONGEST_KEPT_PATH]]
+        known = len(self._known_moves)
+        added = [move.action for move in position.moves[known:][:LONGEST_KEPT_PATH]]
         path = np.array(added + [NO_ACTION] * (LONGEST_KEPT_PATH - len(added)), np.int32)
         avoided, rule = control.avoided, Selection.of(settings)
         # With dead stones left, a second pass would have the board counted as it stands. So a pass
@@ -195,9 +196,10 @@ class Searcher:
         is_ordered = control.has_bans and control.permitted(position) == [game.pass_action]
         reopens = is_ordered and settings.leave_dead_stones and bool(game.territory)
         once = object() if reopens or avoided is not None else None  # such a tree serves no other
-        terms = (terms_of(evaluator, settings), rule.forcing_nodes, once)
+        terms = (terms_of(evaluator, settings), rule.forcing_nodes, rule.threat_nodes, once)
         same_judge = evaluator is self._judge[0] and terms == self._judge[1]
-        self._known_moves, self._judge = position.ply, (evaluator, terms)
+        follows_on = tuple(position.moves[:known]) == tuple(self._known_moves)
+        self._known_moves, self._judge = position.moves, (evaluator, terms)
         random = np.random.default_rng(seed)
         rooting = Rooting(
             settings.max_simulations * (settings.reuse_subtree and same_judge),
@@ -208,6 +210,8 @@ class Searcher:
             np.uint32(seed),
             hints_of(judge, game).is_symmetric and avoided is None,
             rule.forcing_nodes,
+            rule.threat_nodes,
+            follows_on and same_judge and settings.reuse_subtree,
         )
         tree, root = slices.move_root(game, tree, path, position.state, rooting)
         root = root._replace(

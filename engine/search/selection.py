@@ -32,6 +32,7 @@ class Selection(NamedTuple):
     expand_threshold: int | None = None
     rave: Rave | None = None
     forcing_nodes: int = 0  # for `forced_win` at a leaf
+    threat_nodes: int = 0  # for `read_threats`, with those
 
     @classmethod
     def of(cls, settings: Settings) -> Self:
@@ -47,6 +48,7 @@ class Selection(NamedTuple):
             expand_threshold=settings.expand_threshold or None,
             rave=rave if settings.use_rave else None,
             forcing_nodes=settings.vcf_nodes * (settings.max_simulations > 1),
+            threat_nodes=settings.vct_nodes,
         )
 
     @property

@@ -8,7 +8,7 @@ from jax import Array
 
 from ..compiler.compiling import in_one_kernel, uses_native_code
 from ..games import Game, State, colour_sign
-from ..games.tactics import ForcedWins, Progress, Progresses
+from ..games.tactics import ForcedWins, Progress, Progresses, ReadsThreats, Threats
 from ..support import batches
 from . import edge_stats, transpositions
 from .backup import back_up_proof, back_up_value
@@ -16,7 +16,7 @@ from .descent import NO_ACTION, Leaf, RootRule, find_leaves
 from .evaluators import BoardByBoard, Evaluation, Evaluator
 from .haste import discounted, mean_discount
 from .ownership import as_stored
-from .pruning import bans_at, judge, with_forced_win
+from .pruning import bans_at, judge, with_forced_win, with_threats
 from .scores import seen_by, with_bonus
 from .selection import Selection
 from .tree import NO_NODE, UNPROVEN, Tree, fenced, mean_draw
@@ -37,6 +37,7 @@ class Batch(NamedTuple):
     progress: Progress | None = None  # if the tree has discounts
     table_place: Array | None = None
     transposed: Evaluation | None = None  # with priors in place of logits
+    slowest_loss: Array | None = None
 
 
 class Restriction(NamedTuple):
@@ -84,6 +85,7 @@ def gather(
 ) -> tuple[Tree, Batch]:
     """The rules get a kernel of their own: a game that needs XLA must not take the tree there."""
     avoided = restriction and restriction.avoided
+    reads_threats = tree.threat_memory is not None
 
     def descents(tree: Tree) -> tuple[Any, ...]:
         tree, leaves = find_leaves(tree, rule, root_rule, target, leaves_per_tree)
@@ -116,7 +118,7 @@ def gather(
         if restriction is not None:
             allowed |= is_root[:, None] & restriction.root_moves
             proof = jnp.where(is_root & ~(restriction.root_proof > 0), UNPROVEN, proof)
-        if isinstance(game, ForcedWins):
+        if isinstance(game, ForcedWins) and not reads_threats:
             # A root keeps all its moves, since the caller may have ruled the winning one out.
             lanes = (state, allowed, proof, nodes * (is_new & ~is_root))
             each = None if uses_native_code() else len(is_new)
@@ -133,6 +135,8 @@ def gather(
     tree, rows, leaves, *moves = in_one_kernel(descents, tree)
     nodes = jnp.asarray(rule.forcing_nodes)
     batch = Batch(rows, leaves, *in_one_kernel(rules, (), nodes, leaves.is_new, *moves))
+    if reads_threats:
+        tree, batch = _with_threats(game, tree, rule, batch, is_root=moves[0])
     if tree.transpositions is not None:
         batch = in_one_kernel(_with_transpositions, (), tree, batch)
     return tree, batch
@@ -197,6 +201,21 @@ def _depths(tree: Tree, rows: Array, nodes: Array) -> Array:
     return jax.lax.while_loop(lambda carry: jnp.any(carry[0] != NO_NODE), climb, start)[1]
 
 
+def _with_threats(
+    game: Game, tree: Tree, rule: Selection, batch: Batch, is_root: Array
+) -> tuple[Tree, Batch]:
+    def judged(batch: Batch, threats: Threats) -> Batch:
+        allowed, proof, _, slowest = jax.vmap(with_threats)(threats, batch.allowed, batch.proof)
+        wanted = batch.wanted & ~(proof > 0)
+        return batch._replace(allowed=allowed, proof=proof, wanted=wanted, slowest_loss=slowest)
+
+    assert isinstance(game, ReadsThreats) and tree.threat_memory is not None
+    is_due = batch.leaves.is_new & ~is_root & jnp.isnan(batch.proof)
+    nodes = is_due[:, None] * jnp.array([rule.forcing_nodes, rule.threat_nodes])
+    memory, threats = game.read_threats(tree.threat_memory, batch.rows, batch.states, nodes)
+    return tree._replace(threat_memory=memory), in_one_kernel(judged, batch, threats)
+
+
 def _with_transpositions(_: object, tree: Tree, batch: Batch) -> Batch:
     place = transpositions.table_places(tree, batch.states)
     same = transpositions.find(tree, (batch.rows, place), batch.states)
@@ -229,6 +248,7 @@ def _expand(tree: Tree, rule: Selection, batch: Batch, evaluation: Evaluation) -
         states=jax.tree.map(store, tree.states, batch.states),
         sign=store(tree.sign, batch.sign),
         proof=store(tree.proof, batch.sign * batch.proof),
+        slowest_loss=store(tree.slowest_loss, batch.slowest_loss),
         edge_stats=store(tree.edge_stats, words),
         moves=store(tree.moves, moves),
         children=store(tree.children, NO_NODE),

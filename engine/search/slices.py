@@ -9,8 +9,9 @@ from jax import Array
 
 from ..compiler.compiling import compiled, in_one_kernel
 from ..games import Game, State
+from ..games.tactics import ReadsThreats
 from ..support import batches
-from .allocation import blank_tree, reroot, thin
+from .allocation import blank_tree, reroot, thin, without_threats
 from .descent import NO_ACTION
 from .evaluators import Evaluation, Evaluator
 from .haste import mean_discount, with_haste
@@ -19,7 +20,18 @@ from .scores import seen_by
 from .selection import Selection, best_of, selection_scores, with_rave
 from .simulate import Batch, Restriction, gather, simulate, take_in
 from .symmetry import representatives
-from .tree import EXCLUDED, NO_NODE, UNPROVEN, Edges, Extras, Tree, child_of, edges_of, mean_draw
+from .tree import (
+    EXCLUDED,
+    NO_NODE,
+    UNPROVEN,
+    WIN_SCORE,
+    Edges,
+    Extras,
+    Tree,
+    child_of,
+    edges_of,
+    mean_draw,
+)
 from .visits import move_ranks, noise_of, ranks_with_lcb, visit_shares, with_noise
 from .widening import Widening
 
@@ -38,7 +50,8 @@ class Root(NamedTuple):
     proof: Array  # for the mover, by the rules' tactics
     representatives: Array  # [A] for each move, the one that is searched in its place
     copies: Array  # [A] how many moves each stands for
-    forced_line: Any = None  # as `with_forced_win` gives it
+    forced_line: Any = None  # as in `Judgement`, like the next
+    slowest_loss: Any = None
     invites_swap: Any = False  # the opponent may take any move over, so the most even is best
     lcb_margin: Any = 0.0
     avoided: Any = None  # as in `Restriction`, like the next
@@ -62,6 +75,8 @@ class Rooting(NamedTuple):
     seed: Any
     merges: bool  # moves that are equal by symmetry are searched as one
     forcing_nodes: int
+    threat_nodes: int
+    follows_on: bool  # from the last root, under the same terms
 
 
 class Quota(NamedTuple):
@@ -114,15 +129,23 @@ def move_root(game: Game, tree: Tree, path: Any, state: State, terms: Rooting) -
         return reroot(tree, jnp.where(keeps, node, NO_NODE), batches.repeat(state, 1))
 
     def tactics(_: object) -> Root:
-        nodes, alpha = jnp.asarray(ROOT_FORCING_FACTOR * terms.forcing_nodes), terms.dirichlet_alpha
-        allowed, proof, line = judge_root(game, state, terms.bans, terms.discouraged, nodes)
+        allowed, proof, *read = judge_root(
+            game, state, terms.bans, terms.discouraged, nodes[0], threats
+        )
+        alpha = terms.dirichlet_alpha
         actions = jnp.arange(game.num_actions)
         firsts = jnp.where(terms.merges, representatives(game, state, allowed), actions)
         copies = jnp.zeros(game.num_actions).at[firsts].add(1)
         allowed = (allowed & (firsts == actions))[None]
         noise = noise_of(terms.log_gammas[None], alpha, allowed)
-        return Root(allowed, noise, jnp.float32(alpha), terms.seed, proof, firsts, copies, line)
+        return Root(allowed, noise, jnp.float32(alpha), terms.seed, proof, firsts, copies, *read)
 
+    nodes = ROOT_FORCING_FACTOR * jnp.array([terms.forcing_nodes, terms.threat_nodes])
+    tree, threats = without_threats(tree, ~jnp.array([terms.follows_on])), None
+    if isinstance(game, ReadsThreats) and tree.threat_memory is not None:
+        asked = (tree.rows, batches.repeat(state, 1), nodes[None])
+        memory, threats = game.read_threats(tree.threat_memory, *asked)
+        tree, threats = tree._replace(threat_memory=memory), batches.take(threats, 0)
     root = in_one_kernel(tactics, ())
     return in_one_kernel(moved, tree, root), root
 
@@ -301,6 +324,8 @@ def _root_proof(root: Root, edges: Edges) -> Array:
     """For the mover. The tree's own would count moves that are ruled out at the root."""
     is_open = jnp.isnan(edges.proof)
     best = jnp.max(jnp.where(edges.allowed & ~is_open, edges.proof, -jnp.inf))
+    if root.slowest_loss is not None:
+        best = jnp.maximum(best, root.slowest_loss - 1 - WIN_SCORE)
     is_proven = (edges.node_visits[0, 0] > 0) & ((best > 0) | ~jnp.any(edges.allowed & is_open))
     by_moves = jnp.where(is_proven, best - jnp.sign(best), UNPROVEN)
     return jnp.where((root.proof > 0) & jnp.logical_not(root.invites_swap), root.proof, by_moves)

@@ -79,6 +79,9 @@ class Tree:
     q: Array | None  # [B, N, A] the evaluator's value of each move for its player
     q_visits: Array | None  # [B, N, A] visits that took q, and the one that expanded the move
     rave: Array | None  # [B, N, A, 2] count and sum over simulations in which the move came later
+    # For a game that `ReadsThreats`.
+    threat_memory: Array | None  # [B, words]
+    slowest_loss: Array | None  # [B, N] in plies, of the moves that it had left out, or 0
     num_actions: int = field(metadata={"static": True})
     # Walk all trees in step, for an accelerator, and not one after another.
     in_step: bool = field(metadata={"static": True})

@@ -12,7 +12,7 @@ LARGEST_SPIN = 2**31 - 1
 HIDDEN = {
     *("allow_swap", "on_little_golem", "leave_dead_stones", "use_solver", "live_graphics"),
     *("resign_below", "ponder", "max_ponder_time", "max_memory", "num_threads", "vcf_nodes"),
-    *("rank", "resign_turns"),
+    *("vct_nodes", "rank", "resign_turns"),
 }
 _SETTINGS = Settings.declarations()
 COMMON = {

@@ -2,12 +2,15 @@
 
 from dataclasses import dataclass
 
+from jax import Array
 from jax.typing import ArrayLike
 
 from ..in_a_row import InARow, RowState
 from ..interface import Encoding, ForcedWin, Game, Observation
+from ..tactics import Threats
 from .continuous_fours import continuous_fours
 from .inputs import ENCODING, observation
+from .threats import native
 
 ROW_RULES = (
     "Players take turns to fill an empty place. {} in a row win: across, upright or diagonal."
@@ -36,6 +39,16 @@ class Gomoku(InARow):
 
     def forced_win(self, state: RowState, nodes: ArrayLike) -> ForcedWin | None:
         return continuous_fours(self.own_view(state), self.overlines_win, nodes)
+
+    def threat_memory(self, tree_nodes: int) -> int:
+        """0 for a user's subclass, whose rules or boards the native code may not know."""
+        is_ours = type(self).__module__.rpartition(".")[0] == __package__
+        return native.memory_size(tree_nodes) * is_ours
+
+    def read_threats(
+        self, memory: Array, trees: Array, states: RowState, nodes: Array
+    ) -> tuple[Array, Threats]:
+        return native.read_threats(self, memory, trees, states, nodes)
 
     def observe(self, state: RowState) -> Observation:
         """Planes 0 to 2 are the mover's stones, the opponent's, and ones. The rest say what a stone

@@ -8,10 +8,12 @@ from support import jitted, position_of
 from plyzero.engine.games import WHITE, ExactGomoku, Gomoku, Renju
 from plyzero.engine.play.session import Session
 from plyzero.engine.position import Position
+from plyzero.engine.search import mcts
 from plyzero.engine.search.evaluators import ConstantEvaluator
 from plyzero.engine.search.searcher import Control, Searcher
 from plyzero.engine.search.tree import WIN_SCORE
 from plyzero.engine.settings import Settings
+from plyzero.engine.support import batches
 
 GAME, FLAT = Gomoku(9, 9), ConstantEvaluator()
 SETTINGS = Settings(max_simulations=200, max_time=0, max_memory=10**7, use_solver=False)
@@ -87,8 +89,16 @@ def test_the_root_plays_a_win_by_fours_at_once_and_calls_it_proven():
     assert ends_in_a_win(position, report.best.line)
 
 
-def test_leaves_see_it_too_so_the_defender_prevents_it():
+def test_the_defender_prevents_it():
     position = position_of(GAME, BLACKS, WHITES, WHITE)
+    report = Searcher().search(position, FLAT, replace(SETTINGS, vct_nodes=0))
+    assert position.play_text("a7").last_action not in {move.action for move in report.candidates}
+    assert not win_in(position.play(report.best.action), 1000).plies
+
+
+def test_without_native_code_the_leaves_see_it_so_the_defender_prevents_it(monkeypatch):
+    monkeypatch.setenv("PLYZERO_NATIVE", "0")
+    position = position_of(Gomoku(10, 9), BLACKS, WHITES, WHITE)  # a size that no program has yet
     report = Searcher().search(position, FLAT, SETTINGS)
     lost = {move.action for move in report.candidates if move.is_proven and move.value == -1}
     assert position.play_text("a7").last_action in lost
@@ -121,3 +131,57 @@ def test_nor_do_they_learn_of_them_from_a_kept_tree():
     session.search(position, Control(), max_simulations=100)
     session.settings = replace(session.settings, level=9)
     assert not any(move.is_proven for move in session.analyse(position, Control()).candidates)
+
+
+# Black's E5 makes two open threes, and nothing makes a four.
+FORK = ("c5 d5 e6 e7", "a1 j1 a9 j9")
+
+
+def test_the_root_plays_a_win_by_threes_at_once_unless_it_may_read_only_fours():
+    position = position_of(GAME, *FORK)
+    report = Searcher().search(position, FLAT, SETTINGS)
+    assert (report.simulations, report.proof) == (1, WIN_SCORE - 5)
+    assert position.format(report.best.action) == "E5"
+    assert Searcher().search(position, FLAT, replace(SETTINGS, vct_nodes=0)).simulations > 1
+
+
+def test_a_subclass_is_not_read_by_rules_that_may_not_be_its_own():
+    class Wider(Gomoku):
+        size_range = (5, 25)
+
+    report = Searcher().search(position_of(Wider(25, 9), *FORK), FLAT, SETTINGS)
+    assert report.simulations > 1
+
+
+def searched(position, control=None):
+    report = Searcher().search(position, FLAT, replace(SETTINGS, early_stop=False), control)
+    return report, {position.format(move.action) for move in report.candidates if move.visits}
+
+
+def test_only_the_answers_to_a_threat_are_searched():
+    assert searched(position_of(GAME, "d4 e4 f4", "a1 j8", WHITE))[1] == {"C4", "G4"}
+
+
+def test_where_every_answer_is_banned_another_move_is_played_and_known_to_lose():
+    position = position_of(GAME, "d4 e4 f4", "a1 j8", WHITE)
+    answers = [position.play_text(text).last_action for text in ("b4", "c4", "g4", "h4")]
+    report, _ = searched(position, Control(excluded=answers))
+    assert report.best.action not in answers
+    assert (report.best.value, report.proof) == (-1, 4 - WIN_SCORE)
+
+
+def test_the_public_search_reads_threats_under_vmap():
+    states = batches.repeat(position_of(GAME, "d4 e4 f4", "a1 j8", WHITE).state, 1)
+
+    def flat(_, states):
+        return np.zeros((1, GAME.num_actions), np.float32), np.zeros(1, np.float32)
+
+    def values(key):
+        return mcts.search(GAME, flat, (), key, states, 16).action_values[0]
+
+    keys = jax.random.split(jax.random.key(0), 2)
+    found = np.asarray(jax.jit(jax.vmap(values))(keys))
+    tried = ~np.isnan(found)
+    tried[:, [GAME.parse_move(GAME.start(), text) for text in ("b4", "c4", "g4", "h4")]] = False
+    assert tried.sum() > 16
+    assert np.all(found[tried] == -1)
