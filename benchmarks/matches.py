@@ -56,7 +56,7 @@ KATAGO = "{katago} gtp -config {config} -model {b6c96}"
 STOCKFISH = "uci:{stockfish},UCI_LimitStrength=true,UCI_Elo="
 CHESS = "--game chess --time 0.1"
 EVEN_CHESS = "--game chess --time 0.3 --openings {here}/chess-even-openings.txt"
-LC0 = "uci:{lc0},WeightsFile={maia_1900},Backend=eigen,Threads=1,MoveOverheadMs=0"
+LC0 = "uci:{lc0} --weights={maia_1900},Backend=eigen,Threads=1,MoveOverheadMs=0"
 # fmt: off
 MATCHES = (
     Match("Hex, 1 s", "MoHex, 1 s", 100, "hex", MOHEX + "1", f"--time 1 {HEX}"),

@@ -29,7 +29,7 @@ class LastBoard(NamedTuple):
     """Of a game of territory."""
 
     ownership: np.ndarray  # [height, width], from -1 for White's points to 1 for Black's
-    count: Verdict | None = None  # if the game was played to its end
+    verdict: Verdict | None = None  # if the game was played to its end
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +60,7 @@ class Review:
     def verdict(self) -> Verdict | None:
         """Where the file states no result, the record's takes all stones to be alive."""
         count, is_stated = (
-            self.last_board and self.last_board.count,
+            self.last_board and self.last_board.verdict,
             self.line.tree.result.black_value is not None,
         )
         return count if count and not is_stated else Verdict.of_record(self.record)
@@ -85,7 +85,7 @@ class Review:
     def findings(self) -> list[Finding]:
         """A game that was counted ends with its count."""
         findings = [each for each in self.assessment.findings if each]
-        if self.last_board and (count := self.last_board.count):
+        if self.last_board and (count := self.last_board.verdict):
             findings[-1] = Finding((1 + count.black_value) / 2, black_lead=count.margin)
         return findings
 

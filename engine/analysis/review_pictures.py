@@ -120,7 +120,7 @@ def _draw_course(
 def _draw_last_board(axes: Axes, review: Review) -> None:
     assert review.last_board and review.black_leads
     draw_territory(axes, review.positions[-1], review.last_board.ownership)
-    kind = "The count" if review.last_board.count else "Territory at the end"
+    kind = "The count" if review.last_board.verdict else "Territory at the end"
     axes.set_title(f"{kind}: {lead_text(review.black_leads[-1])}", fontsize=11)
 
 

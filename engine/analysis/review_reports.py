@@ -55,7 +55,7 @@ def annotated_sgf(review: Review, threshold: Threshold, simulations: int) -> str
                     branch = tree.play(branch, each)
                     if not index:
                         branch.add_comment(f"The search's choice. {_standing(review, turn)}")
-    if review.last_board and review.last_board.count:
+    if review.last_board and review.last_board.verdict:
         _mark_territory(line.node, line.position, review.last_board.ownership)
     return sgf.text_of(tree)
 

@@ -33,7 +33,7 @@ def noticed_move(
     salience = np.arange(1, len(moves) + 1) ** -FADING + OBVIOUSNESS * priors / (1 - priors)
     salience **= 1 / (1 + HALF_BLIND / attention)
     times = random.exponential(1 / (salience * _nearness(position, moves)))
-    return moves[np.argmax(times <= max(attention, times.min()))].action
+    return moves[int(np.argmax(times <= max(attention, times.min())))].action
 
 
 def sees_threats(attention: float, random: np.random.Generator) -> bool:

@@ -129,7 +129,7 @@ def move_root(game: Game, tree: Tree, path: Any, state: State, terms: Rooting) -
         return reroot(tree, jnp.where(keeps, node, NO_NODE), batches.repeat(state, 1))
 
     def tactics(_: object) -> Root:
-        allowed, proof, *read = judge_root(
+        allowed, proof, line, slowest = judge_root(
             game, state, terms.bans, terms.discouraged, nodes[0], threats
         )
         alpha = terms.dirichlet_alpha
@@ -138,7 +138,9 @@ def move_root(game: Game, tree: Tree, path: Any, state: State, terms: Rooting) -
         copies = jnp.zeros(game.num_actions).at[firsts].add(1)
         allowed = (allowed & (firsts == actions))[None]
         noise = noise_of(terms.log_gammas[None], alpha, allowed)
-        return Root(allowed, noise, jnp.float32(alpha), terms.seed, proof, firsts, copies, *read)
+        return Root(
+            allowed, noise, jnp.float32(alpha), terms.seed, proof, firsts, copies, line, slowest
+        )
 
     nodes = ROOT_FORCING_FACTOR * jnp.array([terms.forcing_nodes, terms.threat_nodes])
     tree, threats = without_threats(tree, ~jnp.array([terms.follows_on])), None

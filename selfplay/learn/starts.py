@@ -44,7 +44,7 @@ def _varied(line: Line, territory: Territory, random: np.random.Generator) -> Li
         stones = (Move(BLACK if signs.flat[cell] > 0 else WHITE, cell) for cell in cells)
         line = Line((), line.komi, Root(stones=tuple(stones)), int(random.integers(2)))
     if random.random() < OTHER_RULES_SHARE:
-        rules = territory.taught_rules[random.integers(len(territory.taught_rules))]
+        rules = territory.taught_rules[int(random.integers(len(territory.taught_rules)))]
         line = line._replace(root=line.root._replace(rules=rules))
     return line
 

@@ -75,4 +75,4 @@ def _words(grades: Array, fouls: Array) -> tuple[Array, Array]:
         fouls,
     ]
     packed = sum(mark.astype(jnp.int32) << place for place, mark in enumerate(marks))
-    return counts + is_fork * (1 << COUNT_BITS * (ANY_ROOM + 1)), jnp.asarray(packed)
+    return jnp.asarray(counts + is_fork * (1 << COUNT_BITS * (ANY_ROOM + 1))), jnp.asarray(packed)

@@ -195,7 +195,7 @@ def _words(game: AnyChess, tree: GameTree) -> Iterator[str]:
                 yield f"{number}{'...' if colour else '.'}\0" * (needs_number or not colour) + name
                 plies[node] += 1
                 needs_number = False
-            yield from (f"${n}" for n in node.properties.get("NAG", ()) if n.isdecimal())
+            yield from (f"${n}" for n in node.properties.get("NAG", []) if n.isdecimal())
             if comment := one_line(node.exact_text("C").replace("}", ")")):
                 waiting.append(f"{{{comment}}}")
 
