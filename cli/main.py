@@ -87,7 +87,7 @@ def plyzero(context: click.Context, **flags: Any) -> None:
             }
         )
         prefer_device(settings.device)
-        must_load = not flags.keys().isdisjoint(given)
+        must_load = not {*flags, "rank"}.isdisjoint(given)
         # lichess-bot and many GUIs take only a path.
         greetings = ("uci", "usi") if GTP_FLAGS.isdisjoint(given) else ()
         serve_gtp(**flags, settings=settings, must_load=must_load, greetings=greetings)

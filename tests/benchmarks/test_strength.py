@@ -72,8 +72,8 @@ def test_swap(table):
 
 
 def test_win_rates():
-    (row,) = rows_of("win-rates", "hex:4", "--games", 8, "--simulations", 1)
-    assert row[:2] == ["`hex`, 4x4", "8"] and any(row[2:])
+    (row,) = rows_of("win-rates", "connect4", "--games", 8, "--simulations", 1)
+    assert row[:2] == ["`connect4`, 7x6", "8"] and any(row[2:])
 
 
 def test_even_openings(capsys):

@@ -95,7 +95,7 @@ def test_the_terminal_draws_the_triangle_and_names_the_sides():
         ("jnp.roll(jnp.flip(x), 1) + jnp.cumsum(x) + jnp.bitwise_count(x) + x.argmax()", True),
         ("jnp.clip(x.at[x[0]].max(3), 0, 5) + jnp.round(jnp.tanh(x * 0.5)).astype(int)", True),
         ("jax.lax.fori_loop(0, x[1], lambda i, x: x << 1, x) + x.prod()", True),
-        ("jax.lax.cond(x[0] > 0, jnp.flip, jnp.abs, x)", False),
+        ("jax.lax.cond(x[0] > 0, jnp.flip, jnp.abs, x)", True),
         *((text, False) for text in ("jnp.sort(x)", "x * (x @ x)", "jnp.cumprod(x)")),
     ],
 )
