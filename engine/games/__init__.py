@@ -86,6 +86,7 @@ def make_game(name: str, size: int | str | None = None) -> Game:
 
     The name may come from a file: it causes no import that `own_games.allow` has not allowed.
     """
+    name = str(name)  # a damaged header may hold anything
     if name.startswith(own_games.PGX_PREFIX):
         return of_size(pgx_rules(name), size)
     own = {key: register_game(rules) for key, rules in own_games.allowed_classes().items()}

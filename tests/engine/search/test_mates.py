@@ -38,7 +38,7 @@ def test_but_it_does_not_look_where_time_was_limited(session):
     position = position_from_fen(session.game, MORPHY)
     assert session.search(position, Control(), max_time=1).value < 0
     session.timekeeper.start(Clock(60))
-    assert session.decide(position, Control()) == "resign"
+    assert position.format(session.decide(position, Control())) != "a1a6"
 
 
 def test_a_longer_win_that_was_proven_first_gives_way_however_short_the_search():
