@@ -76,7 +76,7 @@ class Resigner:
         if (1 + report.value) / 2 >= settings.resign_below or task.control.has_bans:
             self._runs.pop(position.to_play, None)
             return False
-        is_certain = report.value <= -1
+        is_certain = report.proof < 0
         has_lasted = self._turns_lost(position) >= settings.resign_turns or is_certain
         return has_lasted and _is_late(position, is_certain) and _is_far_behind(task)
 

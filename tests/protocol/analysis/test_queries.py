@@ -192,7 +192,7 @@ def test_a_line_that_is_no_request_gets_an_error(client, line):
 
 
 def test_what_is_ignored_draws_a_warning_and_an_answer(client):
-    ignored = {"maxVisit": 3, "rules": "stone_scoring", "overrideSettings": {"antiMirror": True}}
+    ignored = {"maxVisit": 3, "overrideSettings": {"antiMirror": True}}
     client.send(**GO | ignored)
     *warnings, reply = client.rest()
     assert {warning["field"] for warning in warnings} == ignored.keys() and reply["moveInfos"]
