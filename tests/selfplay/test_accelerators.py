@@ -94,7 +94,7 @@ def test_four_devices_give_the_result_of_one(tmp_path):
         games, out = tmp_path / f"{devices}.games", tmp_path / f"{devices}.safetensors"
         play = ("--boardsize", 4, "--games", 24, "--parallel-games", 8, "--simulations", 4)
         figures_of("selfplay", games, *play, *shared, run=run_plyzero, env=env)
-        fit = ("--out", out, "--steps", 3, "--batch-size", 16)
+        fit = ("--out", out, "--steps", 6, "--batch-size", 16)
         figures_of("train", tmp_path / "1.games", *fit, *shared, run=run_plyzero, env=env)
         moves[devices] = [record.moves for record in read_records(games)]
         weights[devices] = Model.load(out, GAME).params

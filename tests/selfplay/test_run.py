@@ -159,6 +159,7 @@ def test_the_rate_falls_once_over_a_time_that_is_given_in_several_starts(tmp_pat
     monkeypatch.setattr(time, "monotonic", lambda: clock[0])
     monkeypatch.setattr(Run, "_train", lambda _, share: shares.append(share) or {})
     monkeypatch.setattr(Run, "_gate", lambda *_: gates.append(len(shares)) or {})
+    monkeypatch.setattr(Run, "_rounds", lambda *_: 100)  # so that no other gate falls due
     collect = InlinePool.collect
 
     def in_five_seconds(*given):

@@ -15,6 +15,11 @@ def settled(page):
     page.wait_for_selector("body[data-mode]:not([data-waiting])", state="attached")
 
 
+def reload(page):
+    page.reload()
+    settled(page)
+
+
 def start(page, game="hex", **menus):
     page.click("#new-game")
     page.check(f"input[value='{game}']")
@@ -59,12 +64,13 @@ def listed_moves(page):
 
 
 def switch_to(page, mode):
-    page.click(f"nav [data-mode={mode}]")
+    page.dispatch_event(f"nav [data-mode={mode}]", "click")
     expect(page.locator("body")).to_have_attribute("data-mode", mode)
 
 
 def saved_file(page):
     """Its name and its bytes."""
+    page.wait_for_timeout(100)  # Chromium drops a page's eleventh download in one second
     with page.expect_download() as download:
         page.dispatch_event("#download", "click")
     return download.value.suggested_filename, download.value.path().read_bytes()

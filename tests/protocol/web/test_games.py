@@ -11,6 +11,7 @@ from support.page import (
     enter,
     listed_moves,
     press,
+    reload,
     saved_text,
     start,
     stop_analysis,
@@ -69,7 +70,7 @@ def test_an_engine_plays_at_a_rank_of_its_game(page, monkeypatch):
     expect(listed_moves(page)).to_have_count(2)
     start(page, "go", width="9", black="engine", black_rank="12k")
     expect(listed_moves(page)).to_have_count(1)
-    page.reload()
+    reload(page)
     press(page, "#hint")
     expect(page.locator("#status")).to_contain_text("Hint: ")
     assert ranks == ["1000", "12k", "none"] and "PB[plyzero 12k " in saved_text(page)
@@ -122,14 +123,14 @@ def test_a_clock_runs_pauses_and_falls(page, monkeypatch):
     enter(page, "c5")
     press(page, "#pause")
     Time.now = 500
-    page.reload()
+    reload(page)
     expect(page.locator(".clock").last).to_have_text("0:41")
     press(page, "#pause")
     Time.now += 60.7
     press(page, "#pause", "#pause")
     Time.now += 1  # the page's own count then runs out, and it asks
     expect(page.locator("#status")).to_have_text("White wins on time")
-    page.reload()
+    reload(page)
     assert "RE[W+Time]" in saved_text(page)
 
 
@@ -142,7 +143,7 @@ def test_renju_shows_its_forbidden_points_and_opens_with_swap2(page):
     enter(page, "A3", "K9")
     press(page, "[data-move=swap]")
     enter(page, "A5", "K10", "A9")
-    page.reload()
+    reload(page)
     expect(page.locator(".forbidden")).to_have_attribute("data-cell", "7,9")
     expect(page.locator("[data-move=K8]")).to_have_count(0)
     assert page.evaluate(CUT_SHORT, "#moves button") == []

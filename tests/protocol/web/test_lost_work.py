@@ -12,6 +12,7 @@ from support.page import (
     listed_moves,
     play,
     press,
+    reload,
     saved_file,
     saved_text,
     settled,
@@ -27,7 +28,8 @@ from plyzero.engine.records.hex import hexworld
 BOXES = """() => Object.fromEntries([...document.querySelectorAll("main button")]
     .filter(button => button.offsetParent && !button.closest("#moves"))
     .map(button => [button.id || button.dataset.move || button.dataset.step,
-                    JSON.stringify(button.getBoundingClientRect())]))"""
+                    button.getBoundingClientRect()])
+    .map(([name, { x, y, width, height }]) => [name, [x, y + scrollY, width, height]]))"""
 NEAR_THE_BOARD = ("undo", "hint", "resign", "pause", "again", "review", "pass", "swap", "last")
 
 
@@ -64,7 +66,7 @@ def test_the_last_game_can_be_had_back_and_played_on(page):
     expect(page.locator("#recent-games span")).to_contain_text("2 moves, White wins by resig")
     press(page, "#recent-games button", "#undo", "#undo")
     expect(listed_moves(page)).to_have_text(["d4"])
-    page.reload()
+    reload(page)
     press(page, "[data-step=forward]")
     expect(listed_moves(page)).to_have_text(["d4", "c5"])
 
@@ -110,7 +112,7 @@ def test_the_result_comes_back_with_its_line(page):
     enter(page, game := "(;GM[11]SZ[7]RE[B+R];B[d4](;W[c5]C[Too slow])(;W[a1]))")
     press(page, "[data-node='3']", "#promote")
     assert "RE[" not in saved_text(page)
-    page.reload()
+    reload(page)
     press(page, "[data-node='3']", "#promote")
     assert saved_text(page) == game
 
@@ -134,7 +136,7 @@ def test_every_edit_is_undone_and_redone_across_a_reload(page):
         edit()
         texts.append(saved_text(page))
     assert len(set(texts)) == len(texts)
-    page.reload()
+    reload(page)
     for button, wanted in (("#undo-edit", texts[-2::-1]), ("#redo-edit", texts[1:])):
         for text in wanted:
             press(page, button)
@@ -239,7 +241,7 @@ def test_after_any_clicks_reloads_and_restarts_the_saved_game_is_the_played_one(
     stop_analysis(page)
     for _ in range(100):
         if (draw := chance.random()) < 0.04:
-            page.reload()
+            reload(page)
             seen.add("reload")
         elif draw < 0.08:
             with server.down(page):

@@ -6,7 +6,7 @@ import threading
 import pytest
 from playwright.sync_api import expect
 from support import wait_until
-from support.page import downloaded, listed_moves, pause, play, start, switch_to, upload
+from support.page import downloaded, listed_moves, pause, play, reload, start, switch_to, upload
 from support.toy_games import Noughts
 
 from plyzero.engine.games import GAMES
@@ -95,7 +95,7 @@ def test_tabs_have_their_own_games_and_a_reload_keeps_each(open_page):
     start(second)
     play(second, "a1")
     for page, moves in ((first, ["b5", "swap", "d4"]), (second, ["a1"])):
-        page.reload()
+        reload(page)
         expect(listed_moves(page)).to_have_text(moves)
     expect(first.locator("[data-cell='1,4'] .white")).to_have_count(1)
 
@@ -119,7 +119,7 @@ def test_analysis_draws_the_search_and_ends_with_its_tab(page):
     for overlay in ("policy", "visits"):
         page.click(f"[data-overlay={overlay}]")
         shares = page.locator(".figure text").all_text_contents()
-        assert 70 < sum(map(int, shares)) < 115
+        assert 70 < sum(int(share) for share in shares if share != "<1") < 115
     page.click("[data-overlay=line]")
     line = page.inner_text("#best-line").split()[2:]
     assert line[0] == move and page.locator(".marks .piece").count() == len(line)
@@ -158,7 +158,7 @@ def test_a_match_file_is_browsed_by_keyboard(page):
     expect(page.locator("#status")).to_have_text("White wins")
     page.keyboard.press("ArrowLeft")
     expect(page.locator("#counter")).to_have_text("9 / 10")
-    page.reload()
+    reload(page)
     expect(page.locator("#counter")).to_have_text("9 / 10")
     expect(page.locator("#games [aria-current] b")).to_have_text("W+")
 
@@ -245,7 +245,7 @@ def test_a_click_in_the_count_toggles_a_group_and_play_can_resume(page, tmp_path
     )
     page.click("[data-place='7,7']")
     expect(page.locator(".dead")).to_have_count(0)
-    page.reload()
+    reload(page)
     expect(status).to_have_text("Black wins by 29.5 points")
     assert downloaded(page, tmp_path).margin == 29.5
     page.click("#undo")

@@ -10,7 +10,17 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import expect
 from support import wait_until
-from support.page import PHONE, listed_moves, pause, play, saved_text, start, switch_to, upload
+from support.page import (
+    PHONE,
+    listed_moves,
+    pause,
+    play,
+    reload,
+    saved_text,
+    start,
+    switch_to,
+    upload,
+)
 
 from plyzero.engine.play.session import Session
 from plyzero.engine.records import sgf
@@ -138,7 +148,7 @@ def test_a_reload_lets_go_of_the_search_tree(page, monkeypatch):
     monkeypatch.setattr(Session, "prepare_search", noted)
     switch_to(page, "analyse")
     for _ in range(3):
-        page.reload()
+        reload(page)
         expect(page.locator("#search-figures")).to_contain_text("simulation")
     wait_until(lambda: len(sessions) == 1, seconds=30)
 
@@ -167,7 +177,7 @@ def test_an_upload_that_is_cut_off_is_no_error(page, address, caplog):
         head = f"POST /api/upload?name=a.sgf HTTP/1.1\r\nHost: {server.netloc}\r\n"
         tab.sendall(f"{head}Content-Length: 9999\r\n\r\n(;".encode())
         pause(page)
-    page.reload()
+    reload(page)
     expect(page.locator("#status")).to_have_text("Your move")
     assert not [record for record in caplog.records if record.levelno >= logging.ERROR]
 
@@ -193,7 +203,7 @@ def test_the_tree_is_walked_edited_and_saved_whole(page):
     for cell, stones in (("0,1", 3), ("0,2", 4), ("3,3", 4), ("0,1", 3)):
         page.click(f"[data-place='{cell}']")
         expect(page.locator(".placed")).to_have_count(stones)
-    page.reload()
+    reload(page)
     assert saved_text(page).endswith(
         "XX[?];B[d4]C[Strong](;W[a1]C[Weak](;B[g7]C[mine \\] \\\\ <b>])(;B[d2]))"
         "(;W[c5];PL[B]AW[c1][d4]))"
@@ -204,7 +214,7 @@ def test_unsaved_work_outlives_its_upload_and_its_tab(page, open_page, library):
     analysed(page)
     play(page, "g7")
     library._uploads.clear()  # as after a restart
-    page.reload()
+    reload(page)
     expect(listed_moves(page)).to_have_count(4)
     switch_to(page, "browse")
     page.select_option("#files", "19v20.npy")
@@ -270,7 +280,7 @@ def test_a_file_keeps_its_bytes_through_a_reload_and_its_unknown_rules_are_named
     data = b"(;GM[11]SZ[7]RU[misere]PB[%s];B[a1])\n" % "Первый Игрок".encode("cp1251")
     page.set_input_files("#upload", {"name": "a.sgf", "mimeType": "text/plain", "buffer": data})
     expect(page.locator("#facts")).to_contain_text("RU[misere] is unknown")
-    page.reload()
+    reload(page)
     expect(page.locator("#facts")).to_contain_text("RU[misere] is unknown")
     with page.expect_download() as download:
         page.click("#download")
