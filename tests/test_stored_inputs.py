@@ -1,5 +1,5 @@
 """Networks with fewer inputs than today's must open whole: a chess run of release 0.15.0, with 15
-planes and 6 scalars, and shogi weights of release 0.16.0, with 30 and 15."""
+planes and 6 scalars, and its shogi weights, with 30 and 15."""
 
 import jax
 import numpy as np

@@ -5,7 +5,7 @@ import { leadOf, percent } from "./format.js";
 import { recall, remember, send } from "./link.js";
 import { sides } from "./sides.js";
 
-const MARGIN = { left: 40, right: 8, top: 7, bottom: 7 };
+const MARGIN = { left: 52, right: 8, top: 7, bottom: 7 };
 const LEAD_LIMITS = [5, 10, 20, 30, 50, 100, 200, 400];
 const holder = byId("graph");
 const scaleButtons = byId("graph-scales").querySelectorAll("button");
@@ -26,19 +26,24 @@ export function showGraph({ view, rates, leads, losses = [], mistakes = [] }) {
 const lastTurn = () => Math.max(shown.rates.length - 1, 1);
 const plotWidth = () => holder.clientWidth - MARGIN.left - MARGIN.right;
 
-/** Each position's height from 0 to 1, the words at 0, 1/2 and 1, and a point's height. */
+/** Each position's height from 0 to 1, the words at 0, 1/2 and 1, a point's height, and an even game's. */
 function scaled({ rates, leads }) {
-  if (!leads || scale !== "lead") return [rates, ["0%", "50%", "100%"], 0];
-  const most = Math.max(...leads.map(Math.abs));
+  if (!leads || scale !== "lead") return [rates, ["0%", "50%", "100%"], 0, 0.5];
+  const known = leads.filter((lead) => lead != null);
+  const [low, high] = [Math.min(...known), Math.max(...known)];
+  // On an axis around zero, a handicap game would be a flat line.
+  const middle = known.length && Math.max(low, -high) > high - low ? 5 * Math.round((low + high) / 10) : 0;
+  const most = Math.max(high - middle, middle - low);
   const limit = LEAD_LIMITS.find((each) => each >= most) ?? most;
-  const heights = leads.map((lead) => (lead == null ? null : 0.5 + lead / limit / 2));
-  return [heights, [leadOf(-limit, sides, 0), "0", leadOf(limit, sides, 0)], 0.5 / limit];
+  const heightOf = (lead) => (lead == null ? null : 0.5 + (lead - middle) / limit / 2);
+  const ticks = [middle - limit, middle, middle + limit].map((lead) => (lead ? leadOf(lead, sides, 0) : "0"));
+  return [leads.map(heightOf), ticks, 0.5 / limit, Math.min(Math.max(heightOf(0), 0), 1)];
 }
 
 function draw() {
   if (!shown) return;
   const { view, rates, leads, losses, mistakes } = shown;
-  const [heights, ticks, pointHeight] = scaled(shown);
+  const [heights, ticks, pointHeight, even] = scaled(shown);
   const title = pointHeight ? "The lead" : `${sides[0]}'s win rate`;
   Object.assign(byId("graph-title"), { textContent: title, hidden: Boolean(leads) });
   byId("graph-scales").hidden = !leads;
@@ -48,7 +53,7 @@ function draw() {
   const x = (turn) => MARGIN.left + (plotWidth() * turn) / lastTurn();
   const y = (share) => MARGIN.top + (height - MARGIN.top - MARGIN.bottom) * (1 - share);
   const points = heights.flatMap((share, turn) => (share == null ? [] : [[x(turn), y(share)]]));
-  const area = points.length && [[points[0][0], y(0.5)], ...points, [points.at(-1)[0], y(0.5)]];
+  const area = points.length && [[points[0][0], y(even)], ...points, [points.at(-1)[0], y(even)]];
   const upright = (turn, kind, top = 1) =>
     svg("line", { x1: x(turn), x2: x(turn), y1: y(top), y2: y(0), class: kind });
   const dot = (turn, r, kind) =>
