@@ -103,8 +103,10 @@ def advance(game: Game, trees: Tree, actions: Array) -> Tree:
     """The trees after a legal action [B] each, with what they knew of the new `root_states`."""
 
     def advanced(trees: Tree, actions: Array) -> Tree:
-        after = jax.vmap(game.step)(trees.root_states, actions)
-        return reroot(trees, child_of(trees, trees.root, actions), after)
+        trees, before, child = fenced(
+            (trees, trees.root_states, child_of(trees, trees.root, actions))
+        )
+        return reroot(trees, child, jax.vmap(game.step)(before, actions))
 
     return arguments.on_each_shard(advanced, (), (trees, arguments.checked_actions(trees, actions)))
 

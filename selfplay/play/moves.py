@@ -99,13 +99,14 @@ def search_and_move(
         (tree, jax.vmap(game.to_play)(tree.root_states), tree.evaluations)
     )
     tree = mcts.advance(game, tree, found.action)
+    tree, after = fenced((tree, tree.root_states))
     played = Played(
         colour,
         found.action,
         found.policy.astype(jnp.float16),
         found.action_values.astype(jnp.float16),
         found.raw_value,
-        *jax.vmap(game.outcome)(tree.root_states),
+        *jax.vmap(game.outcome)(after),
         evaluations,
     )
     return tree, played
