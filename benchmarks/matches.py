@@ -57,9 +57,11 @@ STOCKFISH = "uci:{stockfish},UCI_LimitStrength=true,UCI_Elo="
 CHESS = "--game chess --time 0.1"
 EVEN_CHESS = "--game chess --time 0.3 --openings {here}/chess-even-openings.txt"
 LC0 = "uci:{lc0} --weights={maia_1900},Backend=eigen,Threads=1,MoveOverheadMs=0"
+FAIRY = "usi:{fairy_stockfish},nodes="
+SHOGI = "--game shogi --time 0.3 --openings {here}/shogi-even-openings.txt"
 # fmt: off
 MATCHES = (
-    Match("Hex, 1 s", "MoHex, 1 s", 100, "hex", MOHEX + "1", f"--time 1 {HEX}"),
+    Match("Hex, 1 s", "MoHex, 1 s", 20, "hex", MOHEX + "1", f"--time 1 {HEX}"),
     Match("Hex, 0.1 s", "MoHex, 10 s", 30, "hex", MOHEX + "10,time=10", f"--time 0.1 {HEX}"),
     Match("Hex, 13x13, 1 s", "MoHex, 1 s", 40, "hex", MOHEX + "1", f"--time 1 {HEX_13}"),
     Match("Hex, raw policy", "HexHex's raw policy", 200, "hex,use_solver=0", "gtp:{hexhex}",
@@ -84,9 +86,8 @@ MATCHES = (
     Match("Chess, 0.3 s", "lc0 with `maia-1900`", 60, "chess", LC0, EVEN_CHESS),
     Match("Chess, with `maia-1900`, 0.3 s", "lc0 with the same", 60, "{maia_1900}", LC0,
           EVEN_CHESS),
-    Match("Shogi, 0.3 s", "Fairy-Stockfish, 2,000 nodes", 40, "engine",
-          "usi:{fairy_stockfish},nodes=2000",
-          "--game shogi --time 0.3 --openings {here}/shogi-even-openings.txt"),
+    Match("Shogi, 0.3 s", "Fairy-Stockfish, 2,000 nodes", 20, "shogi", FAIRY + "2000", SHOGI),
+    Match("Shogi, 0.3 s", "Fairy-Stockfish, 20,000 nodes", 16, "shogi", FAIRY + "20000", SHOGI),
     Match("Gardner chess, 32 simulations", "`playouts`, 32", 16, "engine", "playouts",
           "--game gardner-chess --simulations 32"),
     Match("Animal shogi, 32 simulations", "`playouts`, 32", 40, "engine", "playouts",
