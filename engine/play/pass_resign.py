@@ -23,7 +23,7 @@ NEARLY_SETTLED = 0.06  # a share of the board: a seki keeps a few points open fo
 
 # The earliest resignation, in moves for each cell of the board.
 OF_TERRITORY, OF_STONES = 0.4, 0.2
-EARLIEST_PLY = 30  # where pieces move, unless the loss is certain
+EARLIEST_PLY = 30  # where pieces move, unless the loss is proven
 HOPELESS_SHARE = 0.05  # of the board, in points behind
 HOPELESS_POINTS = 15  # and at least so many below full strength, where both sides go on erring
 
