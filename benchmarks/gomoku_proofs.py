@@ -50,10 +50,11 @@ def trials(game: Game, defender: GomocupPlayer, games: int) -> tuple[list[int], 
         position, prover = opening(game, random), None
         defender.prepare(game)
         while not position.is_over:
-            if prover not in (None, position.to_play):
+            report = searcher.search(position, evaluator, SETTINGS)
+            # Rapfi may crash where its only block is forbidden, so we make the last move for it.
+            if prover not in (None, position.to_play) and report.plies_to_end != -2:
                 position = position.play(defender.choose(position))
                 continue
-            report = searcher.search(position, evaluator, SETTINGS)
             if prover is None and report.proof > 0:
                 prover = position.to_play
                 plies.append(round(WIN_SCORE - report.proof))
