@@ -2,7 +2,6 @@
 
 import math
 import re
-import time
 
 from ...engine.errors import InputError
 from ...engine.games import Game
@@ -28,7 +27,7 @@ DETAIL = re.compile(
 )
 NO_TIME_LIMIT = 2**31 - 1
 UNHURRIED_SECONDS = 100
-RETRY_SECONDS = 0.05
+FIRST_RETRY_SECONDS = 0.002  # Rapfi sleeps for half of it
 NODE_FACTORS = (1, 4, 16)  # threats can use up the nodes before every line has a score
 
 
@@ -112,10 +111,11 @@ class GomocupPlayer(ProgramPlayer[Process]):
     def _wait_until_it_listens(self, process: Process) -> None:
         """Rapfi drops the commands that come just after its move, while it counts as thinking."""
         if self._is_rapfi:
-            deadline = time.monotonic() + process.timeout
             process.write("ABOUT")
-            while not process.speaks_within(RETRY_SECONDS) and time.monotonic() < deadline:
+            seconds = FIRST_RETRY_SECONDS
+            while seconds < process.timeout / 2 and not process.speaks_within(seconds):
                 process.write("ABOUT")
+                seconds *= 2
             process.read_through(INTRODUCED)
 
     def _choose(self, process: Process, position: Position) -> int:
