@@ -10,15 +10,17 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from .compiler.compiling import compiled
+from .compiler.compiling import compiled, in_one_kernel
 from .errors import IllegalMoveError, InputError
 from .games import BLACK, WHITE, Game, State
 from .games.territory import RuleSet, Tally, komi_or_default, territory_of, with_komi
 from .games.trail import Move, Trail
 from .support import batches
+from .support.devices import to_numpy
 
 MOVES_IN_ONE_CALL = 128
 NO_TALLY = Tally()
+NO_MOVE = -1
 
 
 class _Facts(NamedTuple):
@@ -34,7 +36,6 @@ def _keys_after(game: Game, state: State) -> Array | None:
     return game.repetition.keys_after(state) if game.repetition else None
 
 
-@compiled(static_argnums=0, on_host=True)
 def _facts_of(game: Game, state: State) -> _Facts:
     over, black_value = game.outcome(state)
     keys = _keys_after(game, state)
@@ -42,13 +43,17 @@ def _facts_of(game: Game, state: State) -> _Facts:
 
 
 @compiled(static_argnums=0, on_host=True)
+def _facts_after(game: Game, state: State, action: int) -> _Facts:
+    def rules(_: object) -> _Facts:
+        after = jax.lax.cond(action == NO_MOVE, lambda: state, lambda: game.step(state, action))
+        return _facts_of(game, after)
+
+    return in_one_kernel(rules, ())
+
+
+@compiled(static_argnums=0, on_host=True)
 def _facts_of_each(game: Game, states: State) -> _Facts:
     return jax.vmap(lambda state: _facts_of(game, state))(states)
-
-
-def _on_host(arrays: Any) -> Any:
-    """As `jax.device_get`, which takes twice as long over small arrays."""
-    return jax.tree.map(np.asarray, arrays)
 
 
 def _joined(halves: Any) -> list[int]:
@@ -56,7 +61,7 @@ def _joined(halves: Any) -> list[int]:
     return (high << 32 | low).tolist()
 
 
-# Changes are compiled apart from the facts: a game's legal moves can take seconds to compile.
+# Other changes are compiled apart from the facts: a game's legal moves can take seconds to compile.
 @compiled(static_argnums=0, on_host=True)
 def _started(game: Game, komi: float, state: State | None = None) -> State:
     return with_komi(game, game.start() if state is None else state, komi)
@@ -86,11 +91,6 @@ def _turned(game: Game, state: State, colour: int) -> State:
 
 
 @compiled(static_argnums=0, on_host=True)
-def _stepped(game: Game, state: State, action: int) -> State:
-    return game.step(state, action)
-
-
-@compiled(static_argnums=0, on_host=True)
 def _stepped_often(game: Game, state: State, moves: Any, count: int) -> tuple[State, Array, Array]:
     """After `count` (colour, action) pairs; what was legal at each, and the keys after it."""
 
@@ -101,8 +101,11 @@ def _stepped_often(game: Game, state: State, moves: Any, count: int) -> tuple[St
             keys = keys.at[:, index].set(keys_after[:, action])
         return game.step(state, action), legal.at[index].set(game.legal(state)), keys
 
+    def replay(start: tuple[State, Array, Array]) -> tuple[State, Array, Array]:
+        return jax.lax.fori_loop(0, count, play, start)
+
     legal = jnp.zeros((len(moves), game.num_actions), bool)
-    return jax.lax.fori_loop(0, count, play, (state, legal, jnp.zeros((2, len(moves)), jnp.uint32)))
+    return in_one_kernel(replay, (state, legal, jnp.zeros((2, len(moves)), jnp.uint32)))
 
 
 @compiled(static_argnums=0, on_host=True)
@@ -141,12 +144,13 @@ class Position:
     def start(cls, game: Game, komi: float | None = None, state: State = None) -> Self:
         """The game's own start, unless a `state` is given."""
         komi = komi_or_default(game, komi)
-        return cls(game, komi, Trail(), _on_host(_facts_of(game, _started(game, komi, state))))
+        facts = _facts_after(game, _started(game, komi, state), NO_MOVE)
+        return cls(game, komi, Trail(), to_numpy(facts))
 
     @classmethod
     def starts(cls, game: Game, states: State) -> list[Self]:
         """A `start` from each of a batch, many times faster. The states keep their own komi."""
-        facts, komi = _on_host(_facts_of_each(game, states)), komi_or_default(game)
+        facts, komi = to_numpy(_facts_of_each(game, states)), komi_or_default(game)
         return [cls(game, komi, Trail(), batches.take(facts, k)) for k in range(len(facts.over))]
 
     @property
@@ -195,6 +199,9 @@ class Position:
     @property
     def legal_actions(self) -> list[int]:
         return np.flatnonzero(self._facts.legal).tolist()
+
+    def is_legal(self, action: int) -> bool:
+        return bool(self._facts.legal[action])
 
     @property
     def forbidden_actions(self) -> list[int]:
@@ -299,7 +306,7 @@ class Position:
         trail = self.trail.extended(
             [Move(self.to_play, action)], [0] if keys is None else _joined(keys[:, [action]])
         )
-        return self._with(_stepped(self.game, self.state, action), trail=trail)
+        return self._with(self.state, action, trail=trail)
 
     def play_text(self, text: str) -> "Position":
         return self.play(self.game.parse_move(self.state, text))
@@ -324,7 +331,7 @@ class Position:
             part = slice(first, first + MOVES_IN_ONE_CALL)
             padded, count = np.zeros((MOVES_IN_ONE_CALL, 2), np.int32), len(moves[part])
             padded[:count] = list(map(tuple, moves[part]))
-            state, legal, halves = _on_host(_stepped_often(self.game, state, padded, count))
+            state, legal, halves = to_numpy(_stepped_often(self.game, state, padded, count))
             if not legal[np.arange(count), padded[:count, 1]].all():
                 return None
             if not all(
@@ -355,13 +362,12 @@ class Position:
         trail = Trail.of_set_up(self.moves, _joined(key)[0], tally)
         return self._with(state, trail=trail, tally=tally)
 
-    def _with(self, state: State, **changes: Any) -> "Position":
+    def _with(self, state: State, action: int = NO_MOVE, **changes: Any) -> "Position":
         """Bars the repetitions that the state's own short memory has missed."""
-        facts = _on_host(_facts_of(self.game, state))
+        facts = to_numpy(_facts_after(self.game, state, action))
         if facts.keys_after is not None:
-            repeats = np.array(
-                changes.get("trail", self.trail).have_come(_joined(facts.keys_after))
-            )
-            if np.any(repeats & facts.legal):
-                facts = _on_host(_facts_of(self.game, _barred(self.game, state, repeats)))
+            repeats = changes.get("trail", self.trail).have_come(_joined(facts.keys_after))
+            if any(repeats) and np.any(repeats & facts.legal):
+                barred = _barred(self.game, facts.state, np.array(repeats))
+                facts = to_numpy(_facts_after(self.game, barred, NO_MOVE))
         return replace(self, _facts=facts, **changes)

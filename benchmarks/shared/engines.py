@@ -135,8 +135,7 @@ class JsonEngine(Engine):
         return found
 
     def answer(self, queries: Sequence[Query]) -> Timing:
-        """From an empty cache."""
-        self.ask('{"id":"","action":"clear_cache"}', until=line_starting(".*clear_cache"))
+        """Give it new positions: KataGo 1.16.4 crashes if it is asked to clear its cache."""
         count, found = sum(len(query.get("analyzeTurns", [0])) for query in queries), []
         timing = self.timed(lambda: found.extend(self.replies(queries, count)))
         return timing._replace(nodes=sum(reply["rootInfo"]["visits"] for reply in found))

@@ -22,8 +22,6 @@ class _Shared:
 
     moves: list[Move] = field(default_factory=list)
     claims: dict[int, object] = field(default_factory=dict)
-    # By a trail's `_origin` and a board's key, after which move.
-    first_seen: dict[tuple[int, int], int] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -32,14 +30,14 @@ class Trail:
     digest: int = 0  # a hash of the moves
     _shared: _Shared = field(default_factory=_Shared)
     setup: int = 0  # this many of the first moves are set-up stones
-    _origin: int = 0  # the boards before this move's were only steps in setting it up
+    # By a board's key, after which move. Shared like the moves, until a stone comes out of turn.
+    _first_seen: dict[int, int] = field(default_factory=dict)
 
     @classmethod
     def of_set_up(cls, stones: tuple[Move, ...], key: int, terms: Hashable) -> "Trail":
         """Only the whole board has come. `terms` are what else tells one set-up from another."""
-        origin = len(stones) - 1
-        shared = _Shared(list(stones), {}, {(origin, key): origin} if key else {})
-        return cls(len(stones), hash((stones, terms)), shared, len(stones), origin)
+        seen = {key: len(stones) - 1} if key else {}
+        return cls(len(stones), hash((stones, terms)), _Shared(list(stones)), len(stones), seen)
 
     @property
     def moves(self) -> tuple[Move, ...]:
@@ -51,21 +49,23 @@ class Trail:
 
     def have_come(self, keys: list[int]) -> list[bool]:
         """Whether each of these boards has been on the way."""
-        first_seen, length = self._shared.first_seen, self.length
-        return [first_seen.get((self._origin, key), length) < length for key in keys]
+        seen, length = self._first_seen, self.length
+        if seen.keys().isdisjoint(keys):
+            return [False] * len(keys)
+        return [seen.get(key, length) < length for key in keys]
 
     def extended(self, moves: list[Move], keys: list[int]) -> "Trail":
         """`keys` are of the boards after the moves; 0 for one that may come again."""
         check_game_length(self.length + len(moves))
-        shared, claim, digest, origin = self._shared, object(), self.digest, self._origin
+        shared, claim, digest, seen = self._shared, object(), self.digest, self._first_seen
         if shared.claims.setdefault(self.length, claim) is not claim:
-            seen = {key: at for key, at in shared.first_seen.copy().items() if at < self.length}
-            shared = _Shared(shared.moves[: self.length], {}, seen)
+            seen = {key: at for key, at in seen.copy().items() if at < self.length}
+            shared = _Shared(shared.moves[: self.length])
         shared.moves += moves
         for index, (move, key) in enumerate(zip(moves, keys, strict=True), self.length):
             digest = hash((digest, move))
             if key and index > self.setup and move.colour == shared.moves[index - 1].colour:
-                origin = index
+                seen = {}  # the earlier boards were only steps in setting this one up
             if key:
-                shared.first_seen.setdefault((origin, key), index)
-        return Trail(self.length + len(moves), digest, shared, self.setup, origin)
+                seen.setdefault(key, index)
+        return Trail(self.length + len(moves), digest, shared, self.setup, seen)

@@ -122,9 +122,11 @@ def dumps(record: GameRecord) -> str:
 def tree_of(record: GameRecord) -> GameTree:
     """A new tree. It has all that the record's file held, unless its moves have been changed."""
     tree = next(trees(record.sgf, record.game.name)) if record.sgf else None
-    as_read = tree and tree.record()
-    if tree is None or as_read is None or _play_of(as_read) != _play_of(record):
+    as_read, transcript = tree.draft() if tree else (None, None)
+    if not (tree and as_read and transcript) or _play_of(as_read) != _play_of(record):
         tree, as_read = _bare_tree(record), GameRecord(record.game, ())
+    elif _result_of(record) != _result_of(as_read):  # only then need the moves be played again
+        as_read = concluded(as_read, transcript.black_value())
     for field, name in TEXTS.items():
         if getattr(record, field) != getattr(as_read, field):
             tree.root.set_text(name, getattr(record, field))

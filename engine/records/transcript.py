@@ -9,7 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from ..compiler.compiling import compiled
+from ..compiler.compiling import compiled, in_one_kernel
 from ..errors import IllegalMoveError
 from ..games import Game, State
 from ..position import Move, Position
@@ -109,4 +109,7 @@ def _checked(game: Game, start: State, moves: Any, ends: Any) -> tuple[Array, ..
         end, is_sound = jax.lax.fori_loop(*span, play, (start, jnp.bool_(True)))
         return is_sound, *game.outcome(end)
 
-    return jax.lax.map(check, (ends[:-1], ends[1:]))
+    def replay(_: object) -> tuple[Array, ...]:
+        return jax.lax.map(check, (ends[:-1], ends[1:]))
+
+    return in_one_kernel(replay, ())

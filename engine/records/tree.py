@@ -182,6 +182,11 @@ class GameTree:
                     transcript.add(move, turns := turns + 1)
                     continue
             turn = self._follow(transcript, node, turns := turns + node.has_turn)
+            if transcript.waiting and not self.game.has_fixed_move_names:
+                # The next move's name needs this position, and so does whoever writes the game.
+                if node.known_position and "PL" not in node.properties:
+                    transcript.restart(node.known_position)
+                node.known_position = transcript.position()
             if turn and turn.action in LOSING:
                 result = Result(float(-colour_sign(turn.colour)), LOSING[turn.action])
         check_game_length(turns)

@@ -12,6 +12,7 @@ from ..games import Game, State, colour_sign
 from ..games.territory import territory_of
 from ..position import Position
 from ..support import batches
+from ..support.devices import to_numpy
 from .evaluators import Evaluator, check_finite, hints_of
 from .symmetry import canonical_symmetry, unoriented
 
@@ -56,7 +57,7 @@ def exactly(evaluator: Evaluator) -> Evaluator:
 
 def forecast_of(position: Position, evaluator: Evaluator, symmetry: int | None = 0) -> Forecast:
     """None is the symmetry that the search would see it through."""
-    found = jax.device_get(_forecast(position.game, evaluator, position.state, symmetry))
+    found = to_numpy(_forecast(position.game, evaluator, position.state, symmetry))
     check_finite(found._replace(logits=found.logits.max(), pass_logit=None))
     value = found.win - found.loss
     shift = (hints_of(evaluator, position.game).true_value(value) - value) / 2

@@ -110,7 +110,7 @@ class Report:
     ) -> list[str]:
         position, words = self.position, []
         for action in line:
-            if action not in position.legal_actions:  # a repetition too old for the tree to know
+            if not position.is_legal(action):  # a repetition too old for the tree to know
                 break
             words.append(name_of(position, action))
             position = position.play(action)
@@ -166,18 +166,23 @@ def report_of(
     columns = (edges.prior / stands_for, edges.visits, found.shares / stands_for, is_proven)
     rows = list(zip(*(column.tolist() for column in columns), strict=True))
     lengths = (lines != NO_ACTION).sum(1).tolist()
+    draws = [0.0] * len(rows) if found.draws is None else found.draws.tolist()
 
     def candidate(action: int) -> Candidate:
         (prior, visits, share, is_exact), length = rows[action], lengths[action]
+        if not (visits or length or is_exact):  # on a large board, nearly all
+            return Candidate(
+                action, prior, 0, values[action], share, False, (action,), draw=draws[-1]
+            )
         scores = scores_at(action) if visits else None
         if scores and is_exact:
             scores = scores._replace(bonus=0.0)
         replies = lines[action][lines[action] != NO_ACTION].tolist() if length else []
         line_visits = tuple(found.line_visits[action, :length].tolist()) if length else ()
         figures = (prior, visits, values[action], share, is_exact)
-        draw = 0.0
-        if found.draws is not None:
-            draw = float(values[action] == 0 if is_exact else found.draws[action if visits else -1])
+        draw = draws[action if visits else -1]
+        if is_exact and found.draws is not None:
+            draw = float(values[action] == 0)
         return Candidate(action, *figures, (action, *replies), line_visits, scores, draw=draw)
 
     order = np.argsort(-ranks, kind="stable")

@@ -15,7 +15,7 @@ from ..games.tactics import Progresses
 from ..position import Move, Position
 from ..runtime import available_cores
 from ..settings import MAX_THREADS, Settings
-from ..support.devices import host, is_on_host, on_device
+from ..support.devices import host, is_on_host, on_device, to_numpy
 from ..support.memory import check_fits, sized_by
 from . import slices
 from .allocation import bytes_per_node
@@ -125,7 +125,7 @@ class Searcher:
         stops_early = settings.early_stop and settings.move_select == "count"
 
         def report() -> Report:
-            found = jax.device_get(slices.findings(runner.tree, runner.root, runner.rule))
+            found = to_numpy(slices.findings(runner.tree, runner.root, runner.rule))
             seconds = time.perf_counter() - started
             report = report_of(position, found, settings.move_select, inherited, seconds, hints)
             may_swap = settings.allow_swap and position.answers_opening and not control.must_move

@@ -5,6 +5,7 @@ import difflib
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, Self, TypeVar
 
 from ..errors import InputError
@@ -72,10 +73,12 @@ class Declared:
 
     def __post_init__(self) -> None:
         for name, declaration in self.declarations().items():
-            object.__setattr__(self, name, declaration.convert(name, getattr(self, name)))
+            if (given := getattr(self, name)) is not declaration.default:
+                object.__setattr__(self, name, declaration.convert(name, given))
 
     @classmethod
-    def declarations(cls) -> dict[str, Declaration]:
+    @cache
+    def declarations(cls) -> Mapping[str, Declaration]:
         fields = dataclasses.fields(cls)
         return {field.name: field.metadata["declaration"] for field in fields if field.metadata}
 

@@ -36,6 +36,11 @@ def is_on_host(arrays: Any) -> bool:
     return first is None or host() in first.sharding.device_set
 
 
+def to_numpy(arrays: Any) -> Any:
+    """As `jax.device_get`, which takes twice as long over small arrays."""
+    return jax.tree.map(np.asarray, arrays)
+
+
 def lowest_device(sharding: Sharding) -> Any:
     return min(sharding.device_set, key=lambda device: device.id)
 

@@ -3,13 +3,14 @@
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ...engine.errors import InputError
 from ...engine.games import Game, make_game, usual_territory
-from ...engine.games.territory import Terms, Territory
+from ...engine.games.territory import RuleSet, Terms, Territory
 from ...engine.position import Position
 from ...engine.settings import MAX_SIMULATIONS, Settings
 from ..katago_config import OF_GTP, RULE_KEYS, VIEWS, Configuration, Options, is_as_played
@@ -181,11 +182,16 @@ def _empty_board(fields: Fields, game: Game, warn: Warn) -> Position:
     if 2 * komi != int(2 * komi):
         raise FieldError("rules", "The komi must be a multiple of 0.5")  # KataGo's choice of field
     if terms:
-        return Position.start(game, komi).with_rules(terms.rules)
+        return _start(game, komi, terms.rules)
     idle = {"rules": given, "whiteHandicapBonus": bonus, "komi": komi}
     for name in filter(idle.get, idle):
         warn(name, f"This field has no effect in {game.name}")
-    return Position.start(game, komi)
+    return _start(game, komi, None)
+
+
+@lru_cache(maxsize=16)
+def _start(game: Game, komi: float, rules: RuleSet | None) -> Position:
+    return Position.start(game, komi).with_rules(rules)
 
 
 def _terms(territory: Territory, given: Any, bonus: str) -> Terms:

@@ -167,12 +167,24 @@ class AnyChess(PieceGame):
             return "0000"
         return self.square_name(move.origin) + self.square_name(move.target) + move.promotion
 
-    def _actions_for(self, state: PieceState, text: str) -> list[int]:
-        if not (square := re.match(f"([a-{FILES[self.width - 1]}])([1-{self.height}])", text)):
+    def actions_onto(self, state: PieceState, square: str) -> list[int]:
+        """Legal or not. None lead off the board."""
+        file, rank = FILES.index(square[0]), int(square[1])
+        if file >= self.width or rank > self.height:
             return []
-        origin = self.index_of(state.to_play, self.height - int(square[2]), FILES.index(square[1]))
-        planes = self.encoding.policy_planes
-        return list(range(origin * planes, (origin + 1) * planes))
+        target = self.index_of(int(state.to_play), self.height - rank, file)
+        return np.flatnonzero(geometry_of(self.width).targets == target).tolist()
+
+    def _actions_for(self, state: PieceState, text: str) -> list[int]:
+        square = f"([a-{FILES[self.width - 1]}])([1-{self.height}])"
+        if not (found := re.match(2 * square, text)):
+            return []
+        origin, target = (
+            self.index_of(state.to_play, self.height - int(found[at + 1]), FILES.index(found[at]))
+            for at in (1, 3)
+        )
+        planes = np.flatnonzero(geometry_of(self.width).targets[origin] == target)
+        return (origin * self.encoding.policy_planes + planes).tolist()
 
     def column_names(self) -> list[str]:
         return list(FILES[: self.width])

@@ -15,9 +15,10 @@ SAN = re.compile(r"([PNBRQK]?)([a-h]?)([1-8]?)[x:-]?([a-h][1-8])[=/]?([NBRQnbrq]
 FIGURINES = str.maketrans("♔♕♖♗♘♙♚♛♜♝♞♟", "KQRBNP" * 2)
 
 
-def _moves(game: AnyChess, position: Position) -> Iterator[tuple[int, str, Motion]]:
-    """Each legal action, with its piece's letter in SAN."""
-    for action in position.legal_actions:
+def _moves(game: AnyChess, position: Position, target: str) -> Iterator[tuple[int, str, Motion]]:
+    """Each legal action onto that square, or onto any for "", with its piece's letter in SAN."""
+    actions = game.actions_onto(position.state, target) if target else position.legal_actions
+    for action in filter(position.is_legal, actions):
         if motion := game.motion(position.state, action):
             letter = game.letter_at(position.state, *motion.origin).upper()
             yield action, letter.replace("P", ""), motion
@@ -43,7 +44,8 @@ def action_of(game: AnyChess, position: Position, word: str) -> int:
             and parts[3] in origin
         )
 
-    found = [action for action, *move in _moves(game, position) if fits(*move)]  # pyright: ignore[reportArgumentType]
+    moves = _moves(game, position, parts[4] if parts else "")
+    found = [action for action, piece, motion in moves if fits(piece, motion)]
     if len(found) != 1:
         fault = "ambiguous" if found else "not a legal move"
         raise InputError(f"{word[:20]!r} is {fault}")
@@ -51,19 +53,21 @@ def action_of(game: AnyChess, position: Position, word: str) -> int:
 
 
 def name_of(game: AnyChess, before: Position, after: Position) -> str:
-    moves = {action: (piece, motion) for action, piece, motion in _moves(game, before)}
-    piece, motion = moves[after.moves[-1].action]
+    played = after.last_action or 0
+    target = game.format_move(before.state, played)[2:4]
+    moves = {action: (piece, motion) for action, piece, motion in _moves(game, before, target)}
+    piece, motion = moves[played]
     mark = "#" if after.black_value else "+" if in_check(game, after.state) else ""
     if castling := _castling(motion):
         return castling + mark
-    origin, target = map(game.square_name, motion[:2])
+    origin = game.square_name(motion.origin)
     if not piece:
         capture = f"{origin[0]}x" if origin[0] != target[0] else ""
         return capture + target + f"={motion.promotion.upper()}" * bool(motion.promotion) + mark
     rivals = [
         game.square_name(other.origin)
         for letter, other in moves.values()
-        if letter == piece and other.target == motion.target and other != motion
+        if letter == piece and other != motion
     ]
     hint = next(
         part for part in ("", *origin, origin) if not any(part in rival for rival in rivals)

@@ -69,6 +69,8 @@ def test_the_main_line_is_found_among_comments_and_variations(tmp_path):
         ("1. e4 * 1. e4 e5 2. Ke3 *", "game 2: move 2: 'Ke3' is not a legal move"),
         ("1. d4 a6 2. Nf3 a5 3. Nd2 *", "ambiguous"),
         ('[FEN "k7/8/8/8/8/8/8/7R w - - 0 1"] *', "one king"),
+        ('[Variant "gardner"] 1. a6 *', "'a6' is not a legal move"),
+        ('[Variant "gardner"] 1. Nf3 *', "'Nf3' is not a legal move"),
         ('[Variant "Atomic"] *', "variant 'Atomic'"),
         ('[variant "Crazyhouse"] *', "variant 'Crazyhouse'"),
         ('[GameType "20"] 1. 32-28 *', "not chess"),
