@@ -77,7 +77,7 @@ MATCHES = (
           f"{GO_9} --time 0.1"),
     Match("Go, with `b10c128`, 0.1 s", "GNU Go, level 10", 12, "{b10c128}", GNU_GO,
           f"{GO} --time 0.1"),
-    Match("Gomoku, 0.3 s", "Rapfi, 0.3 s", 60, "gomoku", "gomocup:{rapfi}",
+    Match("Gomoku, 0.3 s", "Rapfi, 0.3 s", 40, "gomoku", "gomocup:{rapfi}",
           "--game gomoku --time 0.3 --openings {gomoku_openings}"),
     Match("Chess, 0.1 s", "Stockfish at `UCI_Elo` 1600", 20, "chess", STOCKFISH + "1600", CHESS),
     Match("Chess, 0.1 s", "Stockfish at `UCI_Elo` 2000", 40, "chess", STOCKFISH + "2000", CHESS),

@@ -4,8 +4,15 @@ with requirements.txt, since JAX's CUDA plugin would change what every other tes
 import jax
 import pytest
 
+from plyzero.engine.runtime import THREADS_VARIABLE
+
 # A program for a device that is not there cannot be loaded again.
 jax.config.update("jax_enable_compilation_cache", False)
+
+# In Pallas's interpreter a warpgroup may wait on a thread of XLA's pool, so each needs its own.
+with pytest.MonkeyPatch.context() as environment:
+    environment.setenv(THREADS_VARIABLE, "16")
+    jax.devices("cpu")
 
 
 @pytest.fixture(autouse=True, scope="module")
