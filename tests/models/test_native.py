@@ -13,6 +13,7 @@ from plyzero.engine.games import Go, Hex
 from plyzero.engine.position import Position
 from plyzero.models.backends.native import fixed_point, whole_pass
 from plyzero.models.backends.native.lowering import Lowering
+from plyzero.models.backends.native.matrices import lanes
 from plyzero.models.backends.passes import EXACT_NATIVE
 from plyzero.models.backends.xla import Computation, Execution
 from plyzero.models.layers import RELU, Convolution, Input, Network, Part, Read, Sum
@@ -21,6 +22,7 @@ from plyzero.models.resnet.model import Model
 from plyzero.selfplay.play.openings import draw_openings
 
 BOARD = Hex(5, 4)
+FOR_INTEGERS = Architecture(3, 2 * lanes())  # narrower ones are quicker in floats
 
 
 def result_and_gradients(execution, cells, rectifies, kernel, offsets, planes):
@@ -116,7 +118,7 @@ def assert_integers_agree_with_floats(model):
     ids=["usual", "weights above 1", "a growing trunk", "large biases", "a gain", "a huge gain"],
 )
 def test_integers_give_nearly_what_floats_do(layer, part, factor):
-    model = shaken_model(BOARD, Architecture(3, 16))
+    model = shaken_model(BOARD, FOR_INTEGERS)
     model.params["block1"][layer][part] *= factor
     assert_integers_agree_with_floats(model)
 
@@ -140,7 +142,7 @@ def test_the_integer_pass_compiles_for_other_processors(triple, features, monkey
 
 
 def test_the_portable_product_rounds_as_the_processors_own_does(monkeypatch):
-    model = shaken_model(BOARD, Architecture(3, 16))
+    model = shaken_model(BOARD, FOR_INTEGERS)
     expected = assert_integers_agree_with_floats(model)
     monkeypatch.setattr(fixed_point, "ROUNDED_PRODUCTS", dict.fromkeys((16, 32), ("none", "")))
     monkeypatch.setattr(whole_pass, "_handler", whole_pass._handler.__wrapped__)

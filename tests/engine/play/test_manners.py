@@ -26,9 +26,9 @@ def line_of(game, plies):
     return line
 
 
-def resigns(resigner, position, value=-0.98, **changes):
+def resigns(resigner, position, value=-0.98, proof=np.nan, **changes):
     task = Task(position, ConstantEvaluator(), Settings(resign_below=0.05, **changes), Control())
-    return resigner.resigns(task, Report(position, (), value, np.nan, 1, 0, 0))
+    return resigner.resigns(task, Report(position, (), value, proof, 1, 0, 0))
 
 
 @pytest.mark.parametrize(("name", "earliest"), [("hex", 25), ("chess", 30)])
@@ -39,7 +39,8 @@ def test_nobody_resigns_early(name, earliest):
 
 
 def test_even_a_proven_loss_of_hex_waits_for_a_fifth_of_the_board():
-    answers = [resigns(Resigner(), position, -1.0) for position in line_of(make_game("hex"), 26)]
+    line = line_of(make_game("hex"), 26)
+    answers = [resigns(Resigner(), position, -1.0, proof=-90.0) for position in line]
     assert answers.index(True) == 25
 
 

@@ -117,7 +117,8 @@ def test_analysis_draws_the_search_and_ends_with_its_tab(page):
     page.click("[data-overlay=q]")
     expect(page.locator(".mark.figure")).to_have_count(46)
     for overlay in ("policy", "visits"):
-        page.click(f"[data-overlay={overlay}]")
+        page.click(button := f"[data-overlay={overlay}]")
+        expect(page.locator(button)).to_have_attribute("aria-pressed", "true")
         shares = page.locator(".figure text").all_text_contents()
         assert 70 < sum(int(share) for share in shares if share != "<1") < 115
     page.click("[data-overlay=line]")
