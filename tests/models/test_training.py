@@ -35,7 +35,7 @@ def test_all_three_heads_learn():
 
 
 def test_heads_whose_units_are_all_off_come_back():
-    model = tiny_model()
+    model = replace(tiny_model(), params=dict(tiny_model().params))  # other tests share it
     for name in training.HIDDEN_IN_HEADS:
         model.params[name] = jax.tree.map(lambda array: 0.1 * array, model.params[name])
         model.params[name]["bias"] -= 0.5

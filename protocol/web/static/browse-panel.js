@@ -47,6 +47,7 @@ export function offerFiles(newMenu = menu) {
   fill(select, groups.size ? [...groups.values()] : option("", "No files yet"));
   select.disabled = !groups.size;
   if (kindOf(chosen)) select.value = chosen;
+  if (isShowingRun() && listed === chosen) listFilesOf(chosen);
 }
 
 export function showBrowsePanel(view) {

@@ -123,7 +123,8 @@ def test_analysis_draws_the_search_and_ends_with_its_tab(page):
         assert 70 < sum(int(share) for share in shares if share != "<1") < 115
     page.click("[data-overlay=line]")
     line = page.inner_text("#best-line").split()[2:]
-    assert line[0] == move and page.locator(".marks .piece").count() == len(line)
+    assert line[0] == move
+    expect(page.locator(".marks .piece")).to_have_count(len(line))
 
     graph = page.locator("#graph")
     graph.click(position={"x": graph.bounding_box()["width"] * 0.38, "y": 30})
