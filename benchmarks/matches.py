@@ -79,7 +79,6 @@ MATCHES = (
           f"{GO} --time 0.1"),
     Match("Gomoku, 0.3 s", "Rapfi, 0.3 s", 40, "gomoku", "gomocup:{rapfi}",
           "--game gomoku --time 0.3 --openings {gomoku_openings}"),
-    Match("Chess, 0.1 s", "Stockfish at `UCI_Elo` 1600", 20, "chess", STOCKFISH + "1600", CHESS),
     Match("Chess, 0.1 s", "Stockfish at `UCI_Elo` 2000", 40, "chess", STOCKFISH + "2000", CHESS),
     Match("Chess, 0.3 s", "Stockfish at `UCI_Elo` 2200", 60, "chess", STOCKFISH + "2200",
           EVEN_CHESS),
