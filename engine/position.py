@@ -288,7 +288,7 @@ class Position:
         return self.game.territory.tally(self.state)
 
     def check_legal(self, action: int) -> None:
-        if not self._facts.legal[action]:
+        if not self.is_legal(action):
             raise IllegalMoveError(
                 f"illegal move: {self.mover_name} {self.format(action)}"
                 f" ({self.game.explain_illegal(self.state, action)})"
@@ -299,7 +299,7 @@ class Position:
 
         A move `as_recorded` may be legal only under other rules: in Go, any ko or suicide.
         """
-        is_excused = as_recorded and not self._facts.legal[action]
+        is_excused = as_recorded and not self.is_legal(action)
         if not (is_excused and np.asarray(_playable(self.game, self.state))[action]):
             self.check_legal(action)
         action, keys = int(action), self._facts.keys_after

@@ -3,15 +3,15 @@
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ...engine.errors import InputError
 from ...engine.games import Game, make_game, usual_territory
-from ...engine.games.territory import RuleSet, Terms, Territory
+from ...engine.games.territory import Terms, Territory
 from ...engine.position import Position
+from ...engine.records.record import start_of
 from ...engine.settings import MAX_SIMULATIONS, Settings
 from ..katago_config import OF_GTP, RULE_KEYS, VIEWS, Configuration, Options, is_as_played
 from .fields import FieldError, Fields
@@ -182,16 +182,11 @@ def _empty_board(fields: Fields, game: Game, warn: Warn) -> Position:
     if 2 * komi != int(2 * komi):
         raise FieldError("rules", "The komi must be a multiple of 0.5")  # KataGo's choice of field
     if terms:
-        return _start(game, komi, terms.rules)
+        return start_of(game, komi, rules=terms.rules)
     idle = {"rules": given, "whiteHandicapBonus": bonus, "komi": komi}
     for name in filter(idle.get, idle):
         warn(name, f"This field has no effect in {game.name}")
-    return _start(game, komi, None)
-
-
-@lru_cache(maxsize=16)
-def _start(game: Game, komi: float, rules: RuleSet | None) -> Position:
-    return Position.start(game, komi).with_rules(rules)
+    return start_of(game, komi)
 
 
 def _terms(territory: Territory, given: Any, bonus: str) -> Terms:

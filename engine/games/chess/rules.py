@@ -179,12 +179,9 @@ class AnyChess(PieceGame):
         square = f"([a-{FILES[self.width - 1]}])([1-{self.height}])"
         if not (found := re.match(2 * square, text)):
             return []
-        origin, target = (
-            self.index_of(state.to_play, self.height - int(found[at + 1]), FILES.index(found[at]))
-            for at in (1, 3)
-        )
-        planes = np.flatnonzero(geometry_of(self.width).targets[origin] == target)
-        return (origin * self.encoding.policy_planes + planes).tolist()
+        origin = self.index_of(state.to_play, self.height - int(found[2]), FILES.index(found[1]))
+        planes, onto = self.encoding.policy_planes, self.actions_onto(state, text[2:4])
+        return [action for action in onto if action // planes == origin]
 
     def column_names(self) -> list[str]:
         return list(FILES[: self.width])
