@@ -16,11 +16,12 @@ import numpy as np
 
 from .arrays import Array, Buffer, Memory, filled, formula
 from .assembly import POINTER, Handler
-from .primitives import RULES, UPDATES, parts, row
+from .primitives import LAZY, RULES, UPDATES, parts, reshaped_as_read, row
 from .scalars import UnsupportedError, constant
 from .steps import Block, Inliner, Step, Variable
 
 CUTS = ("unstack", "split")
+SPARSE_SHARE = 1 / 3  # of an array's elements. If fewer are read, the others are not worked out
 
 
 class Kernel(NamedTuple):
@@ -113,6 +114,18 @@ def _inputs_within(block: Block) -> Iterator[Variable]:
             yield from (*inner.outputs, *_inputs_within(inner))
 
 
+def _sparse_reshapes(block: Block) -> set[Variable]:
+    """Their results. A reshape would otherwise store all of a formula for a gather to pick from."""
+    reads = Counter({variable: math.prod(variable.shape) for variable in block.outputs})
+    for step in reversed(block.steps):
+        wanted = sum(reads[each] for each in step.outputs) if step.name in LAZY else math.inf
+        for variable in step.inputs:
+            reads[variable] += int(min(wanted, math.prod(variable.shape)))
+    plain = (s for s in block.steps if s.name == "reshape" and s.params["dimensions"] is None)
+    results = (step.outputs[0] for step in plain)
+    return {each for each in results if reads[each] < SPARSE_SHARE * math.prod(each.shape)}
+
+
 class _Writer:
     """Writes the code of one block."""
 
@@ -120,10 +133,12 @@ class _Writer:
         self.memory, self.code, self.captured = memory, memory.code, captured
         self.live: dict[Variable, Array] = {}
         self.uses: Counter[Variable] = Counter()
+        self.sparse: set[Variable] = set()
 
     def run(self, block: Block, arguments: Sequence[Array], owned: Sequence[Array]) -> list[Array]:
         """The block may overwrite the `owned` arguments."""
         self.uses.update([*block.outputs, *(v for step in block.steps for v in step.inputs)])
+        self.sparse = _sparse_reshapes(block)
         with self._owning(owned):
             self._define(block.inputs, arguments)
             for step in block.steps:
@@ -136,6 +151,8 @@ class _Writer:
         for variable in step.inputs:
             if not self.uses[variable]:
                 self.live.pop(variable, None)
+        if step.outputs[0] in self.sparse and not operands[0].buffer:
+            return [reshaped_as_read(memory, *step.outputs, operands[0])]
         if step.name in RULES and len(step.outputs) == 1:
             return [RULES[step.name](memory, *step.outputs, *operands, **step.params)]
         if step.name in UPDATES:

@@ -107,6 +107,21 @@ def _reshape(
     return _view(memory, out, operand, lambda i: _spread(rank, old, [i[axis] for axis in new]))
 
 
+def reshaped_as_read(memory: Memory, out: Any, operand: Array) -> Array:
+    """Each element costs some divisions, so this is for an array of which few are read."""
+
+    def place(index: Index) -> Index:
+        rest, steps = 0, []
+        for size, step in zip(out.shape, index, strict=True):
+            rest = memory.plus(step, rest, size)
+        for size in operand.shape[:0:-1]:
+            rest, step = memory.code.divided(as_index(rest), size)
+            steps.append(step)
+        return [rest, *steps[::-1]]
+
+    return _view(memory, out, operand, place)
+
+
 def _transpose(memory: Memory, out: Any, operand: Array, *, permutation: Any) -> Array:
     return _view(memory, out, operand, partial(_spread, len(permutation), permutation))
 
@@ -392,6 +407,8 @@ def parts(memory: Memory, array: Array, shapes: Sequence[Any], axis: int) -> lis
     return found
 
 
+# An element of these takes one element of each operand, and is worked out where it is read.
+LAZY = (*OPERATIONS, "convert_element_type", "reshape", "transpose", "slice", "split", "gather")
 UPDATES: dict[str, Rule] = {
     "dynamic_update_slice": _update_slice,
     "scatter": partial(_scatter, None),

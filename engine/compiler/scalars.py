@@ -168,6 +168,16 @@ def _logarithm(code: Assembler, dtype: Any, value: Value) -> Value:
     return ops.select(ops.fcmp_unordered("<", value, FLOAT(0)), FLOAT(np.nan), result)
 
 
+def _hyperbolic_tangent(code: Assembler, dtype: Any, value: Value) -> Value:
+    """The C library's takes one number at a time. Near 0 a series keeps the small digits."""
+    ops, size = code.ops, code.intrinsic("fabs", value)
+    shrunk = _exponential(code, dtype, ops.fmul(size, FLOAT(-2)))
+    far = ops.fdiv(ops.fsub(FLOAT(1), shrunk), ops.fadd(FLOAT(1), shrunk))
+    series = _polynomial(code, ops.fmul(size, size), [1, -1 / 3, 2 / 15, -17 / 315, 62 / 2835])
+    result = ops.select(ops.fcmp_ordered("<", size, FLOAT(0.25)), ops.fmul(size, series), far)
+    return code.intrinsic("copysign", result, value)
+
+
 OPERATIONS: dict[str, Operation] = {
     "add": _instruction("add", "fadd"),
     "sub": _instruction("sub", "fsub"),
@@ -190,7 +200,8 @@ OPERATIONS: dict[str, Operation] = {
     "sign": _sign,
     "select_n": _chosen,
     "square": lambda code, dtype, value: OPERATIONS["mul"](code, dtype, value, value),
-    **{name: _intrinsic(name) for name in ("sqrt", "tanh", "floor", "ceil")},
+    **{name: _intrinsic(name) for name in ("sqrt", "floor", "ceil")},
+    "tanh": _hyperbolic_tangent,
     "exp": _exponential,
     "log": _logarithm,
     "eq": compare("=="),

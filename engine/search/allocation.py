@@ -3,7 +3,7 @@
 Nodes never move: a new root only returns the rest to a free list.
 """
 
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import jax
@@ -20,6 +20,8 @@ from .scores import Scores
 from .tree import NO_EXTRAS, NO_NODE, UNPROVEN, Extras, Tree, chain_ends, doubled
 
 SLOT_MULTIPLE = 8  # whole vector registers
+LOW_NODES = 2048  # a new root after a short search reads only these, however large the tree
+SUMS = ("visits", "value_sum", "score_sum", "draw_sum", "discount_sum", "tried_prior")
 
 
 def new_tree(
@@ -34,8 +36,9 @@ def blank_tree(game: Game, trees: int, capacity: int, extras: Extras, is_lazy: b
     """If it `is_lazy` it takes memory only as it is used, but JAX cannot shard or drop it."""
     shape = (trees, capacity + 1)
     most_moves = game.most_legal_moves
-    edges, slots = (*shape, game.num_actions), (*shape, most_moves + -most_moves % SLOT_MULTIPLE)
+    slots = (*shape, most_moves + -most_moves % SLOT_MULTIPLE)
     lists_moves, cells = most_moves < game.num_actions, (*shape, game.width * game.height)
+    edges = slots if lists_moves else (*shape, game.num_actions)
     no_nodes = jnp.full(shape[0], NO_NODE, jnp.int32)
     words = isinstance(game, ReadsThreats) and uses_native_code() and game.threat_memory(capacity)
 
@@ -105,10 +108,21 @@ def reroot(tree: Tree, node: Array, states: State) -> Tree:
 
 def _rerooted(tree: Tree, node: Array, states: State) -> Tree:
     root = jnp.where(node == NO_NODE, NO_NODE + 1, node)
-    kept = _descends_from(tree, node) & (node != NO_NODE)[:, None]
     states = jax.tree.map(lambda old, new: old.at[tree.rows, root].set(new), tree.states, states)
     tree = tree._replace(root=root, states=states, evaluations=jnp.zeros_like(tree.evaluations))
-    return _keeping(tree, kept)
+
+    def among(count: int, _: object, tree: Tree) -> Tree:
+        kept = _descends_from(tree._replace(parent=tree.parent[:, :count]), node)
+        return _keeping(tree, kept & (node != NO_NODE)[:, None])
+
+    if tree.in_step or (high := tree.capacity - LOW_NODES) < LOW_NODES:
+        return among(tree.capacity, None, tree)
+    # The free list is sorted, so one entry shows that it still has all the high nodes.
+    is_low = jnp.all((tree.free_count >= high) & (tree.free[:, high - 1] == LOW_NODES))
+    # Loops of one trip or none, since a `cond` would copy the tree.
+    for count, is_due in ((LOW_NODES, is_low), (tree.capacity, ~is_low)):
+        tree = jax.lax.fori_loop(0, is_due.astype(jnp.int32), partial(among, count), tree)
+    return tree
 
 
 def thin(tree: Tree, min_visits: Array) -> Tree:
@@ -121,7 +135,7 @@ def thin(tree: Tree, min_visits: Array) -> Tree:
     slots = tree.action if tree.slot is None else tree.slot
     edge = (*tree.only(cut & kept[rows, tree.parent], (rows, tree.parent)), slots)
     if tree.q_visits is not None:
-        tree = tree._replace(q_visits=tree.q_visits.at[*edge[:2], tree.action].add(-1, mode="drop"))
+        tree = tree._replace(q_visits=tree.q_visits.at[edge].add(-1, mode="drop"))
     tree = tree._replace(
         children=tree.children.at[edge].set(NO_NODE, mode="drop"),
         edge_stats=tree.edge_stats.at[edge].set(
@@ -133,24 +147,27 @@ def thin(tree: Tree, min_visits: Array) -> Tree:
 
 
 def _keeping(tree: Tree, kept: Array) -> Tree:
-    """A root that is not among the `kept` [B, N] starts unevaluated."""
-    nodes = jnp.arange(tree.capacity)
+    """`kept` is for the first nodes of each tree, and any later ones are free already. A root that
+    is not kept starts unevaluated."""
+    nodes = jnp.arange(count := kept.shape[1])
     is_root = nodes == tree.root[:, None]
     unused = ~kept & ~is_root & (nodes != NO_NODE)
-    free_count = unused.sum(1)
+    free_count = unused.sum(1) + tree.capacity - count
     # The list is used from its end; low nodes go there, to keep a small tree close in memory.
     place = jnp.where(unused, free_count[:, None] - jnp.cumsum(unused, 1), tree.capacity)
+
+    def cleared(array: Array, stays: Array = kept, blank: float = 0) -> Array:
+        front = array[:, :count]
+        front = batches.select(stays, front, jnp.full_like(front, blank))
+        return jax.lax.dynamic_update_slice_in_dim(array, front, 0, 1)
+
+    sums = {name: getattr(tree, name) for name in SUMS}
     return tree._replace(
         free=tree.free.at[tree.rows[:, None], place].set(nodes, mode="drop"),
         free_count=free_count,
-        parent=jnp.where(kept & ~is_root, tree.parent, NO_NODE),
-        visits=jnp.where(kept, tree.visits, 0),
-        value_sum=jnp.where(kept, tree.value_sum, 0),
-        score_sum=None if tree.score_sum is None else jnp.where(kept[..., None], tree.score_sum, 0),
-        draw_sum=None if tree.draw_sum is None else jnp.where(kept, tree.draw_sum, 0),
-        discount_sum=None if tree.discount_sum is None else jnp.where(kept, tree.discount_sum, 0),
-        tried_prior=jnp.where(kept, tree.tried_prior, 0),
-        proof=jnp.where(kept, tree.proof, UNPROVEN),
+        parent=cleared(tree.parent, kept & ~is_root, NO_NODE),
+        proof=cleared(tree.proof, blank=UNPROVEN),
+        **jax.tree.map(cleared, sums),
     )
 
 

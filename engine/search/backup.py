@@ -9,7 +9,7 @@ from ..support.loops import settled
 from . import edge_stats
 from .descent import Leaf
 from .selection import Selection, with_fresh_edge
-from .tree import NO_NODE, WIN_SCORE, Place, Tree
+from .tree import NO_NODE, WIN_SCORE, Place, Tree, listed
 
 Climb = tuple[Tree, Array, Array | None]
 PROOF_STRIDE = 4
@@ -41,6 +41,7 @@ def back_up_value(
         here, parent = tree.only(node != NO_NODE, (rows, node)), tree.parent[rows, node]
         if tree.rave is not None and played is not None:
             by_mover = (played == tree.sign[rows, node][..., None]) & counts[..., None]
+            by_mover = listed(by_mover, tree.moves_at((rows, node)), False)
             samples = jnp.stack([1.0 * by_mover, by_mover * value[..., None]], -1)
             tree = tree._replace(rave=tree.rave.at[here].add(samples, mode="drop"))
             led_here = jnp.arange(tree.num_actions) == tree.action[rows, node][..., None]

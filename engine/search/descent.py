@@ -11,7 +11,7 @@ from . import edge_stats
 from .selection import Selection, best_of, best_slot, with_fresh_edge
 from .tree import EVERYWHERE, NO_NODE, Edges, Place, Tree, chain_ends, edges_of, fenced
 
-# [B, A] scores of the root's moves; -inf where a descent may not go.
+# [B, M] scores of the root's moves; -inf where a descent may not go.
 RootRule = Callable[[Edges], Array]
 NO_ACTION = -1
 # Up to this size, reading all of a tree costs an accelerator less than the deepest walk of a batch.
@@ -51,12 +51,12 @@ def find_leaves(
         tree, in_flight, awaited = carry
         # An unevaluated root takes the first lane, and leaves the others nowhere to go.
         active = ((root_visits > 0) | (lane == 0)) & (taken_up + lane < target)
-        action, is_open = best_of(
+        slot, is_open = best_of(
             root_rule(at_root._replace(in_flight=in_flight, awaits_evaluation=awaited))
         )
-        start = (tree.rows, action, is_open & (root_visits > 0), active & (tree.free_count > 0))
+        start = (tree.rows, slot, is_open & (root_visits > 0), active & (tree.free_count > 0))
         tree, leaf = tree.for_each(lambda tree, start: _descend(tree, rule, holds, *start), start)
-        taken = jnp.arange(tree.num_actions) == action[:, None]
+        taken = jnp.arange(in_flight.shape[-1]) == slot[:, None]
         ends_there = leaf.is_new & (tree.parent[tree.rows, leaf.node] == tree.root)
         return (tree, in_flight + taken, awaited | (taken & ends_there[:, None])), leaf
 
@@ -70,7 +70,7 @@ def _descend(
     rule: Selection,
     holds: bool,
     rows: Array,
-    action: Array,
+    slot: Array,
     is_open: Array,
     active: Array,
 ) -> tuple[Tree, Leaf]:
@@ -95,23 +95,24 @@ def _descend(
         return tree, follow(tree, walk._replace(slot=slot, blocked=blocked))
 
     root = tree.root[rows]
-    first = _Walk(root, tree.slot_of((rows, root), action), ~is_open, active)
+    first = _Walk(root, slot, ~is_open, active)
     if tree.in_step and not holds and rule.goes_by_edge_stats and tree.capacity <= MOST_SWEPT_NODES:
         tree, (walk, path) = fenced((tree, _swept(tree, rule, first)))
     else:
         path, start = None, (tree, follow(tree, first))
         tree, walk = jax.lax.while_loop(lambda carry: carry[1].moving.any(), step, start)
     here = (rows, walk.node)
-    grows, q_move = active & ~walk.blocked, jnp.full_like(action, NO_ACTION)
+    grows, q_move = active & ~walk.blocked, jnp.full_like(slot, NO_ACTION)
     at_proof = (walk.node != root) & ~jnp.isnan(tree.proof[here])
     if tree.q_visits is not None and rule.expand_threshold is not None:
-        edge = (*here, tree.action_in(here, walk.slot))
+        edge = (*here, walk.slot)
         q_visits = tree.q_visits.at[edge].add(grows.astype(jnp.int16))
         tree, takes_q = (
             tree._replace(q_visits=q_visits),
             grows & (q_visits[edge] <= rule.expand_threshold),
         )
-        grows, q_move = grows & ~takes_q, jnp.where(takes_q, edge[-1], NO_ACTION)
+        grows &= ~takes_q
+        q_move = jnp.where(takes_q, tree.action_in(here, walk.slot), NO_ACTION)
     tree, child = _with_child(tree, here, walk.slot, grows, holds)
     is_new = grows | (active & (tree.visits[rows, root] == 0))
     node = jnp.where(grows, child, jnp.where(active, walk.node, NO_NODE))

@@ -30,6 +30,15 @@ class Evaluation(NamedTuple):
     moves_left: Array | None = None  # [batch] in plies
     discount: Array | None = None  # [batch] what the search's `haste` has taken off the value
 
+    def of_moves(self, moves: Array | None) -> "Evaluation":
+        """With the logits and action values of these actions [batch, any] alone, or of all."""
+        if moves is None:
+            return self
+        logits, q = jax.tree.map(
+            lambda array: batches.columns(array, moves), (self.logits, self.action_values)
+        )
+        return self._replace(logits=logits, action_values=q)
+
 
 def check_finite(*figures: Any) -> None:
     """On the host, for arrays or pytrees that came from an evaluator."""
@@ -47,8 +56,10 @@ class Evaluator(Protocol):
 class BoardByBoard(Protocol):
     """An evaluator with no chance in it, whose cost is that of the boards it is asked for."""
 
-    def evaluate_only(self, game: Game, states: State, wanted: Array) -> Evaluation:
-        """The other states get finite numbers that mean nothing."""
+    def evaluate_only(
+        self, game: Game, states: State, wanted: Array, moves: Array | None = None
+    ) -> Evaluation:
+        """It is `of_moves`. The other states get finite numbers that mean nothing."""
         ...
 
     def on_threads(self, count: int) -> AbstractContextManager[None]:
@@ -64,7 +75,9 @@ class Overlapping(Protocol):
         """Gives arrays, to be collected exactly once. Zeros in their place stand for no boards."""
         ...
 
-    def collect(self, game: Game, states: State, sent: Any, after: Any) -> Evaluation:
+    def collect(
+        self, game: Game, states: State, moves: Array | None, sent: Any, after: Any
+    ) -> Evaluation:
         """It waits only `after` those others have been sent."""
         ...
 

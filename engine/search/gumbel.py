@@ -11,7 +11,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from .tree import WIN_SCORE, Edges
+from .tree import WIN_SCORE, Edges, listed
 
 VISIT_OFFSET = 50  # the paper's c_visit
 # A proven result counts for more than a confident guess, so the policy learns to finish games.
@@ -48,7 +48,7 @@ def halving_schedule(simulations: int, candidates: int) -> np.ndarray:
 
 
 def improved_logits(edges: Edges, gumbel: Gumbel) -> Array:
-    """[B, A] of log p + sigma(completed Q)."""
+    """[B, M] of log p + sigma(completed Q)."""
     visited = edges.visits > 0
     weights = jnp.where(visited, jnp.maximum(edges.prior, 1e-12), 0)
     visits = edges.visits.sum(-1, keepdims=True)
@@ -97,13 +97,13 @@ def _scale(edges: Edges, gumbel: Gumbel) -> Array:
 
 
 def halving_scores(edges: Edges, gumbel: Gumbel) -> Array:
-    """[B, A], highest for the root move that the next simulation tries."""
-    visits = edges.visits + edges.in_flight - gumbel.inherited
+    """[B, M], highest for the root move that the next simulation tries."""
+    visits = edges.visits + edges.in_flight - listed(gumbel.inherited, edges.moves)
     moves = jnp.minimum(edges.allowed.sum(-1), gumbel.schedule.shape[0] - 1)
     due = gumbel.schedule[moves, jnp.minimum(visits.sum(-1), gumbel.schedule.shape[1] - 1)]
     # A batch in which descents met may have left no move with just that many.
     due = jnp.where(edges.allowed & (visits <= due[:, None]), visits, 0).max(-1)
-    score = gumbel.noise + improved_logits(edges, gumbel)
+    score = listed(gumbel.noise, edges.moves) + improved_logits(edges, gumbel)
     return jnp.where((visits == due[:, None]) & ~edges.awaits_evaluation, score, -jnp.inf)
 
 

@@ -165,7 +165,7 @@ def _search(
         else:
             draw, root_rule = None, partial(_puct_scores, root, noise, rule)
         tree = _grown(game, simulations, leaves, tree, evaluator, key, rule, root_rule, active)
-        return tree, edges_of(tree, tree.root), draw
+        return tree, _root_edges(tree), draw
 
     # A function with no matrix product joins the tree's kernel, and XLA is left out of the loop.
     given = jax.eval_shape(lambda: batches.take(states, jnp.arange(leaves * len(active))))
@@ -194,10 +194,14 @@ def _search(
 _jitted_search = jax.jit(_search, static_argnums=(0, 1, 2))
 
 
+def _root_edges(tree: Tree) -> Edges:
+    return edges_of(tree, tree.root).by_action(tree.num_actions)
+
+
 def _gumbel_draw(
     tree: Tree, root: GumbelRoot, simulations: int, luck: Array
 ) -> tuple[Tree, gumbel.Gumbel]:
-    inherited = jnp.where(tree.root_visits[:, None] > 0, edges_of(tree, tree.root).visits, 0)
+    inherited = jnp.where(tree.root_visits[:, None] > 0, _root_edges(tree).visits, 0)
     tree, inherited = fenced((tree, inherited))
     schedule = jnp.asarray(gumbel.halving_schedule(simulations, root.candidates))
     return tree, gumbel.Gumbel(luck, inherited, schedule, root.value_scale, root.prior_temperature)

@@ -88,7 +88,8 @@ def run_slice(
             game, pipeline, tree, evaluator, root, rule, jnp.minimum(target, quota.simulations)
         )
         oldest, *others = flights
-        evaluation = evaluator.collect(game, oldest.batch.states, oldest.sent, newest.sent)
+        states, moves = oldest.batch.states, oldest.batch.moves
+        evaluation = evaluator.collect(game, states, moves, oldest.sent, newest.sent)
         tree = take_in(tree, rule, oldest.batch, evaluation)
         count += _leaves_in((oldest,)) > 0  # an empty one says nothing of the pace
         return tree, (*others, newest), progress(tree, root, quota, pipeline.lanes), count

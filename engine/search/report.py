@@ -156,33 +156,40 @@ def report_of(
         values, is_proven = np.ones_like(values), np.ones_like(is_proven)
     values = values.tolist()
     firsts = np.asarray(found.representatives)
-    copies = np.bincount(firsts, minlength=len(firsts))
+    actions = np.arange(len(ranks)) if edges.moves is None else np.asarray(edges.moves)
+    copies = np.bincount(firsts, minlength=len(firsts) + 1)[actions]
 
     def scores_at(index: int) -> Scores | None:
         return None if found.scores is None else Scores(*found.scores[index].tolist())
 
     # As lists, since every other thread waits meanwhile and NumPy is slow with single numbers.
     stands_for = np.maximum(copies, 1)
-    columns = (edges.prior / stands_for, edges.visits, found.shares / stands_for, is_proven)
+    columns = (
+        actions,
+        edges.prior / stands_for,
+        edges.visits,
+        found.shares / stands_for,
+        is_proven,
+    )
     rows = list(zip(*(column.tolist() for column in columns), strict=True))
     lengths = (lines != NO_ACTION).sum(1).tolist()
     draws = [0.0] * len(rows) if found.draws is None else found.draws.tolist()
 
-    def candidate(action: int) -> Candidate:
-        (prior, visits, share, is_exact), length = rows[action], lengths[action]
+    def candidate(slot: int) -> Candidate:
+        (action, prior, visits, share, is_exact), length = rows[slot], lengths[slot]
         if not (visits or length or is_exact):  # on a large board, nearly all
             return Candidate(
-                action, prior, 0, values[action], share, False, (action,), draw=draws[-1]
+                action, prior, 0, values[slot], share, False, (action,), draw=draws[-1]
             )
-        scores = scores_at(action) if visits else None
+        scores = scores_at(slot) if visits else None
         if scores and is_exact:
             scores = scores._replace(bonus=0.0)
-        replies = lines[action][lines[action] != NO_ACTION].tolist() if length else []
-        line_visits = tuple(found.line_visits[action, :length].tolist()) if length else ()
-        figures = (prior, visits, values[action], share, is_exact)
-        draw = draws[action if visits else -1]
+        replies = lines[slot][lines[slot] != NO_ACTION].tolist() if length else []
+        line_visits = tuple(found.line_visits[slot, :length].tolist()) if length else ()
+        figures = (prior, visits, values[slot], share, is_exact)
+        draw = draws[slot if visits else -1]
         if is_exact and found.draws is not None:
-            draw = float(values[action] == 0)
+            draw = float(values[slot] == 0)
         return Candidate(action, *figures, (action, *replies), line_visits, scores, draw=draw)
 
     order = np.argsort(-ranks, kind="stable")

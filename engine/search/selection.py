@@ -64,7 +64,7 @@ class Selection(NamedTuple):
 
 
 def selection_scores(edges: Edges, rule: Selection) -> Array:
-    """[B, A], or -inf where a descent may not go.
+    """[B, M], or -inf where a descent may not go.
 
     PUCT:  Q + c·p·√N(s) / (N(s,a) + 1)
     RAVE:  (1 - w)·(Q + c_uct·√(ln N(s) / N(s,a))) + w·R + c·p / √(N(s,a) + 1)
@@ -101,8 +101,7 @@ def with_rave(edges: Edges, value: Array, rave: Rave) -> Array:
 def best_slot(tree: Tree, rule: Selection, place: Place) -> tuple[Array, Array]:
     """The highest of a node's `selection_scores`, and whether a descent may go there."""
     if not rule.goes_by_edge_stats:
-        action, is_open = best_of(selection_scores(edges_of(tree, place[1], place[0]), rule))
-        return tree.slot_of(place, action), is_open
+        return best_of(selection_scores(edges_of(tree, place[1], place[0]), rule))
     words, visits = tree.edge_stats[place], tree.visits[place]
     node_value = tree.sign[place] * tree.value_sum[place] / jnp.maximum(visits, 1)
     untried = jnp.asarray(_first_play(rule, node_value, tree.tried_prior[place]))

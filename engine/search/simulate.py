@@ -31,13 +31,14 @@ class Batch(NamedTuple):
     leaves: Leaf
     states: State
     sign: Array
-    allowed: Array
+    allowed: Array  # [L, M]
     proof: Array  # for the side to move
     wanted: Array  # nothing but the evaluator can say what this position is worth
     progress: Progress | None = None  # if the tree has discounts
     table_place: Array | None = None
     transposed: Evaluation | None = None  # with priors in place of logits
     slowest_loss: Array | None = None
+    moves: Array | None = None  # [L, M] as in the tree
 
 
 class Restriction(NamedTuple):
@@ -68,9 +69,9 @@ def simulate(
     """
     tree, batch = gather(game, tree, rule, root_rule, target, leaves_per_tree, restriction)
     if isinstance(evaluator, BoardByBoard):
-        evaluation = evaluator.evaluate_only(game, batch.states, batch.wanted)
+        evaluation = evaluator.evaluate_only(game, batch.states, batch.wanted, batch.moves)
     else:
-        evaluation = evaluator(game, batch.states, key)
+        evaluation = evaluator(game, batch.states, key).of_moves(batch.moves)
     return take_in(tree, rule, batch, evaluation)
 
 
@@ -137,6 +138,8 @@ def gather(
     batch = Batch(rows, leaves, *in_one_kernel(rules, (), nodes, leaves.is_new, *moves))
     if reads_threats:
         tree, batch = _with_threats(game, tree, rule, batch, is_root=moves[0])
+    if tree.moves is not None:
+        batch = in_one_kernel(_with_moves_listed, (), tree, batch)
     if tree.transpositions is not None:
         batch = in_one_kernel(_with_transpositions, (), tree, batch)
     return tree, batch
@@ -145,7 +148,8 @@ def gather(
 def take_in(tree: Tree, rule: Selection, batch: Batch, evaluation: Evaluation) -> Tree:
     """Expands the leaves of a batch, and backs their values up.
 
-    An evaluation that is not finite makes the root's value NaN, which the caller must look for.
+    The evaluation is `of_moves` of the batch. One that is not finite makes the root's value NaN,
+    which the caller must look for.
     """
 
     def back_up(tree: Tree, batch: Batch, evaluation: Evaluation, owners: Array | None) -> Tree:
@@ -216,9 +220,15 @@ def _with_threats(
     return tree._replace(threat_memory=memory), in_one_kernel(judged, batch, threats)
 
 
+def _with_moves_listed(_: object, tree: Tree, batch: Batch) -> Batch:
+    slots, actions = tree.edge_stats.shape[-1], tree.num_actions
+    moves = jax.vmap(lambda mask: batches.true_places(mask, slots, actions))(batch.allowed)
+    return batch._replace(allowed=moves < actions, moves=moves)
+
+
 def _with_transpositions(_: object, tree: Tree, batch: Batch) -> Batch:
     place = transpositions.table_places(tree, batch.states)
-    same = transpositions.find(tree, (batch.rows, place), batch.states)
+    same = transpositions.find(tree, (batch.rows, place), batch.states, batch.moves)
     same = jnp.where(batch.wanted, same, NO_NODE)
     known = transpositions.known_of(tree, (batch.rows, same))
     wanted = batch.wanted & (same == NO_NODE)
@@ -237,7 +247,9 @@ def _expand(tree: Tree, rule: Selection, batch: Batch, evaluation: Evaluation) -
         q = with_bonus(q, evaluation.value, evaluation.scores)
     first_play = q if has_q and rule.first_play_q is not None else jnp.nan
     words = edge_stats.packed(first_play, evaluation.logits, batch.allowed)
-    words, moves = _in_slots(tree, words, batch.allowed)
+    padding = ((0, 0), (0, tree.edge_stats.shape[-1] - words.shape[-1]))
+    words = jnp.pad(words, padding, constant_values=edge_stats.CLOSED << 16)
+    moves = None if tree.moves is None else jnp.astype(batch.moves, tree.moves.dtype)
     if tree.transpositions is not None and batch.table_place is not None:
         entries = tree.only(batch.wanted, (batch.rows, batch.table_place))
         tree = tree._replace(
@@ -258,23 +270,14 @@ def _expand(tree: Tree, rule: Selection, batch: Batch, evaluation: Evaluation) -
     )
 
 
-def _in_slots(tree: Tree, words: Array, allowed: Array) -> tuple[Array, Array | None]:
-    """[L, A] edge words as [L, S], with the action in each slot if the tree lists them."""
-    slots, unused = tree.edge_stats.shape[-1], edge_stats.CLOSED << 16
-    if tree.moves is None:
-        return jnp.pad(words, ((0, 0), (0, slots - tree.num_actions)), constant_values=unused), None
-    moves = jax.vmap(lambda mask: batches.true_places(mask, slots, len(mask)))(allowed)
-    listed = jnp.take_along_axis(words, moves, 1, mode="fill", fill_value=unused)
-    return listed, moves.astype(tree.moves.dtype)
-
-
 def _back_up(
     tree: Tree, rule: Selection, batch: Batch, evaluation: Evaluation, is_broken: Array, held: bool
 ) -> Tree:
     leaves, at_leaf, figures = batch.leaves, (batch.rows, batch.leaves.node), {}
     sign, proof, guess, played = tree.sign[at_leaf], tree.proof[at_leaf], evaluation.value, None
     if tree.q is not None:
-        guess = jnp.where(leaves.q_move == NO_ACTION, guess, tree.q[*at_leaf, leaves.q_move])
+        q = tree.q[*at_leaf, tree.slot_of(at_leaf, leaves.q_move)]
+        guess = jnp.where(leaves.q_move == NO_ACTION, guess, q)
     if tree.rave is not None:
         played = sign[:, None] * jax.nn.one_hot(leaves.q_move, tree.num_actions)
         if evaluation.played is not None:

@@ -30,6 +30,7 @@ from .tree import (
     Tree,
     child_of,
     edges_of,
+    listed,
     mean_draw,
 )
 from .visits import move_ranks, noise_of, ranks_with_lcb, visit_shares, with_noise
@@ -93,19 +94,19 @@ class Progress(NamedTuple):
 
 class Findings(NamedTuple):
     edges: Edges
-    ranks: Array  # [A]
-    shares: Array  # [A]
-    values: Array  # [A]
-    bounds: Array  # [A] the selection scores
-    estimates: Array  # [A] the values, blended with RAVE's if it is on
-    lines: Array  # [A, LINE_LENGTH] the best replies to each move, padded with NO_ACTION
+    ranks: Array  # [M]
+    shares: Array  # [M]
+    values: Array  # [M]
+    bounds: Array  # [M] the selection scores
+    estimates: Array  # [M] the values, blended with RAVE's if it is on
+    lines: Array  # [M, LINE_LENGTH] the best replies to each move, padded with NO_ACTION
     proof: Array
     evaluations: Array
-    line_visits: Array  # [A, LINE_LENGTH]
+    line_visits: Array  # [M, LINE_LENGTH]
     representatives: Array  # [A]
-    scores: Array | None  # [A + 1, len(Scores)] after each move, and then the root's own
-    draws: Array | None  # [A + 1] their chances, likewise
-    discounts: Array | None  # [A + 1] what `haste` took off the values, likewise
+    scores: Array | None  # [M + 1, len(Scores)] after each move, and then the root's own
+    draws: Array | None  # [M + 1] their chances, likewise
+    discounts: Array | None  # [M + 1] what `haste` took off the values, likewise
 
 
 @compiled(static_argnums=(0, 1, 2), on_host=True)
@@ -154,7 +155,7 @@ def move_root(game: Game, tree: Tree, path: Any, state: State, terms: Rooting) -
 
 def _serves(tree: Tree, node: Array, root: Root, terms: Rooting) -> Array:
     """Whether a node's subtree may be kept for this root, which it was not grown for."""
-    edges, moves = edges_of(tree, node), root.restriction.root_moves
+    edges, moves = edges_of(tree, node).by_action(tree.num_actions), root.restriction.root_moves
     has_all_moves = jnp.all(edges.allowed | ~moves)
     # A win by a move that is not searched is no use, and its node may have no priors.
     is_won = tree.sign[0, node] * tree.proof[0, node] > 0
@@ -216,7 +217,7 @@ def gather_leaves(
 def take_in_leaves(
     tree: Tree, root: Root, rule: Selection, quota: Quota, batch: Batch, evaluation: Evaluation
 ) -> tuple[Tree, Progress]:
-    tree = take_in(tree, rule, batch, evaluation)
+    tree = take_in(tree, rule, batch, evaluation.of_moves(batch.moves))
     return tree, progress(tree, root, quota, len(batch.rows))
 
 
@@ -241,22 +242,21 @@ def _findings(tree: Tree, root: Root, rule: Selection) -> Findings:
     is_lost = edges.allowed & (root.proof < 0) & ~(edges.proof < root.proof)
     edges = edges._replace(proof=jnp.where(is_lost, root.proof - 1, edges.proof))
     top = (tree.rows[0], tree.root[0])
-    _, by_slot = tree.for_each(
-        lambda tree, node: (tree, _best_line(tree, node)), tree.children[top]
+    children = tree.unpadded(tree.children[top])
+    _, (lines, line_visits) = tree.for_each(
+        lambda tree, node: (tree, _best_line(tree, node)), children
     )
-    by_action = jax.vmap(lambda actions: tree.by_action(top, actions, NO_ACTION), 1, 1)
-    lines, line_visits = map(by_action, by_slot)
     # A line that misses the win in one would mislead.
     lines = jnp.where(((edges.visits > 0) & ~is_lost)[0, :, None], lines, NO_ACTION)
     if (forced := root.forced_line) is not None:  # it was read outside the tree
         replies = jnp.pad(forced[1:], (0, LINE_LENGTH), constant_values=NO_ACTION)[:LINE_LENGTH]
-        begins = (jnp.arange(len(lines)) == forced[0])[:, None]
+        begins = (tree.action_in(top, jnp.arange(len(lines))) == forced[0])[:, None]
         lines, line_visits = jnp.where(begins, replies, lines), jnp.where(begins, 0, line_visits)
     estimates = with_rave(edges, edges.values, rule.rave) if rule.rave else edges.values
     ranks = ranks_with_lcb(edges, root.lcb_margin)
     columns = (ranks, visit_shares(edges), edges.values, selection_scores(edges, rule))
     by_move = batches.take((edges, *columns, estimates), 0)
-    nodes = jnp.append(tree.by_action(top, tree.children[top], NO_NODE), tree.root)
+    nodes = jnp.append(children, tree.root)
     scores, draws = None, None if tree.draw_sum is None else mean_draw(tree, (top[0], nodes))
     if tree.score_sum is not None:
         means = tree.score_sum[0, nodes] / jnp.maximum(tree.visits[0, nodes], 1)[:, None]
@@ -278,7 +278,8 @@ def _best_line(tree: Tree, node: Array) -> tuple[Array, Array]:
     def extend(carry: tuple[Array, ...]) -> tuple[Array, ...]:
         length, node, line, visits = carry
         replies = edges_of(tree, node, rows)
-        action, has_move = best_of(move_ranks(replies))
+        slot, has_move = best_of(move_ranks(replies))
+        action = tree.action_in((rows, node), slot)
         child = child_of(tree, node, action, rows)
         # A win in one is known from the rules, without a node for it.
         is_known = (child != NO_NODE) | (tree.sign[0, node] * tree.proof[0, node] > 0)
@@ -302,9 +303,10 @@ def _root_scores(root: Root, rule: Selection, edges: Edges) -> Array:
 
 def _restricted(edges: Edges, root: Root) -> Edges:
     """What a kept tree knows of a move that is now ruled out must weigh on no other."""
-    allowed = root.allowed & edges.allowed
+    allowed = listed(root.allowed, edges.moves, False) & edges.allowed
+    copies = listed(root.copies[None], edges.moves)
     edges = edges._replace(
-        prior=jnp.where(allowed, root.copies * edges.prior, EXCLUDED),
+        prior=jnp.where(allowed, copies * edges.prior, EXCLUDED),
         visits=jnp.where(allowed, edges.visits, 0),
         proof=jnp.where(allowed, edges.proof, UNPROVEN),
     )

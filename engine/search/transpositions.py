@@ -27,12 +27,13 @@ def table_places(tree: Tree, states: State) -> Array:
     return (total % tree.capacity).astype(jnp.int32)
 
 
-def find(tree: Tree, entries: Place, states: State) -> Array:
-    """For each state an evaluated node that holds it, or NO_NODE."""
+def find(tree: Tree, entries: Place, states: State, moves: Array | None) -> Array:
+    """For each state an evaluated node that holds it and lists these `moves`, or NO_NODE."""
     assert tree.transpositions is not None
     other = (entries[0], tree.transpositions[entries])
     is_same = tree.visits[other] > 0
-    compared = (jax.tree.leaves(without_past(each)) for each in (states, tree.states))
+    pairs = ((states, moves), (tree.states, tree.moves))
+    compared = (jax.tree.leaves((without_past(each), slots)) for each, slots in pairs)
     for ours, theirs in zip(*compared, strict=True):
         is_same &= jnp.all((ours == theirs[other]).reshape(len(ours), -1), 1)
     return jnp.where(is_same, other[1], NO_NODE)

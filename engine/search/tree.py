@@ -1,8 +1,9 @@
 """A batch of preallocated search trees, and how to read a node's moves.
 
 Axes: B trees, N nodes in each, A actions, S slots. A node keeps its moves in slots: one for each
-action or, in a game where few of them are ever legal together, one for each legal move. Values and
-proofs are stored from Black's side, so turns need not alternate.
+action or, in a game where few of them are ever legal together, one for each legal move. M are the
+slots that can hold a move: A in the first case, and S in the second. Values and proofs are stored
+from Black's side, so turns need not alternate.
 """
 
 from collections.abc import Callable
@@ -76,9 +77,9 @@ class Tree:
     moves: Array | None  # [B, N, S] each slot's action, or A; None if slots are actions
     slot: Array | None  # [B, N] of the move that led here; the same
     transpositions: Array | None  # [B, N] by a hash of the position, a node that may hold it
-    q: Array | None  # [B, N, A] the evaluator's value of each move for its player
-    q_visits: Array | None  # [B, N, A] visits that took q, and the one that expanded the move
-    rave: Array | None  # [B, N, A, 2] count and sum over simulations in which the move came later
+    q: Array | None  # [B, N, M] the evaluator's value of each move for its player
+    q_visits: Array | None  # [B, N, M] visits that took q, and the one that expanded the move
+    rave: Array | None  # [B, N, M, 2] count and sum over simulations in which the move came later
     # For a game that `ReadsThreats`.
     threat_memory: Array | None  # [B, words]
     slowest_loss: Array | None  # [B, N] in plies, of the moves that it had left out, or 0
@@ -126,27 +127,35 @@ class Tree:
     def action_in(self, place: Place, slot: Array) -> Array:
         return slot if self.moves is None else self.moves[*place, slot].astype(jnp.int32)
 
-    def by_action(self, place: Place, slots: Array, otherwise: ArrayLike) -> Array:
-        """[..., S] to [..., A]."""
-        if self.moves is None:
-            return slots[..., : self.num_actions]
-        blank = jnp.full((*slots.shape[:-1], self.num_actions + 1), otherwise, slots.dtype)
-        return jnp.put_along_axis(blank, self.moves[place], slots, -1, inplace=False)[..., :-1]
+    def moves_at(self, place: Place) -> Array | None:
+        return None if self.moves is None else self.moves[place].astype(jnp.int32)
+
+    def unpadded(self, slots: Array) -> Array:
+        """[..., S] to [..., M]."""
+        return slots[..., : self.num_actions] if self.moves is None else slots
+
+
+def listed(by_action: Array, moves: Array | None, otherwise: Any = 0) -> Array:
+    """[B, A] to [B, M], given the `moves` of a node in each tree."""
+    if moves is None:
+        return by_action
+    return jnp.take_along_axis(by_action, moves, -1, "fill", otherwise)
 
 
 class Edges(NamedTuple):
     """The moves out of one node of each tree, from the side of the player to move there."""
 
-    prior: Array  # [B, A]
-    visits: Array  # [B, A]
-    value_sum: Array  # [B, A]
-    in_flight: Array  # [B, A]
-    proof: Array  # [B, A]
-    awaits_evaluation: Array  # [B, A]
+    prior: Array  # [B, M]
+    visits: Array  # [B, M]
+    value_sum: Array  # [B, M]
+    in_flight: Array  # [B, M]
+    proof: Array  # [B, M]
+    awaits_evaluation: Array  # [B, M]
     node_visits: Array  # [B, 1]
     node_value: Array  # [B, 1] mean of everything backed up through the node
-    q: Array | None = None  # [B, A] of the untried moves, or NaN
-    rave: Array | None = None  # [B, A, 2]
+    q: Array | None = None  # [B, M] of the untried moves, or NaN
+    rave: Array | None = None  # [B, M, 2]
+    moves: Array | None = None  # [B, M] as in the tree
 
     @property
     def allowed(self) -> Array:
@@ -164,12 +173,30 @@ class Edges(NamedTuple):
         rest = self.node_value * self.node_visits - self.value_sum.sum(-1, keepdims=True)
         return rest.clip(-1, 1)  # a proven node is counted again at every visit
 
+    def by_action(self, actions: int) -> "Edges":
+        """With a column for each of so many actions, whatever the tree has."""
+        if (moves := self.moves) is None:
+            return self
+
+        def spread(name: str, otherwise: ArrayLike) -> Array:
+            blank = jnp.full((len(moves), actions), otherwise, getattr(self, name).dtype)
+            rows = jnp.arange(len(moves))[:, None]
+            return blank.at[rows, moves].set(getattr(self, name), mode="drop")
+
+        return Edges(
+            spread("prior", EXCLUDED),
+            *(spread(name, 0) for name in ("visits", "value_sum", "in_flight")),
+            spread("proof", UNPROVEN),
+            spread("awaits_evaluation", False),
+            self.node_visits,
+            self.node_value,
+        )
+
 
 def edges_of(tree: Tree, node: Array, rows: Array | None = None) -> Edges:
     """`rows` are the trees that the nodes are in; by default there is one node for each tree."""
     here = (tree.rows if rows is None else rows, node)
-    children = tree.by_action(here, tree.children[here], NO_NODE)
-    words = tree.by_action(here, tree.edge_stats[here], edge_stats.CLOSED << 16)
+    children, words = tree.unpadded(tree.children[here]), tree.unpadded(tree.edge_stats[here])
 
     def below(array: Array) -> Array:
         index = children if len(array) == 1 else children + tree.capacity * here[0][..., None]
@@ -197,6 +224,7 @@ def edges_of(tree: Tree, node: Array, rows: Array | None = None) -> Edges:
         node_value=sign * tree.value_sum[here][..., None] / jnp.maximum(node_visits, 1),
         q=edge_stats.value_of(words, jnp.nan),
         rave=None if tree.rave is None else for_mover * tree.rave[here],
+        moves=tree.moves_at(here),
     )
 
 

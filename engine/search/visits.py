@@ -7,7 +7,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from .tree import EXCLUDED, WIN_SCORE, Edges
+from .tree import EXCLUDED, WIN_SCORE, Edges, listed
 
 NOISE_SHARE = 0.25
 # A move with less than this share of the leader's visits has too rough a value to be compared.
@@ -36,12 +36,12 @@ def draw_noise(key: Array, alpha: Array | float, allowed: Array) -> Array:
 
 
 def with_noise(edges: Edges, noise: Array, alpha: Array | float) -> Edges:
-    mixed = jnp.where(alpha > 0, 1 - NOISE_SHARE, 1) * edges.prior + noise
+    mixed = jnp.where(alpha > 0, 1 - NOISE_SHARE, 1) * edges.prior + listed(noise, edges.moves)
     return edges._replace(prior=jnp.where(edges.allowed, mixed, EXCLUDED))
 
 
 def move_ranks(edges: Edges) -> Array:
-    """[B, A], highest for the move to play.
+    """[B, M], highest for the move to play.
 
     The quickest proven win comes first and the quickest proven loss last. Between them moves
     go by visits, then by value, and unvisited moves by prior.
@@ -69,7 +69,7 @@ def ranks_with_lcb(edges: Edges, margin: Array | float) -> Array:
 
 
 def visit_shares(edges: Edges) -> Array:
-    """[B, A] in proportion to visits, but never a proven loss while there is another move."""
+    """[B, M] in proportion to visits, but never a proven loss while there is another move."""
     best = jax.nn.one_hot(jnp.argmax(move_ranks(edges), -1), edges.prior.shape[-1])
     counts = jnp.where(edges.proof < 0, 0, edges.visits)
     total = counts.sum(-1, keepdims=True)

@@ -22,7 +22,7 @@ class Widening(NamedTuple):
         return cls(1 / (4 * noise + 1), bonuses.astype(np.float32))
 
     def added_scores(self, edges: Edges, exploration: float) -> Array:
-        """[1, A], to the root's `selection_scores`."""
+        """[1, M], to the root's `selection_scores`."""
         prior = jnp.maximum(edges.prior, 1e-30)
         gain = (jnp.exp(self.power * jnp.log(prior)) - prior) / (edges.visits + edges.in_flight + 1)
         descent = edges.node_visits[0, 0] + edges.in_flight.sum()

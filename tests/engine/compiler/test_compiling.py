@@ -122,7 +122,13 @@ def branches(x, n):
 
 def curves(x, n):
     wide = jnp.arange(-688, 720) / 8
-    return jnp.exp(wide), jnp.log(2.0 ** np.arange(-100, 100, 0.3)), jnp.log(1 + wide / 2048)
+    logs = jnp.log(2.0 ** np.arange(-100, 100, 0.3)), jnp.log(1 + wide / 2048)
+    return jnp.exp(wide), *logs, jnp.tanh(wide), jnp.tanh(wide / 64), jnp.tanh(wide / 1e7)
+
+
+def few_of_many(x, n):
+    cube = jnp.arange(7)[:, None, None] * 100 + n
+    return (3 * cube).reshape(5, -1).T.ravel()[n[1]], (cube - 1).reshape(-1, 7)[n[0, 0], 2:5]
 
 
 def batches_of_kernels(x, n):
@@ -140,7 +146,10 @@ def test_a_kernel_under_vmap_takes_each_of_the_batch():
 
 @pytest.mark.parametrize(
     "function",
-    [arithmetic, reductions, layouts, indexing, reads_around_updates, loops, branches, curves],
+    [
+        *(arithmetic, reductions, layouts, indexing, reads_around_updates, loops, branches),
+        *(curves, few_of_many),
+    ],
 )
 def test_a_kernel_agrees_with_xla(function, monkeypatch):
     monkeypatch.setattr(compiling, "left_to_xla", {})

@@ -14,6 +14,7 @@ from plyzero.engine.compiler import compiling, kernel
 from plyzero.engine.games import Hex
 from plyzero.engine.position import Position
 from plyzero.engine.search import edge_stats, slices
+from plyzero.engine.search.allocation import LOW_NODES
 from plyzero.engine.search.evaluators import Evaluation
 from plyzero.engine.search.searcher import Searcher
 from plyzero.engine.search.selection import Selection, best_of, best_slot, selection_scores
@@ -42,8 +43,8 @@ class Arbitrary:
 @jax.tree_util.register_dataclass
 @dataclass(frozen=True)
 class OnlyWhatIsWanted(Arbitrary):
-    def evaluate_only(self, game, states, wanted):
-        full = self(game, states, None)
+    def evaluate_only(self, game, states, wanted, moves=None):
+        full = self(game, states, None).of_moves(moves)
         return jax.tree.map(lambda array: (array.T * wanted).T, full)
 
     def on_threads(self, count):
@@ -101,6 +102,18 @@ def test_slots_for_the_legal_moves_search_as_slots_for_all_do(changes):
     report, tree = searched(HexInSlots(5, 5), max_memory=9_000_000, **changes)
     assert tree.moves is not None
     assert outline(report) == outline(searched(max_memory=9_000_000, **changes)[0])
+
+
+def test_a_new_root_frees_all_other_nodes_after_short_searches_and_long_ones():
+    searcher, position = Searcher(), start_on(BOARD)
+    for simulations in (50, 100, 3 * LOW_NODES, 3 * LOW_NODES, 50, 50, 50):
+        settings = replace(SETTINGS, max_simulations=simulations, max_memory=9_000_000)
+        report = searcher.search(position, Arbitrary(), settings)
+        position, tree = position.play(report.best.action), jax.device_get(searcher._tree)
+        free, used = tree.free[0, : tree.free_count[0]], np.flatnonzero(tree.visits[0])
+        assert tree.capacity > 4 * LOW_NODES and len(used) <= report.simulations
+        assert sorted([NO_NODE, *free, *used]) == list(range(tree.capacity))
+        assert not tree.parent[0, free].any() and np.isnan(tree.proof[0, free]).all()
 
 
 def test_the_accelerators_form_searches_as_the_cpus_does(monkeypatch):
