@@ -8,6 +8,7 @@ from jax import Array
 
 from ...engine.games import Game, State
 from ...engine.search.evaluators import Evaluation
+from ...engine.search.selection import best_of
 from ..backends.xla import Computation
 from ..layers import Arrays, Params
 from .network import evaluation_of, inputs_of
@@ -52,6 +53,8 @@ Losses = dict[str, Array]  # the figures that are shown, by name
 
 def transformed(game: Game, examples: Examples, symmetry: Array) -> Examples:
     """Each example under its own symmetry [batch]."""
+    if len(game.symmetries()) == 1:
+        return examples
     order = jnp.asarray(game.symmetries())[symmetry]
     if (owners := examples.ownership) is not None:
         owners = jnp.take_along_axis(owners, order[:, : owners.shape[1]], 1)
@@ -86,7 +89,7 @@ def loss_of_heads(
     losses = {
         "policy_loss": -jnp.sum(policy * log_prior, -1).mean(),
         "value_loss": jnp.square(value - examples.value).mean(),
-        "policy_accuracy": jnp.mean(log_prior.argmax(-1) == policy.argmax(-1)),
+        "policy_accuracy": jnp.mean(best_of(log_prior)[0] == best_of(policy)[0]),
     }
     total = weights.policy * losses["policy_loss"] + weights.value * losses["value_loss"]
     if q is not None:

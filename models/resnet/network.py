@@ -99,10 +99,11 @@ def win_rates(outputs: Arrays) -> np.ndarray:
 def evaluation_of(game: Game, states: State, outputs: Arrays) -> Evaluation:
     """p, v and q. Each move has two outputs: its logit, and how q differs from v before tanh."""
     board, cells, first = outputs["board"], outputs["cells"], int(game.encoding.ownership)
-    logits, advantage = (
-        jax.vmap(game.per_action)(states, cells[..., first + head :: 2], board[:, 1 + head :: 2])
-        for head in range(2)
+    by_head = jax.vmap(jax.vmap(game.per_action), (None, -1, -1))
+    pairs = (
+        a.reshape(*a.shape[:-1], a.shape[-1] // 2, 2) for a in (cells[..., first:], board[:, 1:])
     )
+    logits, advantage = by_head(states, *pairs)
     owners = jnp.tanh(cells[..., 0]).reshape(len(cells), -1) if first else None
     q = jnp.tanh(board[:, :1] + advantage)
     return Evaluation(logits, jnp.tanh(board[:, 0]), q, ownership=owners)
