@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self
 
 import jax
@@ -10,7 +10,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from .compiler.compiling import compiled, in_one_kernel
+from .compiler.compiling import compiled, in_one_kernel, on_numpy
 from .errors import IllegalMoveError, InputError
 from .games import BLACK, WHITE, Game, State
 from .games.territory import RuleSet, Tally, komi_or_default, territory_of, with_komi
@@ -42,7 +42,7 @@ def _facts_of(game: Game, state: State) -> _Facts:
     return _Facts(state, game.to_play(state), game.legal(state), over, black_value, keys)
 
 
-@compiled(static_argnums=0, on_host=True)
+@on_numpy
 def _facts_after(game: Game, state: State, action: int) -> _Facts:
     def rules(_: object) -> _Facts:
         after = jax.lax.cond(action == NO_MOVE, lambda: state, lambda: game.step(state, action))
@@ -62,17 +62,17 @@ def _joined(halves: Any) -> list[int]:
 
 
 # Other changes are compiled apart from the facts: a game's legal moves can take seconds to compile.
-@compiled(static_argnums=0, on_host=True)
+@on_numpy
 def _started(game: Game, komi: float, state: State | None = None) -> State:
     return with_komi(game, game.start() if state is None else state, komi)
 
 
-@compiled(static_argnums=0, on_host=True)
+@on_numpy
 def _ruled(game: Game, state: State, rules: np.ndarray) -> State:
     return territory_of(game).with_rules(state, rules)
 
 
-@compiled(static_argnums=0, on_host=True)
+@on_numpy
 def _as_set_up(game: Game, state: State, colour: int, tally: np.ndarray) -> tuple[State, Array]:
     state = game.with_turn(game.as_set_up(state), colour)
     if game.territory:
@@ -80,17 +80,17 @@ def _as_set_up(game: Game, state: State, colour: int, tally: np.ndarray) -> tupl
     return state, jnp.zeros((2, 1), jnp.uint32)
 
 
-@compiled(static_argnums=0, on_host=True)
+@on_numpy
 def _playable(game: Game, state: State) -> Array:
     return game.playable(state)
 
 
-@compiled(static_argnums=0, on_host=True)
+@on_numpy
 def _turned(game: Game, state: State, colour: int) -> State:
     return game.with_turn(state, colour)
 
 
-@compiled(static_argnums=0, on_host=True)
+@on_numpy
 def _stepped_often(game: Game, state: State, moves: Any, count: int) -> tuple[State, Array, Array]:
     """After `count` (colour, action) pairs; what was legal at each, and the keys after it."""
 
@@ -108,23 +108,23 @@ def _stepped_often(game: Game, state: State, moves: Any, count: int) -> tuple[St
     return in_one_kernel(replay, (state, legal, jnp.zeros((2, len(moves)), jnp.uint32)))
 
 
-@compiled(static_argnums=0, on_host=True)
+@on_numpy
 def _reopened(game: Game, state: State) -> State:
     state = game.territory.reopened(state) if game.territory else state
     return game.repetition.reopened(state) if game.repetition else state
 
 
-@compiled(static_argnums=0, on_host=True)
+@on_numpy
 def _forgetting(game: Game, state: State) -> State:
     return game.repetition.without_last_moves(state) if game.repetition else state
 
 
-@compiled(static_argnums=0, on_host=True)
+@on_numpy
 def _barred(game: Game, state: State, actions: np.ndarray) -> State:
     return game.repetition.barring(state, actions) if game.repetition else state
 
 
-@compiled(static_argnums=0, on_host=True)
+@on_numpy
 def _margin(game: Game, state: State) -> Array:
     return territory_of(game).margin(state)
 
@@ -145,7 +145,7 @@ class Position:
         """The game's own start, unless a `state` is given."""
         komi = komi_or_default(game, komi)
         facts = _facts_after(game, _started(game, komi, state), NO_MOVE)
-        return cls(game, komi, Trail(), to_numpy(facts))
+        return cls(game, komi, Trail(), facts)
 
     @classmethod
     def starts(cls, game: Game, states: State) -> list[Self]:
@@ -208,7 +208,7 @@ class Position:
         """The fouls that the side to move could commit, such as Renju's forbidden points."""
         if not self.game.has_fouls or self.black_value:
             return []
-        playable = np.asarray(_playable(self.game, self.state))
+        playable = _playable(self.game, self.state)
         return np.flatnonzero(playable & ~self._facts.legal).tolist()
 
     @property
@@ -300,7 +300,7 @@ class Position:
         A move `as_recorded` may be legal only under other rules: in Go, any ko or suicide.
         """
         is_excused = as_recorded and not self.is_legal(action)
-        if not (is_excused and np.asarray(_playable(self.game, self.state))[action]):
+        if not (is_excused and _playable(self.game, self.state)[action]):
             self.check_legal(action)
         action, keys = int(action), self._facts.keys_after
         trail = self.trail.extended(
@@ -331,7 +331,7 @@ class Position:
             part = slice(first, first + MOVES_IN_ONE_CALL)
             padded, count = np.zeros((MOVES_IN_ONE_CALL, 2), np.int32), len(moves[part])
             padded[:count] = list(map(tuple, moves[part]))
-            state, legal, halves = to_numpy(_stepped_often(self.game, state, padded, count))
+            state, legal, halves = _stepped_often(self.game, state, padded, count)
             if not legal[np.arange(count), padded[:count, 1]].all():
                 return None
             if not all(
@@ -364,10 +364,10 @@ class Position:
 
     def _with(self, state: State, action: int = NO_MOVE, **changes: Any) -> "Position":
         """Bars the repetitions that the state's own short memory has missed."""
-        facts = to_numpy(_facts_after(self.game, state, action))
+        facts = _facts_after(self.game, state, action)
         if facts.keys_after is not None:
             repeats = changes.get("trail", self.trail).have_come(_joined(facts.keys_after))
             if any(repeats) and np.any(repeats & facts.legal):
                 barred = _barred(self.game, facts.state, np.array(repeats))
-                facts = to_numpy(_facts_after(self.game, barred, NO_MOVE))
-        return replace(self, _facts=facts, **changes)
+                facts = _facts_after(self.game, barred, NO_MOVE)
+        return type(self)(**vars(self) | {"_facts": facts} | changes)  # quicker than `replace`

@@ -8,6 +8,20 @@ from typing import Any
 from llvmlite import ir
 
 from . import machine_code
+from .call_frame import (
+    BUFFER_DATA,
+    BUFFER_DIMENSIONS,
+    BUFFER_RANK,
+    EXTENSION_METADATA,
+    FRAME_ARGUMENTS,
+    FRAME_EXTENSION,
+    FRAME_INTERFACE,
+    FRAME_RESULTS,
+    INTERFACE_NEW_ERROR,
+    INTERFACE_VERSION,
+    METADATA_VERSION,
+    RESOURCE_EXHAUSTED,
+)
 
 Value = Any  # an LLVM value or, as an index, a Python integer
 
@@ -16,13 +30,6 @@ BYTE: Any = ir.IntType(8)
 INT: Any = ir.IntType(32)
 INDEX: Any = ir.IntType(64)
 POINTER: Any = ir.PointerType()
-
-# Places in the structures of XLA's stable C interface (xla/ffi/api/c_api.h), in 64-bit words.
-INTERFACE_VERSION = (0, 1)
-FRAME_EXTENSION, FRAME_INTERFACE, FRAME_ARGUMENTS, FRAME_RESULTS = 1, 2, 9, 14
-INTERFACE_NEW_ERROR, RESOURCE_EXHAUSTED = 6, 8
-EXTENSION_METADATA, METADATA_VERSION = 3, 3
-BUFFER_DATA, BUFFER_RANK, BUFFER_DIMENSIONS = 3, 4, 5
 
 
 def vector(element: Any, lanes: int) -> Any:

@@ -6,14 +6,14 @@ from collections import OrderedDict
 from collections.abc import Callable, Sequence
 from contextvars import ContextVar, copy_context
 from functools import cache, partial, wraps
-from typing import Any, ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar, cast
 
 import jax
 import numpy as np
 from jax.core import Tracer
 
-from ..support.devices import current_device, host, lowest_device, on_cpu, on_device
-from . import programs
+from ..support.devices import current_device, host, lowest_device, on_cpu, on_device, to_numpy
+from . import direct, programs
 
 Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")
@@ -21,6 +21,7 @@ Result = TypeVar("Result")
 # Those used longest ago are dropped, and come back from the cache. A board size takes about ten.
 MOST_LOADED_PROGRAMS = 64
 MOST_ON_AN_ACCELERATOR = 256  # where a run uses all its boards in every round
+NUMPYS, NUMBERS = (np.ndarray, np.generic), (bool, int, float)
 
 
 class _Slot:
@@ -71,7 +72,8 @@ def compiled(
                 if slot.program is None:
                     with on_device(device):
                         lower = partial(jitted().lower, *arguments, **keywords)
-                        slot.program = programs.obtain(function, static, inputs, kinds, lower)
+                        key = programs.key_of_call(function, static, inputs, kinds)
+                        slot.program = programs.obtain(key, inputs, kinds, lower)
             return slot.program
 
         @wraps(function)
@@ -86,6 +88,29 @@ def compiled(
     return decorate
 
 
+def on_numpy(function: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
+    """For a small program of the host's that is called often, such as a move. Its first argument
+    is static, and it gives NumPy's arrays."""
+    through_xla: Any = compiled(static_argnums=0, on_host=True)(function)
+
+    @wraps(function)
+    def call(static: Any, *traced: Any) -> Any:
+        leaves, inputs = jax.tree.flatten(traced)
+        kinds = tuple(map(_kind_of, leaves))
+        if None in kinds:
+            return through_xla(static, *traced)
+        slot = _slot_for((call, static, inputs, kinds))
+        with slot.filling:
+            if slot.program is None:
+                with on_device(host()):
+                    key = programs.key_of_call(function, (static,), inputs, kinds)
+                    trace = partial(copy_context().run, _traced, partial(function, static), *traced)
+                    slot.program = (uses_native_code() and direct.obtain(key, trace)) or False
+        return slot.program(leaves) if slot.program else to_numpy(through_xla(static, *traced))
+
+    return cast(Callable[Parameters, Result], call)
+
+
 def compile_ahead(function: Any, *arguments: Any) -> None:
     """Makes a `compiled` function ready for such arguments, and does not run it."""
     function.program_for(*arguments)
@@ -93,11 +118,13 @@ def compile_ahead(function: Any, *arguments: Any) -> None:
 
 def _kind_of(leaf: Any) -> Any:
     """None inside another program."""
+    # A call has dozens of leaves, and `jax.typeof` takes longer than many a program.
+    if isinstance(leaf, NUMPYS):
+        return leaf.shape, _in_jax(leaf.dtype), False, False
+    if type(leaf) in NUMBERS:
+        return (), _in_jax(type(leaf)), type(leaf) is not bool, False
     if isinstance(leaf, Tracer):
         return None
-    # A call has dozens of leaves, and `jax.typeof` takes longer than many a program.
-    if isinstance(leaf, np.ndarray | np.generic):
-        return leaf.shape, _in_jax(leaf.dtype), False, False
     is_array = hasattr(leaf, "committed")
     kind = leaf.aval if is_array else jax.typeof(leaf)
     return kind.shape, kind.dtype, kind.weak_type, is_array and leaf.committed and leaf.sharding
@@ -105,7 +132,10 @@ def _kind_of(leaf: Any) -> Any:
 
 def _slot_for(key: object) -> _Slot:
     with _arranging:
-        slot = _slots[key] = _slots.pop(key, None) or _Slot()
+        if slot := _slots.get(key):
+            _slots.move_to_end(key)
+            return slot
+        slot = _slots[key] = _Slot()
         if len(_slots) > (MOST_LOADED_PROGRAMS if on_cpu() else MOST_ON_AN_ACCELERATOR):
             _slots.popitem(last=False)
         return slot

@@ -42,7 +42,7 @@ ALLOWED_IN_PICKLES = {
     "jax._src.named_sharding": "_unpickle_named_sharding",
     "jax._src.sharding_impls": "_unpickle_single_device_sharding",
     "jax._src.stages": "ArgInfo",
-    "jax._src.tree_util": "tracing_registry",
+    "jax._src.tree_util": "default_registry tracing_registry",
     "jaxlib._jax": "DeviceList",
     "jaxlib._jax.pytree": "PyTreeDef",
     "ml_dtypes": "bfloat16",
@@ -66,23 +66,26 @@ def _surroundings() -> str:
 _SURROUNDINGS = _surroundings()
 
 
-def obtain(
-    function: Callable[..., Any],
-    static: Any,
-    inputs: Structure,
-    kinds: Any,
-    lower: Callable[[], Lowered],
-) -> Compiled:
-    """A program is found by its call or, failing that, by the text that it is traced to."""
-    device = current_device()
-    place = (_SURROUNDINGS, device.device_kind, device.id, on_cpu(), str(kinds))
+def key_of_call(function: Any, static: Any, inputs: Structure, kinds: Any) -> str | None:
+    """None unless our own source decides what the call does."""
     call = (function.__module__, function.__qualname__, static, str(inputs))
     classes = list(_classes_in((static, *_nodes(inputs))))
-    modules = {function.__module__, *(kind.__module__ for kind in classes if kind)}
-    source = sources.OURS.digest_of(modules)
-    shortcut = cache.digest(source, os.environ.get("PLYZERO_NATIVE"), place, call)
-    is_ours = _is_in_our_source(function) and not function.__closure__ and all(classes)
-    if is_ours and (found := cache.read(shortcut)):
+    if not _is_in_our_source(function) or function.__closure__ or not all(classes):
+        return None
+    source = sources.OURS.digest_of({function.__module__, *(k.__module__ for k in classes if k)})
+    return cache.digest(source, os.environ.get("PLYZERO_NATIVE"), _place(kinds), call)
+
+
+def _place(kinds: Any) -> tuple[Any, ...]:
+    device = current_device()
+    return _SURROUNDINGS, device.device_kind, device.id, on_cpu(), str(kinds)
+
+
+def obtain(
+    shortcut: str | None, inputs: Structure, kinds: Any, lower: Callable[[], Lowered]
+) -> Compiled:
+    """A program is found by its `key_of_call` or, failing that, by the text it is traced to."""
+    if shortcut and (found := cache.read(shortcut)):
         key, _, outputs = found.partition(b"\n")
         if program := _load(
             key.decode(), inputs, lambda backend, devices: _Reader(outputs, backend, devices).load()
@@ -90,12 +93,12 @@ def obtain(
             return program
     lowered = lower()
     text = lowered.as_text()
-    key = cache.digest(place, text, str(jax.tree.leaves(lowered.out_info)))
+    key = cache.digest(_place(kinds), text, str(jax.tree.leaves(lowered.out_info)))
     if not (program := _load(key, inputs, lambda *_: lowered.out_tree)):
         release_compilers()
         _store(key, program := _compile(lowered), machine_code.NAME.findall(text))
         release_compilers()
-    if is_ours and (pickled := _readable_pickle(lowered.out_tree)):
+    if shortcut and (pickled := readable_pickle(lowered.out_tree)):
         cache.write(shortcut, f"{key}\n".encode() + pickled)
     return program
 
@@ -109,11 +112,14 @@ def _compile(lowered: Lowered) -> Compiled:
         return lowered.compile()
 
 
-def _readable_pickle(outputs: Structure) -> bytes | None:
+def unpickled(pickled: bytes) -> Any:
+    return _Reader(pickled, current_device().client, [current_device()]).load()
+
+
+def readable_pickle(outputs: Structure) -> bytes | None:
     """None if they hold another library's classes. Such a program is found by its text."""
-    device = current_device()
     try:
-        _Reader(pickled := pickle.dumps(outputs), device.client, [device]).load()
+        unpickled(pickled := pickle.dumps(outputs))
     except (pickle.PickleError, AttributeError, TypeError):
         return None
     return pickled

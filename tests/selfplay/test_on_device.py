@@ -173,14 +173,14 @@ def test_boards_share_a_batch_but_none_gets_too_few_games(accelerator):
 
 
 def test_playing_training_and_gating_find_their_programs_ready(accelerator, monkeypatch, tmp_path):
-    compiled_by, obtain = {}, programs.obtain
+    compiled_by, key_of_call = {}, programs.key_of_call
 
     def noted(function, *rest):
         compiled_by.setdefault(function.__name__, []).append(threading.current_thread())
-        return obtain(function, *rest)
+        return key_of_call(function, *rest)
 
     monkeypatch.setattr(compiling, "_slots", OrderedDict())
-    monkeypatch.setattr(programs, "obtain", noted)
+    monkeypatch.setattr(programs, "key_of_call", noted)
     run = Run(RunFolder(tmp_path), LoopConfig().merged(tomllib.loads(TINY_RUN)))
     ahead = rehearsal.Rehearsal(run.config)
     wait_until(lambda: run._is_rehearsed(ahead))

@@ -5,7 +5,9 @@ positive. An action is a piece's cell and one of its planes, as in AlphaZero.
 """
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, ClassVar, NamedTuple
 
 import jax.numpy as jnp
@@ -48,6 +50,23 @@ class Motion(NamedTuple):
     target: tuple[int, int]
     promotion: str
     castles: bool
+
+
+@cache
+def _way(size: int, action: int, to_play: int) -> tuple[int, int, Motion] | None:
+    """Its origin and target on the mover's board, and its motion unless the piece changes that."""
+    targets = geometry_of(size).targets
+    origin, plane = divmod(int(action), targets.shape[1])
+    if (target := int(targets[origin, plane])) < 0:
+        return None
+    cells = (divmod(index, size) for index in (origin, target))
+    start, end = ((rank if to_play else size - 1 - rank, file) for file, rank in cells)
+    return origin, target, Motion(start, end, UNDERPROMOTIONS[plane : plane + 1], False)
+
+
+@cache
+def _actions_onto(size: int, target: int) -> tuple[int, ...]:
+    return tuple(np.flatnonzero(geometry_of(size).targets == target).tolist())
 
 
 @dataclass(frozen=True)
@@ -141,7 +160,7 @@ class AnyChess(PieceGame):
         return column * self.height + (row if to_play else self.height - 1 - row)
 
     def letter_at(self, state: PieceState, row: int, column: int) -> str:
-        piece = int(state.board[self.index_of(state.to_play, row, column)])
+        piece = int(state.board[self.index_of(int(state.to_play), row, column)])
         letter = LETTERS[abs(piece)].strip()
         return letter if (piece > 0) != bool(state.to_play) else letter.lower()
 
@@ -150,36 +169,35 @@ class AnyChess(PieceGame):
 
     def motion(self, state: PieceState, action: int) -> Motion | None:
         """None for an action that leaves the board."""
-        origin, plane = divmod(action, self.encoding.policy_planes)
-        if (target := int(geometry_of(self.width).targets[origin, plane])) < 0:
+        if not (way := _way(self.width, action, int(state.to_play))):
             return None
-        queens = state.board[origin] == PAWN and target % self.height == self.height - 1
-        cells = [divmod(index, self.height) for index in (origin, target)]
-        start, end = (
-            (rank if state.to_play else self.height - 1 - rank, file) for file, rank in cells
-        )
-        is_no_step = abs(target - origin) == 2 * self.height or state.board[target] == ROOK
-        castles = bool(state.board[origin] == KING and is_no_step)
-        return Motion(start, end, UNDERPROMOTIONS[plane : plane + 1] or "q" * int(queens), castles)
+        origin, target, motion = way
+        if (piece := int(state.board[origin])) == PAWN and target % self.height == self.height - 1:
+            return motion._replace(promotion=motion.promotion or "q")
+        if piece == KING and (
+            abs(target - origin) == 2 * self.height or state.board[target] == ROOK
+        ):
+            return motion._replace(castles=True)
+        return motion
 
     def format_move(self, state: PieceState, action: int) -> str:
         if not (move := self.motion(state, action)):
             return "0000"
         return self.square_name(move.origin) + self.square_name(move.target) + move.promotion
 
-    def actions_onto(self, state: PieceState, square: str) -> list[int]:
+    def actions_onto(self, state: PieceState, square: str) -> Sequence[int]:
         """Legal or not. None lead off the board."""
         file, rank = FILES.index(square[0]), int(square[1])
         if file >= self.width or rank > self.height:
             return []
         target = self.index_of(int(state.to_play), self.height - rank, file)
-        return np.flatnonzero(geometry_of(self.width).targets == target).tolist()
+        return _actions_onto(self.width, target)
 
     def _actions_for(self, state: PieceState, text: str) -> list[int]:
-        square = f"([a-{FILES[self.width - 1]}])([1-{self.height}])"
-        if not (found := re.match(2 * square, text)):
+        if not (found := re.match(2 * "([a-h])([1-8])", text)):
             return []
-        origin = self.index_of(state.to_play, self.height - int(found[2]), FILES.index(found[1]))
+        file, rank = FILES.index(found[1]), int(found[2])
+        origin = self.index_of(int(state.to_play), self.height - rank, file)
         planes, onto = self.encoding.policy_planes, self.actions_onto(state, text[2:4])
         return [action for action in onto if action // planes == origin]
 

@@ -5,13 +5,14 @@ from collections.abc import Iterator
 
 from jax import Array
 
-from ...compiler.compiling import compiled
+from ...compiler.compiling import on_numpy
 from ...errors import InputError
 from ...games import State
 from ...games.chess import AnyChess, Motion
 from ...position import Position
 
 SAN = re.compile(r"([PNBRQK]?)([a-h]?)([1-8]?)[x:-]?([a-h][1-8])[=/]?([NBRQnbrq]?)(?:ep)?[+#]*")
+COORDINATES = re.compile(r"[A-H][1-8]-?[A-H][1-8]")
 FIGURINES = str.maketrans("♔♕♖♗♘♙♚♛♜♝♞♟", "KQRBNP" * 2)
 
 
@@ -30,7 +31,7 @@ def _castling(motion: Motion) -> str | None:
 
 def action_of(game: AnyChess, position: Position, word: str) -> int:
     """Two squares, as engines write them, need no letter for the piece."""
-    word = word.lower() if re.match(r"[A-H][1-8]-?[A-H][1-8]", word) else word.translate(FIGURINES)
+    word = word.lower() if COORDINATES.match(word) else word.translate(FIGURINES)
     parts, castling = SAN.fullmatch(word), word.rstrip("+#").upper().replace("0", "O")
 
     def fits(piece: str, motion: Motion) -> bool:
@@ -75,6 +76,6 @@ def name_of(game: AnyChess, before: Position, after: Position) -> str:
     return piece + hint + "x" * bool(game.letter_at(before.state, *motion.target)) + target + mark
 
 
-@compiled(static_argnums=0)
+@on_numpy
 def in_check(game: AnyChess, state: State) -> Array:
     return game.in_check(state)
