@@ -8,6 +8,7 @@ from pathlib import Path
 import click
 
 from plyzero.cli.process import run
+from plyzero.engine.errors import ForfeitError
 
 FOLDER = Path(__file__).parent
 MODULES = {
@@ -34,6 +35,12 @@ class Subcommands(click.Group):
         if cmd_name not in MODULES:
             return None
         return importlib.import_module(f"benchmarks.{MODULES[cmd_name]}").main
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except ForfeitError as error:
+            raise click.ClickException(f"a program failed: {error}") from error
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):

@@ -2,6 +2,7 @@
 
 import math
 from pathlib import Path
+from typing import Any
 
 import click
 import numpy as np
@@ -47,7 +48,7 @@ def label(
     cores: int | None,
     seed: int,
     as_json: bool,
-    **asking: int,
+    **asking: Any,
 ) -> None:
     """Keep a teacher's answers, for `plyzero train`. The same command adds more.
 

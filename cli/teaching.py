@@ -49,6 +49,9 @@ def teaching_options(function: Any) -> Any:
             default=6,
             help="Best moves that a program is asked for.",
         ),
+        click.option(
+            "--timeout", type=options.POSITIVE, help="Seconds before a silent program has failed."
+        ),
         options.declared(SelfPlayConfig, "random_moves"),
         click.option(
             "--labels-per-game",
@@ -80,6 +83,7 @@ def teaching(
     random: np.random.Generator,
     nodes: int,
     lines: int,
+    timeout: float | None,
     random_moves: int,
     labels_per_game: int | None,
 ) -> Iterator[Teaching]:
@@ -90,9 +94,8 @@ def teaching(
             teacher: Teacher
             if names_program(word, board):
                 spec = parse_program(word)
-                copies = [
-                    running.enter_context(closing(spec.make())) for _ in range(thread_count())
-                ]
+                made = (spec.make(timeout=timeout) for _ in range(thread_count()))
+                copies = [running.enter_context(closing(program)) for program in made]
                 for program in copies:
                     program.start(board)
                 budget = spec.program.nodes or nodes

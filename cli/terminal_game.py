@@ -7,7 +7,7 @@ from typing import NamedTuple
 from rich.console import Console
 from rich.text import Text
 
-from ..engine.errors import IllegalMoveError, InputError, describe, printable
+from ..engine.errors import ForfeitError, IllegalMoveError, InputError, describe, printable
 from ..engine.games import colour_sign
 from ..engine.play.live_game import LiveGame, Play
 from ..engine.play.opening_rules import SWAP2
@@ -15,7 +15,7 @@ from ..engine.position import Position
 from ..engine.records.record import GameRecord
 from ..engine.records.tree import SWAPS
 from ..engine.search.evaluators import Evaluator
-from ..selfplay.match.players import WORDS, ForfeitError, Player
+from ..selfplay.match.players import WORDS, Player
 from .terminal_board import WOOD, board_text, piece
 
 COMMANDS = "undo, hint, resign or quit"

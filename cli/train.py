@@ -74,9 +74,8 @@ def train(
     check_output(out, "weights", inputs=() if has_labels else files_in(files))
     shape = {name: settings.pop(name) for name in Architecture.declarations()}
     given = {name: size for name, size in shape.items() if options.was_given(context, name)}
-    asking = {
-        name: settings.pop(name) for name in ("nodes", "lines", "random_moves", "labels_per_game")
-    }
+    names = ("nodes", "lines", "timeout", "random_moves", "labels_per_game")
+    asking = {name: settings.pop(name) for name in names}
     if has_labels or teacher:
         settings |= {k: v for k, v in TAUGHT_WEIGHTS.items() if not options.was_given(context, k)}
     config = TrainingConfig(**settings)

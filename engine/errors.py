@@ -15,6 +15,10 @@ class IllegalMoveError(InputError):
     """The move exists, but the rules forbid it in this position."""
 
 
+class ForfeitError(Exception):
+    """A player cannot go on with this game; the message says why."""
+
+
 def describe(error: InputError | OSError) -> str:
     """One line. Messages quote their input, so a long one loses its middle."""
     text = str(error)

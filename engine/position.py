@@ -370,4 +370,5 @@ class Position:
             if any(repeats) and np.any(repeats & facts.legal):
                 barred = _barred(self.game, facts.state, np.array(repeats))
                 facts = _facts_after(self.game, barred, NO_MOVE)
-        return type(self)(**vars(self) | {"_facts": facts} | changes)  # quicker than `replace`
+        fields: Any = vars(self) | changes | {"_facts": facts}
+        return type(self)(**fields)  # several times as quick as `replace`

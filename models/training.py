@@ -1,18 +1,15 @@
-"""The update step, shared out over devices, and the trainer that owns its state."""
+"""Gradients, shared out over devices, and the trainer that applies them."""
 
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import jax
 import jax.numpy as jnp
 import numpy as np
-import optax
-from flax.traverse_util import flatten_dict, unflatten_dict
 from jax import Array
-from jax.flatten_util import ravel_pytree
 from jax.sharding import Mesh
 
 from ..engine.compiler.compiling import compile_ahead, compiled
@@ -26,24 +23,16 @@ from ..engine.support.memory import check_fits, sized_by
 from ..engine.support.tensors import UnusableError
 from .backends.xla import Computation, in_chunks
 from .layers import Params
+from .optimiser import GENTLE_WARM_UP_STEPS, Constants, TrainState, initial_optimiser, update
 from .own.computation import LEARNED, OwnComputation
 from .resnet.losses import FOR_GAMES, FOR_LABELS, Examples, Losses, LossWeights, loss, transformed
 from .resnet.model import Model
 
 SIZING_SETTINGS = "batch_size, blocks or channels"
 COPIES_OF_WEIGHTS = 8  # with their average, gradient and optimiser, before an update and after
-WARM_UP_STEPS = 300  # while the targets say little, full steps would silence whole layers
-GENTLE_WARM_UP_STEPS = 500  # for weights that have something to lose
 MATURE_STEPS = 10**6  # from here on the average has its full length
 ACCELERATOR_STEPS = 2  # in a call, so on one board; more would tilt the network towards it
-MAX_GRADIENT_NORM = 2.0
 FINAL_RATE_SHARE = 0.1
-TRUNK_KERNELS = (("first", "kernel"), ("second", "kernel"))
-# Of those two kernels, against He's initialisation. Muon's steps have one size however little the
-# gradient says, so kernels fill with noise, and the network's answer is to silence whole blocks.
-LARGEST_GAINS = (1.0, 0.5)
-HIDDEN_IN_HEADS = ("board_pooling", "move_hidden")
-REVIVING_GRADIENT = -1e-4
 WEIGHT_SETTINGS = {f"{name}_weight": name for name in LossWeights._fields if name != "density"}
 TAUGHT_WEIGHTS = {key: getattr(FOR_LABELS, name) for key, name in WEIGHT_SETTINGS.items()}
 
@@ -98,97 +87,8 @@ class DivergenceError(InputError):
     """The loss or the weights are no longer finite."""
 
 
-class TrainState(NamedTuple):
-    params: Params
-    average: Params
-    optimiser: Any
-    steps: Any
-    gentle_steps: Any  # that are left of a gentle warm-up
-
-
-class Constants(NamedTuple):
-    """Traced, so that a schedule compiles nothing."""
-
-    rate: float
-    adam_factor: float
-    weight_decay: float
-    averaging: float
-
-
-def _stack_of(path: tuple[str, ...], array: Array) -> str | None:
-    """Muon takes our blocks' kernels, and every kernel of a user's network."""
-    if path[0] != LEARNED:
-        return "trunk" if path[-2:] in TRUNK_KERNELS else None
-    is_matrix = path[-1] == "kernel" and array.ndim > 1
-    return f"{array.size // array.shape[-1]}x{array.shape[-1]}" if is_matrix else None
-
-
-def _packed(params: Params) -> tuple[dict[str, Array], Callable[[Any], Params]]:
-    """Muon's kernels in stacks of one shape, the `rest` as one vector, and the way back.
-
-    An optimiser that sees two arrays compiles several times faster than one that sees forty.
-    """
-    arrays: Any = flatten_dict({LEARNED: params[LEARNED]} if LEARNED in params else params)
-    stacks: dict[str, list[tuple[str, ...]]] = {}
-    for path in sorted(arrays):
-        stacks.setdefault(_stack_of(path, arrays[path]) or "rest", []).append(path)
-    rest, unravel = ravel_pytree({path: arrays[path] for path in stacks.pop("rest", ())})
-
-    def stacked(name: str) -> Array:
-        kernels = [arrays[path] for path in stacks[name]]
-        if name != "trunk":
-            kernels = [kernel.reshape(1, -1, kernel.shape[-1]) for kernel in kernels]
-        return jnp.stack(kernels)
-
-    def unpack(packed: Any) -> Params:
-        kernels = {
-            path: kernel.reshape(arrays[path].shape)
-            for name, paths in stacks.items()
-            for path, kernel in zip(paths, packed[name], strict=True)
-        }
-        return unflatten_dict(unravel(packed["rest"]) | kernels)
-
-    return {name: stacked(name) for name in stacks} | {"rest": rest}, unpack
-
-
-def widened_optimiser(optimiser: Any, is_old: Params) -> Any:
-    """For a network that has gained inputs: the weights that are not marked start at rest."""
-    marks = np.asarray(_packed(is_old)[0]["rest"]) > 0
-
-    def widened(path: Any, array: np.ndarray) -> np.ndarray:
-        if path[-1] != jax.tree_util.DictKey("rest"):
-            return array
-        whole = np.zeros(len(marks), array.dtype)
-        whole[marks] = array.reshape(marks.sum())
-        return whole
-
-    return jax.tree.map_with_path(widened, optimiser)
-
-
-def _optimiser(
-    packed: dict[str, Array], weight_decay: float | Array
-) -> optax.GradientTransformation:
-    """Its rate is 1; `_update` scales the steps."""
-    matrices = optax.contrib.MuonDimensionNumbers(reduction_axis=(1, 2), output_axis=3)
-    layout: Any = dict.fromkeys(packed, matrices) | {"rest": None}
-    muon = optax.contrib.muon(
-        1.0,
-        weight_decay=weight_decay,
-        adam_weight_decay=weight_decay,
-        adam_b2=0.99,
-        muon_weight_dimension_numbers=lambda _: layout,
-        consistent_rms=0.2,
-    )
-    return optax.chain(optax.clip_by_global_norm(MAX_GRADIENT_NORM), muon)
-
-
-@compiled()
-def _initial_optimiser(params: Params) -> Any:
-    packed = _packed(params)[0]
-    return _optimiser(packed, 0.0).init(packed)
-
-
-def _gradients(
+@compiled(static_argnums=(0, 1, 2))
+def gradients(
     mesh: Mesh,
     network: Differentiable,
     game: Game,
@@ -216,54 +116,6 @@ def _gradients(
     return on_all(weights, params, examples, luck)
 
 
-def gains_of(kernels: Array) -> Array:
-    """Of a stack [kernels, cells, inputs, outputs]. At 1 a layer keeps the size of its input."""
-    return jnp.sqrt(jnp.square(kernels).sum((1, 2)).mean(-1) / 2)
-
-
-def _held_down(before: Array, after: Array) -> Array:
-    """A kernel that came to us larger keeps its size, so that trained weights lose nothing."""
-    limits = jnp.maximum(jnp.tile(jnp.array(LARGEST_GAINS), len(before) // 2), gains_of(before))
-    return after * (limits / jnp.maximum(gains_of(after), limits))[:, None, None, None]
-
-
-def _reviving(gradient: Params) -> Params:
-    """A ReLU that is off on every board has no gradient, so it would stay off for good, and with
-    all of a head's off a run learns nothing. Such a unit's bias is led up until it fires."""
-
-    def led_up(layer: Params) -> Params:
-        return layer | {"bias": jnp.where(layer["bias"] == 0, REVIVING_GRADIENT, layer["bias"])}
-
-    return gradient | {name: led_up(gradient[name]) for name in HIDDEN_IN_HEADS if name in gradient}
-
-
-def _update(state: TrainState, gradient: Params, constants: Constants) -> TrainState:
-    steps, (rate, adam_factor, weight_decay, averaging) = state.steps + 1, constants
-    (weights, unpack), average = _packed(state.params), _packed(state.average)[0]
-    step = _optimiser(weights, weight_decay).update
-    found: Any = step(_packed(_reviving(gradient))[0], state.optimiser, weights)
-    changes, optimiser = found
-    gentle_steps = jnp.maximum(state.gentle_steps - 1, 0)
-    scale = rate * jnp.minimum(steps / WARM_UP_STEPS, 1 - gentle_steps / GENTLE_WARM_UP_STEPS)
-    moved = {
-        name: array + (adam_factor * scale if name == "rest" else scale) * changes[name]
-        for name, array in weights.items()
-    }
-    if "trunk" in moved:
-        moved["trunk"] = _held_down(weights["trunk"], moved["trunk"])
-    # Early on the average must not cling to the weights that it started from.
-    decay = jnp.minimum(averaging, steps / (steps + 10))
-    blend = partial(jax.tree.map, lambda old, new: decay * old + (1 - decay) * new)
-    params, average = unpack(moved), unpack(blend(average, moved))
-    for name in state.params.keys() - params.keys():  # statistics, which come as their new values
-        params[name], average[name] = gradient[name], blend(state.average[name], gradient[name])
-    return TrainState(params, average, optimiser, steps, gentle_steps)
-
-
-# For one update at a time they are compiled apart, so that all board sizes share the second.
-gradients, update = compiled(static_argnums=(0, 1, 2))(_gradients), compiled()(_update)
-
-
 @compiled(static_argnums=(0, 1, 2, 3))
 def updates(
     mesh: Mesh,
@@ -279,8 +131,8 @@ def updates(
     """One for each batch of the examples, in one call: an accelerator would wait between calls."""
 
     def step(state: TrainState, batch: tuple[Examples, Array]) -> tuple[TrainState, Losses]:
-        gradient, losses = _gradients(mesh, network, game, weights, state.params, *batch)
-        return _update(state, gradient, constants), losses
+        gradient, losses = gradients(mesh, network, game, weights, state.params, *batch)
+        return update(state, gradient, constants), losses
 
     return jax.lax.scan(step, state, in_chunks((examples, luck), batch_size))
 
@@ -329,7 +181,7 @@ class Trainer:
         self.steps_per_call = 1 if on_cpu() else ACCELERATOR_STEPS
         weights = sum(array.nbytes for array in jax.tree.leaves(model.params))
         check_fits(COPIES_OF_WEIGHTS * weights, "blocks or channels")
-        optimiser = _initial_optimiser(model.params)
+        optimiser = initial_optimiser(model.params)
         self.restore(TrainState(model.params, model.params, optimiser, np.int32(0), np.int32(0)))
 
     def network(self, game: Game) -> Differentiable:
@@ -379,7 +231,7 @@ class Trainer:
                 state, losses = updates(
                     *static, self.batch_size, weights, state, examples, luck, constants
                 )
-            else:
+            else:  # compiled apart, so that all board sizes share the update
                 of_part = partial(gradients, *static, weights, state.params)
                 gradient, losses = _on_threads(self._threads, of_part, examples, luck)
                 state = update(state, gradient, constants)

@@ -9,7 +9,7 @@ from support import ROOT
 from plyzero.engine.games import make_game
 from plyzero.engine.position import Position
 from plyzero.engine.search.raw_evaluation import raw_evaluation_of
-from plyzero.models import training
+from plyzero.models import optimiser, training
 from plyzero.models.resnet import model
 from plyzero.models.resnet.architecture import Architecture
 from plyzero.selfplay.loop import folder
@@ -47,7 +47,7 @@ def test_each_weight_of_a_run_keeps_its_moments():
     progress, trainer = RUN.resume(GAME, training.TrainingConfig())
     state, stored = jax.device_get(trainer.state), folder.FORMAT.read(RUN.state)[1]
     assert progress.round == 2 and state.steps == stored["steps"] > 0
-    packed, unpack = training._packed(state.params)
+    packed, unpack = optimiser._packed(state.params)
     arrays = folder._optimiser_arrays(state.optimiser)
     names = [name for name in arrays if name.endswith("/rest")]
     assert len(names) == 2
@@ -60,7 +60,7 @@ def test_each_weight_of_a_run_keeps_its_moments():
         for part, array in moments["move_output"].items():
             moments["move_output"][part], new = np.split(array, [146], -1)
             assert new.size and not new.any()
-        assert np.array_equal(training._packed(moments)[0]["rest"], stored[name])
+        assert np.array_equal(optimiser._packed(moments)[0]["rest"], stored[name])
 
 
 @pytest.mark.parametrize(("planes", "scalars"), [(14, 6), (16, 6), (15, 9), (48, 6), (49, 9)])

@@ -1,5 +1,4 @@
-"""A small tree for a short search. Moving the root takes time for every node that the tree has
-room for, which on a small board is longer than such a search itself."""
+"""A small tree for a short search, since dozens of those may run side by side."""
 
 from dataclasses import replace
 

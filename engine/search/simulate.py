@@ -249,7 +249,7 @@ def _expand(tree: Tree, rule: Selection, batch: Batch, evaluation: Evaluation) -
     words = edge_stats.packed(first_play, evaluation.logits, batch.allowed)
     padding = ((0, 0), (0, tree.edge_stats.shape[-1] - words.shape[-1]))
     words = jnp.pad(words, padding, constant_values=edge_stats.CLOSED << 16)
-    moves = None if tree.moves is None else jnp.astype(batch.moves, tree.moves.dtype)
+    moves = None if batch.moves is None else batch.moves.astype(jnp.int16)
     if tree.transpositions is not None and batch.table_place is not None:
         entries = tree.only(batch.wanted, (batch.rows, batch.table_place))
         tree = tree._replace(

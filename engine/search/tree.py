@@ -174,7 +174,7 @@ class Edges(NamedTuple):
         return rest.clip(-1, 1)  # a proven node is counted again at every visit
 
     def by_action(self, actions: int) -> "Edges":
-        """With a column for each of so many actions, whatever the tree has."""
+        """With a column for each of so many actions, but no q or RAVE if that is a change."""
         if (moves := self.moves) is None:
             return self
 
@@ -185,7 +185,9 @@ class Edges(NamedTuple):
 
         return Edges(
             spread("prior", EXCLUDED),
-            *(spread(name, 0) for name in ("visits", "value_sum", "in_flight")),
+            spread("visits", 0),
+            spread("value_sum", 0),
+            spread("in_flight", 0),
             spread("proof", UNPROVEN),
             spread("awaits_evaluation", False),
             self.node_visits,

@@ -3,12 +3,12 @@
 import math
 import re
 
-from ...engine.errors import InputError
+from ...engine.errors import ForfeitError, InputError
 from ...engine.games import Game
 from ...engine.play.clock import Clock
 from ...engine.play.opening_rules import SWAP2, Step
 from ...engine.position import Position
-from ...selfplay.match.players import ADD_TWO, SWAP, ForfeitError
+from ...selfplay.match.players import ADD_TWO, SWAP
 from ..gomocup import rules
 from .process import Process, line_starting
 from .program import UNKNOWN_MATE_PLIES, Advice, Program, ProgramPlayer, milliseconds, warn_once

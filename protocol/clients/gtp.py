@@ -5,14 +5,14 @@ import json
 import math
 import re
 
-from ...engine.errors import InputError, MalformedMoveError
+from ...engine.errors import ForfeitError, InputError, MalformedMoveError
 from ...engine.games import Game
 from ...engine.games.interface import Cell
 from ...engine.games.territory import RuleSet
 from ...engine.play.opening_rules import SWAP_RULE, Step
 from ...engine.position import Position
 from ...engine.records.tree import SWAPS
-from ...selfplay.match.players import CENTIPAWNS_PER_LOGIT, PASS, RESIGN, SWAP, ForfeitError
+from ...selfplay.match.players import CENTIPAWNS_PER_LOGIT, PASS, RESIGN, SWAP
 from . import gtp_clocks
 from .process import Process, line_starting
 from .program import Advice, Program, ProgramPlayer, warn_once

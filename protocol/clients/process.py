@@ -16,7 +16,7 @@ from typing import IO, cast
 
 import psutil
 
-from ...selfplay.match.players import ForfeitError
+from ...engine.errors import ForfeitError
 
 CHUNK = 1 << 16
 MOST_KEPT = 1 << 22  # bytes, so that a program that floods its output cannot fill our memory

@@ -10,11 +10,11 @@ from functools import cache
 from pathlib import Path
 from typing import ClassVar, Generic, NamedTuple, TypeVar
 
-from ...engine.errors import IllegalMoveError, InputError, MalformedMoveError
+from ...engine.errors import ForfeitError, IllegalMoveError, InputError, MalformedMoveError
 from ...engine.games import Game
 from ...engine.play.clock import Clock
 from ...engine.position import Position
-from ...selfplay.match.players import ForfeitError, Player
+from ...selfplay.match.players import Player
 from .process import QUIT_SECONDS, Process
 
 DEFAULT_TIMEOUT = 120  # seconds, beyond its thinking time, before a silent program forfeits

@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ...engine.errors import InputError
+from ...engine.errors import ForfeitError, InputError
 from ...engine.games import Chess, Game
 from ...engine.play.clock import Clock
 from ...engine.position import Position
 from ...engine.records.chess.fen import fen_of
 from ...engine.records.shogi.sfen import sfen_of
-from ...selfplay.match.players import RESIGN, ForfeitError
+from ...selfplay.match.players import RESIGN
 from .process import Process, line_starting
 from .program import UNKNOWN_MATE_PLIES, Advice, Program, ProgramPlayer, milliseconds
 

@@ -8,14 +8,13 @@ from typing import Protocol
 import jax
 import numpy as np
 
-from ...engine.errors import InputError
+from ...engine.errors import ForfeitError, InputError
 from ...engine.games import Game, State
 from ...engine.position import Position
 from ...engine.runtime import thread_count
 from ...engine.search.batching import evaluate
 from ...engine.search.evaluators import Evaluation, Evaluator, hints_of, on_threads
 from ...engine.support.devices import on_cpu
-from ..match.players import ForfeitError
 from . import scores
 from .lines import Line
 from .opinions import UNLISTED, Opinions, opinions_of

@@ -21,9 +21,10 @@ from ...engine.support.files import PARTIAL_SUFFIX, append_whole, read_text, wri
 from ...engine.support.outputs import check_unused
 from ...engine.support.tensors import TensorFormat, header_of
 from ...models.catalogue import BEST_OF_RUN, SUFFIX
+from ...models.optimiser import TrainState, widened_optimiser
 from ...models.own.model import restored_model
 from ...models.resnet.model import named_arrays
-from ...models.training import Trainer, TrainingConfig, TrainState, widened_optimiser
+from ...models.training import Trainer, TrainingConfig
 from .config import GateConfig, LoopConfig
 from .ladder import Ladder, Tally, tallies_in
 

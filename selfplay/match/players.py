@@ -31,10 +31,6 @@ CODES = {word: code for code, word in WORDS.items()}
 CENTIPAWNS_PER_LOGIT, SUREST_VALUE = 400 / math.log(10), 0.9999  # as `plyzero uci` reports
 
 
-class ForfeitError(Exception):
-    """The player cannot go on with this game; the message says why."""
-
-
 class Player(ABC):
     """Chooses moves. It is given whole positions, so it needs no news of other moves."""
 

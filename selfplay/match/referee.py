@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...engine.errors import IllegalMoveError
+from ...engine.errors import ForfeitError, IllegalMoveError
 from ...engine.games import colour_sign
 from ...engine.games.territory import RuleSet
 from ...engine.play.clock import Clock
@@ -22,7 +22,7 @@ from ...engine.position import Position
 from ...engine.records.record import Ending, GameRecord
 from .adjudication import Adjudication
 from .opening_files import FromFen
-from .players import SWAP, WORDS, ForfeitError, Player
+from .players import SWAP, WORDS, Player
 from .ratings import Result
 
 

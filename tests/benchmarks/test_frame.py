@@ -1,7 +1,10 @@
 import click
 import pytest
 
+from benchmarks import swap
+from benchmarks.__main__ import benchmarks
 from benchmarks.shared import peers
+from benchmarks.shared.engines import Engine
 from benchmarks.shared.tables import Table
 
 
@@ -15,6 +18,15 @@ def test_a_table_is_markdown(capsys):
         "| one | 12,345 | 12,300 | |",
         "| | 0 | 0.0123 | x |",
     ]
+
+
+def test_a_peer_that_fails_is_one_line(monkeypatch):
+    def start_none():
+        Engine(["/no/such/peer"])
+
+    monkeypatch.setattr(swap, "main", click.Command("swap", callback=start_none))
+    with pytest.raises(click.ClickException, match="a program failed: cannot start /no/such/peer"):
+        benchmarks.main(["swap"], standalone_mode=False)
 
 
 def test_a_missing_peer_is_skipped_and_a_mistyped_one_refused(monkeypatch, tmp_path, capsys):

@@ -9,10 +9,11 @@ from plyzero.engine.games import Go
 from plyzero.engine.support import batches
 from plyzero.models import training
 from plyzero.models.backends.xla import Computation, Execution
+from plyzero.models.optimiser import HIDDEN_IN_HEADS, gains_of
 from plyzero.models.resnet.losses import Examples, LossWeights, density, loss, transformed
 from plyzero.models.resnet.model import Model
 from plyzero.models.resnet.network import inputs_of
-from plyzero.models.training import DivergenceError, Trainer, TrainingConfig, gains_of
+from plyzero.models.training import DivergenceError, Trainer, TrainingConfig
 
 CONFIG = TrainingConfig(batch_size=16)
 POSITION = position_of(SMALL_BOARD, "b1", "a3")
@@ -36,7 +37,7 @@ def test_all_three_heads_learn():
 
 def test_heads_whose_units_are_all_off_come_back():
     model = replace(tiny_model(), params=dict(tiny_model().params))  # other tests share it
-    for name in training.HIDDEN_IN_HEADS:
+    for name in HIDDEN_IN_HEADS:
         model.params[name] = jax.tree.map(lambda array: 0.1 * array, model.params[name])
         model.params[name]["bias"] -= 0.5
     trainer, random = Trainer(model, CONFIG), np.random.default_rng(0)

@@ -13,7 +13,7 @@ from plyzero.engine.search import batching
 from plyzero.engine.search.selection import Selection
 from plyzero.engine.support import batches
 from plyzero.engine.support.devices import local_mesh
-from plyzero.models import training
+from plyzero.models import optimiser, training
 from plyzero.models.backends.xla import Computation, Execution
 from plyzero.models.resnet.losses import FOR_GAMES, Examples
 from plyzero.models.resnet.model import Model
@@ -61,7 +61,7 @@ def selfplay_program():
 def training_program():
     def program(state, examples):
         network = Computation(tiny_model().network, EXECUTION)
-        given = (state, examples, jax.numpy.zeros(8, int), training.Constants(0.01, 4, 0.02, 0.99))
+        given = (state, examples, jax.numpy.zeros(8, int), optimiser.Constants(0.01, 4, 0.02, 0.99))
         return bare(training.updates)(local_mesh(), network, GAME, 4, FOR_GAMES, *given)
 
     targets = np.zeros((8, 16), np.float16)

@@ -16,7 +16,8 @@ from plyzero.engine.games import Hex
 from plyzero.engine.position import Move
 from plyzero.engine.records.record import GameRecord
 from plyzero.models.catalogue import load_model
-from plyzero.models.training import GENTLE_WARM_UP_STEPS, Trainer
+from plyzero.models.optimiser import GENTLE_WARM_UP_STEPS
+from plyzero.models.training import Trainer
 from plyzero.selfplay.loop import gate
 from plyzero.selfplay.loop.config import GateConfig, LoopConfig
 from plyzero.selfplay.loop.folder import RunFolder

@@ -10,7 +10,7 @@ from support import ROOT, SMALL_BOARD, tiny_model
 
 from plyzero.cli.label import label
 from plyzero.cli.train import train
-from plyzero.engine.errors import InputError
+from plyzero.engine.errors import ForfeitError, InputError
 from plyzero.engine.games import make_game
 from plyzero.engine.position import Position
 from plyzero.engine.search.batching import evaluate
@@ -25,7 +25,6 @@ from plyzero.selfplay.learn.opinions import UNLISTED, Labelled, examples_from
 from plyzero.selfplay.learn.scores import ScoreCurve, Scores
 from plyzero.selfplay.learn.starts import random_starts
 from plyzero.selfplay.learn.teachers import ProgramTeacher
-from plyzero.selfplay.match.players import ForfeitError
 
 STOCKFISH = shutil.which("stockfish") or shutil.which("stockfish", path="/usr/games")
 TINY = ("--blocks", 1, "--channels", 8, "--batch-size", 16)
@@ -217,3 +216,9 @@ def test_a_program_that_cannot_teach_gets_one_line(tmp_path, program, game, caus
     with pytest.raises(InputError, match=cause):
         figures(label, "--teacher", program, "--game", game, *size, "--out", tmp_path / "labels")
     assert not list(tmp_path.glob("labels/*.labels"))
+
+
+def test_a_silent_teacher_is_waited_for_as_long_as_asked(tmp_path):
+    silent = f"uci:{sys.executable} -c input(input())"
+    with pytest.raises(InputError, match=r"no reply to `uci` within 0\.5 s"):
+        figures(label, "--teacher", silent, "--game", "chess", "--timeout", 0.5, "--out", tmp_path)

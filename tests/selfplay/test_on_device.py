@@ -198,7 +198,7 @@ def test_many_updates_in_a_call_are_those_made_one_by_one(monkeypatch):
     apart, together = (training.Trainer(tiny_model(), config) for _ in range(2))
     pieces = [(SMALL_BOARD, batches.take(examples, slice(n, n + 16))) for n in range(0, 128, 16)]
     expected = apart.train(pieces, np.random.default_rng(0), 0)
-    monkeypatch.setattr(training, "update", None)
+    monkeypatch.setattr(training, "_on_threads", None)
     losses = together.train([(SMALL_BOARD, examples)], np.random.default_rng(0), 0)
     assert losses == pytest.approx(expected, abs=1e-4) and together.state.steps == 8
     weights = [jax.tree.map(np.array, trainer.state.params) for trainer in (apart, together)]

@@ -15,7 +15,7 @@ from plyzero.engine.compiler.compiling import compiled, in_one_kernel
 from plyzero.engine.games import Hex
 from plyzero.engine.position import Position
 from plyzero.engine.support.devices import SPLIT, across, host, local_mesh, place
-from plyzero.models import training
+from plyzero.models import optimiser
 
 FLOATS = np.float32(
     [[np.nan, -np.inf, np.inf, -0.0, 2.5], [3e9, -3e9, 0.5, -1.5, 7], [1, 1, 0, 2, 2]]
@@ -199,10 +199,10 @@ def test_a_program_that_was_dropped_comes_back_without_tracing(monkeypatch):
 
 def test_so_does_one_that_gives_another_librarys_classes_without_compiling(monkeypatch):
     monkeypatch.setattr(programs, "trouble", set())
-    first = training._initial_optimiser(tiny_model().params)
+    first = optimiser.initial_optimiser(tiny_model().params)
     monkeypatch.setattr(compiling, "_slots", type(compiling._slots)())
     monkeypatch.setattr(Lowered, "compile", None)
-    again = training._initial_optimiser(tiny_model().params)
+    again = optimiser.initial_optimiser(tiny_model().params)
     assert jax.tree.structure(again) == jax.tree.structure(first) and not programs.trouble
 
 
