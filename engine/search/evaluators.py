@@ -90,6 +90,7 @@ def on_threads(evaluator: Evaluator, count: int) -> AbstractContextManager[None]
 class Hints(NamedTuple):
     leaves_per_thread: int = 4  # on a CPU; fewer search better, but cost more each
     has_scores: bool = False
+    has_draws: bool = False  # it gives their chance
     is_symmetric: bool = False  # so of a symmetric root's equal moves, only one need be searched
     # Where values reward speed or margin too: the mean result after even steps of them from 0 to 1
     calibration: Any = None

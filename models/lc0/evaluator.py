@@ -47,7 +47,9 @@ class Lc0Evaluator:
         return self.answer(game, states, views, self.forward(inputs, wanted))
 
     def hints(self, game: Game) -> Hints:
-        return Hints(imitates=True, left_to_xla=self.forward.lacked)
+        return Hints(
+            has_draws=self.design.has_draws, imitates=True, left_to_xla=self.forward.lacked
+        )
 
     def question(self, game: Game, states: State, wanted: Array) -> tuple[Arrays, Any]:
         planes, views = _all_inputs(self.design, game, states)

@@ -8,10 +8,12 @@ from ...engine.errors import InputError, describe
 from ...engine.games.chess import Chess
 from ...engine.games.chess.board import KING, KING_HOME, ORTHODOX
 from ...engine.games.chess.centipawns import centipawns_of
+from ...engine.games.chess.draws import usual_draw_chance
 from ...engine.play.clock import Clock
 from ...engine.position import Position
 from ...engine.records.chess.fen import as_chess960
 from ...engine.search.control import Control
+from ...engine.search.evaluators import hints_of
 from ...engine.search.report import Candidate, Report
 from ..universal.engine import UniversalEngine
 from .syzygy import Probe, Tables
@@ -62,9 +64,16 @@ class UciEngine(UniversalEngine):
         words = f"depth {depth} seldepth {max(report.deepest, depth)} multipv {rank}"
         words += f" score {self.score(report, move)}"
         if self._options["UCI_ShowWDL"]:
-            shares = wdl_of(self.value(report, move), 1.0 if self._probe else move.draw)
+            shares = wdl_of(value := self.value(report, move), self._draw(report, move, value))
             words += f" wdl {' '.join(map(str, shares))}"
         return f"{words} tbhits {self._probe.hits if self._probe else 0}"
+
+    def _draw(self, report: Report, move: Candidate, value: float) -> float:
+        if self._probe:
+            return 1.0
+        if hints_of(self._session.evaluator, self._game).has_draws:
+            return move.draw
+        return max(move.draw, usual_draw_chance(report.position.state, value))
 
     def value(self, report: Report, move: Candidate) -> float:
         return self._probe.value if self._probe else super().value(report, move)

@@ -78,8 +78,9 @@ def test_draws_are_an_outcome_of_their_own(engine):
     assert stalemate["score"].relative.score() == 0
     fifty_moves_near = analysed("r3k3/8/8/8/8/8/8/1R2K3 w - - 97 90")
     assert fifty_moves_near["wdl"].relative.draws > 100
+    assert analysed("3rk3/p7/8/8/8/8/P7/2R1K3 w - - 0 60")["wdl"].relative.draws > 400
     start = analysed(chess.STARTING_FEN)
-    assert start["wdl"].relative.draws <= 1 and start["wdl"].relative.total() == 1000
+    assert 150 < start["wdl"].relative.draws < 200 and start["wdl"].relative.total() == 1000
     assert start["depth"] <= start["seldepth"] < 40 and start["tbhits"] == 0
     assert "wdl" not in engine.analyse(chess.Board(), Limit(nodes=5))
 

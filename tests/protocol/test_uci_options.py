@@ -10,6 +10,7 @@ import pytest
 from plyzero.engine.errors import InputError
 from plyzero.engine.games import Chess
 from plyzero.engine.games.chess.centipawns import centipawns_of
+from plyzero.engine.games.chess.draws import usual_draw_chance
 from plyzero.engine.records.chess.fen import position_from_fen
 from plyzero.engine.settings import Settings
 from plyzero.protocol.uci.engine import wdl_of
@@ -74,3 +75,10 @@ def test_what_is_missing_is_named(probe, tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "chess.syzygy", None)
     with pytest.raises(InputError, match="extra 'syzygy'"):
         Tables(str(tmp_path))
+
+
+@pytest.mark.parametrize("value", [-1, -0.4, 0, 0.9, 1])
+def test_estimated_draws_follow_davidsons_model(value):
+    draw = usual_draw_chance(Chess(8, 8).start(), value)
+    win, loss = (1 + value - draw) / 2, (1 - value - draw) / 2
+    assert draw == pytest.approx(0.45 * (win * loss) ** 0.5) and (draw > 0) == (abs(value) < 1)
