@@ -54,8 +54,7 @@ MOHEX = "{mohex} --use-logfile 0; param_mohex max_time "
 GNU_GO = "{gnugo} --mode gtp --chinese-rules --positional-superko --level 10"
 KATAGO = "{katago} gtp -config {config} -model {b6c96}"
 STOCKFISH = "uci:{stockfish},UCI_LimitStrength=true,UCI_Elo="
-CHESS = "--game chess --time 0.1"
-EVEN_CHESS = "--game chess --time 0.3 --resign 4 600 --openings {here}/chess-even-openings.txt"
+CHESS = "--game chess --time 0.3 --resign 4 600 --openings {here}/chess-even-openings.txt"
 LC0 = "uci:{lc0} --weights={maia_1900},Backend=eigen,Threads=1,MoveOverheadMs=0"
 FAIRY = "usi:{fairy_stockfish},nodes="
 SHOGI = "--game shogi --time 0.3 --openings {here}/shogi-even-openings.txt"
@@ -79,12 +78,10 @@ MATCHES = (
           f"{GO} --time 0.1"),
     Match("Gomoku, 0.3 s", "Rapfi, 0.3 s", 40, "gomoku", "gomocup:{rapfi}",
           "--game gomoku --time 0.3 --openings {gomoku_openings}"),
-    Match("Chess, 0.1 s", "Stockfish at `UCI_Elo` 2000", 40, "chess", STOCKFISH + "2000", CHESS),
-    Match("Chess, 0.3 s", "Stockfish at `UCI_Elo` 2200", 60, "chess", STOCKFISH + "2200",
-          EVEN_CHESS),
-    Match("Chess, 0.3 s", "lc0 with `maia-1900`", 60, "chess", LC0, EVEN_CHESS),
-    Match("Chess, with `maia-1900`, 0.3 s", "lc0 with the same", 60, "{maia_1900}", LC0,
-          EVEN_CHESS),
+    Match("Chess, 0.3 s", "Stockfish at `UCI_Elo` 2200", 40, "chess", STOCKFISH + "2200", CHESS),
+    Match("Chess, 0.3 s", "Stockfish at `UCI_Elo` 2400", 24, "chess", STOCKFISH + "2400", CHESS),
+    Match("Chess, 0.3 s", "lc0 with `maia-1900`", 20, "chess", LC0, CHESS),
+    Match("Chess, with `maia-1900`, 0.3 s", "lc0 with the same", 40, "{maia_1900}", LC0, CHESS),
     Match("Shogi, 0.3 s", "Fairy-Stockfish, 2,000 nodes", 20, "shogi", FAIRY + "2000", SHOGI),
     Match("Shogi, 0.3 s", "Fairy-Stockfish, 20,000 nodes", 16, "shogi", FAIRY + "20000", SHOGI),
     Match("Gardner chess, 32 simulations", "`playouts`, 32", 16, "engine", "playouts",
