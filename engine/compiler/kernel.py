@@ -152,7 +152,7 @@ class _Writer:
             if not self.uses[variable]:
                 self.live.pop(variable, None)
         if step.outputs[0] in self.sparse and not operands[0].buffer:
-            return [reshaped_as_read(memory, *step.outputs, operands[0])]
+            return [reshaped_as_read(memory, step.outputs[0], operands[0])]
         if step.name in RULES and len(step.outputs) == 1:
             return [RULES[step.name](memory, *step.outputs, *operands, **step.params)]
         if step.name in UPDATES:
