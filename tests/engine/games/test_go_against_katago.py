@@ -37,6 +37,8 @@ def legal_stones(referee):
 @example(name="tromp-taylor", handicap="", komi=7, seed=61)
 # A capture leaves only the first handicap stone, which was never a position.
 @example(name="new-zealand", handicap="B2 D4", komi=0.5, seed=15788)
+# A forced pass has taken the button before the early one is due.
+@example(name="aga-button", handicap="", komi=6.5, seed=5238)
 @given(
     name=st.sampled_from(sorted(NAMED.keys() - {DEFAULT_RULES, "ing"}) + SPELLED),
     handicap=st.sampled_from(["", "B2 D4", "B2 D4 B4"]),
@@ -59,7 +61,9 @@ def test_legal_moves_and_the_count_agree(referee, name, handicap, komi, seed):
         # Any move at first, suicides too. Later eyes are spared, so that the game ends.
         if position.ply > 50:
             stones = np.flatnonzero(sensible(position.state)[:-1]).tolist()
-        is_early_pass = rules.button and position.ply == seed % 40
+        # Only to take the button: a later pass could end the game with dead stones on the board.
+        has_passed = any(move.action == BOARD.pass_action for move in position.moves)
+        is_early_pass = rules.button and position.ply == seed % 40 and not has_passed
         action = BOARD.pass_action if is_early_pass or not stones else random.choice(stones)
         referee.send(f"play {position.mover_name} {position.format(action)}")
         position = position.play(action)
