@@ -35,7 +35,8 @@ class Evaluation(NamedTuple):
         if moves is None:
             return self
         logits, q = jax.tree.map(
-            lambda array: batches.columns(array, moves), (self.logits, self.action_values)
+            lambda array: jnp.take_along_axis(array, moves, -1, "clip"),
+            (self.logits, self.action_values),
         )
         return self._replace(logits=logits, action_values=q)
 

@@ -29,11 +29,6 @@ def take(batch: Batch, index: Any) -> Batch:
     return jax.tree.map(lambda array: array[index], batch)
 
 
-def columns(rows: Array, places: Array) -> Array:
-    """Each row's own. A place beyond the end gives the last."""
-    return jnp.take_along_axis(rows, places, -1, "clip")
-
-
 def put(batch: Batch, index: Any, items: Batch) -> None:
     """In place, on the host."""
     for array, part in zip(jax.tree.leaves(batch), jax.tree.leaves(items), strict=True):

@@ -64,7 +64,8 @@ class UciEngine(UniversalEngine):
         words = f"depth {depth} seldepth {max(report.deepest, depth)} multipv {rank}"
         words += f" score {self.score(report, move)}"
         if self._options["UCI_ShowWDL"]:
-            shares = wdl_of(value := self.value(report, move), self._draw(report, move, value))
+            value = self.value(report, move)
+            shares = wdl_of(value, self._draw(report, move, value))
             words += f" wdl {' '.join(map(str, shares))}"
         return f"{words} tbhits {self._probe.hits if self._probe else 0}"
 
