@@ -344,6 +344,11 @@ class Position:
             return None
         return self._with(state, trail=start.trail.extended(list(moves), keys)) if moves else self
 
+    def after_checked(self, moves: list[Move], state: State) -> "Position":
+        """After moves that are known to be legal and to lead to `state`, in a game that bars no
+        repetition."""
+        return self._with(state, trail=self.trail.extended(moves, [0] * len(moves)))
+
     def after_recorded(self, moves: Sequence[Move]) -> "Position":
         """The end of `replay`."""
         is_quick = len(moves) > 1 and self.game.has_fixed_move_names

@@ -91,10 +91,11 @@ def borrow(root: Node) -> Properties:
 
 def game_of(root: Node, assumed: str | None = None) -> Game:
     """The `assumed` game is taken only for a Gomoku that states no rule."""
-    if not (number := root.text("GM")):  # SGF's default is Go, whose points have no digits
-        points = (node.text(name) for node in root.onward() for name in ("B", "W", "AB"))
+    name, number = root.text(GAME_NAME), root.text("GM")
+    if not (name or number):  # SGF's default is Go, whose points have no digits
+        points = (node.text(kind) for node in root.onward() for kind in ("B", "W", "AB"))
         number = "11" if re.search(r"\d", "".join(points)) else "1"
-    if not (name := root.text(GAME_NAME) or _numbered(number)):
+    if not (name := name or _numbered(number)):
         raise InputError(f"it is not a game that plyzero plays, but has GM[{number[:20]}]")
     return make_game(variant_of(name, root.text("RU"), assumed), root.text("SZ") or None)
 

@@ -37,6 +37,7 @@ def left_out(records: Sequence[GameRecord], chosen: Format) -> dict[str, int]:
             if names - known:
                 parts.add("other properties")
                 others |= names - known
+            tree.root.dismantle()
         counts.update(parts - kept)
     listed = f" ({', '.join(sorted(others))})"
     return {

@@ -160,7 +160,7 @@ def finished(tree: GameTree) -> GameRecord:
     record = tree.record()
     if record.ending != "rules":
         tree.result = Result(record.black_value, record.ending)
-    return replace(record, sgf=sgf.text_of(tree))
+    return record.read_from(sgf.text_of(tree))
 
 
 def words_of(tree: GameTree, first: int | None = None) -> Iterator[tuple[Node | None, list[str]]]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 Properties = dict[str, list[str]]
+_SETUP_NAMES = frozenset(("AB", "AW", "AE"))
 _ESCAPE = re.compile(r"\\(?:\n|(.))")
 _STRAY_BYTE = re.compile("[\ud800-\udfff]")  # which is kept for the file, and is no character
 _LINE_END = re.compile(r"\r\n?|\n\r")
@@ -68,7 +69,7 @@ class Node:
 
     @property
     def has_setup(self) -> bool:
-        return not self.properties.keys().isdisjoint(("AB", "AW", "AE"))
+        return not _SETUP_NAMES.isdisjoint(self.properties)
 
     def path(self) -> list["Node"]:
         """From the root to this node, with both."""

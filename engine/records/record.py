@@ -1,6 +1,6 @@
 """A game that was played, whatever file it came from."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Literal
 
@@ -31,6 +31,12 @@ def set_up_of(start: Position, stones: tuple[Move, ...], tally: Tally) -> Positi
     return start.set_up(stones, tally)
 
 
+class Source(str):
+    """A game's SGF. It knows what it was read as, so a writer need not read its moves again."""
+
+    as_read: "GameRecord"
+
+
 @dataclass(frozen=True, eq=False)
 class GameRecord:
     """The arrays have a row for each move, and hold values for the player who made it."""
@@ -59,6 +65,10 @@ class GameRecord:
     @property
     def komi_or_default(self) -> float:
         return komi_or_default(self.game, self.komi)
+
+    def read_from(self, sgf: str) -> "GameRecord":
+        (source := Source(sgf)).as_read = replace(self, sgf="")
+        return replace(self, sgf=source)
 
     def start(self) -> Position:
         return start_of(self.game, self.komi, self.fen, self.rules)

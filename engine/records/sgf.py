@@ -13,7 +13,7 @@ from .file_format import Assumed, Part, Read, TextFormat, check_is_text, strictl
 from .game_info import COLOUR_LETTERS, Result
 from .hex import little_golem
 from .node import Node
-from .record import GameRecord
+from .record import GameRecord, Source
 from .transcript import GAMES_IN_ONE_CALL, Transcript, outcomes
 from .tree import SETUP_NAMES, GameTree, concluded
 
@@ -77,9 +77,8 @@ def games(text: str, assumed: Assumed | None = None) -> Iterator[Read]:
             try:
                 record, transcript = next(strictly([draft]))
                 is_checked = transcript in values
-                yield _concluded(
-                    record, values[transcript] if is_checked else transcript.black_value()
-                )
+                value = values[transcript] if is_checked else transcript.black_value()
+                yield _concluded(record, value).read_from(record.sgf)
             except InputError as error:
                 yield InputError(f"game {number}: {error}")
 
@@ -116,17 +115,17 @@ def loads(text: str) -> Iterator[GameRecord]:
 
 def dumps(record: GameRecord) -> str:
     """To be stored in the record's character set, as `encoded` does."""
-    return text_of(tree_of(record))
+    text = text_of(tree := tree_of(record))
+    tree.root.dismantle()
+    return text
 
 
 def tree_of(record: GameRecord) -> GameTree:
     """A new tree. It has all that the record's file held, unless its moves have been changed."""
     tree = next(trees(record.sgf, record.game.name)) if record.sgf else None
-    as_read, transcript = tree.draft() if tree else (None, None)
-    if not (tree and as_read and transcript) or _play_of(as_read) != _play_of(record):
+    as_read = record.sgf.as_read if isinstance(record.sgf, Source) else tree and tree.record()
+    if not (tree and as_read) or _play_of(as_read) != _play_of(record):
         tree, as_read = _bare_tree(record), GameRecord(record.game, ())
-    elif _result_of(record) != _result_of(as_read):  # only then need the moves be played again
-        as_read = concluded(as_read, transcript.black_value())
     for field, name in TEXTS.items():
         if getattr(record, field) != getattr(as_read, field):
             tree.root.set_text(name, getattr(record, field))

@@ -125,7 +125,14 @@ def _pieces(root: Node) -> Iterator[str]:
         if isinstance(node := waiting.pop(), str):
             yield node
             continue
-        first, *others = [f"{k}[{']['.join(v)}]" for k, v in node.properties.items()] or [""]
-        yield from (f";{first}", *others)
-        for child in reversed(node.children):
-            waiting += (")", child, "(") if len(node.children) > 1 else (child,)
+        mark = ";"
+        for name, values in node.properties.items():
+            yield f"{mark}{name}[{']['.join(values)}]"
+            mark = ""
+        if mark:
+            yield mark
+        if len(node.children) > 1:
+            for child in reversed(node.children):
+                waiting += (")", child, "(")
+        else:
+            waiting += node.children

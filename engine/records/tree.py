@@ -8,7 +8,7 @@
     tree.result = Result(1.0, "resignation")
     tree.record(), sgf.tree_of(record), sgf.text_of(tree)
 
-Change moves and set-up stones only through `play` and `set_up`, since positions are cached.
+Change moves and set-up stones only through the tree, since positions are cached.
 """
 
 import re
@@ -150,8 +150,13 @@ class GameTree:
         before = self.position(node).with_turn(colour)
         after = before.play(action := int(action), may_foul and self.game.has_fouls)
         text = self.game.format_sgf_move(before.state, action)
-        child = Node(node, {COLOUR_LETTERS[colour]: [text]})
-        child.known_turn, child.known_position = Turn(colour, action), after
+        return self.play_checked(node, Turn(colour, action), text, after)
+
+    def play_checked(self, node: Node, turn: Turn, text: str, after: Position | None) -> Node:
+        """`play` for a move that is known to be legal, with its name in SGF."""
+        child = self.find(node, turn) if node.children else None
+        child = child or Node(node, {COLOUR_LETTERS[turn.colour]: [text]})
+        child.known_turn, child.known_position = turn, child.known_position or after
         return child
 
     def set_up(self, node: Node, stones: Mapping[int, int | None], to_play: int | None) -> Node:
@@ -181,12 +186,13 @@ class GameTree:
                 if move := bare_moves.get((name, values[0])):
                     transcript.add(move, turns := turns + 1)
                     continue
+            is_unread = node.known_turn is None
             turn = self._follow(transcript, node, turns := turns + node.has_turn)
             if transcript.waiting and not self.game.has_fixed_move_names:
-                # The next move's name needs this position, and so does whoever writes the game.
                 if node.known_position and "PL" not in node.properties:
                     transcript.restart(node.known_position)
-                node.known_position = transcript.position()
+                elif is_unread:  # the next move's name needs it, and so does a writer
+                    node.known_position = transcript.position()
             if turn and turn.action in LOSING:
                 result = Result(float(-colour_sign(turn.colour)), LOSING[turn.action])
         check_game_length(turns)

@@ -47,10 +47,10 @@ class _ChessPieces(PieceSet):
         return Motion(move.origin, move.target, piece.upper())
 
     def name_of(self, position: Position, action: int) -> str:
-        return san.name_of(self._chess, position, position.play(action))
+        return san.named(self._chess, position, position.format(action)).san
 
     def action_of(self, position: Position, text: str) -> int:
-        return san.action_of(self._chess, position, text)
+        return san.named(self._chess, position, text).move.action
 
     def is_in_check(self, position: Position) -> bool:
         return bool(san.in_check(self._chess, position.state))

@@ -97,19 +97,30 @@ class AnyChess(PieceGame):
         board = self._board(state)
         return board.actions(self._targets(state, board))
 
-    def _ends_of(self, action: Array) -> tuple[Array, Array]:
+    def ends_of(self, action: Array) -> tuple[Array, Array]:
+        """Its origin and its target."""
         targets = jnp.asarray(geometry_of(self.width).targets).ravel()
         return action // self.encoding.policy_planes, targets[action].astype(jnp.int32)
 
+    def promotion(self, state: PieceState, action: Array) -> Array:
+        """The kind of piece that the move makes of a pawn, or 0."""
+        (origin, target), plane = self.ends_of(action), action % self.encoding.policy_planes
+        chosen = jnp.array([*map(LETTERS.index, UNDERPROMOTIONS.upper()), QUEEN], jnp.int8)
+        is_pawn = jnp.asarray(state.board)[origin] == PAWN
+        promotes = is_pawn & (target % self.height == self.height - 1)
+        return jnp.where(promotes, chosen[jnp.minimum(plane, len(UNDERPROMOTIONS))], 0)
+
+    def castles(self, state: PieceState, action: Array) -> Array:
+        board, (origin, target) = jnp.asarray(state.board), self.ends_of(action)
+        is_far = abs(target - origin) == 2 * self.height
+        return (board[origin] == KING) & (is_far | (board[target] == ROOK))
+
     def _moved(self, state: PieceState, action: Array) -> tuple[Array, Array, Array]:
         board, cells = jnp.asarray(state.board), jnp.arange(self.cells)
-        (origin, target), plane = self._ends_of(action), action % self.encoding.policy_planes
-        chosen = jnp.array([*map(LETTERS.index, UNDERPROMOTIONS.upper()), QUEEN], jnp.int8)
-        is_pawn = board[origin] == PAWN
-        promotes = is_pawn & (target % self.height == self.height - 1)
-        piece = jnp.where(promotes, chosen[jnp.minimum(plane, len(UNDERPROMOTIONS))], board[origin])
+        origin, target = self.ends_of(action)
+        piece = jnp.maximum(self.promotion(state, action), board[origin])
         after = jnp.where(cells == target, piece, jnp.where(cells == origin, 0, board))
-        return after, state.extras, is_pawn | (board[target] < 0)
+        return after, state.extras, (board[origin] == PAWN) | (board[target] < 0)
 
     def _ending(self, state: PieceState, has_move: Array) -> tuple[Array, Array]:
         is_drawn = ~has_move | self._lacks_material(state) | (state.quiet_moves >= FIFTY_MOVES)
@@ -185,21 +196,20 @@ class AnyChess(PieceGame):
             return "0000"
         return self.square_name(move.origin) + self.square_name(move.target) + move.promotion
 
-    def actions_onto(self, state: PieceState, square: str) -> Sequence[int]:
-        """Legal or not. None lead off the board."""
-        file, rank = FILES.index(square[0]), int(square[1])
-        if file >= self.width or rank > self.height:
-            return []
-        target = self.index_of(int(state.to_play), self.height - rank, file)
-        return _actions_onto(self.width, target)
+    def actions_onto(self, cell: int) -> Sequence[int]:
+        """Legal or not."""
+        return _actions_onto(self.width, cell)
 
     def _actions_for(self, state: PieceState, text: str) -> list[int]:
-        if not (found := re.match(2 * "([a-h])([1-8])", text)):
+        square = f"([a-{FILES[self.width - 1]}])([1-{self.height}])"
+        if not (found := re.match(2 * square, text)):
             return []
-        file, rank = FILES.index(found[1]), int(found[2])
-        origin = self.index_of(int(state.to_play), self.height - rank, file)
-        planes, onto = self.encoding.policy_planes, self.actions_onto(state, text[2:4])
-        return [action for action in onto if action // planes == origin]
+        origin, target = (
+            self.index_of(int(state.to_play), self.height - int(rank), FILES.index(file))
+            for file, rank in (found.group(1, 2), found.group(3, 4))
+        )
+        planes = self.encoding.policy_planes
+        return [action for action in self.actions_onto(target) if action // planes == origin]
 
     def column_names(self) -> list[str]:
         return list(FILES[: self.width])
@@ -245,19 +255,18 @@ class Chess(AnyChess):
 
     def _moved(self, state: PieceState, action: Array) -> tuple[Array, Array, Array]:
         board, _, is_final = super()._moved(state, action)
-        (origin, target), cells = self._ends_of(action), jnp.arange(self.cells)
+        (origin, target), cells = self.ends_of(action), jnp.arange(self.cells)
         before, rights = jnp.asarray(state.board), jnp.asarray(state.extras)[:4]
         piece, rooks = before[origin], self.height * rook_files(rights)
         takes_in_passing = (piece == PAWN) & (target == state.extras[4])
         board = jnp.where(takes_in_passing & (cells == target - 1), 0, board)
-        castles = (piece == KING) & ((abs(target - origin) == 16) | (before[target] == ROOK))
         rook, king_to, rook_to = (
             jnp.where(target > origin, pair[1], pair[0])
             for pair in (rooks, self.height * CASTLED_KING, self.height * CASTLED_ROOK)
         )
         castled = jnp.where((cells == origin) | (cells == rook), 0, before)
         castled = jnp.where(cells == king_to, KING, jnp.where(cells == rook_to, ROOK, castled))
-        board = jnp.where(castles, castled, board)
+        board = jnp.where(self.castles(state, action), castled, board)
         keeps = jnp.append((piece != KING) & (origin != rooks[:2]), target != rooks[2:] + 7)
         passed = jnp.where((piece == PAWN) & (target - origin == 2), origin + 1, NO_EN_PASSANT)
         return board, jnp.append(rights * keeps, passed), is_final

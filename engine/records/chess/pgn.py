@@ -5,18 +5,18 @@ import textwrap
 from collections.abc import Iterator
 from copy import copy
 from dataclasses import replace
+from itertools import groupby, takewhile
 
 from ...errors import InputError
 from ...games import make_game
 from ...games.chess import AnyChess, Chess, GardnerChess
-from ...position import Position
 from ...support.limits import check_game_length
 from .. import sgf
 from ..file_format import Assumed, Read, TextFormat, attempts, numbered
-from ..game_info import Result
+from ..game_info import COLOUR_LETTERS, Result
 from ..node import Node, escaped, one_line, unescaped
 from ..record import Ending, GameRecord
-from ..tree import GameTree, Turn, Word
+from ..tree import GameTree, Turn
 from . import san
 from .fen import as_chess960
 from .pgn_words import NULL_MOVES, RESULTS, TAG, GameText, games_in, value_of
@@ -37,6 +37,9 @@ TAGS = {"Event": "EV", "Site": "PC", "Date": "DT", "Round": "RO", "White": "PB",
 TAGS["Comment"] = "GC"
 UNKNOWN = {"Date": "????.??.??"}
 NULL_MOVE = NULL_MOVES[0]
+NO_MOVE_BEGINS = "(){;$"
+SPACE_IN_BRACKETS = re.compile(r"(\{[^}]*\})| (?:(?<=\( )|(?=\)))")  # but not in comments
+COORDINATES = re.compile(2 * "[a-h][1-8]")
 
 
 def games(text: str, _: Assumed | None = None) -> Iterator[Read]:
@@ -58,7 +61,7 @@ def _record(written: GameText) -> GameRecord:
             tree.root.set_text(TAGS[tag], "" if text == UNKNOWN.get(tag, "?") else text)
         elif tag not in ("Result", "FEN", "SetUp") or (tag == "Result" and is_odd):
             tree.root.properties.setdefault("TAG", []).append(escaped(f"{tag}:{text}"))
-    check_game_length(sum(word[0] not in "(){;$" for word in words))
+    check_game_length(sum(word[0] not in NO_MOVE_BEGINS for word in words))
     _play(game, tree, words)
     end = tree.position(tree.main_line()[-1])
     endings: dict[str, Ending] = {text: ending for ending, text in TERMINATIONS.items()}
@@ -72,8 +75,10 @@ def _record(written: GameText) -> GameRecord:
         for source, other in others.items()
         if value is not None and other not in (None, value)
     ]
-    record = replace(tree.record(), black_value=value, ending=ending, sgf=sgf.text_of(tree))
-    return replace(record, warnings=tuple(warnings))
+    record = replace(tree.record(), black_value=value, ending=ending, warnings=tuple(warnings))
+    record = record.read_from(sgf.text_of(tree))
+    tree.root.dismantle()
+    return record
 
 
 def _variant(tags: dict[str, str]) -> str:
@@ -94,42 +99,75 @@ def _game_of(tags: dict[str, str]) -> AnyChess:
 
 def _play(game: AnyChess, tree: GameTree, words: list[str]) -> None:
     """A variation goes on as a comment from a move that cannot be played."""
-    node, forks, unplayed, depth = tree.root, [], [], 0
+    lines = (_Line(game, tree, line) for line in _lines_in(words))
+    node, forks, unplayed, depth, line = tree.root, [], [], 0, next(lines)
     for word in words:
+        inner = next(lines) if word == "(" else line
         if unplayed and (depth or word != ")"):
-            unplayed.append(word.strip("{}"))
+            unplayed.append(word)
             depth += (word == "(") - (word == ")")
         elif word == "(":
-            forks.append(node)
-            node = node.parent or node
+            forks.append((node, line))
+            node, line = node.parent or node, inner
         elif word == ")":
             if unplayed:
-                node.add_comment(" ".join(unplayed))
-            node, unplayed = forks.pop(), []
+                node.add_comment(re.sub("[{}]", "", _joined(unplayed)))
+            (node, line), unplayed = forks.pop(), []
         elif word[0] in "{;":
             node.add_comment(one_line(word[1:].removesuffix("}")))
         elif word[0] == "$":
             node.properties.setdefault("NAG", []).append(word[1:])
         else:
-            position = tree.position(node)
             try:
-                node = tree.play(node, Turn(position.to_play, _action_of(game, position, word)))
+                node = line.after(node)
             except InputError as error:
                 if not forks:
                     number = (_first_ply(tree) + len(node.path()) - 1) // 2
                     raise InputError(f"move {number}: {error}") from error
                 unplayed = [word]
     # A variation that repeats the game's move has put its own sequel first.
-    end = forks[0] if forks else node
+    end = forks[0][0] if forks else node
     (Node(end) if end.children else end).promote()
 
 
-def _action_of(game: AnyChess, position: Position, word: str) -> int | Word:
-    if word not in NULL_MOVES:
-        return san.action_of(game, position, word)
-    if san.in_check(game, position.state):
-        raise InputError("a null move is no answer to a check")
-    return "pass"
+def _lines_in(words: list[str]) -> list[list[str]]:
+    """The moves of the main line, and then of each variation in the order of their brackets."""
+    lines: list[list[str]] = [[]]
+    opened = lines[:]
+    for word in words:
+        if word[0] not in NO_MOVE_BEGINS:
+            opened[-1].append(word)
+        elif word == "(":
+            lines.append([])
+            opened.append(lines[-1])
+        elif word == ")":
+            opened.pop()
+    return lines
+
+
+class _Line:
+    """Adds a line's moves to the tree one by one, though they are read many at a time."""
+
+    def __init__(self, game: AnyChess, tree: GameTree, words: list[str]) -> None:
+        self._game, self._tree = game, tree
+        self._runs = groupby(words, NULL_MOVES.__contains__)
+        self._nulls: Iterator[str] = iter(())
+        self._moves: Iterator[san.Named] = iter(())
+
+    def after(self, node: Node) -> Node:
+        if named := next(self._moves, None):
+            return self._tree.play_checked(node, Turn(*named.move), named.uci, named.after)
+        position = self._tree.position(node)
+        if next(self._nulls, None):
+            if san.in_check(self._game, position.state):
+                raise InputError("a null move is no answer to a check")
+            return self._tree.play(node, Turn(position.to_play, "pass"))
+        are_null, words = next(self._runs)
+        if are_null:
+            self._nulls = words
+        else:
+            self._moves = san.line_of(self._game, position, words)
+        return self.after(node)
 
 
 def _first_ply(tree: GameTree) -> int:
@@ -157,10 +195,15 @@ def dumps(record: GameRecord) -> str:
     tags |= re.findall(
         r"^(\w+):(.*)", "\n".join(map(unescaped, root.properties.get("TAG", ()))), re.M
     )
-    words = " ".join([*_words(game, tree), result]).replace("( ", "(").replace(" )", ")")
+    words = _joined([*_words(game, tree), result])
     moves = textwrap.fill(words, 79, break_on_hyphens=False, break_long_words=False)
     heading = "".join(f'[{name} "{_quoted(text)}"]\n' for name, text in tags.items())
+    root.dismantle()
     return f"{heading}\n{moves.replace(chr(0), ' ')}\n\n"
+
+
+def _joined(words: list[str]) -> str:
+    return SPACE_IN_BRACKETS.sub(r"\1", " ".join(words))
 
 
 def _quoted(text: str) -> str:
@@ -171,6 +214,7 @@ def _words(game: AnyChess, tree: GameTree) -> Iterator[str]:
     """A move, then the variations in its place, then what follows it."""
     waiting: list[str | tuple[Node, bool]] = [(tree.root, True), (tree.root, False)]
     plies: dict[Node | None, int] = {None: _first_ply(tree)}  # of the move after each node
+    names: dict[Node, list[str]] = {}
     needs_number = True
     while waiting:
         if isinstance(item := waiting.pop(), str):
@@ -190,14 +234,17 @@ def _words(game: AnyChess, tree: GameTree) -> Iterator[str]:
         elif not item[1]:
             node = item[0]
             plies[node] = plies[node.parent]
-            for name in _names(game, tree, node):
+            if node not in names:
+                names |= _names_onward(game, tree, node)
+            for name in names.pop(node):
                 number, colour = divmod(plies[node], 2)
                 yield f"{number}{'...' if colour else '.'}\0" * (needs_number or not colour) + name
                 plies[node] += 1
                 needs_number = False
-            yield from (f"${n}" for n in node.properties.get("NAG", []) if n.isdecimal())
-            if comment := one_line(node.exact_text("C").replace("}", ")")):
-                waiting.append(f"{{{comment}}}")
+            if len(node.properties) > node.has_turn:
+                yield from (f"${n}" for n in node.properties.get("NAG", []) if n.isdecimal())
+                if comment := one_line(node.exact_text("C").replace("}", ")")):
+                    waiting.append(f"{{{comment}}}")
 
 
 def _repeated(node: Node) -> tuple[Node, bool]:
@@ -207,14 +254,22 @@ def _repeated(node: Node) -> tuple[Node, bool]:
     return twin, False
 
 
-def _names(game: AnyChess, tree: GameTree, node: Node) -> list[str]:
-    """Of the node's move, after a null move if it is out of turn."""
-    if not (turn := tree.turn(node)) or not (isinstance(turn.action, int) or turn.action == "pass"):
-        return []
-    before, after = tree.position(node.parent), tree.position(node)
-    is_null = turn.action == "pass"
-    name = NULL_MOVE if is_null else san.name_of(game, before.with_turn(turn.colour), after)
-    return [NULL_MOVE] * (turn.colour != before.to_play) + [name]
+def _names_onward(game: AnyChess, tree: GameTree, node: Node) -> dict[Node, list[str]]:
+    """Of the node's move, after a null move if it is out of turn, and of those that follow it in
+    turn."""
+    if not node.has_turn:
+        return {node: []}
+    before, colour = tree.position(node.parent), int("B" not in node.properties)
+    texts = (each.text(COLOUR_LETTERS[colour ^ ply & 1]) for ply, each in enumerate(node.onward()))
+    if moves := list(takewhile(COORDINATES.match, map(str.lower, texts))):
+        line = san.line_of(game, before.with_turn(colour), moves)
+        names = {each: [named.san] for each, named in zip(node.onward(), line, strict=False)}
+    elif tree.turn(node) == Turn(colour, "pass"):
+        names = {node: [NULL_MOVE]}
+    else:
+        return {node: []}
+    names[node][:0] = [NULL_MOVE] * (colour != before.to_play)
+    return names
 
 
 FORMAT = TextFormat(

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 
 from ...errors import InputError
 from ...games import Go, make_game
@@ -33,7 +32,7 @@ def record_of(
         node.properties["AB"] = [game.format_sgf_move(None, stone) for stone in stones]
     for letter, column, row in moves:
         node = Node(node, {letter: [point(column, row)]})
-    return replace(tree.record(), sgf=sgf.text_of(tree))
+    return tree.record().read_from(sgf.text_of(tree))
 
 
 def number_in(text: str, meaning: str) -> int:

@@ -8,7 +8,7 @@ import pytest
 from plyzero.engine.errors import InputError
 from plyzero.engine.games import Hex, make_game
 from plyzero.engine.position import Position
-from plyzero.engine.records.chess import pgn
+from plyzero.engine.records.chess import pgn, san
 from plyzero.engine.records.file_format import strictly
 from plyzero.engine.records.formats import read_records, write_records
 from plyzero.engine.records.record import GameRecord
@@ -182,3 +182,39 @@ def test_a_variation_that_repeats_a_move_does_not_become_the_game(moves):
     written = chess.pgn.read_game(io.StringIO(text := pgn.dumps(record)))
     assert [move.uci() for move in written.mainline_moves()] == ["e2e4", "e7e5"]
     assert len(record.moves) == 2 and ("c5" in text or "Nf3" in text)
+
+
+@pytest.mark.parametrize(
+    "fen",
+    [
+        "8/7k/8/8/Q2Q4/8/8/Q3K2N w - - 0 1",
+        "1n2k3/P1P5/8/3pP3/8/8/8/R3K2R w KQ d6 0 1",
+        "r3k2r/8/8/8/1n3n2/8/1p4p1/N2K3R b kq - 0 1",
+        "3k4/8/8/8/8/8/8/1R3KR1 w GB - 0 1",
+        "6k1/5ppp/8/8/8/4r3/2N1N3/R3K1N1 w - - 0 1",
+    ],
+)
+def test_every_move_has_the_name_that_python_chess_gives_it(fen):
+    board, game = chess.Board(fen, chess960="GB" in fen), make_game("chess")
+    position = GameRecord(game, (), fen=fen).start()
+    for move in board.legal_moves:
+        for word in (board.san(move), move.uci()):
+            assert san.named(game, position, word)[1:3] == (board.san(move), move.uci())
+
+
+def test_a_bad_move_late_in_a_long_game_is_found_where_it_stands():
+    (error,) = pgn.games("Nf3 Nf6 Ng1 Ng8 " * 40 + "e4 e4")
+    assert "move 81: 'e4' is not a legal move" in str(error)
+
+
+def test_variations_after_one_that_cannot_be_played_keep_their_own_moves():
+    text = "1. e4 (1. Ke2 (1. c4) e5) (1. d4 -- -- d5 (2... f5)) -- 2. Nf3 (2. Nc3) *"
+    (record,) = strictly(pgn.games(text))
+    assert " ".join(pgn.dumps(record).split("\n\n")[1].split()) == (
+        "{Ke2 (c4) e5} 1. e4 (1. d4 -- 2. -- d5 (2... f5)) 1... -- 2. Nf3 (2. Nc3) *"
+    )
+
+
+def test_a_comment_keeps_the_spaces_inside_its_brackets():
+    (record,) = strictly(pgn.games("1. e4 {a ( b ) : )} (1. d4) *"))
+    assert "1. e4 {a ( b ) : )} (1. d4) *" in pgn.dumps(record)
