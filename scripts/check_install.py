@@ -12,19 +12,16 @@ import re
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from urllib.request import ProxyHandler, build_opener
 
 ROOT = Path(__file__).resolve().parents[1]
 PATIENCE_SECONDS = 600
-PLAYED = ("hex", "go")
-# Opens every shipped network, without the compilation that playing with each would take.
-LIST_NETWORKS = """
-from plyzero.engine.support.tensors import header_of
+LIST_GAMES = """
+from plyzero.engine.games import GAMES
 from plyzero.models.catalogue import SHIPPED_FOLDER
-print(SHIPPED_FOLDER)
-for path in sorted(SHIPPED_FOLDER.iterdir()):
-    print(header_of(path)["game"])
+print(SHIPPED_FOLDER, *GAMES, sep="\\n")
 """
 
 
@@ -41,16 +38,22 @@ def require(condition: object, fault: str) -> None:
         sys.exit(f"check_install: {fault}")
 
 
-def check_networks(programs: Path) -> None:
-    folder, *games = output_of(programs / "python", "-c", LIST_NETWORKS).splitlines()
+def check_games(programs: Path) -> None:
+    folder, *games = output_of(programs / "python", "-c", LIST_GAMES).splitlines()
     require(Path(folder).is_relative_to(programs.parent), f"the networks came from {folder}")
-    shipped = sorted(path.stem for path in (ROOT / "models" / "weights").iterdir())
-    require(games == shipped, f"it has the networks {games}, not {shipped}")
-    for game in PLAYED:
-        script = "param max_simulations 20\ngenmove b\nnn_load\n"
-        replies = output_of(programs / "plyzero", "--game", game, "--boardsize", "7", stdin=script)
-        is_move = re.match(r"= \n\n= [a-gA-G][1-7]\n", replies)
-        require(is_move and f"{game}.safetensors" in replies, f"{game} answered {replies!r}")
+    script = "param max_time 0\nparam max_simulations 20\ngenmove {}\nnn_load\n"
+
+    def network_of(game: str) -> list[str]:
+        first = "w" if game.endswith("chess") else "b"
+        replies = output_of(programs / "plyzero", "--game", game, stdin=script.format(first))
+        is_move = re.match(r"(= \n\n){2}= (?!resign|pass)\w+\n", replies)
+        require(is_move, f"{game} answered {replies!r}")
+        return re.findall(r"[\w-]+\.safetensors", replies)
+
+    with ThreadPoolExecutor(2) as threads:
+        used = {name for names in threads.map(network_of, games) for name in names}
+    shipped = {path.name for path in (ROOT / "models" / "weights").iterdir()}
+    require(used == shipped, f"it played with {sorted(used)}, not {sorted(shipped)}")
     about = output_of(programs / "pbrain-plyzero", stdin="ABOUT\n")
     require('name="plyzero"' in about, f"the brain answered {about!r}")
 
@@ -59,7 +62,7 @@ def check_tuned_path(programs: Path) -> None:
     tests = [ROOT / "tests" / "engine" / name for name in ("support", "search/test_tree.py")]
     chosen = ("-k", "test_compiling or copies_no_array", "-p", "no:cacheprovider")
     output_of(programs / "python", "-P", "-m", "pytest", *tests, *chosen)
-    doctor = (programs / "plyzero", "doctor", "--json", "--game", "go", "--boardsize", "7")
+    doctor = (programs / "plyzero", "doctor", "--json", "--game", "go", "--boardsize", "19")
     figures = json.loads(output_of(*doctor))
     require(figures["path"].startswith("tuned"), f"the search's path is {figures['path']}")
     print(f"plyzero {figures['plyzero']}: {figures['path']}")
@@ -91,10 +94,10 @@ def main() -> None:
         programs = scratch / "environment" / ("Scripts" if os.name == "nt" else "bin")
         output_of(programs / "python", "-m", "pip", "install", *sources, "pytest", "hypothesis")
         os.environ["PLYZERO_CACHE"] = str(scratch / "cache")
-        check_networks(programs)
+        check_games(programs)
         check_tuned_path(programs)
         check_page(programs)
-    print(f"{Path(sources[0]).name} installs, plays and serves its page")
+    print(f"{Path(sources[0]).name} installs, plays every game and serves its page")
 
 
 if __name__ == "__main__":

@@ -18,6 +18,9 @@ Shape = tuple[int, ...]
 ALIGNMENT = 64
 # LLVM keeps the smallest of these in registers. A thread's stack may have only 512 kB.
 LARGEST_ON_STACK, STACK_BYTES = 2048, 192 * 1024
+# LLVM checks the whole function after vectorising each loop, which takes time in the square of its
+# length. So beyond the first few, each long loop is a function of its own.
+FEWEST_APART, MOST_TOGETHER = 32, 16
 
 
 @dataclass(eq=False)
@@ -61,6 +64,7 @@ class Memory:
 
     def __init__(self, code: Assembler, scratch: Value) -> None:
         self.code, self.ops, self._scratch = code, code.ops, scratch
+        self._whole, self._long_loops = code.function, 0
         self.scratch_bytes = self._stack_bytes = 0
         self.largest_array = 0  # elements, of those that the kernel makes
         self.block: object = None  # that is being written; it owns what is allocated
@@ -109,6 +113,10 @@ class Memory:
     @contextlib.contextmanager
     def each(self, shape: Sequence[int]) -> Iterator[Index]:
         with contextlib.ExitStack() as loops:
+            if math.prod(shape) >= FEWEST_APART and self.code.function is self._whole:
+                self._long_loops += 1
+                if self._long_loops > MOST_TOGETHER:
+                    loops.enter_context(self.code.apart())
             yield [0 if size == 1 else loops.enter_context(self.code.loop(size)) for size in shape]
 
     def plus(self, first: Value, second: Value, stride: int = 1) -> Value:

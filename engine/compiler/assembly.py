@@ -64,6 +64,30 @@ class Assembler:
             parameter.add_attribute("noalias")
         return code
 
+    @contextlib.contextmanager
+    def apart(self) -> Iterator[None]:
+        """The code within becomes a function of the outer values that it uses. The pointers among
+        those must be of arrays that do not overlap, and it can leave results only in them."""
+        outer, place = self.function, self.ops.block
+        self.function = inner = ir.Function(ir.Module(), signature(0), "inner")
+        inner.scope = outer.scope
+        self.ops.position_at_end(inner.append_basic_block())
+        yield
+        self.ops.ret(POINTER(None))
+        steps = [step for block in inner.blocks for step in block.instructions]
+        used = {id(each): each for step in steps for each in step.operands if _is_in(outer, each)}
+        kind = ir.FunctionType(POINTER, [each.type for each in used.values()])
+        part = Assembler(module=self.module, kind=kind)
+        part.function.attributes.add("noinline")
+        part.function.blocks, part.function.scope = inner.blocks, type(outer.scope)()
+        for parameter, value in zip(part.parameters, used.values(), strict=True):
+            parameter.name = value.name  # by which the code knows it
+            if isinstance(value.type, ir.PointerType):
+                parameter.add_attribute("noalias")
+        self.function = outer
+        self.ops.position_at_end(place)
+        self.ops.call(part.function, list(used.values()))
+
     def argument(self, number: int) -> Value:
         return self._follow(self.frame, FRAME_ARGUMENTS, number, BUFFER_DATA)
 
@@ -112,10 +136,19 @@ class Assembler:
 
     @contextlib.contextmanager
     def loop(self, count: Value) -> Iterator[Value]:
-        ops, counter = self.ops, self.variable(INDEX(0))
-        with self.repeat_while(lambda: ops.icmp_signed("<", ops.load(counter), as_index(count))):
-            yield (index := ops.load(counter))
-            ops.store(ops.add(index, INDEX(1)), counter)
+        """Written as LLVM would rewrite it, which takes time in the square of the loops."""
+        ops, before = self.ops, self.ops.block
+        body, end = (self.function.append_basic_block() for _ in range(2))
+        if isinstance(count, int):
+            ops.cbranch(ir.IntType(1)(count > 0), body, end)
+        else:
+            ops.cbranch(ops.icmp_signed(">", count, INDEX(0)), body, end)
+        ops.position_at_end(body)
+        (index := ops.phi(INDEX)).add_incoming(INDEX(0), before)
+        yield index
+        index.add_incoming(following := ops.add(index, INDEX(1), flags=["nuw", "nsw"]), ops.block)
+        ops.cbranch(ops.icmp_unsigned("==", following, as_index(count)), end, body)
+        ops.position_at_end(end)
 
     @contextlib.contextmanager
     def loop_over_part(self, count: Value, part: Value, parts: Value) -> Iterator[Value]:
@@ -278,6 +311,12 @@ class Handler(Assembler):
         """Compiles the function, and gives the name by which `jax.ffi.ffi_call` finds it."""
         machine_code.register(name := self.compile(vectorises))
         return name
+
+
+def _is_in(function: Any, value: Value) -> bool:
+    if isinstance(value, ir.Instruction):
+        return value.function is function
+    return isinstance(value, ir.Argument) and value.parent is function
 
 
 def has_wide_registers() -> bool:

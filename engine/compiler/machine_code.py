@@ -83,6 +83,8 @@ def _compile(text: str, vectorises: bool) -> bytes:
     tuning.loop_vectorization = vectorises
     tuning.loop_unrolling = tuning.slp_vectorization = False
     passes = binding.create_pass_builder(machine, tuning)
+    (merging := binding.create_new_module_pass_manager()).add_merge_functions_pass()
+    merging.run(module, passes)  # first, since half of a kernel's loops repeat others
     passes.getModulePassManager().run(module, passes)
     return machine.emit_object(module)
 

@@ -11,6 +11,7 @@ from jax.stages import Lowered
 from support import tiny_model
 
 from plyzero.engine.compiler import compiling, programs
+from plyzero.engine.compiler.arrays import MOST_TOGETHER
 from plyzero.engine.compiler.compiling import compiled, in_one_kernel
 from plyzero.engine.games import Hex
 from plyzero.engine.position import Position
@@ -138,6 +139,16 @@ def batches_of_kernels(x, n):
     return jax.vmap(jax.vmap(add, (0, None)), (None, 0))(n, n[2])
 
 
+def many_long_loops(x, n):
+    """More than one function holds, with numbers and arrays that pass from each to the next."""
+    wide, found = jnp.tile(n.ravel() % 100, 4), []
+    for step in range(MOST_TOGETHER):
+        wide = (jnp.roll(wide, step) + wide.sum() * wide.argmax()) % 1000
+        wide = wide.at[step % 20 : step % 20 + 40].add(jnp.cumsum(wide)[:40] % 7)
+        found.append(wide.reshape(3, -1).max(0))
+    return found
+
+
 def test_a_kernel_under_vmap_takes_each_of_the_batch():
     rows, sums = jax.jit(batches_of_kernels)(FLOATS, INTEGERS)
     assert (rows == INTEGERS + 7 * INTEGERS[2, :, None, None] * (np.arange(5) == 1)).all()
@@ -148,7 +159,7 @@ def test_a_kernel_under_vmap_takes_each_of_the_batch():
     "function",
     [
         *(arithmetic, reductions, layouts, indexing, reads_around_updates, loops, branches),
-        *(curves, few_of_many),
+        *(curves, few_of_many, many_long_loops),
     ],
 )
 def test_a_kernel_agrees_with_xla(function, monkeypatch):
