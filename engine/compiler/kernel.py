@@ -16,10 +16,12 @@ import numpy as np
 
 from .arrays import Array, Buffer, Memory, filled, formula
 from .assembly import POINTER, Handler
-from .primitives import LAZY, RULES, UPDATES, parts, reshaped_as_read, row
+from .primitives import LAZY, MAPS, UPDATES, parts, reshaped_as_read, row
+from .reductions import REDUCTIONS
 from .scalars import UnsupportedError, constant
 from .steps import Block, Inliner, Step, Variable
 
+RULES = MAPS | REDUCTIONS
 CUTS = ("unstack", "split")
 SPARSE_SHARE = 1 / 3  # of an array's elements. If fewer are read, the others are not worked out
 

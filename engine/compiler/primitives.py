@@ -1,4 +1,4 @@
-"""JAX's primitives on whole arrays.
+"""JAX's primitives that map, rearrange and update arrays.
 
 A rule takes the memory, the result's shape and type, the operands, and the primitive's parameters.
 """
@@ -12,19 +12,15 @@ import numpy as np
 from jax.lax import GatherScatterMode, RoundingMethod
 
 from .arrays import Array, Index, Memory, filled, formula
-from .assembly import INDEX, INT, Value, as_index
-from .scalars import OPERATIONS, Operation, UnsupportedError, compare, constant, converted, type_of
+from .assembly import INDEX, Value, as_index
+from .scalars import OPERATIONS, Operation, UnsupportedError, constant, converted, type_of
 
 Rule = Callable[..., Array]
 
 INDEX_TYPE = np.dtype(np.int64)
-LONG_ROW = 16  # LLVM vectorises only the innermost loop, so rows this long are reduced whole
-REDUCERS = {"sum": "add", "prod": "mul"} | {
-    name: name for name in ("max", "min", "and", "or", "xor")
-}
 
 
-def _elementwise(
+def elementwise(
     operation: Operation, memory: Memory, out: Any, *operands: Array, **_: Any
 ) -> Array:
     # An operand may have no axes, or some of length 1.
@@ -43,7 +39,7 @@ def _elementwise(
 def _convert(memory: Memory, out: Any, operand: Array, **_: Any) -> Array:
     if operand.dtype == out.dtype:
         return operand
-    return _elementwise(
+    return elementwise(
         lambda code, old, x: converted(code, x, old, out.dtype), memory, out, operand
     )
 
@@ -56,7 +52,7 @@ def _bitcast(memory: Memory, out: Any, operand: Array, **_: Any) -> Array:
 
 def _round(memory: Memory, out: Any, operand: Array, *, rounding_method: Any) -> Array:
     name = "roundeven" if rounding_method == RoundingMethod.TO_NEAREST_EVEN else "round"
-    return _elementwise(lambda code, _, x: code.intrinsic(name, x), memory, out, operand)
+    return elementwise(lambda code, _, x: code.intrinsic(name, x), memory, out, operand)
 
 
 def _power(memory: Memory, out: Any, operand: Array, *, y: int) -> Array:
@@ -66,7 +62,7 @@ def _power(memory: Memory, out: Any, operand: Array, *, y: int) -> Array:
     def raised(code: Any, dtype: Any, value: Value) -> Value:
         return reduce(partial(OPERATIONS["mul"], code, dtype), [value] * y)
 
-    return _elementwise(raised, memory, out, operand)
+    return elementwise(raised, memory, out, operand)
 
 
 def _iota(memory: Memory, out: Any, *, dimension: int, **_: Any) -> Array:
@@ -104,7 +100,7 @@ def _reshape(
         assert buffer
         return memory.over(buffer, out)
     rank = len(operand.shape)
-    return _view(memory, out, operand, lambda i: _spread(rank, old, [i[axis] for axis in new]))
+    return _view(memory, out, operand, lambda i: spread(rank, old, [i[axis] for axis in new]))
 
 
 def reshaped_as_read(memory: Memory, out: Any, operand: Array) -> Array:
@@ -123,7 +119,7 @@ def reshaped_as_read(memory: Memory, out: Any, operand: Array) -> Array:
 
 
 def _transpose(memory: Memory, out: Any, operand: Array, *, permutation: Any) -> Array:
-    return _view(memory, out, operand, partial(_spread, len(permutation), permutation))
+    return _view(memory, out, operand, partial(spread, len(permutation), permutation))
 
 
 def _reverse(memory: Memory, out: Any, operand: Array, *, dimensions: Any) -> Array:
@@ -205,95 +201,6 @@ def _pad(memory: Memory, out: Any, operand: Array, padding: Array, *, padding_co
     return result
 
 
-def _reduce(name: str, memory: Memory, out: Any, operand: Array, *, axes: Any, **_: Any) -> Array:
-    if out.dtype.kind == "f" and name in ("max", "min"):
-        return _float_extreme(name, memory, out, operand, axes)
-    ops, result, rank = memory.ops, memory.new(out), len(operand.shape)
-    order = [*(axis for axis in range(rank) if axis not in axes), *axes]
-    if out.dtype.kind != "f" and rank - 1 not in axes and operand.shape[-1:] >= (LONG_ROW,):
-        memory.write(result, filled(out, _identity(name, out.dtype)))
-        with memory.each(operand.shape) as index:
-            kept = [index[axis] for axis in order[: len(out.shape)]]
-            value = OPERATIONS[name](memory.code, out.dtype, result.at(kept), operand.at(index))
-            memory.put(result, kept, value)
-        return result
-    with memory.each(out.shape) as kept:
-        total = memory.code.variable(_identity(name, out.dtype))
-        with memory.each([operand.shape[axis] for axis in axes]) as inner:
-            value = operand.at(_spread(rank, order, [*kept, *inner]))
-            if name == "add" and out.dtype.kind == "f":  # in any order, so a register at a time
-                ops.store(ops.fadd(ops.load(total), value, flags=["reassoc", "nsz"]), total)
-            else:
-                ops.store(OPERATIONS[name](memory.code, out.dtype, ops.load(total), value), total)
-        memory.put(result, kept, ops.load(total))
-    return result
-
-
-def _float_extreme(name: str, memory: Memory, out: Any, operand: Array, axes: Any) -> Array:
-    """Among integers in the same order, which LLVM compares a register at a time."""
-    ops, lead = memory.ops, INT(2**31 - 1 if name == "max" else -(2**31))  # each is also a NaN
-
-    def flipped(bits: Value) -> Value:
-        return ops.xor(bits, ops.lshr(ops.ashr(bits, INT(31)), INT(1)))
-
-    def key_at(index: Index) -> Value:
-        is_nan = ops.fcmp_unordered("uno", value := operand.at(index), value)
-        return ops.select(is_nan, lead, flipped(ops.bitcast(value, INT)))
-
-    keys, like = (jax.ShapeDtypeStruct(each.shape, np.int32) for each in (operand, out))
-    best = _reduce(name, memory, like, formula(keys, key_at, operand, is_cheap=False), axes=axes)
-    return formula(out, lambda i: ops.bitcast(flipped(best.at(i)), type_of(out.dtype)), best)
-
-
-def _reduce_by(
-    memory: Memory, out: Any, operand: Array, first: Array, *, jaxpr: Any, dimensions: Any, **_: Any
-) -> Array:
-    steps = jaxpr.jaxpr.eqns
-    name = steps[0].primitive.name if len(steps) == 1 else None
-    if name not in REDUCERS.values() or set(map(id, steps[0].invars)) != {
-        *map(id, jaxpr.jaxpr.invars)
-    }:
-        raise UnsupportedError("a reduction by a function")
-    total = _reduce(str(name), memory, out, operand, axes=dimensions)
-    return _elementwise(OPERATIONS[str(name)], memory, out, total, first)
-
-
-def _arg_extreme(
-    name: str, memory: Memory, out: Any, operand: Array, *, axes: Any, **_: Any
-) -> Array:
-    """The first of equals, and a NaN before any number."""
-    code, ops, result, (axis,), dtype = (
-        memory.code,
-        memory.ops,
-        memory.new(out),
-        axes,
-        operand.dtype,
-    )
-    with memory.each(out.shape) as kept:
-        best, where = code.variable(_identity(name, dtype)), code.variable(INDEX(0))
-        with code.loop(operand.shape[axis]) as step:
-            value, old = operand.at([*kept[:axis], step, *kept[axis:]]), ops.load(best)
-            is_no_better = compare("<=" if name == "max" else ">=")(code, dtype, value, old)
-            stays = ops.or_(is_no_better, compare("!=")(code, dtype, old, old))
-            ops.store(ops.select(stays, old, value), best)
-            ops.store(ops.select(stays, ops.load(where), step), where)
-        memory.put(result, kept, converted(code, ops.load(where), INDEX_TYPE, out.dtype))
-    return result
-
-
-def _cumsum(memory: Memory, out: Any, operand: Array, *, axis: int, reverse: bool) -> Array:
-    code, result, length = memory.code, memory.new(out), out.shape[axis]
-    with memory.each(out.shape[:axis] + out.shape[axis + 1 :]) as kept:
-        total = code.variable(constant(out.dtype, 0))
-        with code.loop(length) as step:
-            step = memory.plus(length - 1, step, -1) if reverse else step
-            index = [*kept[:axis], step, *kept[axis:]]
-            value = OPERATIONS["add"](code, out.dtype, code.ops.load(total), operand.at(index))
-            code.ops.store(value, total)
-            memory.put(result, index, value)
-    return result
-
-
 # Updates. Their first operand is a buffer that they may overwrite.
 
 
@@ -320,13 +227,13 @@ def _scatter(
     rank = len(updates.shape)
     windows = _Windows(memory, target, indices, rank, dimension_numbers)
     window_shape = [updates.shape[axis] for axis in windows.window_axes]
-    windows.sizes = [n or 1 for n in _spread(len(target.shape), windows.spanned, window_shape)]
+    windows.sizes = [n or 1 for n in spread(len(target.shape), windows.spanned, window_shape)]
     with memory.each([updates.shape[axis] for axis in windows.batch_axes]) as batch:
         corner, fits = windows.corner(batch)
         wanted = fits.type(1) if mode == GatherScatterMode.CLIP else fits
         with memory.ops.if_then(wanted), memory.each(window_shape) as within:
             place, axes = windows.place(corner, within), [*windows.batch_axes, *windows.window_axes]
-            value = updates.at(_spread(rank, axes, [*batch, *within]))
+            value = updates.at(spread(rank, axes, [*batch, *within]))
             if name:
                 value = OPERATIONS[name](memory.code, out.dtype, target.at(place), value)
             memory.put(target, place, value)
@@ -360,10 +267,10 @@ class _Windows:
         return corner, fits
 
     def place(self, corner: Index, within: Index) -> Index:
-        return _moved(self.memory, corner)(_spread(len(corner), self.spanned, within))
+        return _moved(self.memory, corner)(spread(len(corner), self.spanned, within))
 
 
-def _spread(rank: int, axes: Sequence[int], steps: Index) -> Index:
+def spread(rank: int, axes: Sequence[int], steps: Index) -> Index:
     """An index with these steps on these axes, and 0 on the others."""
     given = dict(zip(axes, steps, strict=True))
     return [given.get(axis, 0) for axis in range(rank)]
@@ -383,15 +290,6 @@ def _clamped(memory: Memory, starts: Sequence[Array], whole: Array, part: Any) -
 
 def _within(memory: Memory, start: Value, last: int) -> Value:
     return last and OPERATIONS["clamp"](memory.code, INDEX_TYPE, INDEX(0), start, INDEX(last))
-
-
-def _identity(name: str, dtype: Any) -> Value:
-    low, high = {"f": (-np.inf, np.inf), "b": (0, 1)}.get(dtype.kind) or (
-        np.iinfo(dtype).min,
-        np.iinfo(dtype).max,
-    )
-    all_bits = 1 if dtype.kind == "b" else -1
-    return constant(dtype, {"max": low, "min": high, "mul": 1, "and": all_bits}.get(name, 0))
 
 
 def row(memory: Memory, array: Array, number: Value, axis: int = 0) -> Array:
@@ -414,9 +312,8 @@ UPDATES: dict[str, Rule] = {
     "scatter": partial(_scatter, None),
     **{f"scatter-{name}": partial(_scatter, name) for name in ("add", "sub", "mul", "min", "max")},
 }
-RULES: dict[str, Rule] = {
-    **{name: partial(_elementwise, operation) for name, operation in OPERATIONS.items()},
-    **{f"reduce_{name}": partial(_reduce, operation) for name, operation in REDUCERS.items()},
+MAPS: dict[str, Rule] = {
+    **{name: partial(elementwise, operation) for name, operation in OPERATIONS.items()},
     **dict.fromkeys(("convert_element_type", "stop_gradient", "copy"), _convert),
     "bitcast_convert_type": _bitcast,
     "round": _round,
@@ -434,8 +331,4 @@ RULES: dict[str, Rule] = {
     "concatenate": _concatenate,
     "stack": _stack,
     "pad": _pad,
-    "reduce": _reduce_by,
-    "argmax": partial(_arg_extreme, "max"),
-    "argmin": partial(_arg_extreme, "min"),
-    "cumsum": _cumsum,
 }

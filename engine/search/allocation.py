@@ -112,7 +112,7 @@ def _rerooted(tree: Tree, node: Array, states: State) -> Tree:
     tree = tree._replace(root=root, states=states, evaluations=jnp.zeros_like(tree.evaluations))
 
     def among(count: int, _: object, tree: Tree) -> Tree:
-        kept = _descends_from(tree._replace(parent=tree.parent[:, :count]), node)
+        kept = _descends_from(tree.parent[:, :count], node, tree.in_step)
         return _keeping(tree, kept & (node != NO_NODE)[:, None])
 
     if tree.in_step or (high := tree.capacity - LOW_NODES) < LOW_NODES:
@@ -131,7 +131,7 @@ def thin(tree: Tree, min_visits: Array) -> Tree:
     is_root = jnp.arange(tree.capacity) == tree.root[:, None]
     bared = (tree.visits < min_visits) & jnp.isnan(tree.proof) & ~is_root
     cut = bared[rows, tree.parent] & (tree.parent != NO_NODE)
-    kept = _descends_from(tree._replace(parent=jnp.where(cut, NO_NODE, tree.parent)), tree.root)
+    kept = _descends_from(jnp.where(cut, NO_NODE, tree.parent), tree.root, tree.in_step)
     slots = tree.action if tree.slot is None else tree.slot
     edge = (*tree.only(cut & kept[rows, tree.parent], (rows, tree.parent)), slots)
     if tree.q_visits is not None:
@@ -171,14 +171,14 @@ def _keeping(tree: Tree, kept: Array) -> Tree:
     )
 
 
-def _descends_from(tree: Tree, node: Array) -> Array:
+def _descends_from(parents: Array, node: Array, in_step: bool) -> Array:
     """[B, N], by pointer doubling: every node ends up pointing at `node` or at NO_NODE."""
     top = node[:, None]
 
     def climbing(ancestor: Array) -> Array:
         return jnp.any((ancestor != top) & (ancestor != NO_NODE))
 
-    ancestor = jnp.where(jnp.arange(tree.capacity) == top, top, tree.parent)
-    if tree.in_step:
+    ancestor = jnp.where(jnp.arange(parents.shape[1]) == top, top, parents)
+    if in_step:
         return chain_ends(ancestor) == top
     return jax.lax.while_loop(climbing, doubled, ancestor) == top
