@@ -85,6 +85,7 @@ MATCHES = (
     Match("Shogi, 0.3 s", "Fairy-Stockfish, 2,000 nodes", 20, "shogi", FAIRY + "2000", SHOGI),
     Match("Shogi, 0.3 s", "Fairy-Stockfish, 20,000 nodes", 16, "shogi", FAIRY + "20000", SHOGI),
     Match("Shogi, 0.3 s", "Fairy-Stockfish, 100,000 nodes", 20, "shogi", FAIRY + "100000", SHOGI),
+    Match("Shogi, 0.3 s", "Fairy-Stockfish, 500,000 nodes", 12, "shogi", FAIRY + "500000", SHOGI),
     Match("Gardner chess, 32 simulations", "`playouts`, 32", 16, "engine", "playouts",
           "--game gardner-chess --simulations 32"),
     Match("Animal shogi, 32 simulations", "`playouts`, 32", 40, "engine", "playouts",
