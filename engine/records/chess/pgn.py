@@ -111,7 +111,7 @@ def _play(game: AnyChess, tree: GameTree, words: list[str]) -> None:
             node, line = node.parent or node, inner
         elif word == ")":
             if unplayed:
-                node.add_comment(re.sub("[{}]", "", _joined(unplayed)))
+                node.add_comment(re.sub(r"\{([^}]*)\}", r"\1", _joined(unplayed)))
             (node, line), unplayed = forks.pop(), []
         elif word[0] in "{;":
             node.add_comment(one_line(word[1:].removesuffix("}")))

@@ -218,3 +218,8 @@ def test_variations_after_one_that_cannot_be_played_keep_their_own_moves():
 def test_a_comment_keeps_the_spaces_inside_its_brackets():
     (record,) = strictly(pgn.games("1. e4 {a ( b ) : )} (1. d4) *"))
     assert "1. e4 {a ( b ) : )} (1. d4) *" in pgn.dumps(record)
+
+
+def test_a_comment_in_a_variation_that_cannot_be_played_keeps_its_own_brace():
+    (record,) = strictly(pgn.games("1. e4 (1. Ke2 {a {b}) *"))
+    assert "C[Ke2 a {b]" in record.sgf
