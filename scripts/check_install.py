@@ -20,9 +20,14 @@ ROOT = Path(__file__).resolve().parents[1]
 PATIENCE_SECONDS = 600
 LIST_GAMES = """
 from plyzero.engine.games import GAMES
+from plyzero.engine.support.tensors import header_of
 from plyzero.models.catalogue import SHIPPED_FOLDER
-print(SHIPPED_FOLDER, *GAMES, sep="\\n")
+print(SHIPPED_FOLDER)
+print(*GAMES)
+print(*(header_of(path)["game"] for path in sorted(SHIPPED_FOLDER.iterdir())))
 """
+MOVES = {"hex": r"[a-k](1[01]|[1-9])", "go": r"[A-HJ-T](1\d|[1-9])"}
+ANY_MOVE = r"(?!resign|pass)\w+"
 
 
 def output_of(*command: str | Path, stdin: str = "") -> str:
@@ -39,21 +44,22 @@ def require(condition: object, fault: str) -> None:
 
 
 def check_games(programs: Path) -> None:
-    folder, *games = output_of(programs / "python", "-c", LIST_GAMES).splitlines()
+    folder, games, networks = output_of(programs / "python", "-c", LIST_GAMES).splitlines()
     require(Path(folder).is_relative_to(programs.parent), f"the networks came from {folder}")
+    shipped = sorted(path.stem for path in (ROOT / "models" / "weights").iterdir())
+    require(networks.split() == shipped, f"it has the networks {networks}, not {shipped}")
+    require(set(shipped) <= set(games.split()), f"it has only the games {games}")
     script = "param max_time 0\nparam max_simulations 20\ngenmove {}\nnn_load\n"
 
-    def network_of(game: str) -> list[str]:
+    def play(game: str) -> None:
         first = "w" if game.endswith("chess") else "b"
         replies = output_of(programs / "plyzero", "--game", game, stdin=script.format(first))
-        is_move = re.match(r"(= \n\n){2}= (?!resign|pass)\w+\n", replies)
-        require(is_move, f"{game} answered {replies!r}")
-        return re.findall(r"[\w-]+\.safetensors", replies)
+        is_move = re.match(rf"= \n\n= \n\n= {MOVES.get(game, ANY_MOVE)}\n", replies)
+        has_its_network = game not in shipped or f"{os.sep}{game}.safetensors" in replies
+        require(is_move and has_its_network, f"{game} answered {replies!r}")
 
     with ThreadPoolExecutor(2) as threads:
-        used = {name for names in threads.map(network_of, games) for name in names}
-    shipped = {path.name for path in (ROOT / "models" / "weights").iterdir()}
-    require(used == shipped, f"it played with {sorted(used)}, not {sorted(shipped)}")
+        list(threads.map(play, games.split()))
     about = output_of(programs / "pbrain-plyzero", stdin="ABOUT\n")
     require('name="plyzero"' in about, f"the brain answered {about!r}")
 
